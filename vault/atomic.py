@@ -1,0 +1,74 @@
+"""Replacing a file so that a reader, or a crash, finds the old one or the new one whole."""
+
+import os
+import stat
+import sys
+import time
+from pathlib import Path
+
+TEMP_GLOB = ".memvault-*.tmp"
+_RETRY_PAUSES = (0.01, 0.05, 0.1, 0.25, 0.5)
+
+
+def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
+    """Replace `path`, or the file that it links to, keeping its mode. A new file is private."""
+    target = path.resolve()
+    temp = stage(target, data, durable=durable)
+    try:
+        rename(temp, target)
+    finally:
+        temp.unlink(missing_ok=True)
+    if durable:
+        sync_folder(target.parent)
+
+
+def stage(target: Path, data: bytes, *, durable: bool = True) -> Path:
+    """Write `data` to a temporary file beside `target`, ready to take its place."""
+    make_private_folder(target.parent)
+    temp = target.with_name(TEMP_GLOB.replace("*", os.urandom(6).hex()))
+    try:
+        with open(temp, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
+            file.write(data)
+            file.flush()
+            if target.exists():
+                _copy_permissions(target.stat(), temp)
+            if durable:
+                os.fsync(file.fileno())
+    except OSError:
+        temp.unlink(missing_ok=True)
+        raise
+    return temp
+
+
+def rename(source: Path, target: Path) -> None:
+    """Rename over `target`, waiting out the moments in which Windows reports an open file as denied."""
+    for pause in _RETRY_PAUSES:
+        try:
+            source.replace(target)
+        except PermissionError:
+            time.sleep(pause)
+        else:
+            return
+    source.replace(target)
+
+
+def sync_folder(folder: Path) -> None:
+    """Make a rename in `folder` survive a power cut. Windows has no such call, and journals it itself."""
+    if sys.platform != "win32":
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def make_private_folder(folder: Path) -> None:
+    """Create `folder` for the user alone, unless it is there."""
+    folder.mkdir(0o700, parents=True, exist_ok=True)
+
+
+def _copy_permissions(original: os.stat_result, temp: Path) -> None:
+    temp.chmod(stat.S_IMODE(original.st_mode))
+    # One `sudo memvault add` must not lock the user out of their own file.
+    if sys.platform != "win32" and os.geteuid() == 0:
+        os.chown(temp, original.st_uid, original.st_gid)

@@ -1,0 +1,1 @@
+"""Finding the entries that matter, and putting them before a model."""

@@ -1,0 +1,1 @@
+"""Files, entries, identity, sidecar, history and the watcher."""
