@@ -1,0 +1,143 @@
+"""Finding an embedding model's files, and fetching them from the hub once.
+
+The download runs as a process of its own, so it finishes even when the command that started it
+has long exited. It leaves a note that tells every other process to wait, or why it failed.
+"""
+
+import os
+import re
+import sys
+import time
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple
+
+from vault.atomic import write_atomically
+
+RETRY_SECONDS = 3600
+_STARTUP_SECONDS = 15
+_TOKENIZER = "tokenizer.json"
+_WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
+_HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*", re.ASCII)
+
+
+class ModelFiles(NamedTuple):
+    """The two files that make a model."""
+
+    tokenizer: Path
+    weights: Path
+
+
+class ModelSource:
+    """A model named by its hub name or its folder."""
+
+    def __init__(self, model: str) -> None:
+        self._model = model
+        self._started = False
+        cache, repository = _hub_cache(), "models--" + model.replace("/", "--")
+        self._repository = cache / repository
+        self._note = cache / ".locks" / repository / "memvault.txt"
+
+    def files(self) -> ModelFiles | None:
+        """The files, if they are on this machine."""
+        try:
+            folder = Path(self._model).expanduser()
+            if self._on_hub():
+                revision = (self._repository / "refs" / "main").read_text("ascii").strip()
+                folder = self._repository / "snapshots" / revision
+            weights = next((folder / name for name in _WEIGHTS if (folder / name).is_file()), None)
+            found = weights and (folder / _TOKENIZER).is_file()
+        except (OSError, ValueError, RuntimeError):
+            return None
+        return ModelFiles(folder / _TOKENIZER, weights) if weights and found else None
+
+    def fetch(self) -> str | None:
+        """See that a download is under way, without waiting. Returns why none is, if so."""
+        if not self._on_hub():
+            return f"{self._model} is neither a hub name nor a folder with {_TOKENIZER} and model.onnx"
+        if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
+            return f"{self._model} is not downloaded and HF_HUB_OFFLINE is set"
+        failure, age = self._read_note()
+        if failure and age < RETRY_SECONDS:
+            return f"{self._model} could not be downloaded ({failure}); the next try is within an hour"
+        try:
+            if not failure and (age < _STARTUP_SECONDS or self._is_downloading()):
+                return None
+            if self._started and not failure:
+                self._leave_note("the download was interrupted")
+                return self.fetch()
+            self._start()
+        except OSError as error:
+            return f"{self._model} can't be downloaded into {_hub_cache()}: {error.strerror}"
+        return None
+
+    def download(self) -> None:
+        """Fetch the files now, and leave a note if that fails."""
+        from filelock import FileLock
+
+        with FileLock(self._note.with_suffix(".lock")):
+            try:
+                _download(self._model)
+            except Exception as error:  # noqa: BLE001 - the hub client's errors share no base
+                self._leave_note(f"{type(error).__name__}: {error}".splitlines()[0][:120])
+
+    def _on_hub(self) -> bool:
+        return _HUB_NAME.fullmatch(self._model) is not None and not Path(self._model).is_dir()
+
+    def _read_note(self) -> tuple[str, float]:
+        try:
+            return self._note.read_text("utf-8", "replace"), abs(time.time() - self._note.stat().st_mtime)
+        except OSError:
+            return "", float("inf")
+
+    def _leave_note(self, failure: str) -> None:
+        write_atomically(self._note, failure.encode(errors="replace"), durable=False)
+
+    def _is_downloading(self) -> bool:
+        from filelock import FileLock, Timeout
+
+        with suppress(Timeout), FileLock(self._note.with_suffix(".lock"), timeout=0):
+            return False
+        return True
+
+    def _start(self) -> None:
+        import subprocess
+        import threading
+
+        self._leave_note("")
+        self._started = True
+        process = subprocess.Popen(
+            # -P keeps the working directory, which may be anybody's repository, off the import path.
+            [sys.executable, "-P", "-m", __name__, self._model],
+            env=os.environ | {"HF_HUB_DISABLE_TELEMETRY": "1", "PYTHONPATH": str(Path(__file__).parents[2])},
+            stdin=subprocess.DEVNULL,
+            stdout=subprocess.DEVNULL,
+            stderr=subprocess.DEVNULL,
+            start_new_session=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        threading.Thread(target=process.wait, daemon=True).start()
+
+
+def _hub_cache() -> Path:
+    """Where huggingface_hub keeps models. Importing it to ask would double a cold search's time."""
+    caches = os.environ.get("XDG_CACHE_HOME", "~/.cache")
+    home = os.environ.get("HF_HOME", f"{caches}/huggingface")
+    named = os.environ.get("HF_HUB_CACHE") or os.environ.get("HUGGINGFACE_HUB_CACHE")
+    return Path(os.path.expandvars(named or f"{home}/hub")).expanduser()
+
+
+def _download(model: str) -> None:
+    from huggingface_hub import hf_hub_download
+    from huggingface_hub.errors import RemoteEntryNotFoundError
+
+    hf_hub_download(model, _TOKENIZER, cache_dir=_hub_cache())
+    for name in _WEIGHTS:
+        with suppress(RemoteEntryNotFoundError):
+            hf_hub_download(model, name, cache_dir=_hub_cache())
+            return
+    raise FileNotFoundError("it has no ONNX weights")
+
+
+if __name__ == "__main__":
+    ModelSource(sys.argv[1]).download()
