@@ -1,0 +1,328 @@
+"""`Vault`, which ties the store, recall and learning together."""
+
+import os
+import time
+from collections.abc import Callable, Collection, Iterable
+from pathlib import Path
+from typing import TYPE_CHECKING, Self
+
+from vault.errors import Conflict, InvalidInput, NotFound
+from vault.llm import HttpModel, Model
+from vault.meter import Meter
+from vault.recall.finder import Explanation, Finder
+from vault.recall.match import Mode, Progress
+from vault.recall.opener import Opener
+from vault.recall.scope import Scope
+from vault.recall.selection import Hit, Recall
+from vault.settings import Settings, load_settings
+from vault.store.change import Author, Change, Review
+from vault.store.entry import MEMORY, PROJECTS, SKILLS, Entry
+from vault.store.folder import file_name
+from vault.store.store import Store
+from vault.store.workspace import covering
+from vault.vetting import vetted
+
+if TYPE_CHECKING:
+    from vault.store.watcher import Watcher
+
+Folder = str | os.PathLike[str]
+
+
+class Vault:
+    """One memory folder. Every call sees the files as they are at that moment; threads may share it.
+
+    `workspace` is the folder whose project notes are in reach, by default the current one. `source` is how
+    the history names changes made through this object. `on_problem` hears once of each thing that is wrong
+    with the folder; by default it is logged as a warning.
+    """
+
+    def __init__(
+        self,
+        folder: Folder | None = None,
+        *,
+        settings: Settings | None = None,
+        model: Model | None = None,
+        workspace: Folder | None = None,
+        source: str = "library",
+        on_problem: Callable[[str], None] | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.settings = settings = settings or load_settings()
+        self.folder = _absolute(folder or settings.dir)
+        self.workspace = str(_absolute(workspace or "."))
+        self._endpoint = HttpModel(settings.llm_url, settings.llm_model, settings.llm_key)
+        self.model = model or (self._endpoint if settings.llm_url else None)
+        self.author = Author(source)
+        self.store = Store(self.folder, lock_timeout=settings.lock_timeout, clock=clock)
+        self.meter = Meter(self.store.folder.private, clock)
+        self.finder = Finder(self.store, settings, self.meter)
+        self._on_problem = on_problem or _log_warning
+        self._reported: list[str] = []
+        self._closed = False
+        self.refresh()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Save caches and release the folder."""
+        if not self._closed:
+            self._closed = True
+            self.finder.close()
+            self._endpoint.close()
+            self.store.close()
+
+    def refresh(self) -> int:
+        """Take in outside changes, as every call does. The result moves whenever anything has changed."""
+        generation = self.store.refresh()
+        known, self._reported = self._reported, self.store.problems()
+        for problem in self._reported:
+            if problem not in known:
+                self._on_problem(problem)
+        return generation
+
+    def problems(self) -> list[str]:
+        """One line for each thing that is wrong with the folder, such as a file that can't be read."""
+        self.refresh()
+        return list(self._reported)
+
+    def watch(self, on_change: Callable[[list[Change]], None] = lambda _: None) -> "Watcher":
+        """Record hand edits as they are saved, and report every change, until the result's `stop`."""
+        from vault.store.watcher import Watcher
+
+        return Watcher(self.store, on_change)
+
+    # Reading
+
+    def entries(
+        self, *, file: str = "", tag: str = "", owner: str = "", archived: bool = False, newest: bool = False
+    ) -> list[Entry]:
+        """Entries of every workspace, in the order of their files or `newest` first; the archive on request."""
+        self.refresh()
+        scope = Scope(file=self._file(file), tag=tag, owner=owner, archived=archived)
+        entries = list(filter(scope, self.store.entries()))
+        return sorted(entries, key=lambda entry: entry.created)[::-1] if newest else entries
+
+    def get(self, name: str, *, deleted: bool = False) -> Entry:
+        """The entry with this id, start of an id, or key; with `deleted`, also one that was forgotten."""
+        self.refresh()
+        keyed = [] if self.store.get(name) else [e for e in self.store.entries() if name and e.key == name]
+        if len(keyed) > 1:
+            keyed = (
+                sorted(filter(self.scope(), keyed), key=lambda e: not e.file.startswith(PROJECTS)) or keyed
+            )
+        entry = keyed[0] if keyed else self.store.resolve(name, deleted=deleted)
+        if entry.file == SKILLS and not deleted:
+            raise NotFound(f"{name} is a skill: see `memvault skills`.")
+        return entry
+
+    def path(self, file: str) -> Path:
+        """Where a memory file, such as `USER` or `projects/shop`, is or would be."""
+        return self.store.folder.path(self._file(file) or MEMORY)
+
+    # Writing
+
+    def add(
+        self,
+        text: str,
+        *,
+        file: str = MEMORY,
+        workspace: Folder | None = None,
+        importance: int | None = None,
+        tags: Iterable[str] | None = None,
+        title: str | None = None,
+        key: str | None = None,
+        pinned: bool | None = None,
+    ) -> Entry:
+        """Store a memory, durably; with `workspace`, in that folder's project file.
+
+        An entry that has the same key, or already says exactly this, is updated instead.
+        """
+        fields = vetted(
+            self.settings, text=text, importance=importance, tags=tags, title=title, key=key, pinned=pinned
+        )
+        with self.store.change(self.author) as draft:
+            target = draft.project(str(_absolute(workspace))) if workspace else self._file(file) or MEMORY
+            if target.startswith(PROJECTS):
+                draft.workspaces.setdefault(target, self.workspace)
+            entry = draft.add(file=target, defaults={"importance": self.settings.importance}, **fields)
+        return self.store.get(entry.id) or entry
+
+    def update(
+        self,
+        entry_id: str,
+        text: str | None = None,
+        *,
+        importance: int | None = None,
+        tags: Iterable[str] | None = None,
+        title: str | None = None,
+        pinned: bool | None = None,
+        file: str | None = None,
+        expect: str | None = None,
+    ) -> Entry:
+        """Change what is given; `file` moves the entry. Raises `Conflict` unless its text is still `expect`."""
+        with self.store.change(self.author) as draft:
+            entry = self._expecting(entry_id, expect)
+            fields = vetted(
+                self.settings, entry, text=text, importance=importance, tags=tags, title=title, pinned=pinned
+            )
+            if file:
+                fields["file"] = self._file(file)
+                if fields["file"].startswith(PROJECTS):
+                    draft.workspaces.setdefault(fields["file"], self.workspace)
+            entry = draft.update(entry.id, **fields)
+        return self.store.get(entry.id) or entry
+
+    def forget(self, entry_id: str, *, purge: bool = False, expect: str | None = None) -> Entry:
+        """Remove an entry, which `undo` brings back. `purge` erases it for good, even if already removed."""
+        if purge:
+            entry = self.get(entry_id, deleted=True)
+            self._purge([entry.id])
+            return entry
+        with self.store.change(self.author) as draft:
+            entry = self._expecting(entry_id, expect)
+            draft.remove(entry.id)
+        return entry
+
+    def forget_all(self, *, purge: bool = False) -> list[Entry]:
+        """Remove every entry, as one change that `undo` takes back. `purge` erases all, past ones too."""
+        with self.store.change(self.author, "forgot everything") as draft:
+            entries = self.store.entries()
+            for entry in entries:
+                draft.remove(entry.id)
+        if purge:
+            self._purge([deletion.entry.id for deletion in self.store.deletions(in_doubt=True)])
+        return entries
+
+    # Recall
+
+    def warm(self, progress: Progress | None = None) -> None:
+        """Return once the indexes, embeddings included, are ready, or the model proved unavailable."""
+        self.finder.index().warm(progress)
+
+    def scope(self, workspace: Folder | None = None, session: str = "") -> Scope:
+        """What a session in a folder can see."""
+        workspaces = self.store.workspaces()
+        here = str(_absolute(workspace)) if workspace else self.workspace
+        projects = covering(workspaces, here, self.folder) if workspaces else ()
+        return Scope(projects=frozenset(projects), session=session)
+
+    def search(
+        self,
+        query: str,
+        limit: int = 6,
+        *,
+        mode: Mode = "hybrid",
+        file: str = "",
+        tag: str = "",
+        workspace: Folder | None = None,
+        everywhere: bool = False,
+        archived: bool = False,
+    ) -> list[Hit]:
+        """The best matches, best first; it changes nothing. Other workspaces' notes need `everywhere` or `file`."""
+        self.refresh()
+        projects = None if everywhere or file else self.scope(workspace).projects
+        scope = Scope(projects=projects, file=self._file(file), tag=tag, archived=archived)
+        return self.finder.search(query, limit, scope, mode)
+
+    def recall(
+        self,
+        query: str,
+        *,
+        workspace: Folder | None = None,
+        session: str = "",
+        exclude: Collection[str] = (),
+        model: Model | None = None,
+    ) -> Recall:
+        """The hits worth injecting for a message, often none, less the ids in `exclude`. It counts hits."""
+        self.refresh()
+        recall = self.finder.recall(query, self.scope(workspace, session), model or self.model, exclude)
+        self.store.count_use([hit.entry for hit in recall], hits=1)
+        return recall
+
+    def why(self, query: str, entry_id: str = "", *, workspace: Folder | None = None) -> Explanation:
+        """Each stage of a recall, and what became of a named entry. It counts no hits."""
+        self.refresh()
+        return self.finder.explain(
+            query, self.scope(workspace), self.model, self.get(entry_id) if entry_id else None
+        )
+
+    def opener(self, *, workspace: Folder | None = None, session: str = "") -> str:
+        """The text that a session starts with."""
+        return self.opening(workspace=workspace, session=session).text
+
+    def opening(
+        self,
+        *,
+        workspace: Folder | None = None,
+        session: str = "",
+        exclude: Collection[str] = (),
+        preview: bool = False,
+    ) -> Opener:
+        """The opener with what is in it and what was left out. Unless it is a `preview`, this counts as use."""
+        self.refresh()
+        opener = self.finder.opener(self.scope(workspace, session), exclude)
+        if not preview:
+            self.store.count_use(opener.entries, hits=0)
+        return opener
+
+    # History
+
+    def log(
+        self, limit: int = 20, *, entry_id: str = "", before: int = 0, edits_each: int = 20
+    ) -> list[Change]:
+        """Changes, newest first, each with its first `edits_each` edits. A negative count means all."""
+        self.refresh()
+        entry = self._any_id(entry_id)
+        return self.store.log(limit=limit, before=before, entry=entry, edits_each=edits_each)
+
+    def undo(self, change_id: int | None = None, *, entry_id: str = "") -> Change:
+        """Take back the last change or a named one, or just its edit to one entry. Later changes stay."""
+        if change_id is None and entry_id:
+            change_id = next((change.id for change in self.log(1, entry_id=entry_id)), 0)
+        return self.store.undo(self.author, change_id, self._any_id(entry_id))
+
+    def reviews(self) -> list[Review]:
+        """Suggestions, and changes lost to an editor's old copy, that wait for a person."""
+        self.refresh()
+        return self.store.reviews()
+
+    def accept(self, review_id: int) -> Review:
+        """Carry out a review."""
+        return self.store.accept(self.author, review_id)
+
+    def reject(self, review_id: int) -> Review:
+        """Turn a review down; it does not come back."""
+        return self.store.reject(review_id)
+
+    def _any_id(self, name: str) -> str:
+        return self.get(name, deleted=True).id if name else ""
+
+    def _expecting(self, entry_id: str, text: str | None) -> Entry:
+        entry = self.get(entry_id)
+        if text is not None and text != entry.text:
+            raise Conflict(f"Entry {entry.id} was changed in the meantime, so it is left as it is now.")
+        return entry
+
+    def _file(self, typed: str) -> str:
+        return typed if not typed or typed in self.store.workspaces() else file_name(typed)
+
+    def _purge(self, ids: Collection[str]) -> None:
+        self.store.purge(self.author, ids)
+        self.finder.index().erase()
+
+
+def _absolute(folder: Folder) -> Path:
+    try:
+        return Path(os.path.abspath(os.path.expanduser(folder)))  # noqa: PTH100, PTH111 - keeps symlinks, folds `..`
+    except OSError as error:
+        raise InvalidInput(f"Can't find the current folder: {error.strerror}.") from None
+
+
+def _log_warning(problem: str) -> None:
+    import logging
+
+    logging.getLogger("vault").warning("%s", problem)

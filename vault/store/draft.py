@@ -1,0 +1,230 @@
+"""The edits of one change, gathered while the vault is locked."""
+
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from typing import Any, Literal
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from vault.errors import Conflict, InvalidInput, NotFound
+from vault.osnames import from_os
+from vault.secrets import unmask
+from vault.store.change import Author, Change, Edit, Place, Review
+from vault.store.entry import MEMORY, OVERFLOW, PROJECTS, SKILLS, USER, Entry
+from vault.store.folder import file_name
+from vault.store.hermes import HermesRoom
+from vault.store.identity import new_id
+from vault.store.markdown import clean_text
+from vault.store.merge import carry_over
+from vault.store.mirror import Mirror
+from vault.store.workspace import file_for
+
+MAX_METADATA_BYTES = 16_000
+# What a model may not change on a person's entry. Tags, keywords, context and links only help to find it.
+_PERSONAL = ("text", "file", "importance", "pinned", "title", "key", "session")
+
+
+class Draft:
+    """Edits show at once in the draft, and reach the files together when its `with` block ends.
+
+    An automatic author can't change a person's entry: such an edit lands in `suggestions` instead,
+    unless the draft was opened `on_request`.
+    """
+
+    def __init__(self, mirror: Mirror, author: Author, note: str = "", *, on_request: bool = False) -> None:
+        self.author = author
+        self.note = note
+        self.now = mirror.now()
+        self.edits: dict[str, Edit] = {}
+        self.suggestions: list[Review] = []
+        self.workspaces = {n: f.workspace for n, f in mirror.state.files.items() if n.startswith(PROJECTS)}
+        self.undoes = self.accepts = self.finishes = 0
+        self.change: Change | None = None  # set once written, if anything changed
+        self.room = HermesRoom(mirror.folder)
+        self._mirror = mirror
+        self._restrained = author.by == "auto" and not on_request
+        self._texts: dict[str, dict[str, Entry]] = {}
+        self._id_attempts: dict[str, int] = {}
+
+    def get(self, entry_id: str) -> Entry | None:
+        """The entry with exactly this id, as the draft has it."""
+        edit = self.edits.get(entry_id)
+        return edit.after if edit else self._mirror.state.entries.get(entry_id)
+
+    def find(self, text: str, file: str = MEMORY, session: str = "") -> Entry | None:
+        """The entry that already says exactly this, in the file or its overflow."""
+        for name in (file, file + OVERFLOW):
+            known = self._texts_in(name).get(text)
+            entry = known and self.get(known.id)
+            if entry and entry.text == text and entry.file == name and entry.session in ("", session):
+                return entry
+        return None
+
+    def find_key(self, key: str, file: str = MEMORY, session: str = "") -> Entry | None:
+        """The entry with this key. Each project file and each session has keys of its own."""
+        entry = self.get(self._keys.get(_key_scope(key, file, session), ""))
+        return entry if entry and entry.key == key else None
+
+    def project(self, workspace: str) -> str:
+        """The name of the project file for a folder; it is created with its first entry."""
+        name = file_for(self.workspaces, from_os(workspace), self._mirror.folder.root)
+        self.workspaces.setdefault(name, workspace)
+        return name
+
+    def add(
+        self, text: str, file: str = MEMORY, *, defaults: Mapping[str, Any] | None = None, **fields: Any
+    ) -> Entry:
+        """Add an entry with any `Entry` fields, or update the one that has this key or this very text.
+
+        `defaults` are fields that only a new entry gets.
+        """
+        text, file = clean_text(text), self._file(file)
+        session = fields.get("session", "")
+        same_key = self.find_key(fields["key"], file, session) if fields.get("key") else None
+        if existing := same_key or self.find(text, file, session):
+            given = {
+                name: value for name, value in fields.items() if name not in ("id", "session", "created")
+            }
+            if self._restrained and existing.owner == "human" and existing.text == text:
+                return existing
+            return self.update(existing.id, text=text, **given)
+        return self.insert(self.new_entry(text, file, **{**(defaults or {}), **fields}))
+
+    def new_entry(self, text: str, file: str = MEMORY, **fields: Any) -> Entry:
+        """An entry by this author that is not in the draft yet. An `id` is kept if it is free."""
+        text, wanted = clean_text(text), fields.pop("id", "")
+        is_free = wanted and wanted not in self.edits and not self.get(wanted)
+        entry_id = wanted if is_free else new_id(text, self._is_taken, self._id_attempts)
+        blank = Entry(id=entry_id, text=text, file=self._file(file), created=self.now, updated=self.now)
+        return _checked(blank, {"owner": self.author.by, "source": self.author.source} | fields)
+
+    def insert(self, entry: Entry, place: Place | None = None) -> Entry:
+        """Put an entry in as it is, even beside an identical one; at the end, unless a place is given."""
+        return self._put(None, entry, place)
+
+    def revised(self, entry: Entry, **fields: Any) -> Entry:
+        """`entry` as it would be with these fields, without putting it in the draft."""
+        if "file" in fields:
+            fields["file"] = self._file(fields["file"])
+        if "text" in fields:
+            fields["text"] = unmask(clean_text(fields["text"]), entry.text)
+        if fields.get("text", entry.text) != entry.text:
+            owner = "human" if self.author.by == "human" else entry.owner
+            fields = {"owner": owner, "source": self.author.source, "quote": "", "learned_in": ""} | fields
+            fields.setdefault("updated", self.now)
+        return _checked(entry, fields)
+
+    def update(self, entry_id: str, **fields: Any) -> Entry:
+        """Change any `Entry` fields; `file` moves the entry. Gives back the entry as it then stands."""
+        before = self._require(entry_id)
+        after = self.revised(before, **fields)
+        if self._is_protected(before) and any(getattr(before, n) != getattr(after, n) for n in _PERSONAL):
+            kind: Literal["suggestion", "conflict"] = (
+                "suggestion" if before.text == after.text else "conflict"
+            )
+            self.suggest([Edit(before, after)], self.note or "A model proposes this change.", kind)
+            return before
+        return self._put(before, after)
+
+    def remove(self, entry_id: str) -> None:
+        """Forget an entry."""
+        before = self._require(entry_id)
+        if self._is_protected(before):
+            self.suggest([Edit(before, None)], self.note or "A model proposes to forget this.", "conflict")
+        else:
+            self.room.place(before, None)
+            self._note(before, None)
+
+    def suggest(
+        self, edits: Iterable[Edit], reason: str, kind: Literal["suggestion", "conflict"] = "suggestion"
+    ) -> None:
+        """Leave edits for a person to accept as one. A `conflict` marks its entries as disputed meanwhile."""
+        review = Review(
+            time=self.now, kind=kind, reason=reason, source=self.author.source, edits=tuple(edits)
+        )
+        self.suggestions.append(review)
+
+    def replay(self, edits: Iterable[Edit]) -> None:
+        """Make edits that were worked out on an earlier state, keeping what has changed since."""
+        # Removals first make room in a Hermes file; the rest go top to bottom, so each finds the one above it.
+        for edit in sorted(edits, key=lambda e: (e.after is not None, e.place.position if e.place else -1)):
+            self._replay(edit, self.get(edit.entry.id))
+
+    def _replay(self, edit: Edit, current: Entry | None) -> None:
+        name = edit.entry.id
+        if edit.before is None:
+            if current is None:
+                self.insert(edit.entry, edit.place)
+        elif edit.after is None:
+            if current and current.text != edit.before.text:
+                raise Conflict(f"Entry {name} was reworded since: undo that first, or forget the entry.")
+            if current:
+                self.remove(name)
+        elif current is None:
+            if edit.files:
+                raise Conflict(f"Entry {name} was forgotten since: undo that first.")
+        elif merged := carry_over(edit.before, edit.after, current):
+            self._put(current, replace(merged, text=clean_text(merged.text)), edit.place)
+        else:
+            raise Conflict(f"The same words of entry {name} were changed again since: undo that first.")
+
+    def _put(self, before: Entry | None, after: Entry, place: Place | None = None) -> Entry:
+        if (file := self.room.place(before, after)) != after.file:
+            after, place = replace(after, file=file), None
+        self._note(before, after, place)
+        self._texts_in(after.file)[after.text] = after
+        if after.key:
+            self._keys[_key_scope(after.key, after.file, after.session)] = after.id
+        return after
+
+    def _note(self, before: Entry | None, after: Entry | None, place: Place | None = None) -> None:
+        entry_id = Edit(before, after).entry.id
+        first = self.edits[entry_id].before if entry_id in self.edits else before
+        if first == after:
+            self.edits.pop(entry_id, None)
+        else:
+            self.edits[entry_id] = Edit(first, after, place)
+
+    def _require(self, entry_id: str) -> Entry:
+        if entry := self.get(entry_id):
+            return entry
+        raise NotFound(f"There is no entry {entry_id}: `memvault list` shows the ids.")
+
+    def _is_protected(self, entry: Entry) -> bool:
+        return self._restrained and entry.owner == "human"
+
+    def _is_taken(self, entry_id: str) -> bool:
+        is_live = entry_id in self.edits or entry_id in self._mirror.state.entries
+        return is_live or self._mirror.journal.was_used_as_id(entry_id)
+
+    def _file(self, typed: str) -> str:
+        return typed if typed == SKILLS or typed in self.workspaces else file_name(typed)
+
+    def _texts_in(self, file: str) -> dict[str, Entry]:
+        if file not in self._texts:
+            self._texts[file] = {entry.text: entry for entry in self._mirror.state.entries_in(file)}
+        return self._texts[file]
+
+    @cached_property
+    def _keys(self) -> dict[tuple[str, str, str], str]:
+        entries = self._mirror.state.entries.values()
+        return {_key_scope(e.key, e.file, e.session): e.id for e in entries if e.key}
+
+
+def _key_scope(key: str, file: str, session: str) -> tuple[str, str, str]:
+    is_global = file.removesuffix(OVERFLOW) in (MEMORY, USER)
+    return key, "" if is_global else file, session
+
+
+def _checked(entry: Entry, fields: dict[str, Any]) -> Entry:
+    if unknown := fields.keys() - set(Entry.__struct_fields__):
+        raise InvalidInput(f"An entry has no {', '.join(sorted(unknown))}.")
+    try:
+        checked = msgspec.convert(asdict(entry) | fields, Entry)
+        size = len(msgspec.json.encode(replace(checked, text="", heading="")))
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InvalidInput(f"Bad value for an entry: {error}") from None
+    if size > MAX_METADATA_BYTES:
+        raise InvalidInput(f"An entry's title, tags and other details may take {MAX_METADATA_BYTES:,} bytes.")
+    return checked

@@ -1,0 +1,153 @@
+"""Which entry is which after a hand edit: by exact text, then by similarity and position."""
+
+import unicodedata
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Mapping, Sequence
+
+from vault.store.entry import Entry
+from vault.store.folder import digest_of
+
+# Unrelated sentences score up to about 45. Standing in the same place is evidence in itself.
+_SIMILAR_IN_PLACE = 52
+_SIMILAR_ELSEWHERE = 75
+_COMPARISONS = 400_000
+_COMPARED_CHARS = 2_000
+_ID_CHARS = 8
+
+Slot = tuple[str, int]  # a file and a position in it
+Matches = dict[str, list[Entry | None]]
+
+
+def text_digest(text: str) -> str:
+    """A fingerprint that is the same for composed and decomposed accents."""
+    return digest_of(unicodedata.normalize("NFC", text).encode())
+
+
+def new_id(text: str, is_taken: Callable[[str], bool], attempts: dict[str, int]) -> str:
+    """An id drawn from the text, so that copies of a file get the same ids.
+
+    `attempts` remembers how far each text has counted, which keeps a file of identical lines linear.
+    """
+    candidate = base = text_digest(text)[:_ID_CHARS]
+    while is_taken(candidate):
+        attempts[base] = attempts.get(base, 0) + 1
+        candidate = text_digest(f"{base}{attempts[base]}")[:_ID_CHARS]
+    return candidate
+
+
+def match_exact(previous: Mapping[str, Sequence[Entry]], current: Mapping[str, Sequence[str]]) -> Matches:
+    """For each current text, the previous entry that had it: in the same file if possible."""
+    matches: Matches = {}
+    moved: defaultdict[str, list[Entry]] = defaultdict(list)
+    for name, texts in current.items():
+        old = previous.get(name, ())
+        # Matching the unchanged ends first keeps identical twins apart, and most saves touch one spot.
+        shortest = min(len(old), len(texts))
+        top = next((i for i in range(shortest) if old[i].text != texts[i]), shortest)
+        rest = shortest - top
+        bottom = next((i for i in range(rest) if old[-1 - i].text != texts[-1 - i]), rest)
+        waiting: defaultdict[str, list[Entry]] = defaultdict(list)
+        for entry in reversed(old[top : len(old) - bottom]):
+            waiting[entry.text].append(entry)
+        middle = [
+            waiting[text].pop() if waiting.get(text) else None for text in texts[top : len(texts) - bottom]
+        ]
+        matches[name] = [*old[:top], *middle, *old[len(old) - bottom :]]
+        for text, entries in waiting.items():
+            moved[text] += entries
+    for name, position in list(open_slots(matches)):
+        if candidates := moved.get(current[name][position]):
+            matches[name][position] = candidates.pop()
+    return matches
+
+
+def open_slots(matches: Matches) -> Iterator[Slot]:
+    """The places whose text has no entry yet."""
+    for name, entries in matches.items():
+        yield from ((name, position) for position, entry in enumerate(entries) if entry is None)
+
+
+def unmatched(previous: Mapping[str, Sequence[Entry]], matches: Matches) -> list[Entry]:
+    """The previous entries that no text has claimed."""
+    claimed = {entry.id for entries in matches.values() for entry in entries if entry}
+    return [entry for entries in previous.values() for entry in entries if entry.id not in claimed]
+
+
+def gaps(
+    previous: Mapping[str, Sequence[Entry]], matches: Matches
+) -> Iterator[tuple[list[Entry], list[Slot]]]:
+    """The entries that went and the texts that came at each spot, a spot being named by the entry above it."""
+    gone = {entry.id for entry in unmatched(previous, matches)}
+    for name, entries in matches.items():
+        kept = {entry.id for entry in entries if entry} & {entry.id for entry in previous.get(name, ())}
+        spots: defaultdict[str, tuple[list[Entry], list[Slot]]] = defaultdict(lambda: ([], []))
+        above = ""
+        for old in previous.get(name, ()):
+            if old.id in kept:
+                above = old.id
+            elif old.id in gone:
+                spots[above][0].append(old)
+        above = ""
+        for position, entry in enumerate(entries):
+            if entry is None:
+                spots[above][1].append((name, position))
+            elif entry.id in kept:
+                above = entry.id
+        yield from (spot for spot in spots.values() if spot[0] and spot[1])
+
+
+def match_similar(
+    previous: Mapping[str, Sequence[Entry]], current: Mapping[str, Sequence[str]], matches: Matches
+) -> None:
+    """Fill in `matches` where a text is a rewording of an entry that went."""
+    if not any(open_slots(matches)) or not unmatched(previous, matches):
+        return
+    spots = list(gaps(previous, matches))
+    for gone, slots in spots:
+        pair_up(gone, slots, current, matches, _SIMILAR_ELSEWHERE)
+    pair_up(unmatched(previous, matches), list(open_slots(matches)), current, matches, _SIMILAR_ELSEWHERE)
+    free = {entry.id for entry in unmatched(previous, matches)}
+    for gone, slots in spots:
+        still_open = [(name, position) for name, position in slots if matches[name][position] is None]
+        pair_up(
+            [entry for entry in gone if entry.id in free], still_open, current, matches, _SIMILAR_IN_PLACE
+        )
+
+
+def pair_up(
+    gone: Sequence[Entry],
+    slots: Sequence[Slot],
+    current: Mapping[str, Sequence[str]],
+    matches: Matches,
+    least: float = _SIMILAR_ELSEWHERE,
+) -> None:
+    """Give each slot the most similar entry, best pairs first, and the nearer one on a tie."""
+    if not gone or not slots:
+        return
+    from rapidfuzz import fuzz, process
+
+    old = [_comparable(entry.text) for entry in gone]
+    # After a replace-all in a huge file, only entries at about the same height are compared.
+    reach = max(_COMPARISONS // len(slots), 4)
+    pairs = []
+    for number, (name, position) in enumerate(slots):
+        text = _comparable(current[name][position])
+        level = number * len(gone) // len(slots)
+        first = max(level - reach, 0)
+        for other, ratio, offset in process.extract(
+            text, old[first : level + reach], scorer=fuzz.ratio, limit=4
+        ):
+            # Reordered words, or a line added to an entry, leave the words in common.
+            score = max(ratio, 0.8 * fuzz.token_set_ratio(text, other)) if ratio < least else ratio
+            if score >= least:
+                pairs.append((-score, abs(first + offset - level), number, first + offset))
+    taken = set()
+    for _, _, number, index in sorted(pairs):
+        name, position = slots[number]
+        if index not in taken and matches[name][position] is None:
+            taken.add(index)
+            matches[name][position] = gone[index]
+
+
+def _comparable(text: str) -> str:
+    return unicodedata.normalize("NFKC", text[:_COMPARED_CHARS]).casefold()

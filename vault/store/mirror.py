@@ -1,0 +1,268 @@
+"""Keeping the state in memory, the journal and the sidecar in step with the Markdown."""
+
+import sqlite3
+from collections.abc import Callable, Collection, Iterator, Sequence
+from contextlib import contextmanager, suppress
+
+import msgspec
+from msgspec.structs import replace
+
+from vault.atomic import write_atomically
+from vault.errors import UnreadableFile
+from vault.store import journal
+from vault.store.change import ADOPTION, EDITOR, Change, Deletion, Review
+from vault.store.database import copy_in_memory, impatient, is_corrupt, open_database, transaction
+from vault.store.entry import Entry
+from vault.store.folder import SIDECAR, Folder, digest_of
+from vault.store.history import History
+from vault.store.intent import Intent, Leftover, clear_temps, has_landed, outcome
+from vault.store.journal import Head, Journal
+from vault.store.reader import Reader
+from vault.store.reconcile import Reconciliation
+from vault.store.sidecar import Sidecar, read_sidecar
+from vault.store.stale import taken_back
+from vault.store.state import Delta, State
+
+
+class Mirror:
+    """Not thread-safe. Whatever records needs the vault's lock."""
+
+    journal: Journal
+    history: History
+
+    def __init__(self, folder: Folder, clock: Callable[[], float]) -> None:
+        self.folder = folder
+        self.reader = Reader(folder)
+        self.state = State()
+        self.head = Head()
+        self.generation = 0  # moves whenever the entries may have changed
+        self.unrecorded = False  # memory shows edits that the journal has not got
+        self.journal_problem = ""  # why the journal is only a copy in memory
+        self.sidecar_problem = ""
+        self._clock = clock
+        self._path = folder.private / journal.FILE_NAME
+        self._sidecar = ("", Sidecar("missing"))
+        self._open()
+
+    @property
+    def refusal(self) -> str:
+        """Why nothing may be written, if that is so."""
+        if self.foreign_sidecar().kind == "newer":
+            return f"{self.folder.path(SIDECAR)} has a newer format: upgrade memvault to change this vault."
+        return self.journal_problem
+
+    def catch_up(self, *, reopen: bool = False) -> None:
+        """Take in what other processes recorded, and follow the folder if it was deleted or swapped."""
+        if reopen or self._identity() != self._opened:
+            self.close()
+            self._open()
+        elif self.journal.head() != self.head:
+            self._load()
+
+    def is_behind(self) -> bool:
+        """Whether the folder holds something that memory does not show yet."""
+        sidecar = self.folder.snapshot(SIDECAR).digest
+        is_foreign = sidecar == self._sidecar[0] and self._sidecar[1].kind in ("imemory", "newer")
+        sidecar_differs = sidecar != self.head.sidecar and not (is_foreign or self.unrecorded)
+        return bool(self.reader.changed(self.state)) or sidecar_differs
+
+    def is_being_saved(self) -> bool:
+        """Whether an editor seems to be part of the way through a save."""
+        self.catch_up()
+        return self.reader.is_being_saved(self.state, self.foreign_sidecar())
+
+    def foreign_sidecar(self) -> Sidecar:
+        """The sidecar, unless it is the one that we wrote."""
+        snapshot = self.folder.snapshot(SIDECAR)
+        if snapshot.digest == self.head.sidecar:
+            self._sidecar = ("", Sidecar("missing"))
+        elif snapshot.digest != self._sidecar[0]:
+            self._sidecar = (snapshot.digest, read_sidecar(snapshot.data))
+        return self._sidecar[1]
+
+    def show_edits(self) -> None:
+        """Show hand edits without recording them, for when the vault can't be locked or written."""
+        self._apply(self._reconcile().delta)
+
+    def record_edits(self) -> None:
+        """Settle any interrupted write, then record hand edits."""
+        self.catch_up()
+        if self.unrecorded:
+            self._load(afresh=True)
+        for number, intent in self.journal.pending(Intent):
+            landed = [name for name, swap in intent.swaps.items() if has_landed(self.folder, name, swap)]
+            self.conclude(intent, number, landed)
+        if not self.is_behind() and self.head.revision:
+            return
+        found = self._reconcile()
+        change = Change(time=self.now(), source=self._hand(), by="human", edits=tuple(found.edits))
+        with self._recording(found.delta, change):
+            if lost := taken_back(found.edits, self.state, self.history):
+                files = ", ".join(sorted({self.folder.label(edit.entry.file) for edit in lost}))
+                reason = f"A save of {files} took back recent changes; the editor may have held an old copy."
+                edits = tuple(edit.inverse() for edit in lost)
+                self.history.open_review(
+                    Review(time=change.time, kind="restore", reason=reason, source=EDITOR, edits=edits)
+                )
+            if change.edits:
+                self.history.record(change)
+            self.write_sidecar()
+
+    def conclude(self, intent: Intent, number: int, landed: Collection[str]) -> Change | None:
+        """Record as much of a write as has landed, and give back its change."""
+        recorded = None
+        if intent.swaps and not landed:
+            with transaction(self.journal.database):
+                self.journal.finish(number)
+        else:
+            delta, done, left = outcome(intent, landed, self.state)
+            change = replace(intent.change, edits=tuple(done))
+            with self._recording(delta, change, durable=not intent.swaps):
+                self.journal.finish(number)
+                self.journal.finish(intent.finishes)
+                if left:
+                    self.journal.begin(Leftover(replace(change, edits=tuple(left), undoes=0)))
+                for review in intent.opens:
+                    self.history.open_review(review)
+                self.history.close_review(intent.accepts, "accepted")
+                recorded = self.history.record(change) if done or change.undoes else None
+                # A sidecar that came from outside in the meantime is read first, with the hand edits.
+                if self.foreign_sidecar().kind != "ours":
+                    self.write_sidecar()
+        clear_temps(self.folder, intent)
+        return recorded
+
+    def reject(self, review: int) -> None:
+        """Record that a review was turned down."""
+        with self._recording(Delta(), durable=True):
+            self.history.close_review(review, "rejected")
+
+    def count_use(self, entries: Collection[Entry], hits: int) -> None:
+        """Record use. This alone needs no lock, and gives up at once if the journal is busy."""
+        with impatient(self.journal.database), transaction(self.journal.database):
+            self.journal.count_uses(entries, hits, self.now())
+        self._load()
+
+    def write_sidecar(self) -> None:
+        """Bring the sidecar up to date, unless it is another program's. The journal can always rebuild it."""
+        kind, snapshot = self.foreign_sidecar().kind, self.folder.snapshot(SIDECAR)
+        if kind in ("imemory", "newer") or not (self.state.files or snapshot.digest or self.head.sidecar):
+            return
+        data = self.state.sidecar()
+        digest = digest_of(data)
+        try:
+            if kind == "broken" and snapshot.data:
+                self.folder.keep_aside(self.folder.label(SIDECAR), snapshot.data)
+            if digest != snapshot.digest:
+                write_atomically(self.folder.path(SIDECAR), data, durable=False)
+                self.folder.wrote(SIDECAR, data, digest)
+        except OSError as error:
+            self.sidecar_problem = f"Can't write {self.folder.path(SIDECAR)}: {error.strerror}."
+            digest = snapshot.digest
+        else:
+            self.sidecar_problem = ""
+        self.journal.note_sidecar(digest)
+
+    def now(self) -> float:
+        """The time, to the millisecond."""
+        return round(self._clock(), 3)
+
+    def close(self) -> None:
+        """Close the journal."""
+        self.journal.database.close()
+
+    def _hand(self) -> str:
+        return EDITOR if self.head.revision else ADOPTION
+
+    def _reconcile(self) -> Reconciliation:
+        sidecar = self.foreign_sidecar()
+        documents = {}
+        for name, snapshot in self.reader.changed(self.state).items():
+            with suppress(UnreadableFile):
+                documents[name] = (snapshot.digest, self.reader.document(name, snapshot, self.state, sidecar))
+        return Reconciliation(self.state, self.journal, documents, sidecar, self._hand(), self.now())
+
+    def _apply(self, delta: Delta) -> None:
+        self.state.apply(delta)
+        self.generation += 1
+        self.unrecorded = True
+
+    @contextmanager
+    def _recording(
+        self, delta: Delta, change: Change | None = None, *, durable: bool = False
+    ) -> Iterator[None]:
+        """Memory takes the delta even if the journal then can't, because the Markdown has it already."""
+        self._apply(delta)
+        with transaction(self.journal.database, durable=durable):
+            self.journal.save(delta, _deletions(change) if change else ())
+            yield
+            head = self.journal.head()._replace(use_revision=self.head.use_revision)
+        self.head, self.unrecorded = head, False
+
+    def _identity(self) -> tuple[int, ...]:
+        found = []
+        with suppress(OSError):
+            found.append(self.folder.root.stat().st_ino)
+            found.append(self._path.stat().st_ino)
+        return tuple(found)
+
+    def _open(self) -> None:
+        self.head = Head()
+        try:
+            self._open_journal()
+        except (OSError, sqlite3.Error, UnreadableFile) as error:
+            cause = getattr(error, "strerror", None) or error
+            self.journal_problem = (
+                str(error)
+                if isinstance(error, UnreadableFile)
+                else (f"Can't write to {self.folder.root}: {cause}.")
+            )
+            self._use(copy_in_memory(self._path, journal.SCHEMA, journal.VERSION))
+        self._opened = self._identity()
+
+    def _open_journal(self) -> None:
+        self.journal_problem = ""
+        if not self._path.exists():
+            self.folder.root.stat()  # reading never creates the vault
+            if self.refusal:
+                raise UnreadableFile(self.refusal)
+        try:
+            self._use(open_database(self._path, journal.SCHEMA, journal.VERSION))
+        except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
+            if isinstance(error, sqlite3.Error) and not is_corrupt(error):
+                raise
+            self.folder.keep_aside(self._path.name, self._path.read_bytes())
+            for part in self.folder.private.glob(f"{self._path.name}*"):
+                part.unlink()
+            self._use(open_database(self._path, journal.SCHEMA, journal.VERSION))
+
+    def _use(self, database: sqlite3.Connection) -> None:
+        self.journal, self.history = Journal(database), History(database)
+        try:
+            self._load(afresh=True)
+        except BaseException:
+            database.close()
+            raise
+
+    def _load(self, *, afresh: bool = False) -> None:
+        self.journal.database.execute("BEGIN")
+        with self.journal.database:
+            head = self.journal.head()
+            if (
+                afresh
+                or head.purges != self.head.purges
+                or (self.unrecorded and head.revision != self.head.revision)
+            ):
+                self.state, self.head, self.unrecorded = State(), Head(), False
+                self.reader.forget()
+                self.generation += 1
+            if head.revision != self.head.revision:
+                self.state.apply(self.journal.since(self.head.revision))
+                self.generation += 1
+            for use in self.journal.uses_since(self.head.use_revision):
+                self.state.count_use(*use)
+        self.head = head
+
+
+def _deletions(change: Change) -> Sequence[Deletion]:
+    return [Deletion(edit.entry, change.time, change.by) for edit in change.edits if edit.after is None]

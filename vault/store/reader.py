@@ -1,0 +1,124 @@
+"""Reading the folder's files into documents, and waiting for an editor to finish saving one."""
+
+import time
+from collections.abc import Callable
+from functools import cache
+
+from vault.errors import UnreadableFile
+from vault.store import markdown
+from vault.store.document import Document
+from vault.store.entry import PROJECTS, SKILLS
+from vault.store.folder import Folder, Snapshot
+from vault.store.identity import text_digest
+from vault.store.sidecar import Sidecar
+from vault.store.skillfile import parse_skills
+from vault.store.state import State
+
+# Vim takes the file away while it writes the new one, and others empty it and write it in pieces.
+_QUIET_SECONDS = 0.3
+_LONGEST_WAIT_SECONDS = 1.0
+_POLL_SECONDS = 0.01
+
+
+class Reader:
+    """Parsed files, each kept until its bytes change."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._parsed: dict[str, tuple[str, Document]] = {}
+        self._refused: dict[str, tuple[str, str]] = {}
+        self.problems: dict[str, str] = {}
+
+    def changed(self, state: State) -> dict[str, Snapshot]:
+        """The files that differ from the recorded state, apart from those known to be unreadable."""
+        found, problems = {}, {}
+        for name in dict.fromkeys([*self._folder.names(), *state.files]):
+            snapshot = self._folder.snapshot(name)
+            if cause := self._known_fault(name, snapshot):
+                problems[name] = self._complaint(name, cause)
+            elif snapshot.digest != state.file(name).digest:
+                found[name] = snapshot
+        self.problems = problems
+        return found
+
+    def document(
+        self, name: str, snapshot: Snapshot, state: State, sidecar: Sidecar | None = None
+    ) -> Document:
+        """A snapshot, parsed. Raises `UnreadableFile`, and notes the problem, if it can't be."""
+        if not (cause := self._known_fault(name, snapshot)):
+            digest, document = self._parsed.get(name, ("", None))
+            if document and digest == snapshot.digest:
+                return document
+            try:
+                document = _parse(name, snapshot.data, state, sidecar)
+            except ValueError as error:
+                cause = str(error)
+                self._refused[name] = (snapshot.digest, cause)
+            else:
+                self.remember(name, snapshot.digest, document)
+                return document
+        self.problems[name] = self._complaint(name, cause)
+        raise UnreadableFile(self.problems[name])
+
+    def remember(self, name: str, digest: str, document: Document) -> None:
+        """Keep a document for as long as the file has this digest."""
+        self._parsed[name] = (digest, document)
+
+    def forget(self) -> None:
+        """Drop every parsed document."""
+        self._parsed.clear()
+
+    def is_being_saved(self, state: State, sidecar: Sidecar) -> bool:
+        """Whether a file was touched a moment ago and looks cut short."""
+        return any(
+            self._folder.seconds_since_touched(name) < _QUIET_SECONDS
+            and self._cut_short(name, snap, state, sidecar)
+            for name, snap in self.changed(state).items()
+        )
+
+    def _cut_short(self, name: str, snapshot: Snapshot, state: State, sidecar: Sidecar) -> bool:
+        ids = state.file(name).ids
+        if not ids:
+            return False
+        try:
+            document = self.document(name, snapshot, state, sidecar)
+        except UnreadableFile:
+            return True
+        last = state.entries[ids[-1]].text
+        if not document.texts:
+            return True
+        stops_midway = (
+            not document.tail and last != document.texts[-1] and last.startswith(document.texts[-1])
+        )
+        return stops_midway or (len(document.texts) < len(ids) and last not in document.texts)
+
+    def _known_fault(self, name: str, snapshot: Snapshot) -> str:
+        digest, cause = self._refused.get(name, ("", ""))
+        return snapshot.error or (cause if digest == snapshot.digest else "")
+
+    def _complaint(self, name: str, cause: str) -> str:
+        return f"Can't read {self._folder.path(name)}: {cause}. It is left as it is."
+
+
+def wait_while(is_being_saved: Callable[[], bool]) -> None:
+    """Give an editor a moment to finish, so that half a save is not taken for a deletion."""
+    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+    while is_being_saved() and time.monotonic() < deadline:
+        time.sleep(_POLL_SECONDS)
+
+
+def _parse(name: str, data: bytes | None, state: State, sidecar: Sidecar | None) -> Document:
+    text, codec = markdown.decode(data or b"")
+    if name == SKILLS:
+        return parse_skills(text, codec)
+    records = sidecar.records if sidecar else []
+
+    @cache
+    def is_known(candidate: str) -> bool:
+        digest = text_digest(candidate)
+        return any(e.text == candidate for e in state.entries.values()) or any(
+            r.text == digest for r in records
+        )
+
+    layout = state.file(name).layout or (sidecar.layouts.get(name, "") if sidecar else "")
+    return markdown.parse(text, codec, layout=layout, is_known=is_known, strict=name.startswith(PROJECTS))

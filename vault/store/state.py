@@ -1,0 +1,101 @@
+"""The vault as last recorded, held in memory."""
+
+from collections.abc import Iterable, Iterator
+
+import msgspec
+from msgspec.structs import replace
+
+from vault.store.change import Edit
+from vault.store.document import Layout
+from vault.store.entry import Entry
+from vault.store.folder import file_order
+from vault.store.sidecar import record_line, render_sidecar
+
+
+class FileState(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One file as last recorded; `digest` is empty if it is missing."""
+
+    digest: str = ""
+    ids: list[str] = []
+    layout: Layout = ""
+    workspace: str = ""
+
+
+class Delta(msgspec.Struct):
+    """What to put into the state, and what to take out."""
+
+    entries: list[Entry] = []
+    removed: list[str] = []
+    files: dict[str, FileState] = {}
+
+    def include(self, edits: Iterable[Edit]) -> None:
+        """Add the outcome of `edits`."""
+        for edit in edits:
+            if edit.after:
+                self.entries.append(edit.after)
+            else:
+                self.removed.append(edit.entry.id)
+
+
+class State:
+    """Live entries by id, and the files that order them."""
+
+    def __init__(self) -> None:
+        self.entries: dict[str, Entry] = {}
+        self.files: dict[str, FileState] = {}
+        self._lines = _SidecarLines(self.entries)
+
+    def file(self, name: str) -> FileState:
+        """A file's record, empty if it was never seen."""
+        return self.files.get(name) or FileState()
+
+    def entries_in(self, name: str) -> list[Entry]:
+        """A file's entries, from top to bottom."""
+        return list(map(self.entries.__getitem__, self.file(name).ids))
+
+    def apply(self, delta: Delta) -> None:
+        """Take in a delta. Counts of use only ever grow."""
+        for entry_id in delta.removed:
+            self.entries.pop(entry_id, None)
+            self._lines.pop(entry_id, None)
+        for entry in delta.entries:
+            old = self.entries.get(entry.id)
+            self.entries[entry.id] = entry
+            if old:
+                self.count_use(entry.id, old.hits, old.last_used)
+        if not delta.files.keys() <= self.files.keys():
+            self.files = {
+                name: self.file(name) for name in sorted({*self.files, *delta.files}, key=file_order)
+            }
+        self.files.update(delta.files)
+
+    def count_use(self, entry_id: str, hits: int, last_used: float) -> None:
+        """Raise an entry's hits and time of last use to at least these."""
+        if entry := self.entries.get(entry_id):
+            self.entries[entry_id] = with_use(entry, hits, last_used)
+            self._lines.pop(entry_id, None)
+
+    def sidecar(self) -> bytes:
+        """The sidecar that describes this state."""
+        layouts = {name: file.layout for name, file in self.files.items() if file.layout}
+        return render_sidecar(self._ordered_lines(), layouts)
+
+    def _ordered_lines(self) -> Iterator[bytes]:
+        for file in self.files.values():
+            yield from map(self._lines.__getitem__, file.ids)
+
+
+def with_use(entry: Entry, hits: int, last_used: float) -> Entry:
+    """`entry` with at least this much use."""
+    return replace(entry, hits=max(entry.hits, hits), last_used=max(entry.last_used, last_used))
+
+
+class _SidecarLines(dict[str, bytes]):
+    """Encoded lines, kept so that a write encodes only the entries that it changed."""
+
+    def __init__(self, entries: dict[str, Entry]) -> None:
+        self._entries = entries
+
+    def __missing__(self, entry_id: str) -> bytes:
+        line = self[entry_id] = record_line(self._entries[entry_id])
+        return line
