@@ -1,0 +1,81 @@
+"""The `memvault` command. It only translates: behaviour lives in the library."""
+
+import io
+import sys
+from importlib import import_module
+
+import click
+
+from vault.errors import VaultError
+
+# Each command's module is imported only when it is needed, which keeps start-up short.
+SECTIONS = {
+    "Memory": {
+        "memory": ("add", "list", "show", "update", "forget", "edit"),
+        "search": ("search", "recall", "opener", "why"),
+    },
+    "History": {"history": ("log", "undo", "review")},
+    "Learning": {"learning": ("learn", "consolidate", "skills", "sessions")},
+    "Moving in and out": {"moving": ("adopt", "import", "export"), "hosts": ("install", "uninstall")},
+    "Running": {"running": ("watch",), "serve": ("serve",), "hosts": ("mcp",), "health": ("stats", "doctor")},
+}
+_MODULES = {
+    name: module for section in SECTIONS.values() for module, names in section.items() for name in names
+}
+
+
+class _Commands(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(_MODULES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in _MODULES:
+            return None
+        found = vars(import_module(f"vault.cli.{_MODULES[cmd_name]}")).values()
+        return next(
+            (item for item in found if isinstance(item, click.Command) and item.name == cmd_name), None
+        )
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, modules in SECTIONS.items():
+            commands = [self.get_command(ctx, name) for names in modules.values() for name in names]
+            with formatter.section(title):
+                formatter.write_dl([(f"{c.name:<11}", c.get_short_help_str(66)) for c in commands if c])
+
+    def invoke(self, ctx: click.Context) -> object:
+        from vault.cli.output import printable
+
+        try:
+            return super().invoke(ctx)
+        except VaultError as error:
+            raise click.ClickException(printable(str(error))) from None
+        except BrokenPipeError:
+            raise  # click ends quietly on this one
+        except OSError as error:
+            cause = f"{error.filename}: {error.strerror}" if error.filename else str(error)
+            raise click.ClickException(printable(cause)) from None
+
+
+@click.group("memvault", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--dir", "folder", type=click.Path(), help="The vault folder; commands take this too.")
+@click.version_option(package_name="memvault")
+def cli(folder: str | None) -> None:
+    """Long-term memory for AI agents that you can open in any text editor.
+
+    \b
+      memvault add "Staging listens on port 3080"
+      memvault recall "how do I reach staging?"
+      memvault install dsh
+
+    \b
+    Tab completion, in bash (or zsh_source, fish_source):
+      eval "$(_MEMVAULT_COMPLETE=bash_source memvault)"
+    """
+
+
+def main() -> None:
+    """Run the command."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+    cli(prog_name="memvault", windows_expand_args=False)

@@ -1,0 +1,113 @@
+"""The commands that show and take back changes."""
+
+import sys
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from vault.cli.options import ENTRY_ID, json_option, with_vault
+from vault.cli.output import (
+    change_lines,
+    edit_lines,
+    mention_reviews,
+    print_json,
+    print_lines,
+    printable,
+    when,
+)
+
+if TYPE_CHECKING:
+    from vault.core import Vault
+    from vault.store.change import Review
+
+
+@click.command()
+@click.argument("entry_id", metavar="[ID]", type=ENTRY_ID, default="")
+@click.option(
+    "--limit", "-n", type=click.IntRange(0), default=20, help="At most this many changes; 20 by default."
+)
+@click.option("--full", is_flag=True, help="Every edit of each change, not just the first 20.")
+@json_option
+@with_vault
+def log(vault: "Vault", entry_id: str, limit: int, full: bool, as_json: bool) -> None:
+    """Show who changed what, newest first; with ID, for one entry.
+
+    \b
+      memvault log -n 5
+      memvault log 3fa9
+    """
+    changes = vault.log(limit, entry_id=entry_id, edits_each=-1 if full else 20)
+    if as_json:
+        print_json(changes)
+    else:
+        print_lines([line for change in changes for line in change_lines(change)] or ["No changes yet."])
+        mention_reviews(vault)
+
+
+@click.command()
+@click.argument("change", type=click.IntRange(1), required=False)
+@click.option("--entry", "entry_id", type=ENTRY_ID, default="", help="Only the edit to this entry.")
+@json_option
+@with_vault
+def undo(vault: "Vault", change: int | None, entry_id: str, as_json: bool) -> None:
+    """Take back the last change, or a numbered one; later changes stay.
+
+    \b
+      memvault undo
+      memvault undo 42 --entry 3fa9
+    """
+    undone = vault.undo(change, entry_id=entry_id)
+    if as_json:
+        print_json(undone)
+    else:
+        print_lines([f"Undid change {undone.id}:", *edit_lines(edit.inverse() for edit in undone.edits[:20])])
+
+
+@click.command()
+@click.option("--accept", "--restore", "accepted", type=int, multiple=True, help="Carry out this review.")
+@click.option(
+    "--reject", "--dismiss", "rejected", type=int, multiple=True, help="Turn this review down for good."
+)
+@json_option
+@with_vault
+def review(vault: "Vault", accepted: tuple[int, ...], rejected: tuple[int, ...], as_json: bool) -> None:
+    """Decide on suggestions, and restore what an editor's old copy dropped.
+
+    On a terminal it asks about each in turn.
+
+    \b
+      memvault review
+      memvault review --accept 3 --reject 4
+    """
+    decided = [("Accepted", vault.accept(number)) for number in accepted]
+    decided += [("Rejected", vault.reject(number)) for number in rejected]
+    if as_json:
+        print_json([item for _, item in decided] or vault.reviews())
+    elif decided:
+        print_lines(f"{verb} review {item.id}." for verb, item in decided)
+    elif not (waiting := vault.reviews()):
+        click.echo("Nothing is waiting.")
+    elif sys.stdin.isatty() and sys.stdout.isatty():
+        _ask_about_each(vault, waiting)
+    else:
+        print_lines(line for item in waiting for line in _review_lines(item))
+        click.echo("Decide with: memvault review --accept NUMBER, or --reject NUMBER")
+
+
+def _ask_about_each(vault: "Vault", waiting: list["Review"]) -> None:
+    for item in waiting:
+        if item.id not in {still.id for still in vault.reviews()}:
+            continue
+        print_lines(_review_lines(item))
+        answer = click.prompt("Accept it?", type=click.Choice(["y", "n", "skip", "quit"]), default="skip")
+        if answer == "quit":
+            return
+        if answer != "skip":
+            (vault.accept if answer == "y" else vault.reject)(item.id)
+
+
+def _review_lines(item: "Review") -> Iterator[str]:
+    number = click.style(f"Review {item.id}", fg="yellow", bold=True)
+    yield f"{number}  {when(item.time)}  {item.kind}: {printable(item.reason)}"
+    yield from edit_lines(item.edits, whole=True)

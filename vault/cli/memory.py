@@ -1,0 +1,226 @@
+"""The commands that read and change entries."""
+
+from typing import TYPE_CHECKING, Any
+
+import click
+
+from vault.cli.options import ENTRY_ID, TEXT, confirm, json_option, text_or_stdin, with_vault, yes_option
+from vault.cli.output import (
+    change_lines,
+    counted,
+    dim,
+    entry_line,
+    mention_reviews,
+    one_line,
+    print_json,
+    print_lines,
+    printable,
+    warn,
+    when,
+)
+from vault.errors import InvalidInput, VaultError
+
+if TYPE_CHECKING:
+    from vault.core import Vault
+    from vault.store.entry import Entry
+
+_FILES = "USER, MEMORY, ARCHIVE or projects/NAME"
+importance_option = click.option("--importance", "-i", type=int, help="From 1 to 10.")
+title_option = click.option("--title", type=TEXT, help="A short title.")
+
+
+@click.command()
+@click.argument("text", nargs=-1, type=TEXT)
+@click.option("--file", "-f", type=TEXT, default="MEMORY", help=f"{_FILES}; MEMORY by default.")
+@click.option("--workspace", type=click.Path(), help="Recall it only in this folder or below it.")
+@importance_option
+@click.option("--tag", "--tags", "-t", "tags", type=TEXT, multiple=True, help="A tag; may be repeated.")
+@title_option
+@click.option("--key", type=TEXT, help="A name; adding with the same key again replaces the entry.")
+@click.option("--pin", "pinned", is_flag=True, help="Always put it in the opener.")
+@json_option
+@with_vault
+def add(
+    vault: "Vault", text: tuple[str, ...], tags: tuple[str, ...], pinned: bool, as_json: bool, **fields: Any
+) -> None:
+    """Store a memory, given as an argument or on standard input.
+
+    \b
+      memvault add "Staging listens on port 3080" --tag ops
+      memvault add --file USER "Is vegetarian"
+      memvault add --workspace . "This project uses pnpm"
+    """
+    _report(
+        vault, vault.add(text_or_stdin(text), tags=tags or None, pinned=pinned or None, **fields), as_json
+    )
+
+
+@click.command("list")
+@click.option("--file", "-f", type=TEXT, default="", help=f"Only this file: {_FILES}.")
+@click.option("--tag", "-t", type=TEXT, default="", help="Only entries with this tag.")
+@click.option("--owner", type=click.Choice(["human", "auto"]), help="Only what a person, or a model, wrote.")
+@click.option("--archived", is_flag=True, help="Include the archive.")
+@click.option("--newest", is_flag=True, help="Newest first, rather than in the order of the files.")
+@click.option("--limit", "-n", type=click.IntRange(0), help="At most this many.")
+@json_option
+@with_vault
+def list_(vault: "Vault", owner: str | None, limit: int | None, as_json: bool, **filters: Any) -> None:
+    """List entries.
+
+    \b
+      memvault list --file USER
+      memvault list --newest -n 10
+    """
+    entries = vault.entries(owner=owner or "", **filters)[:limit]
+    if as_json:
+        print_json(entries)
+        return
+    print_lines(map(entry_line, entries))
+    if not entries:
+        warn(f"No entries to show in {vault.folder}. Add one with: memvault add TEXT")
+    mention_reviews(vault)
+
+
+@click.command()
+@click.argument("entry_id", metavar="ID", type=ENTRY_ID)
+@json_option
+@with_vault
+def show(vault: "Vault", entry_id: str, as_json: bool) -> None:
+    """Show one entry, where it came from, and its history.
+
+    ID is an id, its first few characters, or a key.
+
+    \b
+      memvault show 3fa9
+    """
+    entry = vault.get(entry_id)
+    changes = vault.log(10, entry_id=entry.id)
+    if as_json:
+        print_json(entry.as_dict() | {"history": changes})
+        return
+    fields = entry.as_dict() | {
+        name: when(getattr(entry, name)) for name in ("created", "updated", "last_used")
+    }
+    lines = [printable(fields.pop("text")), ""]
+    for name, value in fields.items():
+        if value or name == "hits":
+            shown = ", ".join(value) if isinstance(value, tuple) else "yes" if value is True else str(value)
+            lines.append(f"{dim(name.replace('_', ' ').ljust(11))} {one_line(shown, 500)}")
+    print_lines([*lines, "", *(line for change in changes for line in change_lines(change))])
+
+
+@click.command()
+@click.argument("entry_id", metavar="ID", type=ENTRY_ID)
+@click.argument("text", nargs=-1, type=TEXT)
+@importance_option
+@click.option(
+    "--tag", "--tags", "-t", "tags", type=TEXT, multiple=True, help="Replaces the tags; '' clears them."
+)
+@title_option
+@click.option("--pin/--unpin", "pinned", default=None, help="Whether it is always in the opener.")
+@click.option("--file", "-f", type=TEXT, help=f"Move it to {_FILES}.")
+@json_option
+@with_vault
+def update(
+    vault: "Vault", entry_id: str, text: tuple[str, ...], tags: tuple[str, ...], as_json: bool, **fields: Any
+) -> None:
+    """Change an entry's text, importance, tags, pin or file.
+
+    A TEXT of - is read from standard input.
+
+    \b
+      memvault update 3fa9 "Staging listens on port 3081"
+      memvault update 3fa9 --importance 8 --pin
+    """
+    if not text and not tags and all(value is None for value in fields.values()):
+        raise click.UsageError("Give a new text, or an option that says what to change.")
+    _report(
+        vault,
+        vault.update(entry_id, text_or_stdin(text) if text else None, tags=tags or None, **fields),
+        as_json,
+    )
+
+
+@click.command()
+@click.argument("entry_ids", metavar="[ID]...", nargs=-1, type=ENTRY_ID)
+@click.option("--all", "everything", is_flag=True, help="Forget every entry; asks first.")
+@click.option(
+    "--purge", is_flag=True, help="Also erase it from the history, past sessions and caches, for good."
+)
+@yes_option
+@json_option
+@with_vault
+def forget(
+    vault: "Vault", entry_ids: tuple[str, ...], everything: bool, purge: bool, yes: bool, as_json: bool
+) -> None:
+    """Remove entries; `undo` brings them back unless they are purged.
+
+    \b
+      memvault forget 3fa9
+      memvault forget --purge 3fa9
+    """
+    if everything == bool(entry_ids):
+        raise click.UsageError("Give the ids to forget, or --all.")
+    if everything:
+        total = counted(len(vault.entries(archived=True)), "entry", "entries")
+        confirm(f"Erase {total} and all history, for good?" if purge else f"Forget {total}?", yes=yes)
+        gone = vault.forget_all(purge=purge)
+    else:
+        known = dict.fromkeys(vault.get(name, deleted=purge).id for name in entry_ids)
+        gone = [vault.forget(entry_id, purge=purge) for entry_id in known]
+    if as_json:
+        print_json([{"id": entry.id} for entry in gone] if purge else gone)
+    elif purge:
+        click.echo(f"Erased {counted(len(gone), 'entry', 'entries')} for good.")
+    else:
+        what = f"“{one_line(gone[0].text)}”" if len(gone) == 1 else counted(len(gone), "entry", "entries")
+        click.echo(f"Forgot {what}. {dim('To bring it back: memvault undo')}")
+
+
+@click.command()
+@click.argument("target", metavar="[ID | FILE]", type=ENTRY_ID, default="MEMORY")
+@with_vault
+def edit(vault: "Vault", target: str) -> None:
+    """Open a file, MEMORY.md by default, or one entry in $EDITOR.
+
+    \b
+      memvault edit USER
+      memvault edit 3fa9
+    """
+    try:
+        path = vault.path(target)
+    except InvalidInput:
+        _edit_entry(vault, vault.get(target))
+        return
+    from vault.atomic import make_private_folder
+
+    make_private_folder(path.parent)
+    if not path.exists():
+        path.touch(0o600)
+    last = max((change.id for change in vault.log(1, edits_each=0)), default=0)
+    click.edit(filename=str(path))
+    changes = [change for change in vault.log() if change.id > last]
+    print_lines(
+        [line for change in reversed(changes) for line in change_lines(change)] or ["No entry changed."]
+    )
+    mention_reviews(vault)
+
+
+def _edit_entry(vault: "Vault", entry: "Entry") -> None:
+    text = click.edit(entry.text + "\n", extension=".md", require_save=False)
+    if text is None or text.strip() == entry.text:
+        click.echo("No entry changed.")
+        return
+    try:
+        _report(vault, vault.update(entry.id, text, expect=entry.text), as_json=False)
+    except VaultError:
+        warn(f"What you wrote was not stored:\n{text}")
+        raise
+
+
+def _report(vault: "Vault", entry: "Entry", as_json: bool) -> None:
+    if as_json:
+        print_json(entry)
+    else:
+        click.echo(entry_line(entry))
+        mention_reviews(vault)

@@ -1,0 +1,142 @@
+"""Printing. Stored text goes through `printable`, so that it can't send commands to the terminal."""
+
+import json
+import re
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from typing import TYPE_CHECKING
+
+import click
+
+if TYPE_CHECKING:
+    from vault.core import Vault
+    from vault.store.change import Change, Edit
+    from vault.store.entry import Entry
+
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_SIGNS = {"add": ("+", "green"), "forget": ("-", "red"), "update": ("~", "yellow"), "move": (">", "cyan")}
+
+
+def printable(text: str) -> str:
+    """`text` with control characters spelled out."""
+    return _CONTROL.sub(lambda found: found.group().encode("unicode_escape").decode(), text)
+
+
+def one_line(text: str, width: int = 100) -> str:
+    """The start of `text`, on one line."""
+    flat = " ".join(text[: width * 4].split())
+    return printable(flat if len(flat) <= width else f"{flat[: width - 1]}…")
+
+
+def dim(text: str) -> str:
+    """Secondary text."""
+    return click.style(printable(text), dim=True)
+
+
+def warn(message: str) -> None:
+    """One line on standard error."""
+    click.secho(printable(message), fg="yellow", err=True)
+
+
+def counted(number: int, one: str, many: str = "") -> str:
+    """Such as `1 entry` or `2,000 entries`."""
+    return f"{number:,} {one if number == 1 else many or one + 's'}"
+
+
+def when(seconds: float) -> str:
+    """A time, in the local zone."""
+    return time.strftime("%Y-%m-%d %H:%M", time.localtime(min(seconds, 2**34))) if seconds > 0 else "never"
+
+
+def print_json(value: object) -> None:
+    """Print data, with every field of each entry, for another program."""
+    from vault.plain import plain
+
+    text = json.dumps(plain(value), ensure_ascii=False, indent=2)
+    click.echo(_CONTROL.sub(lambda found: f"\\u{ord(found.group()):04x}", text))
+
+
+def entry_line(entry: "Entry", detail: str = "") -> str:
+    """An entry, whole, after its id."""
+    marks = [detail, entry.file, "pinned" * entry.pinned, "auto" * (entry.owner == "auto")]
+    marks += [f"#{tag}" for tag in entry.tags]
+    text = printable(entry.text).replace("\n", "\n" + " " * (len(entry.id) + 2))
+    return f"{click.style(printable(entry.id), fg='cyan')}  {text}  {dim(' '.join(filter(None, marks)))}"
+
+
+def edit_lines(edits: Iterable["Edit"], *, whole: bool = False) -> Iterator[str]:
+    """Edits as a diff; each text cut to one line unless `whole`."""
+
+    def line(sign: str, colour: str, entry: "Entry", remark: str = "") -> str:
+        text = printable(entry.text).replace("\n", "\n" + " " * 13) if whole else one_line(entry.text)
+        return (
+            f"  {click.style(f'{sign} {printable(entry.id)} {text}', fg=colour)}  {dim(remark or entry.file)}"
+        )
+
+    for edit in edits:
+        before, after = edit.before, edit.after
+        if before and after and before.text != after.text:
+            yield line(*_SIGNS["forget"], before)
+            yield line(*_SIGNS["add"], after)
+        else:
+            yield line(
+                *_SIGNS[edit.action], edit.entry, _what_changed(before, after) if before and after else ""
+            )
+        if after and after.quote and after.quote != (before and before.quote):
+            yield dim(f"{' ' * 13}from “{one_line(after.quote)}”")
+
+
+def change_lines(change: "Change") -> Iterator[str]:
+    """A change's heading and edits."""
+    details = [when(change.time), f"{change.source} ({change.by})", change.note]
+    details += [change.session and f"session {change.session}", "undone" * change.undone]
+    yield f"{click.style(f'#{change.id}', fg='yellow', bold=True)}  {printable('  '.join(filter(None, details)))}"
+    yield from edit_lines(change.edits)
+    if change.size > len(change.edits):
+        yield dim(f"  and {change.size - len(change.edits):,} more")
+
+
+def print_lines(lines: Iterable[str]) -> None:
+    """Print lines, if there are any, in one write."""
+    if text := "\n".join(lines):
+        click.echo(text)
+
+
+def mention_reviews(vault: "Vault") -> None:
+    """Say in one line that reviews are waiting, if they are."""
+    if waiting := len(vault.reviews()):
+        warn(f"{counted(waiting, 'review is', 'reviews are')} waiting: memvault review")
+
+
+@contextmanager
+def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
+    """Gives a function of (done, total). The bar shows on a terminal, and only once there is a wait."""
+    import sys
+    from contextlib import ExitStack
+
+    started = time.monotonic()
+    with ExitStack() as shown:
+        advance: list[Callable[[int, int], None]] = []
+
+        def report(done: int, total: int) -> None:
+            if not advance and sys.stderr.isatty() and time.monotonic() - started > 0.3:
+                from rich.console import Console
+                from rich.progress import Progress
+
+                bar = shown.enter_context(Progress(console=Console(stderr=True), transient=True))
+                task = bar.add_task(title)
+                advance.append(lambda done, total: bar.update(task, completed=done, total=total))
+            for update in advance:
+                update(done, total)
+
+        yield report
+
+
+def _what_changed(before: "Entry", after: "Entry") -> str:
+    def shown(value: object) -> str:
+        return one_line(", ".join(value) if isinstance(value, tuple) else str(value), 40) or "none"
+
+    names = ("file", "importance", "pinned", "owner", "title", "key", "tags", "keywords", "context", "links")
+    pairs = ((name, getattr(before, name), getattr(after, name)) for name in names)
+    return "; ".join(f"{name} {shown(old)} → {shown(new)}" for name, old, new in pairs if old != new)
