@@ -9,7 +9,7 @@ import click
 from vault.errors import VaultError
 
 # Each command's module is imported only when it is needed, which keeps start-up short.
-SECTIONS = {
+SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "Memory": {
         "memory": ("add", "list", "show", "update", "forget", "edit"),
         "search": ("search", "recall", "opener", "why"),
