@@ -23,6 +23,7 @@ from vault.store.workspace import covering
 from vault.vetting import vetted
 
 if TYPE_CHECKING:
+    from vault.overview import Stats
     from vault.store.watcher import Watcher
 
 Folder = str | os.PathLike[str]
@@ -35,6 +36,8 @@ class Vault:
     the history names changes made through this object. `on_problem` hears once of each thing that is wrong
     with the folder; by default it is logged as a warning.
     """
+
+    __slots__ = ("__dict__", "author")  # `acting_as` shares everything but the author
 
     def __init__(
         self,
@@ -74,6 +77,13 @@ class Vault:
             self.finder.close()
             self._endpoint.close()
             self.store.close()
+
+    def acting_as(self, source: str) -> Self:
+        """The same open vault, with the changes made through it recorded under another source."""
+        view = object.__new__(type(self))
+        view.__dict__ = self.__dict__
+        view.author = Author(source)
+        return view
 
     def refresh(self) -> int:
         """Take in outside changes, as every call does. The result moves whenever anything has changed."""
@@ -122,6 +132,13 @@ class Vault:
     def path(self, file: str) -> Path:
         """Where a memory file, such as `USER` or `projects/shop`, is or would be."""
         return self.store.folder.path(self._file(file) or MEMORY)
+
+    def stats(self) -> "Stats":
+        """How large the vault is, how it is used, and what it has cost."""
+        from vault.overview import gather_stats
+
+        self.refresh()
+        return gather_stats(self.store, self.meter, self.learning, self.sessions)
 
     # Writing
 

@@ -1,1 +1,90 @@
-"""Commands."""
+"""The commands that report on a vault."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+import click
+
+from vault.cli.options import chosen_folder, dir_option, json_option, with_vault
+from vault.cli.output import counted, dim, mention_reviews, one_line, print_json, print_lines, printable
+
+if TYPE_CHECKING:
+    from vault.core import Vault
+    from vault.overview import Stats
+
+_COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
+
+
+@click.command()
+@json_option
+@with_vault
+def stats(vault: "Vault", as_json: bool) -> None:
+    """Show the vault's size and use, and what the model has cost.
+
+    \b
+      memvault stats --json
+    """
+    numbers = vault.stats()
+    if as_json:
+        print_json(numbers)
+    else:
+        print_lines(f"{dim(label.ljust(13))} {printable(value)}" for label, value in _rows(numbers))
+        mention_reviews(vault)
+
+
+@click.command()
+@dir_option
+@json_option
+def doctor(folder: str | None, as_json: bool) -> None:
+    """Check the files, the models and every installed host.
+
+    It exits with 1 if a check fails.
+
+    \b
+      memvault doctor
+    """
+    from vault.core import Vault
+    from vault.doctor import check_vault
+    from vault.hosts import registry
+
+    found = []
+    with Vault(chosen_folder(folder), source="cli", on_problem=lambda _: None) as vault:
+        for checks in (check_vault, registry.checks):
+            for check in checks(vault):
+                found.append(check)
+                if not as_json:
+                    level = click.style(check.level.ljust(4), fg=_COLOURS[check.level])
+                    click.echo(f"{level}  {printable(f'{check.subject}: {check.detail}')}")
+    if as_json:
+        print_json(found)
+    if failed := sum(check.level == "fail" for check in found):
+        raise click.ClickException(f"{counted(failed, 'check')} failed.")
+
+
+def _rows(numbers: "Stats") -> Iterator[tuple[str, str]]:
+    owners = ", ".join(f"{count:,} {owner}" for owner, count in numbers.owners.items())
+    yield "Folder", numbers.folder
+    yield "Entries", f"{numbers.entries:,} ({owners or 'none yet'}), {numbers.pinned} pinned"
+    for name, count in numbers.files.items():
+        fill = numbers.hermes.get(name)
+        yield (
+            "",
+            f"{count:,} in {name}.md"
+            + (f", {fill.used:,} of Hermes's {fill.limit:,} characters" if fill else ""),
+        )
+    yield "Skills", f"{numbers.skills:,}"
+    yield "Past turns", f"{numbers.past_turns:,}, with {numbers.queued_turns:,} waiting to be learned from"
+    yield "Never used", counted(numbers.never_used_count, "entry", "entries")
+    for number, entry in enumerate(numbers.most_used):
+        yield "" if number else "Most used", f"{counted(entry.hits, 'hit')}  {one_line(entry.text, 70)}"
+    for number, item in enumerate(numbers.fading):
+        yield (
+            "" if number else "Fading",
+            f"{counted(item.days_left, 'day')} left  {one_line(item.entry.text, 70)}",
+        )
+    for number, (purpose, spent) in enumerate(numbers.model.items()):
+        tokens = f"{spent.input_tokens:,} tokens in, {spent.output_tokens:,} out"
+        yield (
+            "" if number else "Model",
+            f"{purpose}: {counted(spent.calls, 'call')} ({spent.failures} failed), {tokens}",
+        )

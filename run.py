@@ -1,0 +1,119 @@
+"""Set-up and all, with nothing but Python 3.11 or later.
+
+python run.py demo    try memvault on a copy of the sample vault
+python run.py test    lint, type-check and test it; further arguments go to pytest
+
+Everything is installed under .envs/, apart from Vim and Chromium if the tests find them missing.
+"""
+
+import hashlib
+import os
+import shlex
+import shutil
+import subprocess
+import sys
+import tempfile
+import venv
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parent
+PROJECT = (ROOT / "pyproject.toml").read_text("utf-8")
+# Hermes claims top-level names such as `tools` and `utils`, so it and DSH each get an environment.
+ENVIRONMENTS = {
+    "demo": ["--editable", str(ROOT)],
+    "dev": ["--editable", f"{ROOT}[test]"],
+    "hermes": ["--no-deps", "--ignore-requires-python", "hermes-agent==0.19.0", "pyyaml"],
+    "dsh": ["deepseek-harness-sdk==0.2.1rc2"],
+}
+BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+
+
+def run(*command: str | Path, **variables: str) -> None:
+    """Run a command in the checkout, and stop if it fails."""
+    if code := subprocess.run(command, cwd=ROOT, env=os.environ | variables, check=False).returncode:
+        sys.exit(code)
+
+
+def environment(name: str) -> Path:
+    """The Python of an environment, which is installed afresh if what it should hold has changed."""
+    folder = ROOT / ".envs" / name
+    python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
+    wanted = hashlib.sha256(repr((ENVIRONMENTS[name], PROJECT, sys.version)).encode()).hexdigest()
+    stamp = folder / "installed"
+    if not stamp.exists() or stamp.read_text() != wanted:
+        print(f"Installing .envs/{name} ...", flush=True)
+        venv.create(folder, clear=True, with_pip=True, symlinks=os.name != "nt")
+        run(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *ENVIRONMENTS[name])
+        stamp.write_text(wanted)
+    return python
+
+
+def install_programs(python: Path) -> None:
+    """Vim and Chromium from the system's packages where we may; otherwise Playwright's own Chromium."""
+    missing = ["vim"] * (not shutil.which("vim")) + ["chromium"] * (not any(map(shutil.which, BROWSERS)))
+    if missing and shutil.which("apt-get") and os.geteuid() == 0:
+        run("apt-get", "update", "-qq")
+        run("apt-get", "install", "-y", "-qq", *missing, DEBIAN_FRONTEND="noninteractive")
+    elif "chromium" in missing:
+        run(python, "-m", "playwright", "install", "chromium")
+
+
+def warm(python: Path, folder: Path) -> None:
+    """Fetch the embedding model, unless it is there already."""
+    script = "import sys, vault; v = vault.Vault(sys.argv[1]); v.warm(); v.close()"
+    run(python, "-c", script, folder)
+
+
+def demo() -> None:
+    """Adopt a copy of the sample, recall from it, edit it by hand, and open a session with it."""
+    python = environment("demo")
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(scratch, "sample_vault")
+        shutil.copytree(ROOT / "sample_vault", folder)
+        for name in [name for name in os.environ if name.startswith("MEMVAULT_")]:
+            del os.environ[name]
+        # The demo must not touch, or even see, the real settings and hosts.
+        for name in ("MEMVAULT_CONFIG", "DSH_HOME", "HERMES_HOME", "CLAUDE_CONFIG_DIR"):
+            os.environ[name] = str(Path(scratch, name.lower()))
+
+        def memvault(*arguments: str) -> None:
+            print(f"\n$ memvault {shlex.join(arguments)}", flush=True)
+            run(python, "-m", "vault", *arguments)
+
+        memvault("adopt", str(folder))
+        warm(python, folder)
+        memvault("recall", "find me a restaurant for tonight")
+        print("\n(editing MEMORY.md by hand: 3080 becomes 3081)", flush=True)
+        notes = folder / "MEMORY.md"
+        notes.write_bytes(notes.read_bytes().replace(b"port 3080", b"port 3081"))
+        memvault("search", "stagign port", "-n", "1")
+        memvault("log", "-n", "1")
+        memvault("opener")
+
+
+def test(arguments: list[str]) -> None:
+    """Run every check."""
+    python = environment("dev")
+    environment("hermes")
+    environment("dsh")
+    install_programs(python)
+    run(python, "-m", "ruff", "check")
+    run(python, "-m", "ruff", "format", "--check")
+    run(python, "-m", "mypy")
+    run(python.with_name("lint-imports"), "--no-cache")
+    # Tests start hundreds of processes, which would each compile the package if byte code may not be written.
+    run(python, "-m", "compileall", "-q", "vault")
+    with tempfile.TemporaryDirectory() as scratch:
+        warm(python, Path(scratch))
+    run(python, "-m", "pytest", "-q", "-n", "auto", "--maxprocesses", "4", "--dist", "loadgroup", *arguments)
+
+
+if __name__ == "__main__":
+    if sys.version_info < (3, 11):  # noqa: UP036 - this runs before anything has checked the version
+        sys.exit("memvault needs Python 3.11 or later.")
+    if sys.argv[1:] == ["demo"]:
+        demo()
+    elif sys.argv[1:2] == ["test"]:
+        test(sys.argv[2:])
+    else:
+        sys.exit(__doc__)

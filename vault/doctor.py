@@ -1,0 +1,130 @@
+"""Checks on a vault, each with what to do about it."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Literal
+
+import msgspec
+
+from vault.errors import ModelError
+from vault.llm import Request, first_json_object
+from vault.secrets import find_secrets
+from vault.store.entry import SKILLS
+from vault.store.hermes import hermes_length, hermes_limits
+from vault.store.markdown import decode, hermes_form
+from vault.store.outline import unix_lines
+
+if TYPE_CHECKING:
+    from vault.core import Vault
+
+_PROBE_SECONDS = 20
+
+
+class Check(msgspec.Struct, frozen=True):
+    """One finding."""
+
+    level: Literal["ok", "warn", "fail"]
+    subject: str
+    detail: str
+
+
+def check_vault(vault: "Vault") -> Iterator[Check]:
+    """Look at the files, the embedding model and the LLM. This fetches the former and asks the latter."""
+    for part in (_files, _strays, _secrets, _hermes, _embeddings, _model):
+        yield from part(vault)
+    if waiting := len(vault.reviews()):
+        yield Check("warn", "reviews", f"{waiting} waiting: run `memvault review`.")
+
+
+def _files(vault: "Vault") -> Iterator[Check]:
+    problems = vault.problems()
+    yield from (Check("fail", "files", problem) for problem in problems)
+    if not vault.folder.exists():
+        yield Check("warn", "files", f"{vault.folder} is not there yet; the first memory creates it.")
+    elif not problems:
+        yield Check("ok", "files", f"{len(vault.entries(archived=True)):,} entries in {vault.folder}")
+    for name, workspace in vault.store.workspaces().items():
+        if not workspace:
+            detail = "names no `workspace:` in its front matter, so it is recalled only in folders of its own name."
+            yield Check("warn", "files", f"{name}.md {detail}")
+    if vault.store.has_imemory_sidecar():
+        yield Check(
+            "warn", "files", "The sidecar is still imemory's: unmount imemory, then run `memvault adopt`."
+        )
+
+
+def _strays(vault: "Vault") -> Iterator[Check]:
+    folder = vault.store.folder
+    for path in folder.conflict_copies():
+        detail = (
+            "is a sync tool's conflict copy, and is not read: move what you need out of it, then delete it."
+        )
+        yield Check("warn", "files", f"{path} {detail}")
+    expected = {folder.label(name).lower(): folder.path(name) for name in folder.names()}
+    for path in sorted(folder.root.glob("*")):
+        meant = expected.get(path.name.lower().removesuffix(".txt"))
+        if meant and not meant.exists():
+            yield Check("warn", "files", f"{path} is not read: rename it to {meant.name}.")
+    for path in sorted(folder.aside.glob("*")):
+        yield Check("ok", "files", f"A copy was kept aside at {path}")
+    for entry in vault.entries(archived=True):
+        if any(line.startswith(("<<<<<<< ", ">>>>>>> ")) for line in entry.text.splitlines()):
+            yield Check("warn", "files", f"Entry {entry.id} in {entry.file}.md holds git conflict markers.")
+
+
+def _secrets(vault: "Vault") -> Iterator[Check]:
+    for entry in [*vault.entries(archived=True), *vault.store.entries(SKILLS)]:
+        if found := find_secrets(entry.text):
+            where = f"Entry {entry.id} in {vault.store.folder.label(entry.file)}"
+            advice = f"Models see it masked. To erase it: `memvault forget --purge {entry.id}`."
+            yield Check("warn", "secrets", f"{where} holds what looks like {found[0].kind}. {advice}")
+
+
+def _hermes(vault: "Vault") -> Iterator[Check]:
+    folder = vault.store.folder
+    for name, limit in hermes_limits(vault.folder).items():
+        used = hermes_length(folder, name)
+        text = decode(folder.snapshot(name).data or b"")[0] if used else ""
+        if unix_lines(text).strip() != hermes_form(text):
+            detail = (
+                "has a BOM or spacing around § that Hermes stumbles on; the next add, by either, tidies it."
+            )
+            yield Check("warn", "Hermes", f"{name}.md {detail}")
+        if used > limit:
+            yield Check(
+                "warn", "Hermes", f"{name}.md has {used:,} of {limit:,} characters, so Hermes can't add."
+            )
+        else:
+            yield Check("ok", "Hermes", f"{name}.md has {used:,} of {limit:,} characters")
+
+
+def _embeddings(vault: "Vault") -> Iterator[Check]:
+    if not vault.settings.embeddings:
+        yield Check("ok", "embeddings", "switched off; search is by keyword")
+        return
+    vault.warm()
+    limitation = vault.finder.limitation()
+    yield Check("warn" if limitation else "ok", "embeddings", limitation or vault.settings.embedding_model)
+
+
+def _model(vault: "Vault") -> Iterator[Check]:
+    if vault.model is None:
+        yield Check("ok", "LLM", "none is set; DSH lends its own, and elsewhere MEMVAULT_LLM_URL names one")
+        return
+    probe = Request(
+        purpose="doctor",
+        system="Reply with JSON only.",
+        prompt='Reply {"ok": true}',
+        max_tokens=20,
+        timeout=_PROBE_SECONDS,
+    )
+    try:
+        reply = vault.meter.ask(vault.model, probe)
+    except ModelError as error:
+        yield Check(
+            "fail", "LLM", f"{error}. Check MEMVAULT_LLM_URL, MEMVAULT_LLM_MODEL and MEMVAULT_LLM_KEY."
+        )
+        return
+    if first_json_object(reply.text) is None:
+        yield Check("warn", "LLM", "It answers, but not with the JSON asked for: try a stronger model.")
+    else:
+        yield Check("ok", "LLM", f"{vault.settings.llm_model or 'the model'} answers")
