@@ -51,8 +51,8 @@ class ModelSource:
             return None
         return ModelFiles(folder / _TOKENIZER, weights) if weights and found else None
 
-    def fetch(self) -> str | None:
-        """See that a download is under way, without waiting. Returns why none is, if so."""
+    def obstacle(self) -> str | None:
+        """Why the model is not to be downloaded now, if so."""
         if not self._on_hub():
             return f"{self._model} is neither a hub name nor a folder with {_TOKENIZER} and model.onnx"
         if os.environ.get("HF_HUB_OFFLINE", "").lower() in ("1", "true", "yes", "on"):
@@ -60,16 +60,23 @@ class ModelSource:
         failure, age = self._read_note()
         if failure and age < RETRY_SECONDS:
             return f"{self._model} could not be downloaded ({failure}); the next try is within an hour"
+        return None
+
+    def fetch(self) -> str | None:
+        """See that a download is under way, without waiting. Returns why none is, if so."""
+        if obstacle := self.obstacle():
+            return obstacle
+        failure, age = self._read_note()
         try:
-            if not failure and (age < _STARTUP_SECONDS or self._is_downloading()):
+            if not failure and (age < _STARTUP_SECONDS or self._is_downloading() or self.files()):
                 return None
             if self._started and not failure:
                 self._leave_note("the download was interrupted")
-                return self.fetch()
-            self._start()
+            else:
+                self._start()
         except OSError as error:
             return f"{self._model} can't be downloaded into {_hub_cache()}: {error.strerror}"
-        return None
+        return self.obstacle()
 
     def download(self) -> None:
         """Fetch the files now, and leave a note if that fails."""

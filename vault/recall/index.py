@@ -1,106 +1,149 @@
-"""The search index over a list of entries."""
+"""The search index over a list of entries: memories, or the turns of past sessions."""
 
-import math
 import threading
-from collections import Counter, defaultdict
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
-from vault.recall.embedder import Embedder, Floats
-from vault.recall.match import IndexStatus, Match, Mode, Progress, Strength, Within
-from vault.recall.tokens import terms
+import numpy as np
+
+from vault.errors import NotFound
+from vault.recall.backlog import Backlog
+from vault.recall.cache import CacheFolder
+from vault.recall.corpus import Corpus
+from vault.recall.embedder import Embedder
+from vault.recall.keywords import Keywords
+from vault.recall.match import IndexStatus, Match, Mode, Progress, Within
+from vault.recall.pairs import similar_places
+from vault.recall.ranking import Ranking
+from vault.recall.relevance import judge
+from vault.recall.table import TABLE_FILES, TermTable
+from vault.recall.tokens import forget_words
+from vault.recall.vectors import erase_vectors
 from vault.store.entry import Entry
+
+# Reading this many entries again at the next start costs less than caching their terms.
+_WORTH_SAVING = 100
 
 
 class Index:
-    """Finds entries by their words and their meaning."""
+    """Finds entries by their words and their meaning. Any thread may call any method.
+
+    `cache_folder` only saves time, and several processes can share it. Without `embedder`, or while
+    its model is absent, every mode searches by keyword.
+    """
 
     def __init__(self, cache_folder: Path | None, embedder: Embedder | None) -> None:
+        self._cache = CacheFolder(cache_folder)
         self._embedder = embedder
-        self._lock = threading.RLock()
-        self._entries: list[Entry] = []
-        self._terms: dict[str, Counter[str]] = {}
-        self._vectors: dict[str, Floats] = {}
+        self._corpus = Corpus.empty(TermTable.load(self._cache))
+        self._backlog = Backlog(self._cache, embedder, self._corpus) if embedder else None
+        self._unsaved = 0
+        self._writing = threading.Lock()
 
     def sync(self, entries: Sequence[Entry]) -> None:
-        """Make the index hold exactly these entries, given in file order."""
-        with self._lock:
-            self._entries = list(entries)
-            self._terms = {t: self._terms.get(t) or Counter(terms(t)) for t in map(_text, entries)}
+        """Make the index hold exactly these entries, given in file order. Only new texts are read."""
+        with self._writing:
+            if self._corpus.adopt(entries):
+                return
+            corpus, read = self._corpus.followed_by(entries)
+            self._unsaved += read
+            # Saved now and not on closing, when another process may have purged some of these entries.
+            if self._unsaved > max(_WORTH_SAVING, corpus.size // 50):
+                corpus = self._saved(corpus)
+            self._publish(corpus)
 
     def search(
         self, query: str, *, limit: int, mode: Mode = "hybrid", within: Within | None = None
     ) -> list[Match]:
-        """The best matches, best first."""
-        return [match for match in self._rank(query, mode, within) if match.score > 0][:limit]
+        """The best matches among the entries that `within` accepts, best first.
+
+        Pass the same object for the same filter, and it runs once for each entry and sync.
+        """
+        corpus = self._corpus
+        if not corpus.size or limit <= 0 or not query.strip():
+            return []
+        ranking = self._rank(corpus, query, mode, within)
+        return judge(ranking, ranking.best(limit))
 
     def explain(self, query: str, entry_id: str, *, within: Within | None = None) -> tuple[Match, int]:
-        """Any entry's match and its rank, from 1. The rank is 0 for an entry outside `within`."""
-        for rank, match in enumerate(self._rank(query, "hybrid", within), 1):
-            if match.id == entry_id:
-                return match, rank
-        return Match(entry_id, 0, {}, "none", False), 0
+        """Any entry's match and its rank, from 1. The rank is 0 if no search would list it."""
+        corpus = self._corpus
+        if (place := corpus.place_of.get(entry_id)) is None:
+            raise NotFound(f"No entry has the id {entry_id}.")
+        ranking = self._rank(corpus, query, "hybrid", within)
+        ranks = (ranking.best(corpus.size) == place).nonzero()[0]
+        return judge(ranking, np.array([place]))[0], int(ranks[0]) + 1 if len(ranks) else 0
 
     def similar_pairs(
         self, ids: Collection[str] | None = None, *, per_entry: int = 3
     ) -> list[tuple[str, str, float]]:
-        """Pairs of entries that may repeat or contradict each other, most alike first."""
-        with self._lock:
-            words = {entry.id: set(self._terms[_text(entry)]) for entry in self._entries}
-        holders = defaultdict(list)
-        for entry_id, own in words.items():
-            for term in own:
-                holders[term].append(entry_id)
-        pairs = {}
-        for one in words.keys() & (words if ids is None else ids):
-            shared = Counter(other for term in words[one] for other in holders[term][:200] if other != one)
-            for other, count in shared.most_common(per_entry):
-                pairs[min(one, other), max(one, other)] = 2 * count / (len(words[one]) + len(words[other]))
-        return sorted(((*pair, s) for pair, s in pairs.items() if s >= 0.4), key=lambda p: (-p[2], p))
+        """Pairs that may repeat or contradict each other, with a similarity up to 1, most alike first.
+
+        Each entry, or each of `ids`, brings its `per_entry` closest. The earlier entry is named first.
+        """
+        corpus = self._corpus
+        if corpus.size < 2 or per_entry <= 0:
+            return []
+        wanted = np.full(corpus.size, ids is None)
+        wanted[[corpus.place_of[known] for known in ids or () if known in corpus.place_of]] = True
+        space = self._backlog.space(corpus) if self._backlog else None
+        return [
+            (corpus.entries[one].id, corpus.entries[other].id, similarity)
+            for one, other, similarity in similar_places(corpus, space, wanted, per_entry)
+        ]
 
     def warm(self, progress: Progress | None = None) -> None:
-        """Return once everything is embedded, or the model proved unavailable."""
-        self._rank("", "hybrid", None)
-        if progress:
-            progress(len(self._entries), len(self._entries))
+        """Return once the model is fetched and everything is embedded, or the model proved unavailable.
+
+        `progress` is told how many entries are done, and of how many.
+        """
+        if self._backlog:
+            self._backlog.finish(progress)
 
     def status(self) -> IndexStatus:
-        """How far search by meaning is ready."""
-        reason = self._embedder.problem if self._embedder else "embeddings are switched off"
-        return IndexStatus(sum(_text(e) in self._vectors for e in self._entries), len(self._entries), reason)
+        """How far search by meaning is ready. This starts no download and embeds no entry."""
+        total = self._corpus.size
+        if self._embedder is None or self._backlog is None:
+            return IndexStatus(0, total, "embeddings are switched off")
+        embedded = self._backlog.embedded()
+        if absence := self._embedder.absence():
+            return IndexStatus(0, total, absence)
+        behind = f"{total - embedded:,} of {total:,} entries are not embedded yet"
+        return IndexStatus(embedded, total, behind if embedded < total else None)
 
     def erase(self) -> None:
-        """Drop every trace of entries that were not in the last sync."""
-        with self._lock:
-            self._vectors = {text: vector for text, vector in self._vectors.items() if text in self._terms}
+        """Drop the words and vectors of entries that were not in the last sync, in memory and on disk."""
+        with self._writing:
+            self._cache.erase(self._cache.names(TABLE_FILES))
+            corpus, _ = self._corpus.followed_by(self._corpus.entries)
+            self._publish(self._saved(corpus))
+            if self._backlog:
+                self._backlog.erase()
+            else:
+                erase_vectors(self._cache, corpus.facts["key"])
+            forget_words()
 
     def close(self) -> None:
-        """Release what the index holds."""
-        self._vectors = {}
+        """Stop embedding, and keep what is done."""
+        if self._backlog:
+            self._backlog.close()
 
-    def _rank(self, query: str, mode: Mode, within: Within | None) -> list[Match]:
-        with self._lock:
-            model = self._embedder.load() if self._embedder and mode != "keyword" else None
-            asked = set(terms(query))
-            counts = Counter(term for own in self._terms.values() for term in asked & own.keys())
-            rarity = {term: math.log(1 + len(self._terms) / count) for term, count in counts.items()}
-            vector = model.embed(query) if model else None
-            matches = []
-            for entry in filter(within, self._entries):
-                text = _text(entry)
-                words = sum(rarity[term] for term in sorted(asked & self._terms[text].keys()))
-                signals = {"words": words / 10} if mode != "semantic" else {}
-                if model and vector is not None:
-                    if text not in self._vectors:
-                        self._vectors[text] = model.embed(text)
-                    signals["meaning"] = float(self._vectors[text] @ vector)
-                score = sum(signals.values())
-                strength: Strength = "strong" if score > 0.9 else "plausible" if score > 0.2 else "none"
-                relevant = bool(asked) and (score > 0.3 or (words > 0 and not model))
-                matches.append(Match(entry.id, score, signals, strength, relevant))
-            return sorted(matches, key=lambda match: -match.score)
+    def _saved(self, corpus: Corpus) -> Corpus:
+        table = corpus.table.compacted()
+        if corpus.size > _WORTH_SAVING:
+            table.save(self._cache)
+        self._unsaved = 0
+        return Corpus(corpus.entries, corpus.facts, table)
 
+    def _publish(self, corpus: Corpus) -> None:
+        if self._backlog:
+            self._backlog.follow(corpus)
+        self._corpus = corpus
 
-def _text(entry: Entry) -> str:
-    parts = (entry.heading, entry.title, entry.text, entry.context, entry.key, *entry.tags, *entry.keywords)
-    return "\n".join(filter(None, parts))
+    def _rank(self, corpus: Corpus, query: str, mode: Mode, within: Within | None) -> Ranking:
+        space = self._backlog.space(corpus) if self._backlog and mode != "keyword" else None
+        keywords = Keywords(corpus, query, space.model.is_word if space else None)
+        meaning = space.read(query, keywords) if space else None
+        if meaning and mode == "semantic":
+            keywords, meaning = keywords.unmatched(), meaning._replace(grasp=1.0)
+        return Ranking(corpus, query, keywords, meaning, corpus.mask(within) if within else None)

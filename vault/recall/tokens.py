@@ -4,13 +4,17 @@ import functools
 import re
 import threading
 import unicodedata
-from itertools import chain, pairwise
+from itertools import pairwise
+from typing import NamedTuple
 
-import Stemmer
+import Stemmer  # type: ignore[import-not-found]
 
 # Scripts written without spaces, or with particles joined to the word: Thai, Lao, Burmese, Khmer,
 # kana, Han and Hangul.
-_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
+_UNSPACED = (
+    "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
+    "\u3041-\u30fa\u30fc\u3400-\u9fff\uac00-\ud7af\U00020000-\U000323af"
+)
 _EMOJI = "\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff"
 # `\w` leaves out the vowel signs of Indic scripts.
 _LETTERS = rf"(?:[^\W_{_UNSPACED}]+|[\u0900-\u0963\u0970-\u0dff])++"
@@ -45,6 +49,15 @@ ah ahead alright bye cool fine good great hello hey hi hm hmm nice nope oh ok ok
 的 了 是 在 我 你 他 她 它 们 这 那 个 吗 呢 吧 啊 呀 嗯 哦 和 有 不 也 都 就 好 很 请 什 么 哪 怎 谢 对
 の は が を に で と も か す ま て い た し
 """
+_FILLER = frozenset(_FILLER_WORDS.split())
+
+
+class Word(NamedTuple):
+    """What one word, identifier or unspaced run is found by."""
+
+    terms: tuple[str, ...]
+    filler: tuple[str, ...]  # terms such as "the", which say nothing about the subject
+    spellings: tuple[str, ...]  # each of `terms` as it was spelt, in lower case
 
 
 def terms(text: str) -> list[str]:
@@ -53,12 +66,7 @@ def terms(text: str) -> list[str]:
     They are word stems, the parts and the whole of each identifier, and each character and pair of
     characters in scripts such as Chinese. Case, accents and letter width make no difference.
     """
-    return [term for term in all_terms(text) if not is_filler(term)]
-
-
-def all_terms(text: str) -> list[str]:
-    """Like `terms`, with the filler."""
-    return list(chain.from_iterable(map(word_terms, words(text))))
+    return [term for word in words(text) for term in analyse(word).terms]
 
 
 def words(text: str) -> list[str]:
@@ -72,11 +80,13 @@ def fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare).translate(_VARIANTS)
 
 
-def word_terms(word: str) -> tuple[str, ...]:
+def analyse(word: str) -> Word:
     """The terms of one of `words`."""
-    if is_unspaced(word):
-        return (*word, *map("".join, pairwise(word)))
-    return _spaced_terms(word)
+    if not is_unspaced(word):
+        return _analyse_spaced(word)
+    grams = (*word, *map("".join, pairwise(word)))
+    telling = tuple(gram for gram in grams if not _FILLER.issuperset(gram))
+    return Word(telling, tuple(filter(_FILLER.issuperset, grams)), telling)
 
 
 def is_unspaced(term: str) -> bool:
@@ -84,30 +94,31 @@ def is_unspaced(term: str) -> bool:
     return not term.isascii() and _UNSPACED_START.match(term) is not None
 
 
-def is_filler(term: str) -> bool:
-    """Whether a term says nothing about the subject."""
-    return term in _FILLER or (is_unspaced(term) and _FILLER.issuperset(term))
+def stem(spelling: str) -> str:
+    """The term of a lower-case word."""
+    with _stemmer_lock:
+        return str(_stemmer.stemWord(spelling))
+
+
+def forget_words() -> None:
+    """Drop the words that are remembered for speed."""
+    _analyse_spaced.cache_clear()
 
 
 @functools.lru_cache(maxsize=1 << 15)
-def _spaced_terms(word: str) -> tuple[str, ...]:
-    word = _CONTRACTION.sub("", word)
-    if word.casefold().endswith("n't"):
-        word = word.replace("'", "")
+def _analyse_spaced(word: str) -> Word:
+    spellings = [part.casefold()[:_LONGEST_TERM] for part in _parts(word) if part]
+    telling = tuple(spelling for spelling in spellings if spelling not in _FILLER)
+    return Word(tuple(map(stem, telling)), tuple(filter(_FILLER.__contains__, spellings)), telling)
+
+
+def _parts(word: str) -> list[str]:
+    if "'" in word:
+        word = _CONTRACTION.sub("", word).replace("n't", "nt")
     found: list[str] = []
     pieces = _PIECE_BREAK.split(word)
     for piece in pieces:
         parts = _PART_BREAK.split(piece)
-        # Joined, so that getUserById, get_user_by_id and getuserbyid share a term.
+        # Joined as well, so that getUserById, get_user_by_id and getuserbyid share a term.
         found += [*parts, "".join(parts)] if len(parts) > 1 else parts
-    if len(pieces) > 1:
-        found.append(word)
-    return tuple(_stem(term.casefold()[:_LONGEST_TERM]) for term in found if term)
-
-
-def _stem(word: str) -> str:
-    with _stemmer_lock:
-        return str(_stemmer.stemWord(word))
-
-
-_FILLER = frozenset(map(_stem, _FILLER_WORDS.split()))
+    return [*found, word] if len(pieces) > 1 else found

@@ -1,0 +1,77 @@
+"""What the index reads of an entry."""
+
+import datetime
+import hashlib
+import re
+from collections import Counter
+from operator import attrgetter
+
+import numpy as np
+
+from vault.recall.tokens import analyse, is_unspaced, words
+from vault.store.entry import Entry, split_date
+
+# Marks are kept among an entry's terms with a count of 0, under names that no word can have.
+SUBJECT = "^"  # before the term that the entry opens with
+SPELLING = "~"  # before a word as it was spelt, for typo matching
+FILLER = "-"  # before a word such as "the"
+ASKS = "?"
+
+FACTS = np.dtype([("key", "u8"), ("episode", "i8"), ("day", "i4"), ("time", "f8"), ("importance", "i1")])
+Facts = tuple[int, int, int, float, int]
+
+indexed_fields = attrgetter(
+    *("id", "text", "file", "heading", "title", "context", "key", "tags", "keywords"),
+    *("importance", "created", "updated", "learned_in"),
+)
+
+_EPOCH = datetime.date(1970, 1, 1).toordinal()
+_DAY_SECONDS = 86_400
+_DATE_DIGITS = re.compile(r"^[(（][\d/.-]+(?:T[\d:.+Z-]+)?|[)）]\s*$")
+
+
+def searchable_text(entry: Entry) -> str:
+    """An entry's words and everything that describes it, without its leading date."""
+    return _read(entry)[1]
+
+
+def facts(entry: Entry) -> Facts:
+    """An entry's row of `FACTS`. Its key stands for its searchable text in every cache."""
+    date, text = _read(entry)
+    key = int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest())
+    episode = hash((entry.file, entry.heading, entry.learned_in, date))
+    if date:
+        return key, episode, date.toordinal(), (date.toordinal() - _EPOCH) * _DAY_SECONDS, entry.importance
+    return key, episode, _local_day(entry.created), entry.updated or entry.created, entry.importance
+
+
+def count_terms(text: str) -> dict[str, int]:
+    """How often each term occurs in a searchable text, followed by its marks."""
+    analysed = [analyse(word) for word in words(text)]
+    counts: dict[str, int] = Counter(term for word in analysed for term in word.terms)
+    for word in analysed:
+        for filler in word.filler:
+            counts[FILLER + filler] = 0
+        if word.spellings != word.terms:
+            for spelling in word.spellings:
+                if spelling not in word.terms and spelling.isalpha():
+                    counts[SPELLING + spelling] = 0
+    if analysed and len(opening := analysed[0].terms) == 1 and not is_unspaced(opening[0]):
+        counts[SUBJECT + opening[0]] = 0
+    if "? " in text or "?\n" in text or "？" in text or text.endswith("?"):
+        counts[ASKS] = 0
+    return counts
+
+
+def _read(entry: Entry) -> tuple[datetime.date | None, str]:
+    date, body = split_date(entry.text)
+    note = _DATE_DIGITS.sub("", entry.text[: len(entry.text) - len(body)]).strip() if date else ""
+    parts = (body, note, entry.heading, entry.title, entry.context, entry.key, *entry.tags, *entry.keywords)
+    return date, "\n".join(filter(None, parts))
+
+
+def _local_day(seconds: float) -> int:
+    try:
+        return datetime.date.fromtimestamp(seconds).toordinal() if seconds else 0
+    except (OverflowError, OSError, ValueError):
+        return 0

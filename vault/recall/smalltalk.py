@@ -1,0 +1,35 @@
+"""Words that steer a conversation without naming its subject."""
+
+from collections.abc import Iterable
+
+from vault.recall.tokens import is_unspaced, terms
+
+# Unlike filler, these are still searched for: "Go" may be the language and "show" a noun.
+_LIGHT = frozenset(
+    terms(
+        """
+        find get give show tell explain suggest recommend help make take want need know think see look say
+        mean like try use work go come keep carry continue proceed retry redo resume start stop wait finish
+        done next back still really actually maybe right wrong correct exactly perfect awesome excellent
+        agreed understood got sound seem sense sorry welcome cheers appreciate lot bit well way thing stuff
+        idea time write wrote one two lgtm thx ty np pls lol haha wow oops huh um nah yup never mind nevermind worries
+        morning afternoon evening night goodbye later
+        继续 可以 行 明白 知道 收到 没问题 再试 一下 一次 重来
+        开始 停 等 错 早上 晚安 再见 辛苦 麻烦 帮 哈 多 样 来
+        """
+    )
+)
+
+
+def is_light(term: str) -> bool:
+    """Whether a term is as likely to phrase a request as to be what it is about."""
+    return term in _LIGHT or (is_unspaced(term) and len(term) > 1 and all(map(_is_idle, term)))
+
+
+def is_small_talk(query_terms: Iterable[str]) -> bool:
+    """Whether a message, such as "thanks, go on", is about nothing that could be remembered."""
+    return all(map(is_light, query_terms))
+
+
+def _is_idle(character: str) -> bool:
+    return character in _LIGHT or not terms(character)
