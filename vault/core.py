@@ -235,6 +235,7 @@ class Vault:
         mode: Mode = "hybrid",
         file: str = "",
         tag: str = "",
+        owner: str = "",
         workspace: Folder | None = None,
         everywhere: bool = False,
         archived: bool = False,
@@ -242,7 +243,7 @@ class Vault:
         """The best matches, best first; it changes nothing. Other workspaces' notes need `everywhere` or `file`."""
         self.refresh()
         projects = None if everywhere or file else self.scope(workspace).projects
-        scope = Scope(projects=projects, file=self._file(file), tag=tag, archived=archived)
+        scope = Scope(projects=projects, file=self._file(file), tag=tag, owner=owner, archived=archived)
         return self.finder.search(query, limit, scope, mode)
 
     def recall(
