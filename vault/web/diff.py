@@ -1,0 +1,38 @@
+"""Two texts compared word by word."""
+
+import re
+from typing import Literal
+
+from rapidfuzz.distance import Indel
+
+Piece = tuple[Literal["same", "removed", "added"], str]
+
+# Chinese and Japanese have no spaces, so there each character is a word.
+_WORDS = re.compile(r"[^\W\u2e80-\u9fff]+|\s+|.", re.S)
+_MOST_WORDS = 20_000  # the comparison is quadratic
+_LEAST_IN_COMMON = 0.4  # below it, the few shared words are chance and only get in the way
+
+
+def word_diff(old: str, new: str) -> list[Piece]:
+    """Pieces in reading order. All but the added ones spell `old`, and all but the removed ones `new`."""
+    before, after = _WORDS.findall(old), _WORDS.findall(new)
+    if max(len(before), len(after)) > _MOST_WORDS:
+        return _replaced(old, new)
+    pieces: list[Piece] = []
+    removed = added = ""
+    for tag, start, end, new_start, new_end in Indel.opcodes(before, after):
+        was, now = "".join(before[start:end]), "".join(after[new_start:new_end])
+        # A lone space between two changed words would cut one change into many.
+        if tag == "equal" and not (was.isspace() and (removed or added)):
+            pieces += [*_replaced(removed, added), ("same", was)]
+            removed = added = ""
+        else:
+            removed, added = removed + was, added + now
+    pieces += _replaced(removed, added)
+    shared = sum(len(text) for kind, text in pieces if kind == "same")
+    return pieces if shared >= _LEAST_IN_COMMON * min(len(old), len(new)) else _replaced(old, new)
+
+
+def _replaced(old: str, new: str) -> list[Piece]:
+    both: list[Piece] = [("removed", old), ("added", new)]
+    return [piece for piece in both if piece[1]]
