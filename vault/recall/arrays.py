@@ -22,8 +22,8 @@ def find(keys: Keys, among: Keys) -> Ints:
 
 def spans(starts: Ints, lengths: Ints) -> Ints:
     """The ranges `start` to `start + length`, one after another."""
-    ends = lengths.cumsum()
-    return np.arange(ends[-1] if len(ends) else 0) + np.repeat(starts - ends + lengths, lengths)
+    shifts: Ints = (starts - lengths.cumsum() + lengths).repeat(lengths)
+    return np.arange(len(shifts)) + shifts
 
 
 def offsets(lengths: Ints) -> Ints:

@@ -34,7 +34,7 @@ class ModelSource:
     def __init__(self, model: str) -> None:
         self._model = model
         self._started = False
-        cache, repository = _hub_cache(), "models--" + model.replace("/", "--")
+        cache, repository = hub_cache(), "models--" + model.replace("/", "--")
         self._repository = cache / repository
         self._note = cache / ".locks" / repository / "memvault.txt"
 
@@ -75,7 +75,7 @@ class ModelSource:
             else:
                 self._start()
         except OSError as error:
-            return f"{self._model} can't be downloaded into {_hub_cache()}: {error.strerror}"
+            return f"{self._model} can't be downloaded into {hub_cache()}: {error.strerror}"
         return self.obstacle()
 
     def download(self) -> None:
@@ -126,7 +126,7 @@ class ModelSource:
         threading.Thread(target=process.wait, daemon=True).start()
 
 
-def _hub_cache() -> Path:
+def hub_cache() -> Path:
     """Where huggingface_hub keeps models. Importing it to ask would double a cold search's time."""
     caches = os.environ.get("XDG_CACHE_HOME", "~/.cache")
     home = os.environ.get("HF_HOME", f"{caches}/huggingface")
@@ -138,10 +138,10 @@ def _download(model: str) -> None:
     from huggingface_hub import hf_hub_download
     from huggingface_hub.errors import RemoteEntryNotFoundError
 
-    hf_hub_download(model, _TOKENIZER, cache_dir=_hub_cache())
+    hf_hub_download(model, _TOKENIZER, cache_dir=hub_cache())
     for name in _WEIGHTS:
         with suppress(RemoteEntryNotFoundError):
-            hf_hub_download(model, name, cache_dir=_hub_cache())
+            hf_hub_download(model, name, cache_dir=hub_cache())
             return
     raise FileNotFoundError("it has no ONNX weights")
 

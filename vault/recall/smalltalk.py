@@ -12,10 +12,10 @@ _LIGHT = frozenset(
         mean like try use work go come keep carry continue proceed retry redo resume start stop wait finish
         done next back still really actually maybe right wrong correct exactly perfect awesome excellent
         agreed understood got sound seem sense sorry welcome cheers appreciate lot bit well way thing stuff
-        idea time write wrote one two lgtm thx ty np pls lol haha wow oops huh um nah yup never mind nevermind worries
-        morning afternoon evening night goodbye later
-        继续 可以 行 明白 知道 收到 没问题 再试 一下 一次 重来
-        开始 停 等 错 早上 晚安 再见 辛苦 麻烦 帮 哈 多 样 来
+        idea time write wrote one two lgtm thx ty np pls lol haha wow oops huh um nah yup never mind
+        nevermind worries morning afternoon evening night goodbye later
+        继续 可以 行 明白 知道 收到 没问题 再试
+        一下 一次 重来 开始 停 等 错 早上 晚安 再见 辛苦 麻烦 帮 哈 多 样 来
         """
     )
 )

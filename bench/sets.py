@@ -1,0 +1,99 @@
+"""Labelled sets of entries and queries, from a folder of set files or from the public `locomo10.json`."""
+
+import datetime
+import re
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+OFF_TOPIC = "off-topic"
+_TURN_ID = re.compile(r"D\d+:\d+")
+_UNANSWERABLE = 5
+
+
+class Note(msgspec.Struct):
+    """One entry of a set. Its id is never indexed."""
+
+    id: str
+    text: str
+    date: str | None = None
+
+    @property
+    def written(self) -> str:
+        """The entry as a memory file holds it."""
+        return f"({self.date}) {self.text}".strip() if self.date else self.text.strip()
+
+
+class Query(msgspec.Struct):
+    """A message, and the ids of the entries that it should bring up."""
+
+    q: str
+    gold: list[str]
+
+
+class Sample(msgspec.Struct):
+    """One vault and its queries."""
+
+    entries: list[Note]
+    queries: list[Query]
+
+
+def load_sets(path: Path) -> dict[str, list[Sample]]:
+    """The sets in a folder, by name, or the two that `locomo10.json` gives."""
+    if path.is_dir():
+        files = sorted(file for file in path.glob("*.json") if file.stem != OFF_TOPIC)
+        return {file.stem: msgspec.json.decode(file.read_bytes(), type=list[Sample]) for file in files}
+    conversations = msgspec.json.decode(path.read_bytes())
+    return {
+        "locomo-facts": [_sample(talk, list(_observations(talk))) for talk in conversations],
+        "locomo-turns": [_sample(talk, list(_turns(talk))) for talk in conversations],
+    }
+
+
+def load_off_topic(path: Path) -> list[str]:
+    """The messages that should recall nothing, if the folder has any."""
+    file = path / f"{OFF_TOPIC}.json"
+    return msgspec.json.decode(file.read_bytes(), type=list[str]) if file.is_file() else []
+
+
+def write_memory(folder: Path, texts: list[str]) -> None:
+    """Write texts as a vault's `MEMORY.md`, in order."""
+    folder.mkdir(parents=True, exist_ok=True)
+    (folder / "MEMORY.md").write_text("\n§\n".join(texts) + "\n", "utf-8")
+
+
+def _sample(talk: dict[str, Any], notes: list[tuple[Note, set[str]]]) -> Sample:
+    """A question's gold entries are those that rest on one of the turns named as its evidence."""
+    queries = []
+    for asked in talk["qa"]:
+        evidence = set(_TURN_ID.findall(str(asked["evidence"])))
+        gold = [note.id for note, turns in notes if turns & evidence]
+        if gold and asked["category"] != _UNANSWERABLE:
+            queries.append(Query(asked["question"], gold))
+    return Sample([note for note, _ in notes], queries)
+
+
+def _sessions(talk: dict[str, Any]) -> Iterator[tuple[str, str]]:
+    conversation = talk["conversation"]
+    numbers = sorted(
+        int(key.removeprefix("session_")) for key in conversation if re.fullmatch(r"session_\d+", key)
+    )
+    for number in numbers:
+        day = conversation[f"session_{number}_date_time"].rpartition(" on ")[2]
+        yield f"session_{number}", datetime.datetime.strptime(day, "%d %B, %Y").date().isoformat()
+
+
+def _turns(talk: dict[str, Any]) -> Iterator[tuple[Note, set[str]]]:
+    for session, date in _sessions(talk):
+        for turn in talk["conversation"][session]:
+            photo = f" [shares {turn['blip_caption']}]" if turn.get("blip_caption") else ""
+            yield Note(turn["dia_id"], f"{turn['speaker']}: {turn['text']}{photo}", date), {turn["dia_id"]}
+
+
+def _observations(talk: dict[str, Any]) -> Iterator[tuple[Note, set[str]]]:
+    for session, date in _sessions(talk):
+        for speaker, observed in talk["observation"].get(f"{session}_observation", {}).items():
+            for number, (text, turns) in enumerate(observed):
+                yield Note(f"{session}/{speaker}/{number}", text, date), set(_TURN_ID.findall(str(turns)))
