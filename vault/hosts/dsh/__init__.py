@@ -1,0 +1,133 @@
+"""Mounting the plugin in DeepSeek Harness, through the patch file that all its profiles read."""
+
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Any
+
+from vault.errors import UnreadableFile
+from vault.hosts.config_file import ConfigFile, Keys, items_at, value_at
+from vault.hosts.wiring import Pin, copy_plugin, folder_from, plugin_faults, remove_plugin
+from vault.settings import load_settings
+
+PLUGIN = Path(__file__).with_name("plugin")
+_ID = "memvault"
+_PACKAGE = "dsh-memvault"
+_PATCH = "cordis.patch.yml"
+_ABOUT_MEMORY = re.compile(r"memory|amem\b|mem0|memos\b|mnemo", re.I)
+
+
+def dsh_home() -> Path:
+    """DSH's home folder, which need not exist."""
+    return folder_from("DSH_HOME", Path.home() / ".dsh")
+
+
+def mounted_memory_plugins() -> dict[str, dict[str, Any]]:
+    """Other memory plugins that any profile mounts, by package or file name, each with its config."""
+    found: dict[str, dict[str, Any]] = {}
+    for profile in sorted(dsh_home().glob("profiles/*/")) or [dsh_home()]:
+        for row in _rows_of(profile).values():
+            name = re.split(
+                r"[/\\]", re.sub(r"([/\\](lib|dist|index))*\.[cm]?js$", "", str(row.get("name")))
+            )[-1]
+            if _ABOUT_MEMORY.search(name) and row.get("disabled") is not True:
+                config = row.get("config")
+                found[name] = found.get(name, {}) | (config if isinstance(config, dict) else {})
+    return found
+
+
+def install(folder: Path) -> list[str]:
+    """Mount the plugin for every profile. Settings that the user added to its row stay."""
+    patch = _patch()
+    name = (_plugin_copy() / "index.mjs").as_uri()
+    config = {"python": sys.executable, "memDir": str(folder)}
+    if row := _our_row(patch):
+        patch.set([*row, "name"], name)
+        for key, value in config.items():
+            patch.set([*row, "config", key], value)
+    else:
+        patch.append([], {"insert": [{"id": _ID, "name": name, "config": config}]})
+    copy_plugin(PLUGIN, _plugin_copy())
+    patch.save()
+    return [f"DSH remembers in {folder} from its next start. The plugin is mounted in {patch.path}."]
+
+
+def uninstall() -> list[str]:
+    """Unmount the plugin."""
+    patch = _patch()
+    if row := _our_row(patch):
+        patch.remove(row)
+        patch.save()
+    return [f"Removed the plugin from {dsh_home()}."] if remove_plugin(_plugin_copy()) or row else []
+
+
+def pins() -> list[Pin]:
+    """What `install` set up, if it did."""
+    patch = _patch()
+    if not (row := _our_row(patch)):
+        return []
+    named = patch.get(*row, "config", "memDir") or load_settings().dir
+    python = str(patch.get(*row, "config", "python"))
+    return [Pin(dsh_home() / Path(str(named)).expanduser(), python, plugin_faults(PLUGIN, _plugin_copy()))]
+
+
+def warnings(folder: Path) -> list[str]:
+    """What works against the plugin."""
+    found = [
+        f"{name} is mounted in DSH too, so memories would be injected twice and tools may clash: "
+        "bring its store over with `memvault import`, then remove it."
+        for name in mounted_memory_plugins()
+    ]
+    for profile in sorted(dsh_home().glob("profiles/*/")):
+        if _PACKAGE in _bundles(profile):
+            found.append(f"Profile {profile.name} also has the bundle: remove it there with `dsh plugin`.")
+    if value_at(_rows_of(dsh_home()), _ID, "disabled") is True:
+        found.append(f"The plugin is disabled in {dsh_home() / _PATCH}, so nothing reaches {folder}.")
+    return found
+
+
+def _patch() -> ConfigFile:
+    return ConfigFile(dsh_home() / _PATCH, list)
+
+
+def _plugin_copy() -> Path:
+    return dsh_home() / "memvault-plugin"
+
+
+def _our_row(patch: ConfigFile) -> Keys:
+    for step in range(len(patch.data)):
+        for position, row in enumerate(items_at(patch.data, step, "insert")):
+            if value_at(row, "id") == _ID:
+                return [step, "insert", position]
+    return []
+
+
+def _bundles(profile: Path) -> list[str]:
+    return list(map(str, items_at(_read(profile / "package.json", dict), "dsh", "profile", "bundles")))
+
+
+def _rows_of(profile: Path) -> dict[str, dict[str, Any]]:
+    """The rows that a profile's layers insert, by id, with later layers' changes."""
+    rows: dict[str, dict[str, Any]] = {}
+    for step in _patch_steps(profile):
+        for row in items_at(step, "insert"):
+            if isinstance(row, dict):
+                rows[str(row.get("id", row.get("name")))] = row
+        if (changed := str(value_at(step, "id"))) in rows:
+            rows[changed] |= step
+    return rows
+
+
+def _patch_steps(profile: Path) -> Iterator[Any]:
+    for bundle in _bundles(profile):
+        yield from _read(profile / "node_modules" / bundle / _PATCH, list) or [{"insert": [{"name": bundle}]}]
+    yield from _read(profile / _PATCH, list)
+    yield from _read(dsh_home() / _PATCH, list)
+
+
+def _read(path: Path, root: type[dict[Any, Any]] | type[list[Any]]) -> Any:
+    with suppress(UnreadableFile):  # DSH mounts nothing from it either, and says why
+        return ConfigFile(path, root).data
+    return root()

@@ -1,0 +1,96 @@
+"""Making memvault Hermes Agent's memory provider."""
+
+import json
+import sys
+from pathlib import Path
+
+from vault.atomic import write_atomically
+from vault.hosts.config_file import ConfigFile
+from vault.hosts.wiring import Pin, copy_plugin, folder_from, plugin_faults, remove_plugin
+
+PLUGIN = Path(__file__).with_name("plugin")
+_NAME = "memvault"
+_PROVIDER = ("memory", "provider")
+_PINNED = "memvault.json"
+
+
+def hermes_home() -> Path:
+    """Hermes's home folder, which need not exist."""
+    local = folder_from("LOCALAPPDATA", Path.home() / "AppData" / "Local")
+    return folder_from(
+        "HERMES_HOME", local / "hermes" if sys.platform == "win32" else Path.home() / ".hermes"
+    )
+
+
+def install(folder: Path) -> list[str]:
+    """Copy the provider in and select it, noting what was selected before."""
+    from vault.tools import GUIDANCE, definitions
+
+    config = _config()
+    lines = [f"Hermes recalls from {folder} from its next start. The provider is selected in {config.path}."]
+    before, memory = config.get(*_PROVIDER), config.get("memory")
+    if before == _NAME:
+        replaced = _pinned().get("replaced")
+    else:
+        replaced = config.source(_PROVIDER) if isinstance(memory, dict) and "provider" in memory else None
+        lines += [f"Hermes takes one provider, so {before} is off until you uninstall."] if before else []
+    config.set(_PROVIDER, _NAME)
+    # Hermes asks for the tools before it starts the provider, and should not have to wait for them.
+    pinned = {"python": sys.executable, "dir": str(folder), "replaced": replaced, "guidance": GUIDANCE}
+    copy_plugin(PLUGIN, _plugin_copy())
+    write_atomically(
+        _plugin_copy() / _PINNED, json.dumps(pinned | {"tools": definitions()}, indent=2).encode()
+    )
+    config.save()
+    return lines
+
+
+def uninstall() -> list[str]:
+    """Select what was selected before, and delete the provider."""
+    config = _config()
+    if is_selected := config.get(*_PROVIDER) == _NAME:
+        if (replaced := _pinned().get("replaced")) is None:
+            config.remove(_PROVIDER)
+        else:
+            config.retype(_PROVIDER, replaced)
+        config.save()
+    return (
+        [f"Removed the provider from {hermes_home()}."]
+        if remove_plugin(_plugin_copy()) or is_selected
+        else []
+    )
+
+
+def pins() -> list[Pin]:
+    """What `install` set up, if it did."""
+    pinned = _pinned()
+    if not pinned.data:
+        return []
+    from vault.tools import definitions
+
+    faults = plugin_faults(PLUGIN, _plugin_copy())
+    if pinned.get("tools") != definitions():
+        faults += ("its tools are those of another version",)
+    if _config().get(*_PROVIDER) != _NAME:
+        faults += (f"memory.provider in {_config().path} is not {_NAME}",)
+    return [Pin(Path(str(pinned.get("dir"))), str(pinned.get("python")), faults)]
+
+
+def warnings(folder: Path) -> list[str]:
+    """What a user would not expect."""
+    own = hermes_home() / "memories"
+    if own.resolve() != folder.resolve() and any(own.glob("*.md")):
+        return [f"Hermes's own memories are not in this vault. To share one folder: memvault adopt {own}"]
+    return []
+
+
+def _config() -> ConfigFile:
+    return ConfigFile(hermes_home() / "config.yaml")
+
+
+def _plugin_copy() -> Path:
+    return hermes_home() / "plugins" / _NAME
+
+
+def _pinned() -> ConfigFile:
+    return ConfigFile(_plugin_copy() / _PINNED)

@@ -1,0 +1,115 @@
+"""Installing in a host, and finding and checking what is installed."""
+
+import subprocess
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple, Protocol
+
+from vault.errors import InvalidInput, UnreadableFile, WriteFailed
+from vault.hosts import dsh, hermes, mcp_clients
+from vault.hosts.claude_code import setup as claude_code
+from vault.hosts.wiring import Pin
+
+if TYPE_CHECKING:
+    from vault.core import Vault
+    from vault.doctor import Check
+
+_PROBE_SECONDS = 60
+
+
+class _Installer(Protocol):
+    def install(self, folder: Path) -> list[str]: ...
+    def uninstall(self) -> list[str]: ...
+    def pins(self) -> list[Pin]: ...
+    def warnings(self, folder: Path) -> list[str]: ...
+
+
+HOSTS: dict[str, _Installer] = {"dsh": dsh, "hermes": hermes, "claude-code": claude_code, "mcp": mcp_clients}
+
+
+class Installation(NamedTuple):
+    """A host, and the vault that it uses."""
+
+    host: str
+    folder: Path
+
+
+def installed() -> list[Installation]:
+    """Every host that memvault is installed in. One whose settings can't be read is left to `checks`."""
+    found = []
+    for host, installer in HOSTS.items():
+        with suppress(UnreadableFile):
+            found += [Installation(host, pin.folder) for pin in installer.pins()]
+    return list(dict.fromkeys(found))
+
+
+def install(host: str, folder: Path | str, *, client_file: Path | None = None) -> list[str]:
+    """Point a host at a vault and at this interpreter. Gives lines to print. `client_file` is for `mcp`."""
+    installer, folder = _installer(host), Path(folder).expanduser().absolute()
+    if folder.exists() and not folder.is_dir():
+        raise InvalidInput(f"{folder} is a file: name the folder that holds MEMORY.md.")
+    if client_file and installer is not mcp_clients:
+        raise InvalidInput(f"Only mcp takes a settings file; {host}'s is found by itself.")
+    with _writing():
+        lines = (
+            mcp_clients.install(folder, client_file.absolute()) if client_file else installer.install(folder)
+        )
+    return lines + [f"Warning: {warning}" for warning in installer.warnings(folder)]
+
+
+def uninstall(host: str) -> list[str]:
+    """Take back what `install` did. The vault stays. Gives lines to print."""
+    with _writing():
+        return _installer(host).uninstall() or [f"memvault is not installed in {host}."]
+
+
+def checks(vault: "Vault") -> list["Check"]:
+    """For each host that is set up: its settings, its plugin, its interpreter and its vault."""
+    from vault.doctor import Check
+
+    found = []
+    probe = cache(_engine_fault)
+    for host, installer in HOSTS.items():
+        try:
+            pins = installer.pins()
+        except UnreadableFile as error:
+            found.append(Check("warn", host, str(error)))
+            continue
+        for pin in dict.fromkeys(pins):
+            if faults := [*pin.faults, *filter(None, [probe(pin.python, pin.folder)])]:
+                found.append(Check("fail", host, f"{'; '.join(faults)}. Run: memvault install {host}"))
+            elif pin.folder.resolve() != vault.folder.resolve():
+                found.append(Check("warn", host, f"It uses another vault, {pin.folder}."))
+            else:
+                found.append(Check("ok", host, "Installed, and its interpreter opens this vault."))
+            found += [Check("warn", host, warning) for warning in installer.warnings(pin.folder)]
+    return found or [Check("ok", "hosts", "Not installed in any agent: see `memvault install --help`.")]
+
+
+def _installer(host: str) -> _Installer:
+    if host not in HOSTS:
+        raise InvalidInput(f"There is no host {host!r}: use {', '.join(HOSTS)}.")
+    return HOSTS[host]
+
+
+def _engine_fault(python: str, folder: Path) -> str:
+    """Why that interpreter can't start the engine on that vault, if it can't."""
+    probe = [python, "-P", "-m", "vault.hosts.engine", "--check", str(folder)]
+    try:
+        done = subprocess.run(probe, capture_output=True, stdin=subprocess.DEVNULL, timeout=_PROBE_SECONDS)
+    except OSError as error:
+        return f"{python} can't be run: {error.strerror}"
+    except subprocess.TimeoutExpired:
+        return f"the engine did not start in {_PROBE_SECONDS} s"
+    cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2].rstrip(".")
+    return f"the engine does not start: {cause or f'exit code {done.returncode}'}" if done.returncode else ""
+
+
+@contextmanager
+def _writing() -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise WriteFailed(f"Can't write {error.filename}: {error.strerror}.") from None

@@ -1,0 +1,78 @@
+"""Where each value stands in a JSON or YAML text, so that one can be changed and the rest left as typed."""
+
+import json
+import re
+from dataclasses import dataclass, field
+from typing import Any
+
+import yaml
+
+_BETWEEN = re.compile(r"[\s,:]*")
+_DECODER = json.JSONDecoder()
+
+
+@dataclass
+class Span:
+    """A value. `head` is where its key or dash starts, and `flow` means that it is in brackets."""
+
+    start: int
+    end: int
+    head: int = 0
+    flow: bool = True
+    items: dict[Any, "Span"] = field(default_factory=dict)
+
+
+class _Loader(yaml.SafeLoader):
+    """Reads an application's own tags, such as DSH's `!!js`, as the text that they hold."""
+
+
+_Loader.add_constructor(None, lambda _loader, node: str(node.value))  # type: ignore[arg-type]
+
+
+def load_yaml(text: str) -> Any:
+    """The data in a YAML text."""
+    return yaml.load(text, _Loader)
+
+
+def yaml_spans(text: str) -> Span:
+    """The root of a YAML text that holds a value."""
+    return _from_node(yaml.compose(text, _Loader), text, 0)
+
+
+def json_spans(text: str, start: int = 0) -> Span:
+    """The first value from `start` on, in a text that is known to be JSON."""
+    start = _skip(text, start)
+    if text[start] not in "[{":
+        return Span(start, _DECODER.raw_decode(text, start)[1], start)
+    items: dict[Any, Span] = {}
+    head = _skip(text, start + 1)
+    while text[head] not in "]}":
+        key, value_start = _DECODER.raw_decode(text, head) if text[start] == "{" else (len(items), head)
+        items[key] = item = json_spans(text, value_start)
+        item.head, head = head, _skip(text, item.end)
+    return Span(start, head + 1, start, items=items)
+
+
+def _skip(text: str, position: int) -> int:
+    found = _BETWEEN.match(text, position)
+    assert found
+    return found.end()
+
+
+def _from_node(node: yaml.Node, text: str, head: int) -> Span:
+    span = Span(node.start_mark.index, node.end_mark.index, head)
+    if isinstance(node, yaml.ScalarNode):
+        span.end = span.start + len(text[span.start : span.end].rstrip())
+        return span
+    span.flow = bool(getattr(node, "flow_style", False))
+    for position, child in enumerate(node.value):
+        key, value = child if isinstance(node, yaml.MappingNode) else (None, child)
+        start = (key or value).start_mark.index
+        item_head = start if key or span.flow else text.rfind("-", 0, start)
+        # An alias is the node that it names, which stands earlier and may even hold it.
+        is_alias = value.start_mark.index < max(start, span.start + 1 - bool(key))
+        item = Span(start, start, start) if is_alias else _from_node(value, text, item_head)
+        span.items[key.value if key else position] = item
+    if not span.flow:  # the parser takes the comments that follow for part of it
+        span.end = max(item.end for item in span.items.values())
+    return span

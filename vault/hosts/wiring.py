@@ -1,0 +1,50 @@
+"""What every installer needs: the command that starts memvault, and plugin folders to copy and compare."""
+
+import os
+import shutil
+import sys
+from pathlib import Path
+from typing import NamedTuple
+
+from vault.atomic import write_atomically
+
+
+class Pin(NamedTuple):
+    """The vault and interpreter that a host was told to use, and what else is amiss in how it was told."""
+
+    folder: Path
+    python: str
+    faults: tuple[str, ...] = ()
+
+
+def command(module: str, *arguments: str) -> list[str]:
+    """Runs a module in this interpreter. `-P` keeps a project's own `vault` folder from standing in for ours."""
+    return [sys.executable, "-P", "-m", module, *arguments]
+
+
+def folder_from(variable: str, default: Path) -> Path:
+    """The folder that an environment variable names, else `default`."""
+    return Path(os.environ.get(variable, "").strip() or default).expanduser().absolute()
+
+
+def copy_plugin(shipped: Path, target: Path) -> None:
+    """Give a host its own copy of a plugin, so that it still starts if memvault is moved or removed."""
+    for path in _differing(shipped, target):
+        write_atomically(target / path.name, path.read_bytes())
+
+
+def plugin_faults(shipped: Path, target: Path) -> tuple[str, ...]:
+    """A line if the copy is not what this version ships."""
+    return (f"the plugin in {target} is missing or out of date",) if _differing(shipped, target) else ()
+
+
+def remove_plugin(target: Path) -> bool:
+    """Delete the copy; whether there was one."""
+    if existed := target.exists():
+        shutil.rmtree(target)
+    return existed
+
+
+def _differing(shipped: Path, target: Path) -> list[Path]:
+    copies = {path: target / path.name for path in shipped.iterdir() if path.is_file()}
+    return [p for p, copy in copies.items() if not copy.exists() or copy.read_bytes() != p.read_bytes()]
