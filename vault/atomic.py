@@ -63,8 +63,11 @@ def sync_folder(folder: Path) -> None:
 
 
 def make_private_folder(folder: Path) -> None:
-    """Create `folder` for the user alone, unless it is there."""
-    folder.mkdir(0o700, parents=True, exist_ok=True)
+    """Create `folder`, and any missing above it, for the user alone."""
+    if not folder.is_dir():
+        if folder.parent != folder:
+            make_private_folder(folder.parent)
+        folder.mkdir(0o700, exist_ok=True)
 
 
 def _copy_permissions(original: os.stat_result, temp: Path) -> None:

@@ -36,6 +36,7 @@ class Mirror:
         self.state = State()
         self.head = Head()
         self.generation = 0  # moves whenever the entries may have changed
+        self.openings = 0  # moves when the journal is another one, as after the folder was swapped
         self.unrecorded = False  # memory shows edits that the journal has not got
         self.journal_problem = ""  # why the journal is only a copy in memory
         self.sidecar_problem = ""
@@ -207,6 +208,7 @@ class Mirror:
         return tuple(found)
 
     def _open(self) -> None:
+        self.openings += 1
         self.head = Head()
         try:
             self._open_journal()

@@ -79,6 +79,11 @@ class Store:
         return self._mirror.head.purges
 
     @property
+    def openings(self) -> int:
+        """Moves when the history is another one, whose changes have numbers of their own."""
+        return self._mirror.openings
+
+    @property
     def is_writable(self) -> bool:
         """Whether the folder exists and may be written, as far as is known."""
         return not self._mirror.journal_problem

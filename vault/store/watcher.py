@@ -48,7 +48,7 @@ class Watcher(events.FileSystemEventHandler):
         self._observer.start()
         self._watch_folders()
         self._seen = (store.refresh(), store.problems())
-        self._last = self._newest()
+        self._openings, self._last = store.openings, self._newest()
         self._thread = threading.Thread(target=self._run, name="memvault-watcher", daemon=True)
         self._thread.start()
 
@@ -88,8 +88,10 @@ class Watcher(events.FileSystemEventHandler):
         seen = (self._store.refresh(), self._store.problems())
         if seen != self._seen:
             self._seen = seen
-            # A swapped folder has a history of its own, which may be shorter.
-            self._last = min(self._last, self._newest())
+            if (
+                self._openings != self._store.openings
+            ):  # of a history that is new to us, only the latest is news
+                self._openings, self._last = self._store.openings, max(self._newest() - 1, 0)
             changes = self._store.log(after=self._last, edits_each=_EDITS_REPORTED)[::-1]
             self._last = changes[-1].id if changes else self._last
             self._on_change(changes)

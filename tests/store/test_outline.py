@@ -1,0 +1,139 @@
+"""Files laid out as headings and bullets."""
+
+import shutil
+
+import pytest
+
+from tests.support.files import ids, retype, save, texts
+
+FILLER = "".join(f"- Routine reminder number {n} about the weekly paperwork\n" for n in range(50))
+OUTLINE = f"""\
+# Notes
+<!-- one fact a line -->
+
+## Servers
+* Staging is in Frankfurt
+  * Its port is 3080
+  * It restarts nightly,
+    just after two
+* Production is in Dublin
+
+| Host | Owner |
+|---|---|
+| db-1 | Mira |
+
+```sh
+# not a heading
+- not a bullet
+```
+
+## Chores
+{FILLER}"""
+
+
+@pytest.fixture
+def notes(folder):
+    path = folder / "MEMORY.md"
+    path.write_bytes(OUTLINE.encode())
+    return path
+
+
+def test_each_block_is_an_entry_that_knows_its_heading(notes, vault):
+    assert [(entry.heading, entry.text) for entry in vault.entries()[:6]] == [
+        ("Notes > Servers", "Staging is in Frankfurt"),
+        ("Notes > Servers > Staging is in Frankfurt", "Its port is 3080"),
+        ("Notes > Servers > Staging is in Frankfurt", "It restarts nightly,\njust after two"),
+        ("Notes > Servers", "Production is in Dublin"),
+        ("Notes > Servers", "| Host | Owner |\n|---|---|\n| db-1 | Mira |"),
+        ("Notes > Servers", "```sh\n# not a heading\n- not a bullet\n```"),
+    ]
+    assert vault.search("staging port")[0].entry.text == "Its port is 3080"
+    assert len(OUTLINE) > 3000
+    assert notes.read_bytes() == OUTLINE.encode()
+
+
+def test_new_entries_are_bullets_too(notes, vault):
+    vault.add("Water the plants\non Sundays")
+
+    assert notes.read_text() == OUTLINE + "- Water the plants\n  on Sundays\n"
+    assert vault.entries()[-1].heading == "Notes > Chores"
+
+
+def test_text_that_would_be_several_blocks_goes_below_a_separator(notes, vault, open_vault):
+    before = ids(vault)
+
+    entry = vault.add("Steps:\n- build\n- ship")
+
+    assert notes.read_text("utf-8") == OUTLINE + "§\nSteps:\n- build\n- ship\n"
+    assert ids(open_vault()) == [*before, entry.id]
+
+
+def test_an_update_changes_one_bullet_and_its_childrens_heading(notes, vault):
+    vault.update(vault.entries()[0].id, "Staging is in Paris")
+
+    assert notes.read_text() == OUTLINE.replace("Frankfurt", "Paris")
+    assert vault.entries()[1].heading.endswith("Staging is in Paris")
+
+
+@pytest.mark.parametrize("position", [0, 1, 2, 3, 4, 5, 6, -1])
+def test_forgetting_any_block_spares_the_rest_and_undo_restores_the_bytes(position, notes, vault):
+    before = texts(vault)
+
+    gone = vault.forget(vault.entries()[position].id)
+    assert texts(vault) == [text for text in before if text != gone.text]
+    vault.undo()
+
+    assert notes.read_text() == OUTLINE
+
+
+def test_forgetting_everything_keeps_the_headings_and_can_be_undone(notes, vault):
+    vault.forget_all()
+    assert "## Servers" in notes.read_text()
+    assert vault.entries() == []
+
+    vault.undo()
+
+    assert notes.read_text() == OUTLINE
+
+
+def test_a_bullet_deleted_by_hand_comes_back_under_its_heading(folder, vault):
+    source = "# A\n- one\n\n# B\n- two\n- three\n"
+    (folder / "MEMORY.md").write_text(source)
+    vault.entries()
+
+    retype(folder / "MEMORY.md", "- two\n", "")
+    vault.undo()
+
+    assert (folder / "MEMORY.md").read_text() == source
+
+
+def test_bullets_keep_their_ids_when_a_separator_is_appended(folder, vault, open_vault):
+    (folder / "MEMORY.md").write_text("# Notes\n- one thing\n- another\n")
+    before = ids(vault)
+
+    with (folder / "MEMORY.md").open("a", encoding="utf-8") as file:
+        file.write("\n§\nA new fact")
+    assert texts(vault) == ["one thing", "another", "A new fact"]
+    vault.close()
+    shutil.rmtree(folder / ".memvault")
+
+    assert ids(open_vault())[:2] == before
+
+
+@pytest.mark.parametrize(
+    "entries",
+    [["Just one fact.\n\nIn two paragraphs."], ["To do:\n- a\n- b"], ["# Deploy\n- a\n- b", "Other"]],
+)
+def test_a_plain_entry_with_several_lines_stays_whole(entries, folder, vault):
+    save(folder / "MEMORY.md", *entries)
+
+    assert texts(vault) == entries
+
+
+def test_a_template_with_only_a_title_takes_bullets(folder, vault):
+    (folder / "MEMORY.md").write_text("# Memory\n")
+
+    vault.add("first")
+    vault.add("second")
+
+    assert (folder / "MEMORY.md").read_text() == "# Memory\n\n- first\n- second\n"

@@ -1,0 +1,168 @@
+"""The sidecar and the history can each be lost, broken or replaced."""
+
+import json
+import shutil
+import sqlite3
+import subprocess
+from contextlib import closing
+
+import pytest
+
+from tests.support.files import all_bytes, retype, save, texts
+from vault import UnreadableFile, WriteFailed
+from vault.store.entry import SKILLS
+
+DAMAGE = {
+    "truncated": lambda data: data[: len(data) // 2],
+    "conflict markers": lambda data: data.replace(b"[\n", b"[\n<<<<<<< HEAD\n=======\n>>>>>>> theirs\n"),
+    "wrong types": lambda data: data.replace(b'"importance":8', b'"importance":"high"'),
+    "not an object": lambda _: b"[1, 2]",
+}
+
+
+@pytest.fixture
+def entries(vault):
+    vault.add("Is vegetarian", file="USER", importance=8, tags=["food"], pinned=True)
+    vault.add("Staging is on 3080", key="port", title="Staging")
+    return vault.entries()
+
+
+@pytest.mark.parametrize("damage", DAMAGE.values(), ids=DAMAGE)
+def test_a_broken_sidecar_is_rebuilt_and_kept_aside(damage, folder, entries, open_vault):
+    sidecar = folder / "memories.index.json"
+    whole = sidecar.read_bytes()
+    sidecar.write_bytes(damage(whole))
+
+    assert open_vault().entries() == entries
+    assert sidecar.read_bytes() == whole
+    assert list(all_bytes(folder / ".memvault" / "aside").values()) == [damage(whole)]
+
+
+def test_a_deleted_sidecar_is_rebuilt(folder, vault, entries):
+    (folder / "memories.index.json").unlink()
+
+    assert vault.entries() == entries
+    assert len(json.loads((folder / "memories.index.json").read_bytes())["entries"]) == 2
+
+
+def test_the_sidecar_restores_metadata_when_the_history_is_deleted_under_us(folder, vault, entries):
+    shutil.rmtree(folder / ".memvault")
+
+    assert vault.entries() == entries
+    vault.add("still works")
+
+
+def test_a_corrupt_history_is_kept_aside(folder, vault, entries, open_vault):
+    vault.close()
+    (folder / ".memvault" / "history.db").write_bytes(b"not a database" * 500)
+
+    assert open_vault().entries() == entries
+    assert len(all_bytes(folder / ".memvault" / "aside")) == 1
+
+
+def test_the_markdown_alone_has_every_entry(folder, vault, entries, open_vault):
+    vault.close()
+    shutil.rmtree(folder / ".memvault")
+    (folder / "memories.index.json").unlink()
+
+    assert [(e.id, e.text) for e in open_vault().entries()] == [(e.id, e.text) for e in entries]
+
+
+def test_a_newer_sidecar_is_read_around_and_nothing_is_written(folder, open_vault):
+    save(folder / "MEMORY.md", "a note")
+    (folder / "memories.index.json").write_text('{"version": 2, "entries": {"new": "shape"}}')
+    before = all_bytes(folder)
+    vault = open_vault()
+
+    with pytest.raises(WriteFailed, match="newer format"):
+        vault.add("more")
+
+    assert [hit.entry.text for hit in vault.recall("a note")] == ["a note"]
+    vault.close()
+    assert all_bytes(folder) == before
+
+
+def test_a_sidecar_that_turns_newer_stops_writes_but_not_hand_edits(folder, vault, entries):
+    retype(folder / "memories.index.json", '"version": 1', '"version": 2')
+    sidecar = (folder / "memories.index.json").read_bytes()
+    retype(folder / "MEMORY.md", "3080", "3081")
+
+    with pytest.raises(WriteFailed, match="newer format"):
+        vault.forget(entries[0].id)
+
+    assert texts(vault) == ["Is vegetarian", "Staging is on 3081"]
+    assert (folder / "memories.index.json").read_bytes() == sidecar
+
+
+def test_a_newer_history_is_left_alone(folder, vault, entries, open_vault):
+    vault.close()
+    with closing(sqlite3.connect(folder / ".memvault" / "history.db")) as database:
+        database.execute("PRAGMA user_version = 2")
+    vault = open_vault()
+
+    with pytest.raises(WriteFailed, match="newer memvault"):
+        vault.add("more")
+
+    assert vault.entries() == entries
+
+
+def test_git_brings_metadata_along_and_a_checkout_can_be_undone(folder, tmp_path, vault, entries, open_vault):
+    def git(where, *arguments):
+        identity = ["-c", "user.name=t", "-c", "user.email=t@example.org"]
+        subprocess.run(["git", *identity, "-C", where, *arguments], check=True, capture_output=True)
+
+    git(folder, "init")
+    git(folder, "add", ".")
+    git(folder, "commit", "-m", "first")
+    git(tmp_path, "clone", folder, "clone")
+    clone = open_vault(tmp_path / "clone")
+    assert clone.entries() == entries
+
+    vault.update(entries[0].id, importance=3)
+    vault.update(entries[1].id, "Staging is on 3081")
+    vault.add("A later note", importance=9)
+    later = vault.entries()
+    git(folder, "commit", "-am", "second")
+    git(tmp_path / "clone", "pull")
+    assert clone.entries() == later
+
+    git(folder, "checkout", "HEAD~1")
+    assert vault.entries() == entries
+    vault.undo()
+    assert vault.entries() == later
+
+
+def test_imemorys_sidecar_is_read_but_not_written(folder, open_vault):
+    emoji = "x" * 59 + "🎉 party"
+    save(folder / "MEMORY.md", emoji, "By hand")
+    record = {
+        "key": "x" * 59 + "\ud83c",
+        "importance": 9,
+        "hits": 4,
+        "created": 1_700_000_000_000,
+        "lastHit": 0,
+    }
+    (folder / "memories.index.json").write_text(json.dumps({"MEMORY": [record], "USER": []}))
+    before = (folder / "memories.index.json").read_bytes()
+    vault = open_vault()
+
+    vault.add("Another")
+
+    plugins, persons, _ = open_vault().entries()
+    assert (plugins.owner, plugins.importance, plugins.hits, plugins.created) == ("auto", 9, 4, 1_700_000_000)
+    assert persons.owner == "human"
+    assert (folder / "memories.index.json").read_bytes() == before
+
+
+def test_a_typo_in_the_skills_file_is_located_and_left(folder, vault):
+    typo = '{"skills": [\n  {"name": "learned-a",}\n]}'
+    (folder / "skills.json").write_text(typo)
+
+    with (
+        pytest.raises(UnreadableFile, match=r"skills\.json.*line 2, column 2\d"),
+        vault.store.change(vault.author) as draft,
+    ):
+        draft.add('{"name": "learned-b"}', SKILLS)
+    vault.add("Memories still work")
+
+    assert (folder / "skills.json").read_text() == typo

@@ -1,0 +1,66 @@
+"""Reading and writing a vault's files as a person or another program would."""
+
+import json
+import subprocess
+
+from tests.support.programs import in_environment
+
+
+def save(path, *entries):
+    """Write a clean § file."""
+    path.parent.mkdir(parents=True, exist_ok=True)
+    path.write_bytes(("\n§\n".join(entries) + "\n").encode() if entries else b"")
+
+
+def retype(path, old, new):
+    """Replace some text by hand."""
+    data = path.read_bytes()
+    assert old.encode() in data
+    path.write_bytes(data.replace(old.encode(), new.encode()))
+
+
+def texts(vault, file=""):
+    return [entry.text for entry in vault.entries(file=file)]
+
+
+def ids(vault, file=""):
+    return [entry.id for entry in vault.entries(file=file)]
+
+
+def all_bytes(folder):
+    """Every file below `folder`, by its relative path."""
+    return {
+        path.relative_to(folder).as_posix(): path.read_bytes() for path in folder.rglob("*") if path.is_file()
+    }
+
+
+class Hermes:
+    """Hermes Agent's own memory store, run in its own environment on a home of the test's."""
+
+    def __init__(self, home):
+        self.home = home
+        self.folder = home / "memories"
+        self.folder.mkdir(parents=True)
+        (home / "config.yaml").write_text("memory:\n  memory_enabled: true\n")
+        self.limit = 2200
+
+    def set_limit(self, limit):
+        self.limit = limit
+        (self.home / "config.yaml").write_text(f"memory:\n  memory_char_limit: {limit}\n")
+
+    def start(self, code):
+        """Run `code`, which has Hermes's `store`, and leaves anything to report in `result`."""
+        script = (
+            f"import json, os; os.environ['HERMES_HOME'] = {str(self.home)!r}\n"
+            "from tools.memory_tool import MemoryStore\n"
+            f"store = MemoryStore(memory_char_limit={self.limit}); store.load_from_disk(); result = None\n"
+            f"{code}\nprint(json.dumps(result))"
+        )
+        command = [in_environment("hermes", "python"), "-X", "utf8", "-I", "-c", script]
+        return subprocess.Popen(command, stdout=subprocess.PIPE, cwd=self.home)
+
+    def run(self, code):
+        with self.start(code) as process:
+            output = process.communicate(timeout=60)[0]
+        assert process.returncode == 0
+        return json.loads(output)
