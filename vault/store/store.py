@@ -97,6 +97,12 @@ class Store:
             found.append(mirror.refusal if self.folder.root.exists() else "")
         return [problem for problem in found if problem]
 
+    def unreadable(self) -> list[str]:
+        """One line for each file whose entries or their details can't be read."""
+        with self._mutex:
+            is_newer = self._mirror.foreign_sidecar().kind == "newer"
+            return [*self._mirror.reader.problems.values(), *([self._mirror.refusal] if is_newer else [])]
+
     def entries(self, file: str | None = None) -> list[Entry]:
         """The entries of one file, or of all the Markdown files, in order."""
         with self._mutex:
