@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Callable, Collection, Iterable
+from collections.abc import Callable, Collection, Container, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -252,7 +252,7 @@ class Vault:
         *,
         workspace: Folder | None = None,
         session: str = "",
-        exclude: Collection[str] = (),
+        exclude: Container[str] = (),
         model: Model | None = None,
     ) -> Recall:
         """The hits worth injecting for a message, often none, less the ids in `exclude`. It counts hits."""
@@ -277,7 +277,7 @@ class Vault:
         *,
         workspace: Folder | None = None,
         session: str = "",
-        exclude: Collection[str] = (),
+        exclude: Container[str] = (),
         preview: bool = False,
     ) -> Opener:
         """The opener with what is in it and what was left out. Unless it is a `preview`, this counts as use."""

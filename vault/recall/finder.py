@@ -1,7 +1,7 @@
 """Search, recall and the opener over a store, with the index kept in step with it."""
 
 import threading
-from collections.abc import Collection
+from collections.abc import Container
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
@@ -90,7 +90,7 @@ class Finder:
         matches = self.index().search(query, limit=limit, mode=mode, within=scope) if limit else []
         return [Hit(entry, match) for match in matches if (entry := self._store.get(match.id))]
 
-    def recall(self, query: str, scope: Scope, model: Model | None, exclude: Collection[str] = ()) -> Recall:
+    def recall(self, query: str, scope: Scope, model: Model | None, exclude: Container[str] = ()) -> Recall:
         """What to inject for a message, less the entries that the model can see already."""
         return self._recall(query, scope, model, exclude)[1]
 
@@ -106,7 +106,7 @@ class Finder:
             asked_about = Verdict(Hit(entry, match), rank, False, reason)
         return Explanation(verdicts, recall.rerank, recall.notes, recall.text, asked_about)
 
-    def opener(self, scope: Scope, exclude: Collection[str] = ()) -> Opener:
+    def opener(self, scope: Scope, exclude: Container[str] = ()) -> Opener:
         """The opener for a scope."""
         self._store.refresh()
         notices = []
@@ -138,7 +138,7 @@ class Finder:
             (self.index() if self._purges != self._store.purges else self._index).close()
 
     def _recall(
-        self, query: str, scope: Scope, model: Model | None, exclude: Collection[str]
+        self, query: str, scope: Scope, model: Model | None, exclude: Container[str]
     ) -> tuple[list[Hit], Recall]:
         settings = self._settings
         if len(query) > MAX_QUERY_CHARS:  # a turn must not fail for a long paste; its ends hold the question
