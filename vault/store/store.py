@@ -155,6 +155,17 @@ class Store:
                 self._commit(draft)
                 self._finish_leftovers()
 
+    @contextmanager
+    def rehearsal(self, author: Author) -> Iterator[Draft]:
+        """A draft that is never written, for a dry run. It takes no lock on the folder."""
+        self.refresh()
+        with self._mutex, self._explained():
+            self._writing = True  # a refresh inside the block must not move the ground under the draft
+            try:
+                yield Draft(self._mirror, author)
+            finally:
+                self._writing = False
+
     def undo(self, author: Author, number: int | None = None, entry_id: str = "") -> Change:
         """Take back one change, or its edit to one entry, keeping later changes. Gives back what was undone."""
         with self.change(author) as draft:
