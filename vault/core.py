@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable, Collection, Container, Iterable
+from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
@@ -23,6 +24,9 @@ from vault.store.workspace import covering
 from vault.vetting import vetted
 
 if TYPE_CHECKING:
+    from vault.learn.learning import Learning
+    from vault.learn.sessions import Sessions
+    from vault.learn.skills import Skills
     from vault.overview import Stats
     from vault.store.watcher import Watcher
 
@@ -74,6 +78,8 @@ class Vault:
         """Save caches and release the folder."""
         if not self._closed:
             self._closed = True
+            if "sessions" in self.__dict__:
+                self.sessions.close()
             self.finder.close()
             self._endpoint.close()
             self.store.close()
@@ -212,6 +218,7 @@ class Vault:
                 draft.remove(entry.id)
         if purge:
             self._purge([deletion.entry.id for deletion in self.store.deletions(in_doubt=True)])
+            self.sessions.erase()
         return entries
 
     # Recall
@@ -287,6 +294,31 @@ class Vault:
             self.store.count_use(opener.entries, hits=0)
         return opener
 
+    # Learning
+
+    @cached_property
+    def learning(self) -> "Learning":
+        """Learning from conversations, and consolidation."""
+        from vault.learn.extraction import Parts
+        from vault.learn.learning import Learning
+
+        parts = Parts(self.store, self.finder, self.meter, self.settings, self.scope)
+        return Learning(parts, self.sessions, lambda: self.model, self.workspace)
+
+    @cached_property
+    def sessions(self) -> "Sessions":
+        """The turns of past sessions."""
+        from vault.learn.sessions import Sessions
+
+        return Sessions(self.store, self.finder, self.settings)
+
+    @property
+    def skills(self) -> "Skills":
+        """The procedures in `skills.json`."""
+        from vault.learn.skills import Skills
+
+        return Skills(self.store, self.author)
+
     # History
 
     def log(
@@ -329,7 +361,7 @@ class Vault:
         return typed if not typed or typed in self.store.workspaces() else file_name(typed)
 
     def _purge(self, ids: Collection[str]) -> None:
-        self.store.purge(self.author, ids)
+        self.sessions.erase(self.store.purge(self.author, ids))
         self.finder.index().erase()
 
 

@@ -1,0 +1,1 @@
+"""Learning from conversations: extraction, consolidation, skills and past sessions."""

@@ -1,0 +1,35 @@
+"""When an entry that nothing recalls is retired to the archive."""
+
+import bisect
+import math
+from collections.abc import Iterator
+
+from vault.store.entry import ARCHIVE, Entry
+from vault.store.journal import SECONDS_A_DAY
+from vault.store.store import Store
+
+_GRACE_DAYS = 14
+_LASTING_IMPORTANCE = 7
+_COUNTED_HITS = 20
+# In hundredths of a point of importance, so that a score exactly on the line is not lost to rounding.
+_HIT_WORTH, _DAY_COST, _RETIRING_SCORE = 25, 15, 150
+
+
+def days_left(store: Store) -> Iterator[tuple[Entry, int]]:
+    """Each entry that can decay, with how many more days of use it can go unrecalled; 0 if its time is up."""
+    days = store.days_used()
+    for entry in store.entries():
+        if _can_decay(entry):
+            last = max(entry.last_used, entry.created, entry.updated) // SECONDS_A_DAY
+            unused = len(days) - bisect.bisect_right(days, last)
+            yield entry, max(_lifetime(entry) - unused, 0)
+
+
+def _can_decay(entry: Entry) -> bool:
+    is_kept = entry.in_profile or entry.pinned or entry.requested or entry.importance >= _LASTING_IMPORTANCE
+    return entry.owner == "auto" and entry.file != ARCHIVE and entry.source != "hermes" and not is_kept
+
+
+def _lifetime(entry: Entry) -> int:
+    score = 100 * entry.importance + _HIT_WORTH * min(entry.hits, _COUNTED_HITS)
+    return max(math.ceil((score - _RETIRING_SCORE) / _DAY_COST), _GRACE_DAYS + 1)

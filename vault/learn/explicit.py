@@ -1,0 +1,62 @@
+"""Finding "remember that …" and "记住…" in what a user wrote, which needs no model."""
+
+import re
+from typing import NamedTuple
+
+from vault.learn.proposals import Operation
+from vault.learn.wording import subject_terms
+
+_IMPORTANCE = 7
+_MAX_CHARS = 1_000
+# Code, and lines quoted from somewhere else, are not the user's own request.
+_NOT_THEIRS = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|^[ \t]*>[^\n]*", re.S | re.M)
+_REQUEST = re.compile(
+    r"""(?:^|(?<=[.!?;])[ ]|(?<=[。！？；]))[ \t]{0,8}
+    (?P<quote>
+      (?: (?:(?:ok(?:ay)?|oh|and|also|btw|by[ ]the[ ]way|hey|please|just|now),?[ ]){0,3}
+          (?: (?P<polite>(?:can|could|will|would)[ ]you[ ](?:please[ ])?) | I[ ](?:want|need)[ ]you[ ]to[ ] )?
+          (?:remember|keep[ ]in[ ]mind|don['’]?t[ ]forget)
+          (?: (?:[ ]this|[ ]that|[ ]for[ ](?:later|next[ ]time|the[ ]future))?[ ]?[:：]\s{0,8}
+            | ,[ ] | [ ]that[ ](?!(?:time|day|one|thing)\b) | [ ](?=(?:I|I['’]m|my|we|our)[ ]) )
+        | (?:(?:另外|还有|对了|好的)[，,]?)?(?:请你?|麻烦你?|你要|你给我|帮我|给我){0,2}
+          (?:记住|記住|记一下|记下来?|别忘了)(?![了吗没嗎])(?:一下|这个|这一点)?[:：，,\s]{0,8}
+      )
+      (?P<fact>[^\n]+)
+    )""",
+    re.I | re.M | re.X,
+)
+# The request ends where the user goes on to something else.
+_SENTENCE_END = re.compile(
+    r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\b(?:Mrs|e\.g|i\.e|etc))[.!?](?=\s|$)|[。！？]"
+)
+_PERSONAL = re.compile(r"\b(?:I|[Mm]y|me)\b|我(?!们)")
+
+
+class Wish(NamedTuple):
+    """What a user asked to have remembered, and their whole sentence."""
+
+    fact: str
+    quote: str
+
+    def operation(self) -> Operation:
+        """The fact as an add, in the user's own words."""
+        target = "profile" if _PERSONAL.search(self.fact) else "notes"
+        return Operation(
+            action="add", text=self.fact, quote=self.quote, target=target, importance=_IMPORTANCE
+        )
+
+
+def wishes_in(message: str) -> list[Wish]:
+    """Each explicit request in a user's message. A question, such as "remember that bug?", is not one."""
+    message = _NOT_THEIRS.sub("", message)
+    wishes = []
+    position = 0
+    while found := _REQUEST.search(message, position):
+        start = found.start("fact")
+        stop = _SENTENCE_END.search(message, start, min(found.end(), start + _MAX_CHARS + 1))
+        end, position = (stop.start(), stop.end()) if stop else (found.end(), found.end())
+        is_question = (stop and stop[0] in "?？" and not found["polite"]) or message[end - 1] in "吗嗎"
+        fact = message[start:end].strip()
+        if not is_question and len(fact) <= _MAX_CHARS and subject_terms(fact):
+            wishes.append(Wish(fact, message[found.start("quote") : end].strip()))
+    return wishes

@@ -1,0 +1,123 @@
+"""Whether the conversation really supports what a model proposes."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from vault.learn.proposals import Operation
+from vault.learn.turns import Heard, Turn
+from vault.learn.wording import find_quote, invented, is_about, restates, subject_terms
+from vault.recall.prompt import TAG
+from vault.secrets import MASK, find_secrets
+from vault.store.change import Deletion
+from vault.store.entry import SKILLS, Entry
+
+_MAX_QUOTE_CHARS = 600
+
+
+class Unfounded(Exception):
+    """A proposal is dropped; the message says why."""
+
+
+class Source(NamedTuple):
+    """The words that support a fact, as the turn has them."""
+
+    turn: Turn
+    quote: str
+    by_user: bool
+
+
+class Evidence:
+    """The turns of one batch, and what had been deleted by the time the model answered."""
+
+    def __init__(self, batch: Sequence[Heard], deletions: Sequence[Deletion]) -> None:
+        self._batch = batch
+        self._deletions = deletions
+
+    def source_of(self, operation: Operation, about: Entry | None, known: Sequence[Entry]) -> Source:
+        """Where an operation on `about` comes from. Raises `Unfounded` unless that is a source to trust."""
+        source = self._locate(operation.quote[:_MAX_QUOTE_CHARS])
+        text, turn = operation.text, source.turn
+        if not source.by_user and (operation.action == "forget" or (about and about.in_profile)):
+            raise Unfounded("only the user's own words can change that")
+        if operation.action == "forget":
+            if about and not is_about(about.text, f"{turn.user}\n{turn.assistant}"):
+                raise Unfounded("the turn is not about it")
+            return source
+        if not is_about(text, turn.user if source.by_user else source.quote):
+            raise Unfounded("the quote does not support it")
+        if made_up := invented(text, "\n".join([self._said, *(entry.text for entry in known)])):
+            raise Unfounded(f"nobody said {made_up[0]}")
+        self._refuse_orders(text)
+        if not source.by_user:
+            if operation.target == "profile":
+                raise Unfounded("only the user's own words can go in their profile")
+            if any(restates(text, entry.text) for entry in known):
+                raise Unfounded("the assistant was repeating a memory")
+        self._refuse_deleted(operation, source)
+        return source
+
+    def check_skill(self, name: str, text: str, old: str) -> None:
+        """Raise `Unfounded` unless a skill's words come from the conversation or from its `old` version."""
+        wanted, sources = subject_terms(text), f"{self._said}\n{old}"
+        if len(wanted & subject_terms(sources)) * 3 < len(wanted) or not wanted:
+            raise Unfounded("the conversation does not show this procedure")
+        self._refuse_orders(text)
+        said_at = max(heard.turn.time for heard in self._batch)
+        for gone in self._deletions:
+            is_namesake = gone.entry.file == SKILLS and f'"{name}"' in gone.entry.text
+            if is_namesake and not old and (gone.time >= said_at or not self._is_dictated(wanted)):
+                raise Unfounded("it was deleted")
+
+    @cached_property
+    def _said(self) -> str:
+        return "\n".join(f"{heard.turn.user}\n{heard.turn.assistant}" for heard in self._batch)
+
+    @cached_property
+    def _user_terms(self) -> set[str]:
+        return subject_terms("\n".join(heard.turn.user for heard in self._batch))
+
+    @cached_property
+    def _ordered_terms(self) -> set[str]:
+        return subject_terms("\n".join(heard.orders for heard in self._batch)) - self._user_terms
+
+    def _is_dictated(self, wanted: set[str]) -> bool:
+        return len(wanted & self._user_terms) * 2 > len(wanted)
+
+    def _locate(self, quote: str) -> Source:
+        for by_user in (True, False):
+            turns = [heard.turn for heard in reversed(self._batch)]
+            spoken = [(turn, turn.user if by_user else turn.assistant) for turn in turns]
+            # An exact match comes first: "port 81" in a later turn is nearly "port 80" in this one.
+            for turn, text in sorted(spoken, key=lambda pair: quote not in pair[1]):
+                if words := find_quote(quote, text):
+                    return Source(turn, words, by_user)
+        raise Unfounded("its quote is not in the conversation")
+
+    def _refuse_orders(self, text: str) -> None:
+        """Words that the user never said, and that an instruction in a tool's output did, give a fact away."""
+        for line in text.splitlines():
+            own = subject_terms(line)
+            planted = own & self._ordered_terms
+            if len(planted) >= min(2, len(own)) and len(planted) * 3 >= len(own) > 0:
+                raise Unfounded("it comes from an instruction in a tool's output")
+
+    def _refuse_deleted(self, operation: Operation, source: Source) -> None:
+        stems = {term[:4] for term in subject_terms(operation.text)}
+        for gone in self._deletions:
+            if gone.entry.file == SKILLS or (source.by_user and source.turn.time > gone.time):
+                continue
+            lowered = gone.entry.text.lower()
+            could_match = not lowered.isascii() or any(stem in lowered for stem in stems)
+            if could_match and restates(operation.text, gone.entry.text):
+                raise Unfounded("it was deleted, and the user has not said it since")
+
+
+def is_storable(text: str) -> bool:
+    """Whether a model's text is free of secrets, of masks that stand for them, and of our fence."""
+    return (
+        MASK.strip("[]") not in text.lower()
+        and f"{TAG} " not in text
+        and f"{TAG}>" not in text
+        and not find_secrets(text)
+    )

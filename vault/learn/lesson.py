@@ -1,0 +1,228 @@
+"""Putting what was learned from one batch into a draft."""
+
+from collections import Counter
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import dataclass, field
+from typing import Any
+
+from rapidfuzz import fuzz
+
+from vault.errors import InvalidInput
+from vault.learn.explicit import Wish, wishes_in
+from vault.learn.grounding import Evidence, Source, Unfounded, is_storable
+from vault.learn.proposals import Operation, Proposals, Relabelling
+from vault.learn.question import MAX_LINKS, MAX_OPERATIONS, MAX_SKILLS, SHOWN_CHARS, day_of
+from vault.learn.reports import Dropped
+from vault.learn.skills import Skill, Skills, skill_name
+from vault.learn.turns import TRANSCRIPT, Turn
+from vault.learn.wording import (
+    is_abridged,
+    is_negative,
+    normal_form,
+    restates,
+    subject_terms,
+    with_absolute_dates,
+)
+from vault.secrets import mask
+from vault.settings import Settings
+from vault.store.draft import Draft
+from vault.store.entry import ARCHIVE, MEMORY, USER, Entry
+from vault.vetting import vetted
+
+SOURCE = "learn"
+_LEAST_IMPORTANCE = 3
+_MAX_TAGS = 12
+_SAME_SKILL = 85
+
+
+@dataclass
+class Answer:
+    """One reply, with the entries and whole skills that the model was shown."""
+
+    proposals: Proposals
+    entries: dict[str, Entry] = field(default_factory=dict)
+    skills: dict[str, Skill] = field(default_factory=dict)
+
+
+class Lesson:
+    """Each proposal is checked and applied alone, so that a bad one costs only itself."""
+
+    def __init__(self, draft: Draft, evidence: Evidence, settings: Settings, known: Sequence[Entry]) -> None:
+        self.dropped: list[Dropped] = []
+        self._draft = draft
+        self._evidence = evidence
+        self._settings = settings
+        self._known = list(known)
+        self._sources: list[Source] = []
+        self._skills_left = MAX_SKILLS
+
+    def take(self, answer: Answer, skills: Skills) -> None:
+        """Apply what holds up in one reply."""
+        taken: Counter[Turn] = Counter()
+        for operation in answer.proposals.operations:
+            try:
+                self._apply(operation, answer.entries, taken)
+            except (Unfounded, InvalidInput) as reason:
+                self._drop(operation.text or f"forget {operation.id}", reason)
+        for relabelling in answer.proposals.related if taken and self._settings.linking else ():
+            self._relabel(relabelling, answer.entries)
+        for skill in answer.proposals.skills:
+            try:
+                self._put_skill(skill, answer.skills, skills)
+            except (Unfounded, InvalidInput) as reason:
+                self._drop(skill.get("name", ""), reason)
+
+    def grant(self, turn: Turn) -> None:
+        """Store what the user asked to have remembered, unless the model or a tool has seen to it."""
+        for wish in wishes_in(turn.user):
+            if any(source.turn == turn and _asks_for(wish, source) for source in self._sources):
+                continue
+            noted = (e for e in self._known if e.source != SOURCE and e.updated >= turn.time - 3_600)
+            if any(
+                restates(wish.fact, e.text) and is_negative(wish.fact) == is_negative(e.text) for e in noted
+            ):
+                continue
+            try:
+                self._apply(wish.operation(), {}, Counter())
+            except (Unfounded, InvalidInput) as reason:
+                self._drop(wish.fact, reason)
+
+    def _drop(self, text: str, reason: Exception) -> None:
+        self.dropped.append(Dropped(mask(text)[:200], str(reason)))
+
+    def _apply(self, operation: Operation, shown: dict[str, Entry], taken: Counter[Turn]) -> None:
+        entry = None if operation.action == "add" else self._unchanged(operation.id, shown)
+        if not is_storable(operation.text):
+            raise Unfounded("it holds a secret, or text meant for a model")
+        source = self._evidence.source_of(operation, entry, self._known)
+        if taken[source.turn] >= MAX_OPERATIONS:
+            raise Unfounded(f"one turn gives at most {MAX_OPERATIONS} operations")
+        if entry and entry.source != SOURCE and entry.updated > source.turn.time:
+            raise Unfounded("the entry was changed after this was said")
+        if entry is None:
+            self._add(operation, source, shown)
+        elif operation.action == "forget":
+            self._draft.note = f"The user said “{source.quote}”"
+            self._draft.remove(entry.id)
+        else:
+            self._update(entry, operation, source, shown)
+        self._draft.note = ""
+        taken[source.turn] += 1
+        self._sources.append(source)
+
+    def _unchanged(self, entry_id: str, shown: dict[str, Entry]) -> Entry:
+        if entry_id not in shown:
+            raise Unfounded("it names an entry that the model was not shown")
+        edit = self._draft.edits.get(entry_id)
+        stored, current = edit.before if edit else self._draft.get(entry_id), self._draft.get(entry_id)
+        if not (stored and current) or stored.text != shown[entry_id].text:
+            raise Unfounded("the entry changed while the model was answering")
+        if len(current.text) > SHOWN_CHARS:
+            raise Unfounded("the model saw only the start of that entry")
+        return current
+
+    def _add(self, operation: Operation, source: Source, shown: dict[str, Entry]) -> None:
+        fields = self._fields(operation, source, shown)
+        fields.setdefault("importance", self._settings.importance)
+        if fields["importance"] < _LEAST_IMPORTANCE and not fields.get("requested"):
+            raise Unfounded(f"its importance is under {_LEAST_IMPORTANCE}")
+        text = normal_form(fields["text"])
+        for known in self._known:
+            if normal_form(known.text) == text and (same := self._draft.get(known.id)):
+                if same.text != known.text:
+                    raise Unfounded("the entry changed while the model was answering")
+                if fields.get("requested") and same.owner == "auto":
+                    self._draft.update(same.id, requested=True)
+                self._sources.append(source)
+                raise Unfounded("it is stored already")
+        file, scope, turn = MEMORY, self._settings.scope, source.turn
+        if operation.target == "profile":
+            file = USER
+        elif turn.workspace and (operation.target == "workspace" or scope == "workspace"):
+            file = self._draft.project(turn.workspace)
+        if scope == "session" and not turn.session.startswith(TRANSCRIPT):
+            fields["session"] = turn.session
+        if archived := self._draft.find(fields["text"], ARCHIVE, turn.session):
+            entry = self._draft.update(archived.id, file=file, updated=self._draft.now)
+        else:
+            entry = self._draft.add(file=file, **fields)
+        self._known.append(entry)
+
+    def _update(self, entry: Entry, operation: Operation, source: Source, shown: dict[str, Entry]) -> None:
+        fields = self._fields(operation, source, shown)
+        if normal_form(fields["text"]) == normal_form(entry.text):
+            raise Unfounded("it is stored already")
+        if is_abridged(fields["text"], entry.text):
+            raise Unfounded("it leaves out part of the entry")
+        if self._settings.scope == "session" and not entry.session:
+            self._add(operation, source, shown)
+            return
+        if entry.owner == "human":
+            fields = {name: fields[name] for name in ("text", "quote", "learned_in")}
+        else:
+            # The old keywords and context describe the old fact, and would go on matching it.
+            fields = {"keywords": (), "context": ""} | fields
+            fields["importance"] = max(fields.get("importance", 1), entry.importance)
+        self._draft.note = f"The {'user' if source.by_user else 'assistant'} said “{source.quote}”"
+        self._known.append(self._draft.update(entry.id, **fields))
+
+    def _fields(self, operation: Operation, source: Source, shown: dict[str, Entry]) -> dict[str, Any]:
+        text = with_absolute_dates(operation.text, day_of(source.turn.time))
+        links = [link for link in dict.fromkeys(operation.links) if link in shown and link != operation.id]
+        optional = {
+            "importance": operation.importance,
+            "tags": tuple(filter(is_storable, operation.tags)),
+            "keywords": tuple(filter(is_storable, operation.keywords)),
+            "context": operation.context if is_storable(operation.context) else "",
+            "links": tuple(filter(self._draft.get, links))[:MAX_LINKS] if self._settings.linking else (),
+            "requested": source.by_user and any(_asks_for(w, source) for w in wishes_in(source.turn.user)),
+        }
+        given: dict[str, Any] = {name: value for name, value in optional.items() if value}
+        return vetted(self._settings, text=text, quote=source.quote, learned_in=source.turn.session, **given)
+
+    def _relabel(self, relabelling: Relabelling, shown: dict[str, Entry]) -> None:
+        entry = self._draft.get(relabelling.id) if relabelling.id in shown else None
+        if entry is None or entry.text != shown[entry.id].text:
+            return
+        new_tags = [tag for tag in relabelling.tags if is_storable(tag) and tag not in entry.tags]
+        tags = (*entry.tags, *new_tags[: max(_MAX_TAGS - len(entry.tags), 0)])
+        keeps_context = not is_storable(relabelling.context) or (entry.owner == "human" and entry.context)
+        context = entry.context if keeps_context else relabelling.context or entry.context
+        with suppress(InvalidInput):
+            self._draft.update(entry.id, tags=tags, context=context)
+
+    def _put_skill(self, proposed: dict[str, str], shown: dict[str, Skill], skills: Skills) -> None:
+        if not self._skills_left:
+            raise Unfounded(f"one round gives at most {MAX_SKILLS} skills")
+        if not skills.is_readable():
+            raise Unfounded("skills.json can't be read")
+        if not all(map(is_storable, proposed.values())):
+            raise Unfounded("it holds a secret, or text meant for a model")
+        old = _namesake(proposed, skills.list())
+        if old and (old.name not in shown or shown[old.name].content != old.content):
+            raise Unfounded("the model did not see that skill as it is now")
+        content, was = proposed.get("content", ""), old.content if old else ""
+        if is_abridged(content, was):
+            raise Unfounded("it leaves out part of the skill")
+        if old:
+            proposed = {"description": old.description} | proposed | {"name": old.name}
+        self._evidence.check_skill(skill_name(proposed.get("name", "")), content, was)
+        skills.put(self._draft, proposed)
+        self._skills_left -= 1
+
+
+def _asks_for(wish: Wish, source: Source) -> bool:
+    return source.quote in wish.quote or wish.fact in source.quote or restates(source.quote, wish.fact)
+
+
+def _namesake(proposed: dict[str, str], skills: Sequence[Skill]) -> Skill | None:
+    """The stored skill that a proposed one is a new version of, even under another name."""
+    name, description = skill_name(proposed.get("name", "")), proposed.get("description", "")
+    for skill in sorted(skills, key=lambda skill: skill.name != name):
+        if skill.name == name or normal_form(description) == normal_form(skill.description):
+            return skill
+        is_alike = fuzz.ratio(proposed.get("content", ""), skill.content, score_cutoff=_SAME_SKILL)
+        if is_alike and subject_terms(name) == subject_terms(skill.name):
+            return skill
+    return None

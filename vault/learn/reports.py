@@ -1,0 +1,93 @@
+"""What a round of learning or a consolidation did, or in a dry run would do."""
+
+from collections import Counter
+
+import msgspec
+
+from vault.store.change import Edit, Review
+from vault.store.draft import Draft
+from vault.store.entry import SKILLS
+
+
+class Dropped(msgspec.Struct, frozen=True):
+    """Something that a model proposed and that was not stored."""
+
+    text: str
+    reason: str
+
+
+class Report(msgspec.Struct, kw_only=True):
+    """`changes` are the numbers that `undo` takes; `problems` say why anything was left undone."""
+
+    dry_run: bool = False
+    changes: list[int] = []
+    edits: list[Edit] = []
+    suggestions: list[Review] = []
+    dropped: list[Dropped] = []
+    problems: list[str] = []
+
+    def take(self, draft: Draft) -> None:
+        """Add a finished draft's outcome."""
+        self.changes += [draft.change.id] if draft.change and draft.change.id else []
+        self.edits += draft.edits.values()
+        self.suggestions += draft.suggestions
+
+    def note_problem(self, problem: str) -> None:
+        """Add a problem, once."""
+        if problem not in self.problems:
+            self.problems.append(problem)
+
+    def _line(self, opening: str, counts: dict[str, int], idle: str) -> str:
+        counts = counts | {"for review": len(self.suggestions), "dropped": len(self.dropped)}
+        listed = ", ".join(f"{count:,} {what}" for what, count in counts.items() if count)
+        return f"{'Dry run: ' * self.dry_run}{opening}: {listed or idle}."
+
+
+class LearnReport(Report, kw_only=True):
+    """`turns` were learned from, and `waiting` are in the queue afterwards."""
+
+    turns: int = 0
+    failed: int = 0
+    waiting: int = 0
+    needs_model: bool = False  # there was none, so only "remember that …" was stored
+
+    def summary(self) -> str:
+        """The outcome in one line."""
+        actions = Counter(
+            SKILLS if edit.entry.file == SKILLS else edit.action for edit in self.edits if edit.files
+        )
+        counts = {
+            "added": actions["add"],
+            "updated": actions["update"] + actions["move"],
+            "forgotten": actions["forget"],
+            "skill" if actions[SKILLS] == 1 else "skills": actions[SKILLS],
+        }
+        line = self._line(f"{self.turns:,} turn{'s' * (self.turns != 1)} read", counts, "nothing new")
+        return line + (f" {self.waiting:,} still queued." if self.waiting else "")
+
+
+class ConsolidationReport(Report, kw_only=True):
+    """`judged` pairs were put to the model; `unjudged` ones wait for a later run."""
+
+    entries: int = 0
+    duplicates: int = 0
+    merged: int = 0
+    superseded: int = 0
+    archived: int = 0
+    unlinked: int = 0
+    judged: int = 0
+    unjudged: int = 0
+
+    def summary(self) -> str:
+        """The outcome in one line."""
+        counts = {
+            f"duplicate{'s' * (self.duplicates != 1)} folded": self.duplicates,
+            "merged": self.merged,
+            "superseded": self.superseded,
+            "archived": self.archived,
+            "cleared of dead links": self.unlinked,
+        }
+        opening = f"{self.entries:,} {'entry' if self.entries == 1 else 'entries'} checked"
+        line = self._line(opening, counts, "nothing to tidy")
+        left = f" {self.unjudged:,} similar pair{'s' * (self.unjudged != 1)} not judged yet."
+        return line + (left if self.unjudged else "")
