@@ -83,7 +83,8 @@ def save_setting(key: str, value: str) -> None:
     from vault.atomic import write_atomically
 
     path = settings_path()
-    document = tomlkit.parse(path.read_text("utf-8-sig")) if _read(path) else tomlkit.document()
+    _read(path)  # names the file if it can't be parsed
+    document = tomlkit.parse(path.read_text("utf-8-sig") if path.exists() else "")
     document[key] = value
     try:
         write_atomically(path, tomlkit.dumps(document).encode())

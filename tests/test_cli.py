@@ -1,0 +1,227 @@
+"""The command line, run as a user runs it."""
+
+import json
+import os
+import pty
+import shlex
+import subprocess
+import sys
+
+import pytest
+
+from tests.support.files import Hermes, retype, save, texts
+from tests.support.programs import MEMVAULT, eventually, memvault, on_path
+
+VIM = "-Nu NONE -i NONE -es --cmd 'set encoding=utf-8'"
+
+
+@pytest.fixture(autouse=True)
+def chosen(folder, monkeypatch):
+    monkeypatch.setenv("MEMVAULT_DIR", str(folder))
+
+
+def data(*arguments, **options):
+    return json.loads(memvault(*arguments, "--json", **options).stdout)
+
+
+def on_a_terminal(*arguments, typed=b""):
+    ours, theirs = pty.openpty()
+    with subprocess.Popen([*MEMVAULT, *arguments], stdin=theirs, stdout=theirs, stderr=theirs):
+        os.close(theirs)
+        os.write(ours, typed)
+        output = b""
+        try:
+            while chunk := os.read(ours, 4096):
+                output += chunk
+        except OSError:  # Linux ends a terminal with EIO
+            pass
+    os.close(ours)
+    return output.decode()
+
+
+def test_the_main_job_from_hermes_through_vim_to_recall(tmp_path, monkeypatch):
+    monkeypatch.delenv("MEMVAULT_DIR")
+    hermes = Hermes(tmp_path / "hermes")
+    hermes.run("store.add('user', 'Is vegetarian'); store.add('memory', 'Staging listens on port 3080')")
+    memvault("adopt", hermes.folder)
+    before = data("list")
+    report = tmp_path / "watch.log"
+
+    with report.open("wb") as output, subprocess.Popen([*MEMVAULT, "watch"], stdout=output) as watching:
+        try:
+            eventually(lambda: "Watching" in report.read_text())
+            vim = [on_path("vim"), *shlex.split(VIM), "+%s/3080/3081/", "+wq", hermes.folder / "MEMORY.md"]
+            subprocess.run(vim, check=True)
+            eventually(lambda: "3081" in report.read_text())
+        finally:
+            watching.terminate()
+
+    [hit] = data("recall", "which port is staging on?")
+    assert (hit["id"], hit["text"], watching.returncode) == (
+        before[1]["id"],
+        "Staging listens on port 3081",
+        0,
+    )
+    assert "Is vegetarian" in memvault("opener").stdout
+    assert hermes.run("result = store.memory_entries") == [hit["text"]]
+
+
+def test_an_entrys_life_by_short_id():
+    entry = data("add", "Staging", "is on 3080", "-i", "6", "-t", "ops, deploy")
+    short = entry["id"][:4]
+    assert (
+        entry | {"text": "Staging is on 3080", "file": "MEMORY", "importance": 6, "tags": ["ops", "deploy"]}
+        == entry
+    )
+
+    memvault("update", short, "-", "--pin", stdin="Staging is on 3081\n")
+    assert "3080" in memvault("show", short).stdout
+    memvault("forget", short)
+    assert data("list") == []
+    memvault("undo")
+
+    assert [(hit["text"], hit["pinned"], hit["owner"]) for hit in data("search", "stagign")] == [
+        ("Staging is on 3081", True, "human")
+    ]
+    assert [change["edits"][0]["action"] for change in data("log")] == ["add", "forget", "update", "add"]
+    assert "recalled: it is relevant" in memvault("why", "staging 3081", short).stdout
+    assert (data("stats")["entries"], data("stats")["pinned"]) == (1, 1)
+
+
+def test_dir_goes_before_or_after_the_command(tmp_path):
+    memvault("--dir", tmp_path / "other", "add", "there")
+
+    assert (len(data("list", "--dir", tmp_path / "other")), data("list")) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        (["show", "nothing"], "no entry"),
+        (["add", "x", "-i", "11"], "1 to 10"),
+        (["add", "password: hunter2"], "looks like a password"),
+        (["add"], "empty"),
+        (["undo"], "nothing to undo"),
+        (["undo", "9" * 30], "no change"),
+        (["review", "--accept", "1"], "not waiting"),
+        (["forget", "--all"], "--yes"),
+        (["list", "--dir", __file__], "is a file"),
+        (["add", "x", "--dir", f"{__file__}/below"], "Can't write"),
+    ],
+)
+def test_an_error_is_one_line_and_a_failing_exit(arguments, cause):
+    done = memvault(*arguments, check=False)
+
+    assert (done.returncode, done.stdout, done.stderr.count("\n")) == (1, "", 1)
+    assert cause in done.stderr
+
+
+def test_an_unreadable_file_is_named_while_the_others_answer(folder):
+    save(folder / "USER.md", "Is vegetarian")
+    (folder / "MEMORY.md").write_bytes("喜欢绿茶".encode("gbk"))
+
+    listing, checkup = memvault("list"), memvault("doctor", check=False)
+
+    assert "Is vegetarian" in listing.stdout
+    assert listing.stderr.count("MEMORY.md") == 1
+    assert checkup.returncode == 1
+    assert "MEMORY.md" in checkup.stdout
+
+
+def test_doctor_points_at_secrets_and_files_that_are_not_read(folder):
+    save(folder / "MEMORY.md", "Router password: hunter2")
+    save(folder / "USER.md.txt", "Is tall")
+    save(folder / "MEMORY (conflicted copy 2026-01-01).md", "Lost?")
+
+    warnings = " ".join(check["detail"] for check in data("doctor") if check["level"] == "warn")
+
+    assert all(word in warnings for word in (data("list")[0]["id"], "USER.md.txt", "conflicted copy"))
+    assert "hunter2" not in warnings + memvault("recall", "router password", "--json").stdout
+
+
+def test_forgetting_everything_takes_a_yes_and_can_be_undone(vault):
+    vault.add("one")
+    on_a_terminal("forget", "--all", typed=b"n\n")
+    assert texts(vault) == ["one"]
+
+    memvault("forget", "--all", "--yes")
+    assert texts(vault) == []
+    memvault("undo")
+
+    assert texts(vault) == ["one"]
+
+
+def test_edit_opens_a_file_or_one_entry(vault, monkeypatch):
+    entry = vault.add("port 80")
+    monkeypatch.delenv("VISUAL", raising=False)
+    monkeypatch.setenv("EDITOR", f"{on_path('vim')} {VIM} '+%s/$/0/' +wq")
+
+    assert "port 800" in memvault("edit").stdout
+    memvault("edit", entry.id)
+
+    assert vault.get(entry.id).text == "port 8000"
+
+
+def test_a_waiting_review_is_mentioned_and_decided_on_a_terminal(folder, vault):
+    vault.add("mine")
+    vault.add("dropped")
+    retype(folder / "MEMORY.md", "§\ndropped\n", "")
+    assert "1 review is waiting" in memvault("list").stderr
+
+    assert "dropped" in on_a_terminal("review", typed=b"y\n")
+
+    assert texts(vault) == ["mine", "dropped"]
+
+
+def test_stored_text_can_not_command_the_terminal(folder):
+    save(folder / "MEMORY.md", "evil \x1b]0;title\x07 \x9b2J")
+
+    for command in ("list", "log", "opener"):
+        output = on_a_terminal(command)
+        assert "evil" in output
+        assert not {"\x07", "\x9b"} & set(output)
+    assert "\x1b[36m" in on_a_terminal("list")
+    assert data("list")[0]["text"] == "evil \x1b]0;title\x07 \x9b2J"
+
+
+def test_an_ascii_locale_changes_nothing(tmp_path, monkeypatch):
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    monkeypatch.setenv("MEMVAULT_DIR", str(tmp_path / "记忆 vault"))
+    shop = tmp_path / "商店"
+    shop.mkdir()
+
+    memvault("add", "喜欢绿茶", "--workspace", shop, "-t", "茶")
+    memvault("add", stdin="Café")
+
+    assert [(hit["text"], hit["file"]) for hit in data("recall", "绿茶", cwd=shop)] == [
+        ("喜欢绿茶", "projects/商店")
+    ]
+    assert "Café" in memvault("list").stdout
+    assert "记忆" in memvault("stats").stdout
+
+
+def test_ids_and_commands_complete_in_the_shell(vault):
+    entry = vault.add("one")
+
+    def complete(*words):
+        line = {
+            "_MEMVAULT_COMPLETE": "bash_complete",
+            "COMP_WORDS": " ".join(words),
+            "COMP_CWORD": str(len(words) - 1),
+        }
+        return memvault(env=os.environ | line).stdout
+
+    assert "forget" in complete("memvault", "for")
+    assert entry.id in complete("memvault", "forget", entry.id[0])
+
+
+@pytest.mark.parametrize("command", ["list", "add x", "opener", "log", "stats", "--help"])
+def test_commands_that_need_no_search_import_nothing_heavy(command):
+    traced = [sys.executable, "-X", "importtime", "-m", "vault", *command.split()]
+
+    report = subprocess.run(traced, capture_output=True, text=True, check=True).stderr
+
+    imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
+    assert "click" in imported
+    assert not imported & {"numpy", "httpx", "onnxruntime", "rich", "markdown_it", "yaml", "starlette", "mcp"}

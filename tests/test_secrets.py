@@ -1,0 +1,100 @@
+"""Secrets are refused, masked, and never replaced by their mask. Every key here is made up."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from tests.support.files import save
+from vault import InvalidInput
+from vault.secrets import MASK, mask
+
+KEY = "sk-" + "madeUp1234" * 3
+PEM = "-----BEGIN OPENSSH PRIVATE" + " KEY-----\nbWFkZSB1cA\n-----END OPENSSH PRIVATE KEY-----"
+
+
+@pytest.mark.parametrize(
+    ("before", "secret", "after"),
+    [
+        ("the key is ", KEY, ", for now"),
+        ("密钥是", KEY, "，别忘了"),
+        ("token ", "ghp_" + "a1" * 18, ""),
+        ("AWS (", "AKIA" + "MADEUP12" * 2, ")"),
+        ("", "eyJhbGciOiJub25lIn0.eyJzdWIiOiJtZSJ9.bWFkZXVwc2ln", " expires"),
+        ("password: ", "hunter2", ""),
+        ("**Password:** ", "hunter2", ", user: bob"),
+        ("wifi password: ", "correct horse battery", "\nnext line"),
+        ("DB_PASSWORD=", "s3cr3t!", " make run"),
+        ('{"password": ', '"two words"', "}"),
+        ("My password is ", "Tr0ub4dor&3", "."),
+        ("The password for the router is ", "admin123", ""),
+        ("数据库密码：", "abc12345", "，用户是 root"),
+        ("我的密码是", "qwer1234", "。"),
+        ("postgres://app:", "p@ss:word", "@db.internal:5432/orders"),
+        ("redis://:", "swordfish", "@cache"),
+        ("api_key = ", "9f8e7d6c5b4a", ""),
+        ("Authorization: Bearer ", "abc123def456ghi", ""),
+        ("key:\n", PEM, "\ndone"),
+        ("cut off: ", PEM[:45], ""),
+    ],
+)
+def test_a_secret_is_masked_and_its_surroundings_are_not(before, secret, after):
+    assert mask(before + secret + after) == before + MASK + after
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "The password is in the team's password manager",
+        "Password: see 1Password",
+        "password: $DB_PASSWORD",
+        "API key: stored in ~/.config/app",
+        "The token limit is 4096, and max_token: 128000",
+        "api_key = OPENAI_API_KEY",
+        "Passwords are rotated monthly; the password is required",
+        "Uses sk-learn and a task-runner-with-a-very-long-name",
+        "http://localhost:8080/users/@me and ssh://git@host:22/repo",
+        "Commit 3f2a9c1e8b7d4f6a0c5e2b1d9f8a7c6e5d4b3a21 broke the build",
+        "密码放在保险柜里",
+        "The secret is patience",
+    ],
+)
+def test_talk_about_secrets_is_left_alone(text):
+    assert mask(text) == text
+
+
+@given(
+    st.lists(
+        st.sampled_from([KEY, PEM, "password: ", "x9", " ", "\n", "token=", "a://b:c@d", "密码是", '"', "."])
+    )
+)
+def test_masking_twice_leaves_no_key(pieces):
+    assert KEY not in mask(mask(" ".join(pieces)))
+    assert KEY not in mask(" ".join(pieces))
+
+
+def test_add_refuses_a_secret_and_says_why(vault):
+    with pytest.raises(InvalidInput, match="looks like an API key") as refusal:
+        vault.add(f"The key is {KEY}")
+
+    assert KEY not in str(refusal.value)
+    assert vault.entries() == []
+
+
+def test_a_typed_secret_stays_in_the_file_and_reaches_no_model(folder, llm, open_vault):
+    save(folder / "MEMORY.md", f"Billing API uses {KEY}", *(f"Billing note {n}" for n in range(9)))
+    llm.say({"relevant": [1, 2, 3, 4, 5, 6]})
+    vault = open_vault()
+
+    seen = [vault.recall(f"does the billing API take {KEY}?").text, vault.opener(), *llm.prompts]
+
+    assert [MASK in text and KEY not in text for text in seen] == [True] * 3
+    assert KEY in (folder / "MEMORY.md").read_text("utf-8")
+
+
+def test_a_mask_is_never_written_over_the_real_text(folder, vault):
+    save(folder / "MEMORY.md", f"Billing API uses {KEY}")
+    [entry] = vault.entries()
+
+    assert vault.update(entry.id, f"The billing API now uses {MASK}").text.endswith(KEY)
+    with pytest.raises(InvalidInput):
+        vault.update(entry.id, f"Either {MASK} or {MASK}")
