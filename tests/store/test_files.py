@@ -25,6 +25,7 @@ SAVED_AS = {
     "no final newline": CLEAN.rstrip().encode(),
     "UTF-8 BOM": CLEAN.encode("utf-8-sig"),
     "BOM, then separator": f"§\n{CLEAN}".encode("utf-8-sig"),
+    "two files with BOMs joined": CLEAN.replace("喜", "\ufeff喜").encode("utf-8-sig"),
     "UTF-16 LE": codecs.BOM_UTF16_LE + CLEAN.replace("\n", "\r\n").encode("utf-16-le"),
     "UTF-16 BE": codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"),
     "front matter": f"---\ntitle: mine\n---\n{CLEAN}".encode(),

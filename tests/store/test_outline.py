@@ -86,6 +86,15 @@ def test_forgetting_any_block_spares_the_rest_and_undo_restores_the_bytes(positi
     assert notes.read_text() == OUTLINE
 
 
+def test_a_bullet_that_outgrows_its_list_comes_back_with_undo(notes, vault):
+    entry = vault.update(vault.entries()[3].id, "Production:\n- Dublin\n- Cork")
+    assert vault.entries()[-1] == entry
+
+    vault.undo()
+
+    assert notes.read_text() == OUTLINE
+
+
 def test_forgetting_everything_keeps_the_headings_and_can_be_undone(notes, vault):
     vault.forget_all()
     assert "## Servers" in notes.read_text()

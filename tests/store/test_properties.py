@@ -6,7 +6,7 @@ import random
 from contextlib import contextmanager, suppress
 from tempfile import TemporaryDirectory
 
-from hypothesis import assume, given
+from hypothesis import assume, example, given
 from hypothesis import strategies as st
 
 from tests.support.files import ids, save, texts
@@ -210,6 +210,7 @@ def test_any_bytes_as_a_sidecar_are_classified(data):
 
 
 @given(st.lists(json_values, max_size=3), json_values, st.sampled_from([None, 2]))
+@example([], {"skills": []}, None)
 def test_a_skill_can_be_added_to_any_skills_file_and_the_rest_stays(skills, other, indent):
     content = {"other": other, "skills": skills, "after": []}
     assume("NaN" not in (source := json.dumps(content, indent=indent)) and "Infinity" not in source)

@@ -191,18 +191,20 @@ def _locate(
     places: dict[str, Place] = {}
     arrivals: dict[str, int] = {}
     for edit in edits:
-        entry = edit.entry
-        if _arrives(edit, name):
+        entry, arrives = edit.entry, _arrives(edit, name)
+        if not arrives:
+            at = positions[entry.id]
+            frame = document.frame(at)
+            # A bullet whose new text could not be a bullet went below the others; undoing that brings it back up.
+            arrives = edit.action == "update" and bool(edit.place and edit.place.frame and not frame)
+            replaced[at] = entry.text if edit.action == "update" and not arrives else None
+            if frame or replaced[at] is None:
+                places[entry.id] = Place(at, ids[at - 1] if at else "", frame)
+        if arrives:
             place = edit.place or Place(len(ids), "")
             at = positions[place.after] + 1 if place.after in positions else min(place.position, len(ids))
             arrivals[entry.id] = at = arrivals.get(place.after, at)
             inserted[at].append(edit)
-        elif edit.action == "update":
-            replaced[positions[entry.id]] = entry.text
-        else:
-            at = positions[entry.id]
-            replaced[at] = None
-            places[entry.id] = Place(at, ids[at - 1] if at else "", document.frame(at))
     return replaced, inserted, places
 
 

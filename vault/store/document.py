@@ -7,7 +7,7 @@ from itertools import chain
 from typing import Literal, TypeVar
 
 from vault.errors import InvalidInput
-from vault.store.outline import Insertion, Outline, unix_lines
+from vault.store.outline import EDGES, Insertion, Outline, unix_lines
 
 T = TypeVar("T")
 
@@ -124,7 +124,7 @@ class Document:
             if text and (cautious or not outline.holds(text, outline.blocks[at].marker)):
                 blocks[at] = None
                 new_sections.setdefault(1, []).append(text)
-        head = outline.edited(blocks, new_blocks, keep_markers=cautious).rstrip()
+        head = outline.edited(blocks, new_blocks, keep_markers=cautious).rstrip(EDGES)
         sections = {at - count + 1: text for at, text in replaced.items() if at >= count}
         edited = self._with_sections(sections, new_sections)
         outline = Outline(head + self.newline, self.newline)

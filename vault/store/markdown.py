@@ -7,7 +7,7 @@ from dataclasses import replace
 
 from vault.errors import InvalidInput
 from vault.store.document import Document, Layout
-from vault.store.outline import Insertion, Outline, looks_like_outline, unix_lines
+from vault.store.outline import EDGES, Insertion, Outline, looks_like_outline, unix_lines
 
 BOM = "\ufeff"
 _CODECS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
@@ -41,7 +41,7 @@ def newline_of(text: str) -> str:
 
 def clean_text(text: str) -> str:
     """`text` as a file would give it back; refuses what can't be one entry."""
-    text = re.sub(rf"\A[\s{BOM}]+", "", unix_lines(text)).rstrip()
+    text = unix_lines(text).strip(EDGES)
     if not text:
         raise InvalidInput("The memory is empty: give it some text.")
     if re.search("[\0\ud800-\udfff]", text):
@@ -157,9 +157,9 @@ def _section_spans(text: str, start: int) -> Iterator[tuple[int, int]]:
                 end -= 1
             if end > start and text[end - 1] not in "\r\n":
                 continue
-        section = text[begin:end].rstrip()
+        section = text[begin:end].rstrip(EDGES)
         if section:
-            yield begin + len(section) - len(section.lstrip()), begin + len(section)
+            yield begin + len(section) - len(section.lstrip(EDGES)), begin + len(section)
         begin = found.end() if found else end
 
 

@@ -10,6 +10,9 @@ from typing import TYPE_CHECKING, NamedTuple
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
 
+# What `str.strip` strips, and the BOM that joining two files leaves in the middle.
+EDGES = " \t\n\r\v\f\x1c\x1d\x1e\x1f\x85\xa0\u1680\u2028\u2029\u202f\u205f\u3000\ufeff"
+EDGES += "".join(map(chr, range(0x2000, 0x200B)))
 _HEADING = re.compile(r"^ {0,3}(?:#{1,6}[ \t]|=+[ \t]*$)", re.M)
 _BULLET = re.compile(r"^[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]", re.M)
 _MARKERS = re.compile(r"[ \t]*(?:(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|$))*")
@@ -192,12 +195,12 @@ def _read_blocks(source: str) -> list[Block]:
     parents: dict[int, str] = {}
     for span in _read_spans(source):
         first, last = span.first, min(span.last, len(lines))
-        raw = source[offsets[first] : offsets[last]].rstrip()
+        raw = source[offsets[first] : offsets[last]].rstrip(EDGES)
         opening = _MARKERS.match(raw) if span.item == first else None
         marker = opening.group() if opening else raw[: len(raw) - len(raw.lstrip(" \t"))]
         margin = _margin(marker)
         body = unix_lines(raw[len(marker) :]).split("\n")
-        text = "\n".join([body[0], *(line.removeprefix(margin) for line in body[1:])]).strip()
+        text = "\n".join([body[0], *(line.removeprefix(margin) for line in body[1:])]).strip(EDGES)
         parents = {depth: parent for depth, parent in parents.items() if 0 < depth < span.depth}
         if not text or _COMMENT.fullmatch(text):
             continue

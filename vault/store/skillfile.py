@@ -19,14 +19,16 @@ def parse_skills(text: str, codec: str = "utf-8") -> Document:
     text = text if text.lstrip(BOM).strip() else _EMPTY
     try:
         json.loads(text.lstrip(BOM))
-        array = msgspec.json.decode(text.lstrip(BOM), type=dict[str, msgspec.Raw])["skills"]
-        sections = [bytes(raw).decode() for raw in msgspec.json.decode(array, type=list[msgspec.Raw])]
+        values = msgspec.json.decode(text.lstrip(BOM), type=dict[str, msgspec.Raw])
+        sections = [
+            bytes(raw).decode() for raw in msgspec.json.decode(values["skills"], type=list[msgspec.Raw])
+        ]
     except json.JSONDecodeError as error:
         raise ValueError(f"{error.msg} at line {error.lineno}, column {error.colno}") from None
     except (msgspec.MsgspecError, KeyError, RecursionError):
         raise ValueError('it should hold {"skills": [...]}') from None
     newline = newline_of(text)
-    done = opening = text.index(bytes(array).decode(), max(text.find('"skills"'), 0)) + 1
+    done = opening = _start_of_skills(text, values) + 1
     gaps = []
     for section in sections:
         begin = text.index(section, done)
@@ -43,3 +45,15 @@ def parse_skills(text: str, codec: str = "utf-8") -> Document:
         newline=newline,
         codec=codec,
     )
+
+
+def _start_of_skills(text: str, values: dict[str, msgspec.Raw]) -> int:
+    """Steps over the values before it, any of which might hold a look-alike."""
+    done = 0
+    for key, raw in values.items():
+        value = bytes(raw).decode()
+        start = text.index(value, text.index(":", done))
+        if key == "skills":
+            break
+        done = start + len(value)
+    return start
