@@ -16,15 +16,14 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, or with 0, a free one.")
-@click.option("--open", "open_browser", is_flag=True, help="Open the page in the browser.")
 @with_vault
-def serve(vault: "Vault", port: int, open_browser: bool) -> None:
+def serve(vault: "Vault", port: int) -> None:
     """Run the web panel on this machine, until Ctrl-C.
 
     It prints the address to open, which carries a token that is new each time.
 
     \b
-      memvault serve --open
+      memvault serve
       memvault serve --port 8377
     """
     from vault.web.server import Panel
@@ -34,7 +33,5 @@ def serve(vault: "Vault", port: int, open_browser: bool) -> None:
         click.echo(panel.url)
         click.echo(printable(f"Serving {vault.folder} at the address above. Ctrl-C stops."), err=True)
         mention_reviews(vault)
-        if open_browser:
-            click.launch(panel.url)
         while True:
             time.sleep(3600)

@@ -1,14 +1,20 @@
 """The JSON routes. Each is a call to the library, with the result made ready for the page."""
 
+import os
 from collections.abc import Callable
+from itertools import filterfalse, islice
+from pathlib import Path
 from typing import Any
 
 from msgspec.structs import asdict, replace
 
 from vault.core import Vault
+from vault.errors import NotFound
+from vault.learn.skills import fields_of
 from vault.plain import plain
+from vault.recall.selection import Hit
 from vault.store.change import Change, Edit, Review
-from vault.store.entry import Entry
+from vault.store.entry import SKILLS, Entry
 from vault.web import arguments
 from vault.web.diff import word_diff
 from vault.web.markdown import render
@@ -18,6 +24,8 @@ Handler = Callable[[Vault, Any], object]
 
 _LINK_PREVIEW_CHARS = 120
 _EDITS_SHOWN = 20
+_MOST_HITS = 200
+_MOST_LOOSE_HITS = 3
 _RANKS: dict[arguments.Order, Callable[[Entry], tuple[float, ...]]] = {
     "importance": lambda entry: (not entry.pinned, -entry.importance),
     "hits": lambda entry: (-entry.hits, -entry.last_used),
@@ -29,8 +37,8 @@ def stats(vault: Vault, asked: arguments.Nothing) -> Json:
     return {
         **plain(vault.stats()),
         "name": vault.folder.name,
-        "problems": vault.problems(),
-        "workspaces": vault.store.workspaces(),
+        "problems": [*vault.problems(), *vault.skills.problems()],
+        "projects": list(vault.store.workspaces()),
         "has_model": vault.model is not None,
         "default_importance": vault.settings.importance,
     }
@@ -41,8 +49,9 @@ def list_entries(vault: Vault, asked: arguments.Listing) -> Json:
     filters: Json = {"file": asked.file, "tag": asked.tag, "owner": asked.owner, "archived": asked.archived}
     page = slice(asked.offset, asked.offset + asked.limit)
     if asked.q.strip():
-        hits = vault.search(asked.q, arguments.MAX_PAGE, everywhere=True, **filters)
-        found = [_entry(vault, hit.entry) | plain(hit.match) for hit in hits[page]]
+        best = vault.search(asked.q, _MOST_HITS, everywhere=True, **filters)
+        hits = [*filterfalse(_is_loose, best), *islice(filter(_is_loose, best), _MOST_LOOSE_HITS)]
+        found = [_entry(vault, hit.entry) | {"loose": _is_loose(hit)} for hit in hits[page]]
         return {"total": len(hits), "entries": found, "note": vault.finder.limitation()}
     entries = vault.entries(newest=asked.order != "file", **filters)
     if asked.order in _RANKS:
@@ -73,7 +82,7 @@ def forget_entry(vault: Vault, asked: arguments.Removal) -> Json:
 
 def opener(vault: Vault, asked: arguments.Opening) -> Json:
     """What a session would start with. It counts as no use."""
-    opening = vault.opening(workspace=asked.workspace, preview=True)
+    opening = vault.opening(workspace=_workspace(vault, asked.project), preview=True)
     return {
         "text": opening.text,
         "used": len(opening.text),
@@ -86,7 +95,7 @@ def opener(vault: Vault, asked: arguments.Opening) -> Json:
 
 def why(vault: Vault, asked: arguments.Question) -> Any:
     """What a message would recall, and why. It counts no hits."""
-    return plain(vault.why(asked.message, workspace=asked.workspace))
+    return plain(vault.why(asked.message, workspace=_workspace(vault, asked.project)))
 
 
 def history(vault: Vault, asked: arguments.Log) -> list[Json]:
@@ -101,7 +110,7 @@ def undo(vault: Vault, asked: arguments.Undo) -> Json:
     return _with_diffs(replace(undone, edits=undone.edits[:_EDITS_SHOWN]))
 
 
-def reviews(vault: Vault, asked: arguments.Log) -> list[Json]:
+def reviews(vault: Vault, asked: arguments.Page) -> list[Json]:
     """What waits for a person, oldest first."""
     return [_with_diffs(review) for review in vault.reviews()[: asked.limit]]
 
@@ -119,7 +128,7 @@ def reject(vault: Vault, asked: arguments.Numbered) -> Json:
 def consolidate(vault: Vault, asked: arguments.Nothing) -> Json:
     """Tidy the vault now."""
     report = vault.learning.consolidate()
-    return {**plain(report), "summary": report.summary()}
+    return {"summary": report.summary(), "changes": report.changes, "problems": report.problems}
 
 
 def skills(vault: Vault, asked: arguments.Nothing) -> list[Json]:
@@ -127,19 +136,40 @@ def skills(vault: Vault, asked: arguments.Nothing) -> list[Json]:
     return [plain(skill) | {"html": render(skill.content)} for skill in vault.skills.list()]
 
 
-def remove_skill(vault: Vault, asked: arguments.Named) -> Any:
+def remove_skill(vault: Vault, asked: arguments.Named) -> Json:
     """Remove a skill."""
-    return plain(vault.skills.remove(asked.id))
+    known = _newest_change(vault)
+    skill = vault.skills.remove(asked.id)
+    return {"skill": plain(skill), "change": _own_change(vault, skill.id, known)}
 
 
-def sessions(vault: Vault, asked: arguments.SessionSearch) -> Any:
+def sessions(vault: Vault, asked: arguments.Page) -> Any:
     """The latest sessions."""
     return plain(vault.sessions.recent(asked.limit))
 
 
-def turns(vault: Vault, asked: arguments.SessionSearch) -> Any:
+def turns(vault: Vault, asked: arguments.Turns) -> Any:
+    """One session's turns, oldest first."""
+    return plain(vault.sessions.turns(asked.session)[: asked.limit])
+
+
+def search_turns(vault: Vault, asked: arguments.TurnSearch) -> Any:
     """Turns that match."""
     return plain(vault.sessions.search(asked.q, asked.limit))
+
+
+def _is_loose(hit: Hit) -> bool:
+    """Search by meaning has an answer to anything, so what shares no word must at least be plausible."""
+    return hit.match.strength == "none" and "words" not in hit.match.signals
+
+
+def _workspace(vault: Vault, project: str) -> Path:
+    """A folder in which this project's notes are in reach or, for no project, one in which none are."""
+    if not project:
+        return Path(vault.folder.anchor)
+    if (named := vault.store.workspaces().get(project)) is None:
+        raise NotFound(f"There is no project file {project[:80]!r}.")
+    return vault.folder / os.path.expanduser(named or project)  # noqa: PTH111 - unlike pathlib's, never raises
 
 
 def _entry(vault: Vault, entry: Entry) -> Json:
@@ -151,12 +181,19 @@ def _entry(vault: Vault, entry: Entry) -> Json:
 
 
 def _written(vault: Vault, write: Callable[[], Entry]) -> Json:
-    """The entry, and the change that undoes the write: none if it changed nothing."""
-    known = max((change.id for change in vault.log(1, edits_each=0)), default=0)
+    known = _newest_change(vault)
     entry = write()
-    since = vault.store.log(after=known, entry=entry.id, edits_each=0)
-    own = next((change.id for change in since if change.source == vault.author.source), None)
-    return {"entry": _entry(vault, entry), "change": own}
+    return {"entry": _entry(vault, entry), "change": _own_change(vault, entry.id, known)}
+
+
+def _newest_change(vault: Vault) -> int:
+    return max((change.id for change in vault.log(1, edits_each=0)), default=0)
+
+
+def _own_change(vault: Vault, entry_id: str, after: int) -> int | None:
+    """The change that a write made, for its Undo button; none if it changed nothing."""
+    since = vault.store.log(after=after, entry=entry_id, edits_each=0)
+    return next((change.id for change in since if change.source == vault.author.source), None)
 
 
 def _with_diffs(group: Change | Review) -> Json:
@@ -164,8 +201,14 @@ def _with_diffs(group: Change | Review) -> Json:
 
 
 def _edit(edit: Edit) -> Json:
-    old, new = (entry.text if entry else "" for entry in (edit.before, edit.after))
-    return {**plain(edit), "diff": word_diff(old, new)}
+    return {**plain(edit), "diff": word_diff(_readable(edit.before), _readable(edit.after))}
+
+
+def _readable(entry: Entry | None) -> str:
+    """An entry's text, which for a skill is JSON, as a person would read it."""
+    if entry and entry.file == SKILLS and (fields := fields_of(entry)):
+        return "\n".join(value for value in fields.values() if isinstance(value, str))
+    return entry.text if entry else ""
 
 
 ROUTES: list[tuple[str, str, Handler]] = [
@@ -186,5 +229,6 @@ ROUTES: list[tuple[str, str, Handler]] = [
     ("GET", "/api/skills", skills),
     ("DELETE", "/api/skills/{id}", remove_skill),
     ("GET", "/api/sessions", sessions),
-    ("GET", "/api/turns", turns),
+    ("GET", "/api/sessions/turns", turns),
+    ("GET", "/api/sessions/search", search_turns),
 ]

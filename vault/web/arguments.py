@@ -6,9 +6,8 @@ import msgspec
 
 from vault.store.entry import MEMORY
 
-MAX_PAGE = 1_000
 Number = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
-PageSize = Annotated[int, msgspec.Meta(ge=0, le=MAX_PAGE)]
+PageSize = Annotated[int, msgspec.Meta(ge=0, le=1_000)]
 Order = Literal["newest", "file", "importance", "hits"]
 
 
@@ -36,7 +35,7 @@ class Listing(Nothing, frozen=True):
 
 
 class Named(Nothing, frozen=True):
-    """An entry, a skill or a session."""
+    """An entry or a skill."""
 
     id: str
 
@@ -76,9 +75,9 @@ class Update(Removal, frozen=True):
 
 
 class Opening(Nothing, frozen=True):
-    """The workspace that a session would start in, and how many left-out entries to list."""
+    """The project file whose folder a session would start in, and how many left-out entries to list."""
 
-    workspace: str = ""
+    project: str = ""
     limit: PageSize = 50
 
 
@@ -86,15 +85,20 @@ class Question(Nothing, frozen=True):
     """A message to try recall with."""
 
     message: str
-    workspace: str = ""
+    project: str = ""
 
 
-class Log(Nothing, frozen=True):
+class Page(Nothing, frozen=True):
+    """The first few of a list."""
+
+    limit: PageSize = 30
+
+
+class Log(Page, frozen=True):
     """One page of the history, or of one entry's."""
 
     entry: str = ""
     before: Number = 0
-    limit: PageSize = 30
 
 
 class Undo(Numbered, frozen=True):
@@ -103,8 +107,13 @@ class Undo(Numbered, frozen=True):
     entry: str = ""
 
 
-class SessionSearch(Nothing, frozen=True):
+class TurnSearch(Page, frozen=True):
     """Turns that match `q`."""
 
-    q: str = ""
-    limit: PageSize = 30
+    q: str
+
+
+class Turns(Page, frozen=True):
+    """The turns of one session."""
+
+    session: str

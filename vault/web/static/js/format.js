@@ -1,0 +1,56 @@
+// The library's times, files and sources in a person's words.
+
+import { h } from "./dom.js";
+import { locale, t } from "./i18n.js";
+
+const DAYS_TOLD_AS_AGO = 7;
+const LATEST_SECONDS = 2 ** 34;
+const dates = new Intl.DateTimeFormat(locale, { dateStyle: "medium" });
+const clocks = new Intl.DateTimeFormat(locale, { timeStyle: "short" });
+const relative = new Intl.RelativeTimeFormat(locale, { numeric: "auto" });
+
+const FILES = { USER: t("Profile"), MEMORY: t("Notes"), ARCHIVE: t("Archive"), skills: t("Skills") };
+const SOURCES = {
+  editor: t("Text editor"),
+  panel: t("This panel"),
+  cli: t("Command line"),
+  library: t("Python library"),
+  adopt: t("Found in the folder"),
+  import: t("Import"),
+  learn: t("Learned from a conversation"),
+  consolidate: t("Consolidation"),
+  hermes: "Hermes",
+  dsh: "DSH",
+  mcp: "MCP",
+};
+
+const moment = (seconds) => new Date(Math.min(Math.max(seconds, 0), LATEST_SECONDS) * 1000);
+
+export const date = (seconds) => dates.format(moment(seconds));
+export const clock = (seconds) => clocks.format(moment(seconds));
+export const dateAndTime = (seconds) => (seconds ? `${date(seconds)} ${clock(seconds)}` : t("never"));
+
+/** Such as "yesterday" or, past a week, the date. */
+export function day(seconds) {
+  const midnight = (time) => time.setHours(0, 0, 0, 0);
+  const days = Math.round((midnight(moment(seconds)) - midnight(new Date())) / 86_400_000);
+  return days <= 0 && days > -DAYS_TOLD_AS_AGO ? relative.format(days, "day") : date(seconds);
+}
+
+export function timeElement(seconds, text = day(seconds)) {
+  return h("time", { datetime: moment(seconds).toISOString(), title: dateAndTime(seconds) }, text);
+}
+
+export function fileName(file) {
+  if (file.startsWith("projects/")) return file.slice("projects/".length);
+  const [name, overflow] = file.split(".");
+  return overflow ? t("{file} (overflow)", { file: FILES[name] }) : FILES[name];
+}
+
+export function fileKind(file) {
+  return file.split(/[./]/)[0].toLowerCase();
+}
+
+export function sourceName(source) {
+  return Object.hasOwn(SOURCES, source) ? SOURCES[source] : source;
+}

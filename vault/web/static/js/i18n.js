@@ -1,0 +1,32 @@
+// The page's language. English phrases are their own keys, and `zh.js` has the Chinese for each.
+
+import { chinese } from "./zh.js";
+
+const LANGUAGE = "memvault.language";
+
+const isChinese = (localStorage.getItem(LANGUAGE) ?? navigator.language).startsWith("zh");
+export const locale = isChinese ? "zh-CN" : navigator.language.startsWith("en") ? navigator.language : "en";
+export const otherLanguage = isChinese ? { code: "en", name: "English" } : { code: "zh-CN", name: "中文" };
+const numbers = new Intl.NumberFormat(locale);
+
+export function switchLanguage() {
+  localStorage.setItem(LANGUAGE, otherLanguage.code);
+  location.reload();
+}
+
+export function number(value) {
+  return numbers.format(value);
+}
+
+/** A phrase, with each `{name}` filled in from `values`. */
+export function t(phrase, values = {}) {
+  const wording = isChinese && Object.hasOwn(chinese, phrase) ? chinese[phrase] : phrase;
+  return wording.replace(/\{(\w+)\}/g, (slot, name) =>
+    typeof values[name] === "number" ? number(values[name]) : (values[name] ?? slot),
+  );
+}
+
+/** A phrase about `n` things. Chinese has one form, which is kept under the plural. */
+export function counted(n, one, many) {
+  return t(n === 1 && !isChinese ? one : many, { n });
+}

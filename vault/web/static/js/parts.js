@@ -1,0 +1,87 @@
+// Small pieces that several views are made of.
+
+import { h } from "./dom.js";
+import { fileKind, fileName } from "./format.js";
+import { t } from "./i18n.js";
+import { icon } from "./icons.js";
+import { link } from "./router.js";
+
+const TYPING_PAUSE_MILLISECONDS = 90;
+
+export function button(label, onclick, attributes = {}) {
+  return h("button.button", { type: "button", onclick, ...attributes }, label);
+}
+
+export function primaryButton(label, onclick, attributes = {}) {
+  return h("button.button.primary", { type: "button", onclick, ...attributes }, label);
+}
+
+export function iconButton(name, label, onclick, attributes = {}) {
+  const named = { type: "button", "aria-label": label, title: label, onclick };
+  return h("button.icon-button", { ...named, ...attributes }, icon(name));
+}
+
+export function heading(title, lead, ...actions) {
+  return h("header.page-head", h("div", h("h1", { tabindex: -1 }, title), h("p", lead)), actions);
+}
+
+export function empty(picture, title, advice, ...actions) {
+  return h(".empty", icon(picture), h("h2", title), h("p", advice), actions);
+}
+
+export function notice(...content) {
+  return h(".notice", icon("warning"), h("div", content));
+}
+
+export function field(label, control) {
+  return h("label.field", h("span", label), control);
+}
+
+/** `options` are pairs of value and label. */
+export function select(options, chosen, attributes = {}) {
+  const choices = options.map(([value, label]) => h("option", { value, selected: value === chosen }, label));
+  return h("select", attributes, choices);
+}
+
+export function afterTyping(run) {
+  let timer;
+  return () => {
+    clearTimeout(timer);
+    timer = setTimeout(run, TYPING_PAUSE_MILLISECONDS);
+  };
+}
+
+export function searchBox(label, value, onSearch) {
+  const input = h("input", {
+    type: "search",
+    value,
+    placeholder: label,
+    maxlength: 1000,
+    "aria-label": label,
+    "aria-keyshortcuts": "/",
+    "data-shortcut": "/",
+    oninput: afterTyping(() => input.isConnected && onSearch(input.value)),
+  });
+  return h("search.search", icon("search"), input, h("kbd", { "aria-hidden": true }, "/"));
+}
+
+export function meter(label, used, limit) {
+  const range = { "aria-valuenow": Math.min(used, limit), "aria-valuemin": 0, "aria-valuemax": limit };
+  return h(".meter", { role: "meter", "aria-label": label, ...range, "--share": Math.min(used / (limit || 1), 1) });
+}
+
+export function fileLabel(file) {
+  return h("span.file", { "data-kind": fileKind(file) }, fileName(file));
+}
+
+export function entryLink(entry) {
+  return h("a.entry-link", { href: link("memories", { id: entry.id }), dir: "auto" }, entry.text.slice(0, 300));
+}
+
+export function ownerLabel(owner) {
+  return owner === "auto" ? h("span.owner.auto", icon("spark"), t("Agent")) : h("span.owner", icon("person"), t("You"));
+}
+
+export function quotation(words) {
+  return h("p.quote", h("span", t("From your words")), h("q", { dir: "auto" }, words));
+}

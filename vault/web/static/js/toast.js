@@ -1,0 +1,34 @@
+// One short message at a time, at the foot of the page.
+
+import { fill, h } from "./dom.js";
+import { t } from "./i18n.js";
+import { button, iconButton } from "./parts.js";
+
+const SHOWN_MILLISECONDS = 10_000;
+
+export const toasts = h(".toasts", { role: "status" });
+let timer;
+
+/** A failure stays until it is dismissed, and any other while it is pointed at or has the focus. */
+export function toast(message, { action, onAction, failed } = {}) {
+  const dismiss = () => fill(toasts);
+  const fade = () => {
+    if (toasts.matches(":hover, :focus-within")) timer = setTimeout(fade, SHOWN_MILLISECONDS);
+    else dismiss();
+  };
+  const take = () => {
+    dismiss();
+    onAction();
+  };
+  clearTimeout(timer);
+  if (!failed) timer = setTimeout(fade, SHOWN_MILLISECONDS);
+  fill(
+    toasts,
+    h(
+      failed ? ".toast.failed" : ".toast",
+      h("span", message),
+      action && button(action, take, { "data-shortcut": "u", "aria-keyshortcuts": "u" }),
+      iconButton("close", t("Dismiss"), dismiss),
+    ),
+  );
+}
