@@ -107,13 +107,13 @@ class Undo(Numbered, frozen=True):
     entry: str = ""
 
 
-class TurnSearch(Page, frozen=True):
+class TurnSearch(Page, frozen=True, kw_only=True):
     """Turns that match `q`."""
 
     q: str
 
 
-class Turns(Page, frozen=True):
+class Turns(Page, frozen=True, kw_only=True):
     """The turns of one session."""
 
     session: str

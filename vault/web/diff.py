@@ -20,10 +20,13 @@ def word_diff(old: str, new: str) -> list[Piece]:
         return _replaced(old, new)
     pieces: list[Piece] = []
     removed = added = ""
-    for tag, start, end, new_start, new_end in Indel.opcodes(before, after):
-        was, now = "".join(before[start:end]), "".join(after[new_start:new_end])
+    for step in Indel.opcodes(before, after):
+        was, now = (
+            "".join(before[step.src_start : step.src_end]),
+            "".join(after[step.dest_start : step.dest_end]),
+        )
         # A lone space between two changed words would cut one change into many.
-        if tag == "equal" and not (was.isspace() and (removed or added)):
+        if step.tag == "equal" and not (was.isspace() and (removed or added)):
             pieces += [*_replaced(removed, added), ("same", was)]
             removed = added = ""
         else:

@@ -22,7 +22,9 @@ _PAGE = """<!doctype html>
 <title>{name} · memvault</title>
 <style>{style}</style>
 <header><h1>{name}</h1><p>{lead}</p></header>
-<search hidden><input type="search" placeholder="Search" aria-label="Search"><output class="count"></output></search>
+<search hidden>
+<input type="search" placeholder="Search" aria-label="Search"><output class="count"></output>
+</search>
 <main>
 {sections}
 </main>
