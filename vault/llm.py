@@ -2,6 +2,7 @@
 
 import json
 import re
+import threading
 import time
 from typing import TYPE_CHECKING, Any, Protocol
 
@@ -16,6 +17,10 @@ if TYPE_CHECKING:
 _RETRY_PAUSES = (0.5, 2.0, 6.0)
 _MAX_REPLY_BYTES = 2**22
 _JSON_STARTS_TRIED = 50
+_LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|0\.0\.0\.0|::1")
+_LIMIT = object()  # stands for each request's own `max_tokens`
+
+_Options = dict[str, object]
 
 
 class Request(msgspec.Struct, frozen=True, kw_only=True):
@@ -56,8 +61,13 @@ def first_json_object(text: str) -> dict[str, Any] | None:
     return None
 
 
+class _Part(msgspec.Struct):
+    type: str = ""
+    text: str = ""
+
+
 class _Message(msgspec.Struct):
-    content: str | None = None
+    content: str | list[_Part] | None = None
 
 
 class _Choice(msgspec.Struct):
@@ -66,8 +76,8 @@ class _Choice(msgspec.Struct):
 
 
 class _Usage(msgspec.Struct):
-    prompt_tokens: int = 0
-    completion_tokens: int = 0
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
 
 
 class _Completion(msgspec.Struct):
@@ -83,29 +93,35 @@ class HttpModel:
         self._name = name
         self._key = key.strip()
         self._client: httpx.Client | None = None
+        self._opening = threading.Lock()
         # Servers differ in which of these they know. One that a server refuses by name is not sent again.
-        self._options: dict[str, object] = {
+        self._options: _Options = {
             "temperature": 0,
             "response_format": {"type": "json_object"},
             "thinking": {"type": "disabled"},
+            "max_tokens": _LIMIT,
         }
-        self._limit_name = "max_tokens"
 
     def complete(self, request: Request) -> Reply:
         """Answer one request, retrying on 429 and 5xx while time remains."""
         deadline = time.monotonic() + request.timeout
         pauses = iter(_RETRY_PAUSES)
+        options = self._options
         while True:
-            status, retry_after, body = self._post(request, deadline)
+            status, retry_after, body = self._post(request, options, deadline)
             if status == 200:
-                return _read_reply(body)
-            detail = body.decode(errors="replace")
-            if status in (400, 422) and self._adapt(detail):
+                reply = self._read_reply(body)
+                self._options = options
+                return reply
+            if (
+                status in (400, 422)
+                and (adapted := _adapted(options, body.decode(errors="replace"))) != options
+            ):
+                options = adapted
                 continue
             pause = next(pauses, None) if status in (408, 429) or status >= 500 else None
             if pause is None or time.monotonic() + max(pause, retry_after) >= deadline:
-                detail = mask(detail[:2000].replace(self._key or "\0", "…"))
-                raise ModelError(f"the model answered HTTP {status}: {' '.join(detail.split())[:200]}")
+                raise ModelError(f"the model answered HTTP {status}: {self._gist(body)}")
             time.sleep(max(pause, retry_after))
 
     def close(self) -> None:
@@ -113,25 +129,25 @@ class HttpModel:
         if self._client:
             self._client.close()
 
-    def _post(self, request: Request, deadline: float) -> tuple[int, float, bytes]:
+    def _post(self, request: Request, options: _Options, deadline: float) -> tuple[int, float, bytes]:
         import httpx
 
-        self._client = self._client or httpx.Client()
         messages = [
             {"role": "system", "content": request.system},
             {"role": "user", "content": request.prompt},
         ]
-        payload = {"model": self._name, "messages": messages, self._limit_name: request.max_tokens}
+        payload: _Options = {"model": self._name, "messages": messages}
+        payload |= {name: request.max_tokens if value is _LIMIT else value for name, value in options.items()}
         headers = {"Content-Type": "application/json"}
         if self._key:
             headers["Authorization"] = f"Bearer {self._key}"
         too_slow = ModelTimeout(f"the model took longer than {request.timeout:g} s")
         body = bytearray()
         try:
-            with self._client.stream(
+            with self._connection().stream(
                 "POST",
                 self._url,
-                content=json.dumps(payload | self._options),
+                content=json.dumps(payload),
                 headers=headers,
                 timeout=max(deadline - time.monotonic(), 0.001),
             ) as response:
@@ -149,24 +165,44 @@ class HttpModel:
         except (httpx.HTTPError, httpx.InvalidURL) as error:
             raise ModelError(f"can't reach the model at {mask(self._url)}: {error}") from None
         retry_after = response.headers.get("Retry-After", "")
-        return response.status_code, float(retry_after) if retry_after.isdecimal() else 0, bytes(body)
+        is_seconds = re.fullmatch(r"[0-9]+(?:\.[0-9]+)?", retry_after)
+        return response.status_code, float(retry_after) if is_seconds else 0, bytes(body)
 
-    def _adapt(self, complaint: str) -> bool:
-        """Stop sending what the server complained of; whether there was any such thing."""
-        if self._limit_name == "max_tokens" and "max_completion_tokens" in complaint:
-            self._limit_name = "max_completion_tokens"
-            return True
-        known = self._options
-        self._options = {name: value for name, value in known.items() if name not in complaint}
-        return self._options != known
+    def _connection(self) -> "httpx.Client":
+        import httpx
+
+        with self._opening:
+            if self._client is None:
+                # A proxy from the environment would take memory meant for a local model off the machine.
+                is_local = _LOOPBACK.fullmatch(httpx.URL(self._url).host)
+                self._client = httpx.Client(transport=httpx.HTTPTransport() if is_local else None)
+            return self._client
+
+    def _read_reply(self, body: bytes) -> Reply:
+        try:
+            completion = msgspec.json.decode(body, type=_Completion)
+            choice = completion.choices[0]
+        except (msgspec.MsgspecError, IndexError, ValueError, RecursionError):
+            raise ModelError(
+                f"the model's URL did not answer with a chat completion: {self._gist(body)}"
+            ) from None
+        content, usage = choice.message.content or "", completion.usage or _Usage()
+        text = content if isinstance(content, str) else "".join(p.text for p in content if p.type == "text")
+        cut_short = choice.finish_reason in ("length", "content_filter", "insufficient_system_resource")
+        return Reply(text, cut_short, usage.prompt_tokens or 0, usage.completion_tokens or 0)
+
+    def _gist(self, body: bytes) -> str:
+        """The start of a server's complaint, which may repeat the key."""
+        text = body.decode(errors="replace").replace(self._key or "\0", "…")
+        return " ".join(mask(text.lstrip()[:2000]).split())[:200] or "no details"
 
 
-def _read_reply(body: bytes) -> Reply:
-    try:
-        completion = msgspec.json.decode(body, type=_Completion)
-        choice = completion.choices[0]
-    except (msgspec.MsgspecError, IndexError, ValueError, RecursionError):
-        raise ModelError("the model's URL did not answer with a chat completion") from None
-    usage = completion.usage or _Usage()
-    cut_short = choice.finish_reason in ("length", "content_filter", "insufficient_system_resource")
-    return Reply(choice.message.content or "", cut_short, usage.prompt_tokens, usage.completion_tokens)
+def _adapted(options: _Options, complaint: str) -> _Options:
+    """The options less those that a server complained of, with OpenAI's names for them where it has some."""
+    if "max_tokens" in options and "max_completion_tokens" in complaint:
+        return {
+            "max_completion_tokens" if name == "max_tokens" else name: value
+            for name, value in options.items()
+        }
+    kept = {name: value for name, value in options.items() if value is _LIMIT or name not in complaint}
+    return kept | ({"reasoning_effort": "none"} if "thinking" in options.keys() - kept.keys() else {})

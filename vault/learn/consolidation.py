@@ -12,13 +12,23 @@ from vault.learn.grounding import Unfounded
 from vault.learn.ledger import Ledger
 from vault.learn.question import CALL_CHARS, MAX_LINKS, SHOWN_CHARS
 from vault.learn.reports import ConsolidationReport, Dropped
-from vault.learn.verdicts import Pair, Verdict, check_merge, judge, pair_key, said_on, supersedes
+from vault.learn.verdicts import (
+    Pair,
+    Verdict,
+    check_merge,
+    judge,
+    keeps_every_word,
+    pair_key,
+    said_on,
+    supersedes,
+)
 from vault.llm import Model
 from vault.recall.match import Progress
 from vault.secrets import find_secrets, mask
 from vault.store.change import Author, Edit
 from vault.store.draft import Draft
 from vault.store.entry import ARCHIVE, OVERFLOW, PROJECTS, Entry
+from vault.store.journal import SECONDS_A_DAY
 from vault.store.store import Store
 
 MAX_CALLS = 5
@@ -50,29 +60,29 @@ def consolidate(
 
 
 def _open_pairs(parts: Parts, ledger: Ledger) -> list[Pair]:
-    """Similar entries that neither the model nor a person has ruled on, most alike first."""
+    """Similar entries that neither the model nor a person has ruled on: the latest day's first, then most alike."""
     store = parts.store
     closed = {key for (key,) in ledger.read(lambda db: db.execute("SELECT pair FROM judged").fetchall())}
     for review in (*store.reviews(), *store.rejected_reviews()):
         closed.add(pair_key(*(edit.before.text for edit in review.edits if edit.before)))
+    similar = parts.finder.index().similar_pairs()
+    judgeable = {entry.id: entry for entry in store.entries() if _can_be_judged(entry)}
     pairs = []
-    for one, other, _ in parts.finder.index().similar_pairs():
-        first, second = store.get(one), store.get(other)
-        if (
-            first
-            and second
-            and _are_comparable(first, second)
-            and pair_key(first.text, second.text) not in closed
-        ):
-            pairs.append(Pair(*sorted((first, second), key=said_on)))
-    return pairs
+    for one, other, _ in similar:
+        if one in judgeable and other in judgeable:
+            pair = Pair(*sorted((judgeable[one], judgeable[other]), key=said_on))
+            if _are_comparable(*pair) and pair.key() not in closed:
+                pairs.append(pair)
+    return sorted(pairs, key=lambda pair: -(max(entry.updated for entry in pair) // SECONDS_A_DAY))
+
+
+def _can_be_judged(entry: Entry) -> bool:
+    """A model would see only part of a long entry, or a mask, and could not write back the real text."""
+    return entry.file != ARCHIVE and len(entry.text) <= SHOWN_CHARS and not find_secrets(entry.text)
 
 
 def _are_comparable(one: Entry, other: Entry) -> bool:
-    is_live = ARCHIVE not in (one.file, other.file)
-    fits = max(len(one.text), len(other.text)) <= SHOWN_CHARS
-    has_two_keys = one.key and other.key
-    return is_live and fits and not has_two_keys and _reach(one) == _reach(other) and one.text != other.text
+    return _reach(one) == _reach(other) and one.text != other.text and not (one.key and other.key)
 
 
 def _reach(entry: Entry) -> tuple[str, str]:
@@ -83,7 +93,7 @@ def _ask(
     parts: Parts, model: Model, pairs: Sequence[Pair], report: ConsolidationReport, progress: Progress | None
 ) -> Iterator[Verdict]:
     report.unjudged = len(pairs)
-    calls = _calls(pairs)
+    calls, failed = _calls(pairs), False
     for done, call in enumerate(calls):
         if progress:
             progress(done, len(calls))
@@ -91,7 +101,11 @@ def _ask(
             verdicts = judge(parts.meter, model, call)
         except ModelError as error:
             report.note_problem(f"Similar entries were not all judged: {error}.")
-            return
+            # One more try, so that pairs which the model chokes on don't hold up the rest for good.
+            if failed:
+                return
+            failed = True
+            continue
         report.judged += len(verdicts)
         report.unjudged -= len(verdicts)
         yield from verdicts
@@ -102,9 +116,6 @@ def _calls(pairs: Sequence[Pair]) -> list[list[Pair]]:
     room = 0
     for pair in pairs:
         size = len(pair.older.text) + len(pair.newer.text)
-        # The model would see masks, and what it wrote back could not stand for the real text.
-        if find_secrets(pair.older.text) or find_secrets(pair.newer.text):
-            continue
         if size > room or len(calls[-1]) == PAIRS_A_CALL:
             if len(calls) == MAX_CALLS:
                 break
@@ -179,7 +190,7 @@ class _Tidying:
         check_merge(pair, text)
         keeper, other = sorted(pair, key=_precedence)
         fields = _inherited(keeper, [other]) | {"text": text}
-        if keeper.owner == "human":
+        if keeper.owner == "human" or not keeps_every_word(pair, text):
             edits = [Edit(keeper, self._draft.revised(keeper, **fields)), Edit(other, None)]
             self._suggest(edits, "These two say the same thing.")
         else:

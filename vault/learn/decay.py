@@ -11,6 +11,7 @@ from vault.store.store import Store
 _GRACE_DAYS = 14
 _LASTING_IMPORTANCE = 7
 _COUNTED_HITS = 20
+_CHANGES_CHECKED = 10
 # In hundredths of a point of importance, so that a score exactly on the line is not lost to rounding.
 _HIT_WORTH, _DAY_COST, _RETIRING_SCORE = 25, 15, 150
 
@@ -18,11 +19,20 @@ _HIT_WORTH, _DAY_COST, _RETIRING_SCORE = 25, 15, 150
 def days_left(store: Store) -> Iterator[tuple[Entry, int]]:
     """Each entry that can decay, with how many more days of use it can go unrecalled; 0 if its time is up."""
     days = store.days_used()
-    for entry in store.entries():
-        if _can_decay(entry):
-            last = max(entry.last_used, entry.created, entry.updated) // SECONDS_A_DAY
-            unused = len(days) - bisect.bisect_right(days, last)
-            yield entry, max(_lifetime(entry) - unused, 0)
+
+    def left(entry: Entry, since: float) -> int:
+        unused = len(days) - bisect.bisect_right(days, since // SECONDS_A_DAY)
+        return max(_lifetime(entry) - unused, 0)
+
+    for entry in filter(_can_decay, store.entries()):
+        remaining = left(entry, max(entry.last_used, entry.created, entry.updated))
+        if not remaining:
+            # Bringing an entry back, by hand or with `undo`, starts its days again.
+            changes = store.log(limit=_CHANGES_CHECKED, entry=entry.id, edits_each=0)
+            remaining = left(
+                entry, max((change.time for change in changes if change.by == "human"), default=0)
+            )
+        yield entry, remaining
 
 
 def _can_decay(entry: Entry) -> bool:

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from vault.learn.proposals import Operation
-from vault.learn.wording import subject_terms
+from vault.recall.tokens import terms
 
 _IMPORTANCE = 7
 _MAX_CHARS = 1_000
@@ -21,7 +21,7 @@ _REQUEST = re.compile(
         | (?:(?:另外|还有|对了|好的)[，,]?)?(?:请你?|麻烦你?|你要|你给我|帮我|给我){0,2}
           (?:记住|記住|记一下|记下来?|别忘了)(?![了吗没嗎])(?:一下|这个|这一点)?[:：，,\s]{0,8}
       )
-      (?P<fact>[^\n]+)
+      (?P<fact>[^\n]{1,1001})
     )""",
     re.I | re.M | re.X,
 )
@@ -29,6 +29,7 @@ _REQUEST = re.compile(
 _SENTENCE_END = re.compile(
     r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\b(?:Mrs|e\.g|i\.e|etc))[.!?](?=\s|$)|[。！？]"
 )
+_LIST = re.compile(r"(?:[ \t]*(?:[-*•]|\d+[.)、])[ ]?[^\n]+(?:\n|\Z)){2,}")
 _PERSONAL = re.compile(r"\b(?:I|[Mm]y|me)\b|我(?!们)")
 
 
@@ -53,10 +54,15 @@ def wishes_in(message: str) -> list[Wish]:
     position = 0
     while found := _REQUEST.search(message, position):
         start = found.start("fact")
-        stop = _SENTENCE_END.search(message, start, min(found.end(), start + _MAX_CHARS + 1))
-        end, position = (stop.start(), stop.end()) if stop else (found.end(), found.end())
-        is_question = (stop and stop[0] in "?？" and not found["polite"]) or message[end - 1] in "吗嗎"
+        if listed := _LIST.match(message, start):
+            end = position = listed.end()
+            is_question = False
+        else:
+            stop = _SENTENCE_END.search(message, start, found.end())
+            end, position = stop.span() if stop else (found.end(), found.end())
+            ends_asking = (stop and stop[0] in "?？") or message[end - 1] in "吗嗎"
+            is_question = bool(ends_asking) and not found["polite"]
         fact = message[start:end].strip()
-        if not is_question and len(fact) <= _MAX_CHARS and subject_terms(fact):
+        if not is_question and len(fact) <= _MAX_CHARS and terms(fact):
             wishes.append(Wish(fact, message[found.start("quote") : end].strip()))
     return wishes

@@ -68,11 +68,11 @@ def learn_from(parts: Parts, batch: Sequence[Heard], model: Model | None, report
     with store.rehearsal(author) if report.dry_run else store.change(author) as draft:
         if store.purges != purges:
             raise Conflict("Something was purged while the model was answering, so its answer was not used.")
-        lesson = Lesson(draft, Evidence(batch, store.deletions()), parts.settings, list(known.values()))
+        lesson = Lesson(draft, Evidence(batch, store), parts.settings, list(known.values()))
         for answer in answers:
             lesson.take(answer, skills)
         for heard in batch:
-            lesson.grant(heard.turn)
+            lesson.grant(heard.turn, was_judged=bool(answers))
         draft.note = ""
     report.take(draft)
     report.dropped += lesson.dropped

@@ -1,6 +1,7 @@
 """Whether the conversation really supports what a model proposes."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Mapping, Sequence
 from functools import cached_property
 from typing import NamedTuple
 
@@ -11,8 +12,11 @@ from vault.recall.prompt import TAG
 from vault.secrets import MASK, find_secrets
 from vault.store.change import Deletion
 from vault.store.entry import SKILLS, Entry
+from vault.store.store import Store
 
 _MAX_QUOTE_CHARS = 600
+_VERSIONS_CHECKED = 5
+_ASKS_TO_FORGET = re.compile(r"(?<!n't )(?<!not )\b(?:forget|delete|remove|erase)\b|忘[掉记記]|删|刪", re.I)
 
 
 class Unfounded(Exception):
@@ -28,11 +32,11 @@ class Source(NamedTuple):
 
 
 class Evidence:
-    """The turns of one batch, and what had been deleted by the time the model answered."""
+    """The turns of one batch, beside the vault's history. Use it while the vault is locked."""
 
-    def __init__(self, batch: Sequence[Heard], deletions: Sequence[Deletion]) -> None:
+    def __init__(self, batch: Sequence[Heard], store: Store) -> None:
         self._batch = batch
-        self._deletions = deletions
+        self._store = store
 
     def source_of(self, operation: Operation, about: Entry | None, known: Sequence[Entry]) -> Source:
         """Where an operation on `about` comes from. Raises `Unfounded` unless that is a source to trust."""
@@ -52,22 +56,26 @@ class Evidence:
         if not source.by_user:
             if operation.target == "profile":
                 raise Unfounded("only the user's own words can go in their profile")
-            if any(restates(text, entry.text) for entry in known):
+            if any(self._echoes(text, entry) for entry in known):
                 raise Unfounded("the assistant was repeating a memory")
         self._refuse_deleted(operation, source)
         return source
 
-    def check_skill(self, name: str, text: str, old: str) -> None:
-        """Raise `Unfounded` unless a skill's words come from the conversation or from its `old` version."""
-        wanted, sources = subject_terms(text), f"{self._said}\n{old}"
-        if len(wanted & subject_terms(sources)) * 3 < len(wanted) or not wanted:
+    def check_skill(self, name: str, proposed: Mapping[str, str], old: str) -> None:
+        """Raise `Unfounded` unless a skill's steps come from the conversation or from its `old` ones."""
+        wanted, sources = subject_terms(proposed.get("content", "")), f"{self._said}\n{old}"
+        if len(wanted & subject_terms(sources)) * 3 < len(wanted):
             raise Unfounded("the conversation does not show this procedure")
-        self._refuse_orders(text)
+        self._refuse_orders("\n".join(proposed.values()))
         said_at = max(heard.turn.time for heard in self._batch)
         for gone in self._deletions:
             is_namesake = gone.entry.file == SKILLS and f'"{name}"' in gone.entry.text
             if is_namesake and not old and (gone.time >= said_at or not self._is_dictated(wanted)):
                 raise Unfounded("it was deleted")
+
+    @cached_property
+    def _deletions(self) -> list[Deletion]:
+        return self._store.deletions()
 
     @cached_property
     def _said(self) -> str:
@@ -80,6 +88,12 @@ class Evidence:
     @cached_property
     def _ordered_terms(self) -> set[str]:
         return subject_terms("\n".join(heard.orders for heard in self._batch)) - self._user_terms
+
+    def _echoes(self, text: str, entry: Entry) -> bool:
+        """What was injected may be a version that has been corrected since."""
+        changes = self._store.log(limit=_VERSIONS_CHECKED, entry=entry.id)
+        earlier = (edit.before.text for change in changes for edit in change.edits if edit.before)
+        return any(restates(text, version) for version in {entry.text, *earlier})
 
     def _is_dictated(self, wanted: set[str]) -> bool:
         return len(wanted & self._user_terms) * 2 > len(wanted)
@@ -104,8 +118,10 @@ class Evidence:
 
     def _refuse_deleted(self, operation: Operation, source: Source) -> None:
         stems = {term[:4] for term in subject_terms(operation.text)}
+        # "Forget that I own a canoe" is captured after the deletion that it asked for.
+        is_said = source.by_user and not _ASKS_TO_FORGET.search(source.turn.user)
         for gone in self._deletions:
-            if gone.entry.file == SKILLS or (source.by_user and source.turn.time > gone.time):
+            if gone.entry.file == SKILLS or (is_said and source.turn.time > gone.time):
                 continue
             lowered = gone.entry.text.lower()
             could_match = not lowered.isascii() or any(stem in lowered for stem in stems)

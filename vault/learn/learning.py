@@ -21,6 +21,7 @@ from vault.learn.reports import ConsolidationReport, LearnReport
 from vault.learn.sessions import Sessions
 from vault.learn.turns import TRANSCRIPT, Heard, Message, hear
 from vault.llm import Model
+from vault.osnames import from_os
 from vault.recall.match import Progress
 from vault.store.entry import Entry
 from vault.store.folder import digest_of
@@ -30,6 +31,8 @@ _LEARNED, _CONSOLIDATED = "learned", "consolidated"
 _FAILURES_IN_A_ROW = 3
 _IDLE_SECONDS = 5
 _FEW_CHARS = 20
+
+_Folder = str | os.PathLike[str] | None
 
 
 class Learning:
@@ -53,13 +56,12 @@ class Learning:
         messages: Iterable[Message],
         *,
         session: str = "",
-        workspace: str | os.PathLike[str] | None = None,
+        workspace: _Folder = None,
     ) -> int:
         """Queue finished turns and keep them as a past session, durably and with no model call; how many."""
         if not self._settings.capture:
             return 0
-        here = os.fspath(Path(workspace).absolute()) if workspace else self._workspace
-        turns = hear(messages, session=session, time=self._store.now(), workspace=here)
+        turns = hear(messages, session=session, time=self._now(), workspace=self._folder(workspace))
 
         def keep(database: sqlite3.Connection) -> None:
             self._queue.put(database, turns)
@@ -115,13 +117,14 @@ class Learning:
         self,
         messages: Iterable[Message],
         *,
+        workspace: _Folder = None,
         dry_run: bool = False,
         progress: Progress | None = None,
         model: Model | None = None,
     ) -> LearnReport:
         """Learn from a transcript now. Turns that the model fails on, or that no model is there for, are queued."""
         model, report = model or self._own_model(), LearnReport(dry_run=dry_run)
-        turns = self._transcript(messages, keep=self._settings.capture and not dry_run)
+        turns = self._transcript(messages, self._folder(workspace), dry_run=dry_run)
         unlearned: list[Heard] = []
         failures = 0
         for batch in batches(turns) if model else ():
@@ -170,6 +173,14 @@ class Learning:
         self._store.refresh()
         return heapq.nsmallest(limit, days_left(self._store), key=lambda item: item[1])
 
+    def _folder(self, workspace: _Folder) -> str:
+        return from_os(str(Path(workspace).absolute()) if workspace else self._workspace)
+
+    def _now(self) -> float:
+        """The time of a turn. Hand edits that came before it are recorded first, so that they count as earlier."""
+        self._store.refresh()
+        return self._store.now()
+
     def _cooldown_left(self) -> float:
         return _left(self._settings.learn_cooldown, self._ledger.mark(_LEARNED), self._store.now())
 
@@ -213,9 +224,8 @@ class Learning:
     def _round(self, batch: Sequence[Heard], model: Model | None, report: LearnReport) -> bool:
         try:
             learn_from(self._parts, batch, model, report)
-        except (ModelError, Conflict) as error:
-            is_models = isinstance(error, ModelError)
-            report.note_problem(f"Learning failed: {error}." if is_models else str(error))
+        except VaultError as error:
+            report.note_problem(f"Learning failed: {error}." if isinstance(error, ModelError) else str(error))
             report.failed += len(batch)
             if not report.dry_run:
                 self._queue.note_failure(batch, self._store.now())
@@ -246,17 +256,17 @@ class Learning:
         report.needs_model = True
         return unlearned
 
-    def _transcript(self, messages: Iterable[Message], *, keep: bool) -> list[Heard]:
+    def _transcript(self, messages: Iterable[Message], workspace: str, *, dry_run: bool) -> list[Heard]:
         """A transcript counts as said when it was first seen, so that learning it again revives nothing deleted."""
-        turns = hear(messages, session="", time=0, workspace=self._workspace)
+        turns = hear(messages, session="", time=0, workspace=workspace)
         if not turns:
             return []
         session = TRANSCRIPT + digest_of("".join(heard.turn.digest() for heard in turns).encode())[:8]
-        time = self._ledger.mark(session) or self._store.now()
+        time = self._ledger.mark(session) or self._now()
         turns = [replace(heard, turn=replace(heard.turn, session=session, time=time)) for heard in turns]
-        if keep:
+        if not dry_run:
             self._ledger.set_mark(session, time)
-            self._sessions.add(heard.turn for heard in turns)
+            self._sessions.add(heard.turn for heard in turns if self._settings.capture)
         return turns
 
 

@@ -6,9 +6,7 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
-from rapidfuzz import fuzz
-
-from vault.errors import InvalidInput
+from vault.errors import InvalidInput, UnreadableFile
 from vault.learn.explicit import Wish, wishes_in
 from vault.learn.grounding import Evidence, Source, Unfounded, is_storable
 from vault.learn.proposals import Operation, Proposals, Relabelling
@@ -19,8 +17,10 @@ from vault.learn.turns import TRANSCRIPT, Turn
 from vault.learn.wording import (
     is_abridged,
     is_negative,
+    missing,
     normal_form,
     restates,
+    specifics,
     subject_terms,
     with_absolute_dates,
 )
@@ -33,7 +33,7 @@ from vault.vetting import vetted
 SOURCE = "learn"
 _LEAST_IMPORTANCE = 3
 _MAX_TAGS = 12
-_SAME_SKILL = 85
+_TURN_SECONDS = 600  # a tool call this long before a turn's end may have been part of it
 
 
 @dataclass
@@ -70,18 +70,15 @@ class Lesson:
         for skill in answer.proposals.skills:
             try:
                 self._put_skill(skill, answer.skills, skills)
-            except (Unfounded, InvalidInput) as reason:
+            except (Unfounded, InvalidInput, UnreadableFile) as reason:
                 self._drop(skill.get("name", ""), reason)
 
-    def grant(self, turn: Turn) -> None:
-        """Store what the user asked to have remembered, unless the model or a tool has seen to it."""
+    def grant(self, turn: Turn, *, was_judged: bool) -> None:
+        """Store what the user asked to have remembered, unless the model or a tool call has seen to it."""
         for wish in wishes_in(turn.user):
             if any(source.turn == turn and _asks_for(wish, source) for source in self._sources):
                 continue
-            noted = (e for e in self._known if e.source != SOURCE and e.updated >= turn.time - 3_600)
-            if any(
-                restates(wish.fact, e.text) and is_negative(wish.fact) == is_negative(e.text) for e in noted
-            ):
+            if any(_fulfils(entry, wish, turn, was_judged) for entry in self._known):
                 continue
             try:
                 self._apply(wish.operation(), {}, Counter())
@@ -98,7 +95,7 @@ class Lesson:
         source = self._evidence.source_of(operation, entry, self._known)
         if taken[source.turn] >= MAX_OPERATIONS:
             raise Unfounded(f"one turn gives at most {MAX_OPERATIONS} operations")
-        if entry and entry.source != SOURCE and entry.updated > source.turn.time:
+        if entry and entry.updated > source.turn.time:
             raise Unfounded("the entry was changed after this was said")
         if entry is None:
             self._add(operation, source, shown)
@@ -127,15 +124,7 @@ class Lesson:
         fields.setdefault("importance", self._settings.importance)
         if fields["importance"] < _LEAST_IMPORTANCE and not fields.get("requested"):
             raise Unfounded(f"its importance is under {_LEAST_IMPORTANCE}")
-        text = normal_form(fields["text"])
-        for known in self._known:
-            if normal_form(known.text) == text and (same := self._draft.get(known.id)):
-                if same.text != known.text:
-                    raise Unfounded("the entry changed while the model was answering")
-                if fields.get("requested") and same.owner == "auto":
-                    self._draft.update(same.id, requested=True)
-                self._sources.append(source)
-                raise Unfounded("it is stored already")
+        self._refuse_known(fields, source)
         file, scope, turn = MEMORY, self._settings.scope, source.turn
         if operation.target == "profile":
             file = USER
@@ -148,6 +137,18 @@ class Lesson:
         else:
             entry = self._draft.add(file=file, **fields)
         self._known.append(entry)
+
+    def _refuse_known(self, fields: dict[str, Any], source: Source) -> None:
+        for known in self._known:
+            current = self._draft.get(known.id)
+            if current and current.text != known.text:
+                if known.id not in self._draft.edits and restates(fields["text"], known.text):
+                    raise Unfounded("the entry changed while the model was answering")
+            elif current and normal_form(current.text) == normal_form(fields["text"]):
+                if fields.get("requested") and current.owner == "auto":
+                    self._draft.update(current.id, requested=True)
+                self._sources.append(source)
+                raise Unfounded("it is stored already")
 
     def _update(self, entry: Entry, operation: Operation, source: Source, shown: dict[str, Entry]) -> None:
         fields = self._fields(operation, source, shown)
@@ -179,7 +180,9 @@ class Lesson:
             "requested": source.by_user and any(_asks_for(w, source) for w in wishes_in(source.turn.user)),
         }
         given: dict[str, Any] = {name: value for name, value in optional.items() if value}
-        return vetted(self._settings, text=text, quote=source.quote, learned_in=source.turn.session, **given)
+        # A fact is as recent as its turn, however long that was queued; an older turn can't then overwrite it.
+        given |= {"quote": source.quote, "learned_in": source.turn.session, "updated": source.turn.time}
+        return vetted(self._settings, text=text, **given)
 
     def _relabel(self, relabelling: Relabelling, shown: dict[str, Entry]) -> None:
         entry = self._draft.get(relabelling.id) if relabelling.id in shown else None
@@ -195,8 +198,7 @@ class Lesson:
     def _put_skill(self, proposed: dict[str, str], shown: dict[str, Skill], skills: Skills) -> None:
         if not self._skills_left:
             raise Unfounded(f"one round gives at most {MAX_SKILLS} skills")
-        if not skills.is_readable():
-            raise Unfounded("skills.json can't be read")
+        skills.require_readable()
         if not all(map(is_storable, proposed.values())):
             raise Unfounded("it holds a secret, or text meant for a model")
         old = _namesake(proposed, skills.list())
@@ -207,7 +209,7 @@ class Lesson:
             raise Unfounded("it leaves out part of the skill")
         if old:
             proposed = {"description": old.description} | proposed | {"name": old.name}
-        self._evidence.check_skill(skill_name(proposed.get("name", "")), content, was)
+        self._evidence.check_skill(skill_name(proposed.get("name", "")), proposed, was)
         skills.put(self._draft, proposed)
         self._skills_left -= 1
 
@@ -216,13 +218,27 @@ def _asks_for(wish: Wish, source: Source) -> bool:
     return source.quote in wish.quote or wish.fact in source.quote or restates(source.quote, wish.fact)
 
 
+def _fulfils(entry: Entry, wish: Wish, turn: Turn, was_judged: bool) -> bool:
+    wanted = subject_terms(wish.fact)
+    lacking = wanted - subject_terms(entry.text)
+    if not wanted or is_negative(wish.fact) != is_negative(entry.text):
+        return False
+    by_tool = entry.owner == "auto" and entry.source != SOURCE
+    if by_tool and 0 <= turn.time - entry.updated < _TURN_SECONDS:
+        return len(lacking) * 2 <= len(wanted) and not missing(specifics(wish.fact), entry.text)
+    return was_judged and not lacking
+
+
 def _namesake(proposed: dict[str, str], skills: Sequence[Skill]) -> Skill | None:
     """The stored skill that a proposed one is a new version of, even under another name."""
-    name, description = skill_name(proposed.get("name", "")), proposed.get("description", "")
+    name = skill_name(proposed.get("name", ""))
+    description, content = (normal_form(proposed.get(key, "")) for key in ("description", "content"))
     for skill in sorted(skills, key=lambda skill: skill.name != name):
-        if skill.name == name or normal_form(description) == normal_form(skill.description):
-            return skill
-        is_alike = fuzz.ratio(proposed.get("content", ""), skill.content, score_cutoff=_SAME_SKILL)
-        if is_alike and subject_terms(name) == subject_terms(skill.name):
+        is_reordered = sorted(skill.name.split("-")) == sorted(name.split("-"))
+        if (
+            is_reordered
+            or description == normal_form(skill.description)
+            or content == normal_form(skill.content)
+        ):
             return skill
     return None

@@ -1,12 +1,12 @@
 """`NAME/SKILL.md` folders, as Hermes and Claude Code keep skills."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from vault.atomic import write_atomically
-from vault.errors import InvalidInput, NotFound, WriteFailed
+from vault.errors import Conflict, InvalidInput, NotFound, WriteFailed
 from vault.store.markdown import BOM, decode
 from vault.store.outline import unix_lines
 
@@ -15,18 +15,20 @@ _MAX_FILE_BYTES = 2**20
 _SKIPPED = (".archive", ".git", "node_modules")
 
 
-def write_skill_folder(root: Path, skill: Mapping[str, Any]) -> Path:
-    """Write a valid skill below `root`, and give back its file."""
-    import frontmatter
-
-    post = frontmatter.Post(skill["content"])
-    post.metadata.update({key: skill[key] for key in ("name", "description", "whenToUse") if skill.get(key)})
-    path: Path = root / skill["name"] / _FILE
+def write_skill_folders(root: Path, skills: Mapping[str, Sequence[Mapping[str, Any]]]) -> list[Path]:
+    """Write the first version of each named skill. Nothing is written if a file there is none of its versions."""
+    files = {
+        root / name / _FILE: [_as_file(version) for version in versions] for name, versions in skills.items()
+    }
     try:
-        write_atomically(path, f"{frontmatter.dumps(post, sort_keys=False)}\n".encode())
+        for path, versions in files.items():
+            if path.exists() and not _is_one_of(path, versions):
+                raise Conflict(f"{path} was changed since it was exported: import it, or delete it, first.")
+        for path, versions in files.items():
+            write_atomically(path, versions[0])
     except OSError as error:
-        raise WriteFailed(f"Can't write {path}: {error.strerror}.") from None
-    return path
+        raise WriteFailed(f"Can't write to {root}: {error.strerror}.") from None
+    return list(files)
 
 
 def read_skill_folders(root: Path) -> dict[Path, dict[str, Any]]:
@@ -43,6 +45,25 @@ def read_skill_folders(root: Path) -> dict[Path, dict[str, Any]]:
     if not paths:
         raise NotFound(f"There is no {_FILE} in or below {root}.")
     return {path: _read(path) for path in paths}
+
+
+def _as_file(skill: Mapping[str, Any]) -> bytes:
+    import frontmatter
+
+    post = frontmatter.Post(skill["content"])
+    post.metadata.update({key: skill[key] for key in ("name", "description", "whenToUse") if skill.get(key)})
+    return f"{frontmatter.dumps(post, sort_keys=False)}\n".encode()
+
+
+def _is_one_of(path: Path, versions: Sequence[bytes]) -> bool:
+    """A file that was edited there and then imported says the same as a version, in its own layout."""
+    if path.read_bytes() in versions:
+        return True
+    try:
+        found = _read(path)
+    except InvalidInput:
+        return False
+    return _as_file(found) in versions
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -11,8 +11,8 @@ from typing import Any
 
 import msgspec
 
-from vault.errors import InvalidInput, NotFound
-from vault.learn.skillfolder import read_skill_folders, write_skill_folder
+from vault.errors import InvalidInput, NotFound, UnreadableFile
+from vault.learn.skillfolder import read_skill_folders, write_skill_folders
 from vault.store.change import Author
 from vault.store.draft import Draft
 from vault.store.entry import SKILLS, Entry, Owner
@@ -54,10 +54,12 @@ class Skills:
         """One line for each skill that a hand edit has left unusable."""
         return self._read()[1]
 
-    def is_readable(self) -> bool:
-        """Whether `skills.json` is well-formed or absent. If not, the store's problems say where it is broken."""
-        path = str(self._store.folder.path(SKILLS))
-        return not any(path in problem for problem in self._store.problems())
+    def require_readable(self) -> None:
+        """Raise `UnreadableFile`, with line and column, if a hand edit has broken `skills.json`."""
+        self._store.refresh()
+        for problem in self._store.problems():
+            if str(self._store.folder.path(SKILLS)) in problem:
+                raise UnreadableFile(problem)
 
     def get(self, name: str) -> Skill:
         """The skill with this name, with or without `learned-`, or with this id."""
@@ -95,8 +97,16 @@ class Skills:
         return draft.update(entry.id, text=_as_text(old | news | {"updated": given.get("updated", now)}))
 
     def export_to(self, folder: str | os.PathLike[str]) -> builtins.list[Path]:
-        """Write each skill as `NAME/SKILL.md` in a folder, and give back those files."""
-        return [write_skill_folder(Path(folder), fields_of(self._store.resolve(s.id))) for s in self.list()]
+        """Write each skill as `NAME/SKILL.md` in a folder. Only a file that an earlier export wrote is replaced."""
+        files = {}
+        for skill in self.list():
+            edits = [edit for change in self._store.log(entry=skill.id) for edit in change.edits]
+            entries = [
+                self._store.resolve(skill.id),
+                *(e for edit in edits for e in (edit.before, edit.after) if e),
+            ]
+            files[skill.name] = [fields for fields in map(fields_of, entries) if not _fault(fields)]
+        return write_skill_folders(Path(folder), files)
 
     def import_from(self, folder: str | os.PathLike[str]) -> builtins.list[Skill]:
         """Take in every `SKILL.md` in or below a folder, all or none, as one change."""

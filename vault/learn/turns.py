@@ -1,5 +1,6 @@
 """From a harness's messages to turns: what was said, less injected memory and secrets."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any
@@ -77,6 +78,23 @@ def hear(messages: Iterable[Message], *, session: str, time: float, workspace: s
         if turn.user or turn.assistant:
             heard.append(Heard(turn, _orders_in(group["tool"])))
     return heard
+
+
+def messages_in(transcript: str) -> list[Message]:
+    """The messages of a transcript: a JSON array, an object with `messages`, or one message a line."""
+    try:
+        try:
+            data = json.loads(transcript, strict=False)
+        except json.JSONDecodeError as error:
+            if error.msg != "Extra data":
+                raise
+            data = json.loads("[" + ",\n".join(filter(str.strip, transcript.split("\n"))) + "]")
+    except (ValueError, RecursionError) as error:
+        raise InvalidInput(f"The transcript is not valid JSON: {error}.") from None
+    messages = data.get("messages", [data]) if isinstance(data, dict) else data
+    if not isinstance(messages, list):
+        raise InvalidInput('A transcript is a JSON array of messages like {"role": "user", "content": "…"}.')
+    return messages
 
 
 def cleaned(turn: Turn) -> Turn:

@@ -11,6 +11,8 @@ from vault.store.entry import split_date
 
 _FRAMING = frozenset(terms("user users assistant 用户"))
 _LEAST_QUOTE_SIMILARITY = 90
+_STEM_CHARS = 5
+_THE_USER = re.compile(r"^(?:(?:the )?user |用户)")
 _ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?|\d{4}\s?年(?:\s?\d\d?\s?月(?:\s?\d\d?\s?[日号])?)?")
 _SENTENCE_BREAK = re.compile(r"[.!?:;]\s+|[\n。！？：；]")
 _IDENTIFIER = re.compile(r"\d|[_./:@+#]|.[A-Z]")
@@ -54,8 +56,9 @@ def subject_terms(text: str) -> set[str]:
 
 
 def is_about(text: str, source: str) -> bool:
-    """Whether two texts have any of their subject in common."""
-    return not subject_terms(text).isdisjoint(terms(source))
+    """Whether two texts have any of their subject in common. Only English is stemmed, so word endings are cut."""
+    own = subject_terms(text).union(*map(terms, specifics(text)))
+    return not {term[:_STEM_CHARS] for term in own}.isdisjoint(term[:_STEM_CHARS] for term in terms(source))
 
 
 def specifics(text: str, *, names: bool = True) -> list[str]:
@@ -107,8 +110,8 @@ def is_abridged(text: str, original: str) -> bool:
 
 
 def normal_form(text: str) -> str:
-    """The same for texts that differ only in case, spacing or a final full stop."""
-    return " ".join(text.casefold().split()).rstrip(".。")
+    """The same for texts that differ only in case, spacing, a final full stop or an opening "The user"."""
+    return _THE_USER.sub("", " ".join(text.casefold().split())).rstrip(".。")
 
 
 def find_quote(quote: str, text: str) -> str:
