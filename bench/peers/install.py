@@ -62,7 +62,7 @@ class Peer(NamedTuple):
             [conda, *create, "python=3.12", "pip", *self.conda], check=True, stdout=subprocess.DEVNULL
         )
         wanted = [requirement.format(self.version) for requirement in self.pip]
-        subprocess.run([self.python, "-m", "pip", "install", "-q", *wanted], check=True)
+        subprocess.run([self.python, "-m", "pip", "install", "-qq", *wanted], check=True)
         done.touch()
 
 

@@ -20,6 +20,7 @@ _LONGEST_WAIT = 10.0
 # What the first search gives to a long backlog, so that one-shot commands get through it too.
 _FIRST_SEARCH_SECONDS = 0.2
 _SAVE_SECONDS = 3.0
+_REFRESH_SECONDS = 2.0
 _POLL_SECONDS = 0.1
 _MOST_THREADS = 4
 
@@ -40,6 +41,7 @@ class Backlog:
         self._threads = 0
         self._saved_at = time.monotonic()
         self._space: Space | None = None
+        self._space_at = 0.0
         self._closed = False
 
     def follow(self, corpus: Corpus) -> None:
@@ -53,17 +55,19 @@ class Backlog:
         if model is None:
             return None
         with self._changed:
-            first = self._store is None
             store = self._plan(model)
             if self._waiting or self._awaited:
                 self._start(model, _cores() if self._awaited else _cores() // 2)
                 self._changed.wait_for(lambda: not (self._awaited and self._threads), _LONGEST_WAIT)
-                if first or not (self._waiting or self._in_hand):
+                if self._space is None:
                     self._changed.wait_for(lambda: not self._threads, _FIRST_SEARCH_SECONDS)
-            vectors = store.vectors()
-            if not (self._space and self._space.corpus is corpus and self._space.vectors is vectors):
-                self._space = Space(model, corpus, vectors)
-            return self._space
+            space = self._space
+            # While vectors pour in, taking each one into account at once would slow every search.
+            recent = self._waiting and time.monotonic() - self._space_at < _REFRESH_SECONDS
+            if not (space and space.corpus is corpus and (recent or space.vectors is store.vectors())):
+                space = self._space = Space(model, corpus, store.vectors())
+                self._space_at = time.monotonic()
+            return space
 
     def finish(self, progress: Progress | None) -> None:
         """Return once everything is embedded, the model proved unavailable, or the index was closed."""
@@ -132,6 +136,8 @@ class Backlog:
             <= _AWAITED_CHARACTERS
         ):
             self._awaited |= new.keys()
+        else:
+            self._awaited.clear()
         self._waiting = {key: entry for key, entry in self._waiting.items() if key in needed} | new
         self._planned = corpus
         return store

@@ -45,7 +45,7 @@ _RECENT = {
     "last month": (60, 14),
     "上个月": (60, 14),
 }
-_HINT = re.compile("|".join((r"\d\d\d\d|\d月", *_MONTHS, *_RECENT)))
+_HINT = re.compile("|".join((r"19|20|月", *_MONTHS, *_RECENT)))
 
 
 class Period(NamedTuple):

@@ -9,9 +9,13 @@ import time
 import unicodedata
 from collections import Counter
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from itertools import pairwise
+from pathlib import Path
+from typing import Any
 
 import numpy as np
+from tokenizers import Tokenizer
 
 from vault.recall.arrays import Floats, unit
 from vault.recall.download import ModelFiles, ModelSource
@@ -36,17 +40,12 @@ class Model:
     """A loaded sentence-embedding model with mean pooling. Several threads may call it at once."""
 
     def __init__(self, files: ModelFiles) -> None:
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime  # type: ignore[import-untyped]
-        from tokenizers import Tokenizer
-
-        options = onnxruntime.SessionOptions()
-        # Texts are short, so one thread for each text beats several threads on one.
-        options.intra_op_num_threads = 1
-        options.log_severity_level = 4
-        self._session = onnxruntime.InferenceSession(files.weights, options, ["CPUExecutionProvider"])
+        # Neither holds the interpreter while it loads, and every one-shot command waits for both.
+        with ThreadPoolExecutor(1) as beside:
+            tokenizer = beside.submit(lambda: Tokenizer.from_file(files.tokenizer).compile())
+            self._session = _open_session(files.weights)
+        self._tokenizer = tokenizer.result()
         self._inputs = [needed.name for needed in self._session.get_inputs()]
-        self._tokenizer = Tokenizer.from_file(files.tokenizer).compile()
         self._opening, *self._closing = self._tokenizer.encode("", padding=None).ids
         # A tokenizer that does not fit the weights fails here, and not in some later search.
         self._states([self._tokenizer.get_vocab_size() - 1])
@@ -152,6 +151,17 @@ def split_passages(tokens: list[int]) -> list[list[int]]:
     """Tokens in passages of equal length."""
     count = -(-len(tokens) // PASSAGE_TOKENS)
     return [tokens[a:b] for a, b in pairwise(len(tokens) * i // max(count, 1) for i in range(count + 1))]
+
+
+def _open_session(weights: Path) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime  # type: ignore[import-untyped]
+
+    options = onnxruntime.SessionOptions()
+    # Texts are short, so one thread for each text beats several threads on one.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
 
 
 def _bulk(text: str) -> int:

@@ -1,7 +1,7 @@
 """The keyword stage: BM25 over a query's terms, with guesses for the misspelt and partial ones."""
 
 import copy
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 
 import numpy as np
 
@@ -9,15 +9,18 @@ from vault.recall.arrays import Floats, Ints
 from vault.recall.corpus import Corpus
 from vault.recall.document import FILLER, SPELLING, SUBJECT
 from vault.recall.smalltalk import is_light
-from vault.recall.tokens import analyse, stem, words
+from vault.recall.tokens import Word, analyse, stem, words
 from vault.recall.vocabulary import SHORTEST_GUESS, is_guessable
 
 _MOST_TERMS = 128
+_TERMS_AT_EACH_END = 500
 _MOST_GUESSED_WORDS = 8
 _CORRECTION, _COMPLETION = 0.8, 0.6
 # A word that no entry holds still counts as asked for, though not as the rarest.
 _ABSENT = 0.8
 _SHORT_QUERY = 3
+# A pasted log is never matched whole, so it asks no more of an entry than this many rare words do.
+_LONG_QUERY = 30
 _SHORTEST_ROOT, _LONG_WORD = 6, 8
 # In "find me a restaurant" the stress is on the restaurant, however rare "find" is in the vault.
 _LIGHT = 0.3
@@ -32,15 +35,16 @@ class Keywords:
     def __init__(self, corpus: Corpus, query: str, is_word: Callable[[str], bool] | None = None) -> None:
         self._corpus = corpus
         self.words = {word: analyse(word) for word in dict.fromkeys(words(query))}
-        spelt = {
-            t: s for word in self.words.values() for t, s in zip(word.terms, word.spellings, strict=True)
-        }
+        spelt = _spellings(corpus, self.words.values())
         numbers = {term: corpus.number(term) for term in spelt}
+        pasted = len(spelt) > _MOST_TERMS
+        # A log holds every small number by chance.
+        weights = {t: _LIGHT if is_light(t) or (pasted and t.isdigit()) else 1.0 for t in spelt}
         absent = _ABSENT * corpus.top_rarity
-        self.rarity = {term: absent if n is None else corpus.rarity.item(n) for term, n in numbers.items()}
-        weights = {term: _LIGHT if is_light(term) else 1.0 for term in spelt}
-        self.rarity = {term: rarity * weights[term] for term, rarity in self.rarity.items()}
-        self.mass = sum(self.rarity.values())
+        self.rarity = {
+            t: weights[t] * (absent if n is None else corpus.rarity.item(n)) for t, n in numbers.items()
+        }
+        self.mass = min(sum(self.rarity.values()), _LONG_QUERY * corpus.top_rarity)
 
         self.trust = {number: weights[term] for term, number in numbers.items() if number is not None}
         unknown = [spelt[term] for term, number in numbers.items() if number is None and weights[term] == 1]
@@ -103,6 +107,22 @@ class Keywords:
                 number = self._corpus.number(guess)
                 if (number := self._corpus.number(stem(guess)) if number is None else number) is not None:
                     self.trust[number] = max(trust, self.trust.get(number, 0))
+
+
+def _spellings(corpus: Corpus, analysed: Iterable[Word]) -> dict[str, str]:
+    """Each term as it was spelt. Of a long paste's middle, only the terms that the vault knows."""
+    spelt: dict[str, str] = {}
+    for word in analysed:
+        spelt.update(zip(word.terms, word.spellings, strict=True))
+    if len(spelt) <= 2 * _TERMS_AT_EACH_END:
+        return spelt
+    terms = list(spelt)
+    middle = filter(
+        corpus.table.vocabulary.numbers.__contains__, terms[_TERMS_AT_EACH_END:-_TERMS_AT_EACH_END]
+    )
+    return {
+        term: spelt[term] for term in (*terms[:_TERMS_AT_EACH_END], *middle, *terms[-_TERMS_AT_EACH_END:])
+    }
 
 
 def _guesses(corpus: Corpus, word: str, *, misspelt: bool, short: bool) -> dict[str, float]:

@@ -18,6 +18,7 @@ _QUERY_END = 6_000
 _LUCK = 0.02
 # A word that the model has to spell out in this many tokens, like a hash or a typo, means little to it.
 _SPELT_OUT = 3
+_LONGEST_WORD = 200
 
 
 class Meaning(NamedTuple):
@@ -99,11 +100,11 @@ class Space:
         emphasis: dict[int, float] = {}
         understood = whole = 0.0
         for word, analysed in keywords.words.items():
-            if not analysed.terms or (len(keywords.words) > 500 and word not in query):
+            rarities = list(filter(None, map(keywords.rarity.get, analysed.terms)))
+            if not rarities:
                 continue
-            rarities = [keywords.rarity[term] for term in analysed.terms]
             whole += sum(rarities)
-            if tokens := self.model.tokens(self.model.readable(word)):
+            if tokens := self.model.tokens(self.model.readable(word[:_LONGEST_WORD])):
                 emphasis |= dict.fromkeys(tokens, max(rarities) / len(tokens))
                 spelt_out = len(tokens) >= _SPELT_OUT and len(word) < 3 * len(tokens) and word.isascii()
                 understood += sum(rarities) * (0.5 if spelt_out else 1)

@@ -56,8 +56,11 @@ def _by_words(corpus: Corpus, wanted: Mask, count: int) -> Iterator[_Pair]:
             holder_starts[own[probes]], holder_starts[own[probes] + 1] - reach
         )
         met = holder_places[spans(first, reach)]
-        others, meetings = np.unique(met[met != one], return_counts=True)
-        others = others[highest(meetings / (totals[others] + totals[one]), max(_COMPARED, count))]
+        others, which = np.unique(met, return_inverse=True)
+        promise = np.bincount(which, corpus.rarity[own[probes]].repeat(reach)) / (
+            totals[others] + totals[one]
+        )
+        others = others[highest(np.where(others == one, -np.inf, promise), max(_COMPARED, count))]
         held[own] = worth[own]
         common = held[terms[spans(starts[others], sizes[others])]]
         held[own] = 0

@@ -14,12 +14,12 @@ from vault.recall.meaning import Meaning
 # Each signal's weight where the model reads none of the query, and where it reads all of it.
 # docs/recall.md says what each one measures.
 WEIGHTS = {
-    "words": (1.0, 1.0),
-    "meaning": (0.0, 10.0),
+    "words": (1.0, 1.7),
+    "meaning": (0.0, 9.5),
     "generic": (0.0, -2.0),
     "subject": (2.2, 1.8),
     "date": (3.5, 3.5),
-    "substance": (0.0, 0.6),
+    "substance": (0.0, 0.45),
     "importance": (0.4, 0.4),
     "recency": (0.15, 0.15),
     "links": (1.0, 1.0),
@@ -160,7 +160,7 @@ class Ranking:
 
     def _compare_shortlist(self) -> None:
         corpus, places = self.corpus, self._shortlist
-        around = (places + _NEARBY).clip(0, corpus.size - 1)
+        around = np.minimum(np.abs(places + _NEARBY), corpus.size - 1)
         around[corpus.episodes[around] != corpus.episodes[places]] = corpus.size
         by_term = self.keywords.by_term(around) / self._scale
         own = by_term[:, 0]

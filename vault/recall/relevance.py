@@ -13,8 +13,6 @@ _PLAUSIBLE, _RELEVANT, _STRONG = 0.6, 1.0, 2.2
 _CHANCE, _CHANCE_GROWTH = 0.13, 0.021
 # What shared words are worth where the model reads none of the query, and where it reads all of it.
 _WORDS_ALONE, _WORDS_BESIDE_MEANING = 2.5, 0.55
-# A pasted log is held to the standard of a message with this many rare words.
-_LONG_QUERY_TERMS = 40
 _NEARLY_ALL_WORDS = 0.7
 _MOST_TERMS_AROUND_A_DATE = 6
 # An entry this far below the best match is noise beside it, unless its own evidence is strong.
@@ -29,7 +27,7 @@ def judge(ranking: Ranking, places: Ints) -> list[Match]:
     for place in places.tolist():
         signals = ranking.signals(place)
         score = ranking.score(place)
-        evidence = 0 if idle else _evidence(ranking, place, signals)
+        evidence = 0 if idle or not signals else _evidence(ranking, place, signals)
         strength: Strength = (
             "strong" if evidence >= _STRONG else "plausible" if evidence >= _PLAUSIBLE else "none"
         )
@@ -41,8 +39,7 @@ def judge(ranking: Ranking, places: Ints) -> list[Match]:
 def _evidence(ranking: Ranking, place: int, signals: dict[str, float]) -> float:
     corpus, keywords, meaning = ranking.corpus, ranking.keywords, ranking.meaning
     shared = keywords.scores.item(place)
-    asked = min(keywords.mass, _LONG_QUERY_TERMS * corpus.top_rarity)
-    overlap = shared / math.sqrt(asked * corpus.top_rarity)
+    overlap = shared / math.sqrt(keywords.mass * corpus.top_rarity)
     evidence = overlap * _WORDS_ALONE
     if meaning:
         chance = _CHANCE + _CHANCE_GROWTH * math.log(corpus.size)

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable
 
-from vault.recall.tokens import is_unspaced, terms
+from vault.recall.tokens import FILLER_WORDS, is_unspaced, terms
 
 # Unlike filler, these are still searched for: "Go" may be the language and "show" a noun.
 _LIGHT = frozenset(
@@ -19,17 +19,14 @@ _LIGHT = frozenset(
         """
     )
 )
+_IDLE_CHARACTERS = frozenset(filter(is_unspaced, _LIGHT | FILLER_WORDS))
 
 
 def is_light(term: str) -> bool:
     """Whether a term is as likely to phrase a request as to be what it is about."""
-    return term in _LIGHT or (is_unspaced(term) and len(term) > 1 and all(map(_is_idle, term)))
+    return term in _LIGHT or _IDLE_CHARACTERS.issuperset(term)
 
 
 def is_small_talk(query_terms: Iterable[str]) -> bool:
     """Whether a message, such as "thanks, go on", is about nothing that could be remembered."""
     return all(map(is_light, query_terms))
-
-
-def _is_idle(character: str) -> bool:
-    return character in _LIGHT or not terms(character)

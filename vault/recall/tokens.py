@@ -4,7 +4,7 @@ import functools
 import re
 import threading
 import unicodedata
-from itertools import pairwise
+from itertools import filterfalse, pairwise
 from typing import NamedTuple
 
 import Stemmer  # type: ignore[import-not-found]
@@ -38,7 +38,7 @@ _LONGEST_TERM = 64
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemmer_lock = threading.Lock()
 
-_FILLER_WORDS = """
+_FILLER_TEXT = """
 a about after again all also am an and any anything are arent as at be because been before being both but by
 can cant could couldnt did didnt do does doesnt doing dont each for from had has have having he her here hers
 him his how i if in into is isnt it its just let me might mine more most much must my myself no nor not now of
@@ -49,7 +49,7 @@ ah ahead alright bye cool fine good great hello hey hi hm hmm nice nope oh ok ok
 的 了 是 在 我 你 他 她 它 们 这 那 个 吗 呢 吧 啊 呀 嗯 哦 和 有 不 也 都 就 好 很 请 什 么 哪 怎 谢 对
 の は が を に で と も か す ま て い た し
 """
-_FILLER = frozenset(_FILLER_WORDS.split())
+FILLER_WORDS = frozenset(_FILLER_TEXT.split())
 
 
 class Word(NamedTuple):
@@ -85,8 +85,8 @@ def analyse(word: str) -> Word:
     if not is_unspaced(word):
         return _analyse_spaced(word)
     grams = (*word, *map("".join, pairwise(word)))
-    telling = tuple(gram for gram in grams if not _FILLER.issuperset(gram))
-    return Word(telling, tuple(filter(_FILLER.issuperset, grams)), telling)
+    telling = tuple(filterfalse(FILLER_WORDS.issuperset, grams))
+    return Word(telling, tuple(filter(FILLER_WORDS.issuperset, grams)), telling)
 
 
 def is_unspaced(term: str) -> bool:
@@ -108,8 +108,8 @@ def forget_words() -> None:
 @functools.lru_cache(maxsize=1 << 15)
 def _analyse_spaced(word: str) -> Word:
     spellings = [part.casefold()[:_LONGEST_TERM] for part in _parts(word) if part]
-    telling = tuple(spelling for spelling in spellings if spelling not in _FILLER)
-    return Word(tuple(map(stem, telling)), tuple(filter(_FILLER.__contains__, spellings)), telling)
+    telling = tuple(spelling for spelling in spellings if spelling not in FILLER_WORDS)
+    return Word(tuple(map(stem, telling)), tuple(filter(FILLER_WORDS.__contains__, spellings)), telling)
 
 
 def _parts(word: str) -> list[str]:
