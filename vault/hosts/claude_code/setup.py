@@ -63,7 +63,7 @@ def warnings(folder: Path) -> list[str]:
 
     found = [f"disableAllHooks is set in {_settings().path}."] if _settings().get("disableAllHooks") else []
     if not load_settings().llm_url:
-        found.append("Claude Code lends no model, so its turns are not learned from until llm_url is set.")
+        found.append("Claude Code lends no model, so until llm_url is set only “remember that …” is learned.")
     return found
 
 

@@ -1,0 +1,133 @@
+"""A scripted model on loopback that speaks the Messages format, as DSH and Claude Code do."""
+
+import json
+import threading
+import uuid
+from contextlib import suppress
+from dataclasses import dataclass
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+
+
+@dataclass
+class Call:
+    """A step in which the model calls a tool."""
+
+    name: str
+    arguments: dict
+
+
+@dataclass
+class Sent:
+    """One request."""
+
+    headers: dict
+    body: dict
+
+    @property
+    def session(self):
+        return self.headers.get("x-deepseek-harness-session-id")
+
+    @property
+    def system(self):
+        return _text(self.body.get("system", ""))
+
+    @property
+    def blocks(self):
+        """The text of each block of each message, in order."""
+        contents = (message["content"] for message in self.body["messages"])
+        return [
+            _text(block) for content in contents for block in ([content] if type(content) is str else content)
+        ]
+
+    @property
+    def text(self):
+        return "\n".join(self.blocks)
+
+    @property
+    def tool_result(self):
+        contents = (
+            message["content"] for message in self.body["messages"] if type(message["content"]) is list
+        )
+        return _text(
+            [block for content in contents for block in content if block["type"] == "tool_result"][-1]
+        )
+
+
+class MessagesModel:
+    """The agent's requests, which offer tools, are answered from `steps`; the others by `aside`."""
+
+    def __init__(self):
+        self.steps = []
+        self.aside = lambda sent: "{}"
+        self.agent_requests = []
+        self.other_requests = []
+        self._server = ThreadingHTTPServer(("127.0.0.1", 0), _Handler)
+        self._server.model = self
+        self.url = f"http://127.0.0.1:{self._server.server_port}"
+
+    def answer(self, sent):
+        if "x-deepseek-harness-compact" in sent.headers:
+            return "A summary of the conversation."
+        if not sent.body.get("tools"):
+            self.other_requests.append(sent)
+            return self.aside(sent)
+        self.agent_requests.append(sent)
+        step = self.steps.pop(0) if self.steps else "Done."
+        return step(sent) if callable(step) else step
+
+    def __enter__(self):
+        threading.Thread(target=self._server.serve_forever, args=(0.01,), daemon=True).start()
+        return self
+
+    def __exit__(self, *_):
+        self._server.shutdown()
+        self._server.server_close()
+
+
+class _Handler(BaseHTTPRequestHandler):
+    def do_POST(self):
+        raw = self.rfile.read(int(self.headers["Content-Length"]))
+        sent = Sent({name.lower(): value for name, value in self.headers.items()}, json.loads(raw))
+        events = _events(self.server.model.answer(sent), len(json.dumps(sent.body["messages"])) // 4)
+        stream = "".join(
+            f"event: {kind}\ndata: {json.dumps({'type': kind} | data)}\n\n" for kind, data in events
+        )
+        with suppress(ConnectionError):
+            self.send_response(200)
+            self.send_header("Content-Type", "text/event-stream")
+            self.end_headers()
+            self.wfile.write(stream.encode())
+
+    def log_message(self, *_):
+        pass
+
+
+def _events(step, tokens):
+    unique = uuid.uuid4().hex
+    if isinstance(step, Call):
+        opened = {"type": "tool_use", "id": f"toolu_{unique}", "name": step.name, "input": {}}
+        filled, reason = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}, "tool_use"
+    else:
+        opened = {"type": "text", "text": ""}
+        filled, reason = (
+            {"type": "text_delta", "text": step if type(step) is str else json.dumps(step)},
+            "end_turn",
+        )
+    usage = {"input_tokens": tokens, "output_tokens": 0}
+    yield (
+        "message_start",
+        {"message": {"id": f"msg_{unique}", "role": "assistant", "content": [], "usage": usage}},
+    )
+    yield "content_block_start", {"index": 0, "content_block": opened}
+    yield "content_block_delta", {"index": 0, "delta": filled}
+    yield "content_block_stop", {"index": 0}
+    yield "message_delta", {"delta": {"stop_reason": reason}, "usage": {"output_tokens": 7}}
+    yield "message_stop", {}
+
+
+def _text(content):
+    if isinstance(content, list):
+        return "\n".join(map(_text, content))
+    if isinstance(content, dict):
+        return _text(content.get("text") or content.get("content") or json.dumps(content.get("input", "")))
+    return content

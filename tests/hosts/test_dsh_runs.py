@@ -1,0 +1,101 @@
+"""What needs a real DSH of its own: one-shot runs, resume, compaction and an engine that is broken."""
+
+import json
+import os
+import shutil
+import signal
+import sys
+
+import pytest
+
+from tests.hosts.messages_model import Call
+from tests.hosts.real_dsh import PATIENT, fact, installed
+from tests.support.programs import eventually
+from vault.hosts.dsh import PLUGIN
+
+OPENER = '<memvault-memory kind="opener">'
+
+
+def test_a_one_shot_run_learns_before_it_exits_and_a_resume_does_not_open_twice(tmp_path):
+    with installed(tmp_path, **PATIENT) as dsh:
+        dsh.write("USER.md", "Is called Ingrid")
+        dsh.model.aside = lambda _: fact("The boat is moored at berth 14", "my boat is moored at berth 14")
+
+        first_run = dsh.headless("These days my boat is moored at berth 14.")
+        learned = dsh.read("MEMORY.md")
+        dsh.headless("--session-id", dsh.model.agent_requests[0].session, "Good evening")
+
+    first, resumed = dsh.model.agent_requests
+    assert (first_run.stdout.strip(), "memvault" in first_run.stderr) == ("Done.", False)
+    assert "berth 14" in learned
+    assert resumed.blocks[: len(first.blocks)] == first.blocks
+    assert resumed.text.count(OPENER) == 1
+
+
+def test_the_opener_returns_after_compaction_in_the_middle_of_a_turn(tmp_path):
+    compaction = {"id": "compaction-basic", "config": {"thresholdRatio": 0.012, "retainTokens": 200}}
+    with installed(tmp_path, [compaction], **PATIENT) as dsh:
+        dsh.write("USER.md", "Is called Ingrid")
+        (dsh.project / "long.txt").write_text("a line of no importance at all\n" * 200)
+        dsh.model.steps = [Call("read", {"file_path": "long.txt"})] * 5
+        dsh.configure(capture=False)
+
+        dsh.headless("Read the file")
+
+    compacted = [sent for sent in dsh.model.agent_requests if "A summary of the conversation" in sent.text]
+    assert compacted
+    assert all(sent.text.count("Is called Ingrid") == 1 for sent in dsh.model.agent_requests)
+    assert not dsh.model.other_requests
+
+
+def test_a_missing_interpreter_costs_no_turn_and_is_said_once(tmp_path):
+    with installed(tmp_path) as dsh:
+        dsh.configure(python=str(tmp_path / "no-such-python"))
+        dsh.model.steps = [Call("read", {"file_path": "nothing.txt"})]
+
+        done = dsh.headless("Hello")
+
+    [notice] = [line for line in done.stderr.splitlines() if line.startswith("memvault: ")]
+    assert done.stdout.strip() == "Done."
+    assert "no-such-python can't be run" in notice
+
+
+@pytest.mark.skipif(os.name == "nt", reason="needs ps and signals")
+def test_a_hung_engine_costs_no_turn_is_replaced_and_does_not_hold_up_the_exit(tmp_path):
+    with installed(tmp_path, MEMVAULT_COLD_START_TIMEOUT="2") as dsh, dsh.running("sdk") as running:
+        dsh.write("USER.md", "Is called Ingrid")
+        running.initialize()
+        eventually(lambda: OPENER in running.turn("first", "Hello")[0].text, 90)
+
+        os.kill(hung := running.engine(), signal.SIGSTOP)
+        [without] = running.turn("second", "Hello")
+        eventually(lambda: OPENER in running.turn("second", "Hello again")[0].text, 90)
+        os.kill(replacement := running.engine(), signal.SIGSTOP)
+        running.request("shutdown")
+        running.process.stdin.close()
+
+        assert running.process.wait(60) == 0
+    assert OPENER not in without.text
+    assert hung != replacement
+    assert sum("stopped answering" in notice for notice in running.notices) == 1
+
+
+def test_the_plugin_folder_is_a_bundle_and_its_settings_reach_the_engine(tmp_path):
+    with installed(tmp_path, **PATIENT) as dsh:
+        dsh.memvault("uninstall", "dsh")
+        # This is what `dsh plugin add` leaves, which needs pnpm.
+        profile = dsh.home / "profiles" / "headless"
+        shutil.copytree(PLUGIN, profile / "node_modules" / "dsh-memvault")
+        bundles = ["@deepseek-ai/dsh-base", "@deepseek-ai/dsh-headless", "dsh-memvault"]
+        manifest = {"name": "profile", "version": "1.0.0", "dsh": {"profile": {"bundles": bundles}}}
+        (profile / "package.json").write_text(json.dumps(manifest | {"dependencies": {"dsh-memvault": "*"}}))
+        config = {"python": sys.executable, "memDir": "notes", "inject": False, "scope": "workspace"}
+        dsh.patch([{"id": "memvault", "config": config}])
+        dsh.vault = dsh.home / "notes"
+        dsh.write("USER.md", "Is called Ingrid")
+        dsh.model.steps = [Call("memory_add", {"content": "This repository builds with pnpm"})]
+
+        dsh.headless("What am I called?")
+
+    assert "Ingrid" not in dsh.model.agent_requests[-1].text
+    assert "pnpm" in dsh.read("projects/shop.md")

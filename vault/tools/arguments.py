@@ -1,0 +1,159 @@
+"""What each tool takes. One declaration gives both the schema that a model reads and the check on its call."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Annotated, Any, Literal, TypeVar
+
+import msgspec
+from msgspec import UNSET, Meta, UnsetType
+
+from vault.errors import InvalidInput
+
+_Id = Annotated[str, Meta(description="The id in square brackets before an entry, or its key.", min_length=1)]
+_Content = Annotated[str, Meta(description="One self-contained fact, with absolute dates.", min_length=1)]
+_Limit = Annotated[int, Meta(description="At most this many.", ge=1)]
+_Importance = Annotated[int, Meta(description="1 (trivia) to 10 (must always be known).", ge=1, le=10)]
+_Tag = Annotated[str, Meta(description="Only entries with this tag.")]
+_Target = Annotated[
+    Literal["user", "memory", "project"],
+    Meta(
+        description="user: who they are and what they prefer. memory: other notes. project: this folder only."
+    ),
+]
+_Quote = Annotated[
+    str, Meta(description="If the user asked for this in their current message: those words, verbatim.")
+]
+
+# Names that models guess, many of them from other memory plugins.
+_SYNONYMS = {
+    "query": ("q", "text", "search", "keyword", "keywords", "question", "content"),
+    "content": ("text", "value", "memory", "fact", "note", "entry", "new_content", "new_text"),
+    "id": ("entry_id", "memory_id", "key"),
+    "target": ("file", "scope"),
+    "limit": ("k", "n", "top_k", "max_results", "count"),
+    "tags": ("tag", "category"),
+    "tag": ("tags", "category"),
+    "pinned": ("pin",),
+    "quote": ("user_request", "user_quote", "request"),
+    "session": ("session_id",),
+    "dry_run": ("preview",),
+}
+_WORDS: dict[str, dict[str, object]] = {
+    "importance": {"low": 3, "medium": 5, "normal": 5, "high": 8, "critical": 10},
+    "target": {"profile": "user", "notes": "memory", "global": "memory", "workspace": "project"},
+}
+
+
+class Arguments(msgspec.Struct, frozen=True, kw_only=True):
+    """No arguments; the base of the rest."""
+
+
+class Search(Arguments, kw_only=True):
+    query: Annotated[str, Meta(description="Words or a question, in any language.", min_length=1)]
+    limit: _Limit = 6
+    target: _Target | UnsetType = UNSET
+    tag: _Tag = ""
+    mode: Literal["hybrid", "keyword", "semantic"] = "hybrid"
+    archived: Annotated[bool, Meta(description="Also search entries that were retired as unused.")] = False
+
+
+class Listing(Arguments, kw_only=True):
+    target: _Target | UnsetType = UNSET
+    tag: _Tag = ""
+    limit: _Limit = 20
+    offset: Annotated[int, Meta(description="Skip this many.", ge=0)] = 0
+
+
+class Get(Arguments, kw_only=True):
+    id: _Id
+    offset: Annotated[int, Meta(description="Start this many characters into a long entry.", ge=0)] = 0
+
+
+class Details(Arguments, kw_only=True):
+    target: _Target | UnsetType = UNSET
+    importance: _Importance | UnsetType = UNSET
+    tags: list[str] | UnsetType = UNSET
+    title: str | UnsetType = UNSET
+    pinned: Annotated[bool, Meta(description="Show it at the start of every session.")] | UnsetType = UNSET
+    quote: _Quote = ""
+
+
+class Add(Details, kw_only=True):
+    content: _Content
+    key: Annotated[str, Meta(description="A name; adding with the same key replaces the entry.")] = ""
+
+
+class Update(Details, kw_only=True):
+    id: _Id
+    content: Annotated[str, Meta(description="The whole new text.", min_length=1)] | UnsetType = UNSET
+
+
+class Forget(Arguments, kw_only=True):
+    id: _Id
+    quote: _Quote = ""
+
+
+class Sessions(Arguments, kw_only=True):
+    query: Annotated[str, Meta(description="Words to look for; leave out for how recent sessions ended.")] = (
+        ""
+    )
+    session: Annotated[str, Meta(description="A session's id, to read its last turns.")] = ""
+    limit: _Limit = 6
+
+
+class Consolidate(Arguments, kw_only=True):
+    dry_run: Annotated[bool, Meta(description="Only say what would change.")] = False
+
+
+A = TypeVar("A", bound=Arguments)
+
+
+def schema(shape: type[Arguments]) -> dict[str, Any]:
+    """Plain JSON Schema, with no references, which some providers refuse."""
+    described = msgspec.json.schema_components([shape])[1][shape.__name__]
+    properties = {
+        name: {"type": "string"} | {key: item for key, item in field.items() if key != "default" or item}
+        for name, field in described["properties"].items()
+    }
+    return {"type": "object", "properties": properties, "required": described.get("required", [])}
+
+
+def parse(shape: type[A], given: object) -> A:
+    """A model's arguments, checked. An unknown name is refused, since ignoring it would do something else."""
+    names = shape.__struct_fields__
+    usage = f"It takes {', '.join(names)}." if names else "It takes no arguments."
+    if not isinstance(given, dict | None):
+        raise InvalidInput(f"The arguments must be a JSON object. {usage}")
+    values: dict[str, object] = {}
+    for typed, value in (given or {}).items():
+        word = re.sub("(?<=[a-z])(?=[A-Z])|-", "_", str(typed)).lower()
+        name = word if word in names else next((n for n in names if word in _SYNONYMS.get(n, ())), None)
+        if value is None or (value == "" and name != "title"):  # how models leave an argument out
+            continue
+        if name is None:
+            raise InvalidInput(f"There is no argument {word[:40]!r}. {usage}")
+        if name == word or name not in values:
+            values[name] = _as_meant(name, value)
+    try:
+        json.dumps(values, ensure_ascii=False).encode()
+        return msgspec.convert(values, shape, strict=False)
+    except UnicodeError:
+        raise InvalidInput("An argument holds half of a character.") from None
+    except msgspec.ValidationError as error:
+        raise InvalidInput(f"{str(error)[:200]}. {usage}") from None
+
+
+def _as_meant(name: str, value: object) -> object:
+    if name in ("query", "tag") and isinstance(value, list):
+        return " ".join(map(str, value))
+    if name == "id" and type(value) in (int, str):  # an id may be all digits
+        return str(value).strip().removeprefix("[").removesuffix("]")
+    if not isinstance(value, str):
+        return value
+    if name == "tags":
+        with suppress(ValueError, RecursionError):
+            return msgspec.json.decode(value, type=list[str])
+        return [value]
+    word = value.strip().lower().removesuffix(".md")
+    return _WORDS[name].get(word, word) if name in _WORDS else value

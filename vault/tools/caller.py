@@ -1,0 +1,71 @@
+"""Who is calling a tool, and so what they can see and may change."""
+
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+from vault.core import Vault
+from vault.errors import NotFound
+from vault.llm import Model
+from vault.recall.prompt import without_memory
+from vault.recall.scope import Scope
+from vault.store.entry import PROJECTS, SKILLS, Entry
+
+# In letters and digits, where a Chinese character counts as two: "forget it" and "忘掉这个" just pass.
+_SHORTEST_QUOTE = 8
+
+
+@dataclass(frozen=True)
+class Caller:
+    """A session of some host. `said` is what the user has said in the current turn, where the host knows."""
+
+    vault: Vault
+    session: str = ""
+    workspace: str = ""
+    said: Sequence[str] = ()
+    model: Model | None = None
+    is_subagent: bool = False
+
+    @property
+    def folder(self) -> str:
+        """The folder that the session works in."""
+        return self.workspace or self.vault.workspace
+
+    @cached_property
+    def scope(self) -> Scope:
+        """The entries that the session may see."""
+        self.vault.refresh()
+        return self.vault.scope(self.folder, self.session)
+
+    def can_see(self, entry: Entry) -> bool:
+        """Whether the entry is in this workspace and session, archived or not."""
+        scope = Scope(projects=self.scope.projects, session=self.session, archived=True)
+        return entry.file != SKILLS and scope(entry)
+
+    def entry(self, name: str) -> Entry:
+        """The entry in reach with this id, start of an id, or key."""
+        store = self.vault.store
+        self.vault.refresh()
+        keyed = [] if store.get(name) else [e for e in store.entries() if e.key == name and self.can_see(e)]
+        try:
+            entry = max(keyed, key=_nearness) if keyed else store.resolve(name)
+        except NotFound:
+            entry = None
+        if entry is None or not self.can_see(entry):
+            raise NotFound(f"There is no entry {name[:40]!r} here: memory_search shows the ids.")
+        return entry
+
+    def asked(self, quote: str) -> bool:
+        """Whether the quote is a real part of the user's words in this turn, whatever its punctuation."""
+        wanted = _letters(quote)
+        weight = sum(2 if unicodedata.east_asian_width(letter) == "W" else 1 for letter in wanted)
+        return weight >= _SHORTEST_QUOTE and any(wanted in _letters(without_memory(t)) for t in self.said)
+
+
+def _nearness(entry: Entry) -> tuple[bool, bool]:
+    return bool(entry.session), entry.file.startswith(PROJECTS)
+
+
+def _letters(text: str) -> str:
+    return "".join(filter(str.isalnum, unicodedata.normalize("NFKC", text).casefold()))

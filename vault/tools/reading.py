@@ -1,0 +1,135 @@
+"""The tools that only look."""
+
+import datetime
+from collections import Counter
+from itertools import islice
+from typing import TYPE_CHECKING
+
+from msgspec import UnsetType
+from msgspec.structs import replace
+
+from vault.recall.prompt import as_data
+from vault.recall.scope import Scope
+from vault.recall.selection import excerpt
+from vault.store.entry import ARCHIVE, MEMORY, PROJECTS, USER
+from vault.store.workspace import covering
+from vault.tools import arguments
+from vault.tools.caller import Caller
+from vault.tools.result import PREVIEW_CHARS, Result, answer, described, fitting, preview
+
+if TYPE_CHECKING:
+    from vault.learn.sessions import Session, Turn
+
+_MOST = 50
+_PAGE_CHARS = 12_000
+_TURNS_FILTERED = 500
+
+
+def search(caller: Caller, given: arguments.Search) -> Result:
+    """The best matches."""
+    finder = caller.vault.finder
+    scope = replace(_narrowed(caller, given.target, given.tag), archived=given.archived)
+    entries = [hit.entry for hit in finder.search(given.query, min(given.limit, _MOST), scope, given.mode)]
+    disputes = finder.disputes()
+    parts = fitting(preview(entry, given.query, disputes) for entry in entries)
+    message = "The nearest entries, best first; some may be unrelated." if parts else "Nothing matches."
+    return answer(_with_problems(caller, message), parts, entries[: len(parts)])
+
+
+def listing(caller: Caller, given: arguments.Listing) -> Result:
+    """A page of entries, newest first."""
+    found = list(filter(_narrowed(caller, given.target, given.tag), caller.vault.entries(newest=True)))
+    page = found[given.offset : given.offset + min(given.limit, _MOST)]
+    disputes = caller.vault.finder.disputes()
+    parts = fitting(preview(entry, "", disputes) for entry in page)
+    end = given.offset + len(parts)
+    message = f"Entries {given.offset + 1} to {end} of {len(found)}, newest first."
+    if not parts:
+        message = f"There are only {len(found)} entries." if found else "There are no such entries."
+    elif end < len(found):
+        message += f" Offset {end} gives more."
+    return answer(_with_problems(caller, message), parts, page[: len(parts)])
+
+
+def get(caller: Caller, given: arguments.Get) -> Result:
+    """One entry, a page at a time."""
+    entry = caller.entry(given.id)
+    text, end = as_data(entry.text), given.offset + _PAGE_CHARS
+    linked = [
+        other.id for other in map(caller.vault.store.get, entry.links) if other and caller.can_see(other)
+    ]
+    more = [f"updated {_day(entry.updated)}", f"recalled {entry.hits} times"]
+    more += [f"linked to {', '.join(linked)}" if linked else "", entry.context]
+    disputes = caller.vault.finder.disputes()
+    part = described(entry, text[given.offset : end], disputes, "; ".join(filter(None, more)))
+    return answer(f"Offset {end} gives more of it." if end < len(text) else "Found it.", [part], [entry])
+
+
+def stats(caller: Caller, _given: arguments.Arguments) -> Result:
+    """Counts of what the session can see."""
+    vault = caller.vault
+    reachable = list(filter(caller.can_see, vault.entries(archived=True)))
+    entries = [entry for entry in reachable if entry.file != ARCHIVE]
+    message = (
+        f"Entries: {len(entries)}, of which {sum(e.owner == 'human' for e in entries)} written by a person. "
+        f"Archived: {len(reachable) - len(entries)}. Skills: {len(vault.skills.list())}. "
+        f"Reviews waiting for the user: {len(vault.reviews())}. Turns not yet learned from: "
+        f"{vault.learning.queued()}."
+    )
+    counts = {
+        "Files": Counter(entry.file for entry in entries),
+        "Tags": Counter(tag for entry in entries for tag in entry.tags),
+    }
+    lines = [
+        f"{title}: {', '.join(f'{as_data(name)[:60]} {number}' for name, number in count.most_common(_MOST))}"
+        for title, count in counts.items()
+        if count
+    ]
+    return answer(_with_problems(caller, message), lines)
+
+
+def sessions(caller: Caller, given: arguments.Sessions) -> Result:
+    """Turns of past conversations."""
+    past, scope = caller.vault.sessions, caller.vault.settings.scope
+    limit = min(given.limit, _MOST)
+    looked_at = limit if scope == "global" and not given.session else _TURNS_FILTERED
+    if given.query:
+        turns = [hit.turn for hit in past.search(given.query, looked_at)]
+    elif given.session:
+        turns = past.turns(given.session)[::-1]
+    else:
+        recent = (found.session for found in past.recent(looked_at) if _may_read(caller, found))
+        turns = [past.turns(session)[-1] for session in islice(recent, limit)]
+    turns = [turn for turn in turns if given.session in ("", turn.session) and _may_read(caller, turn)]
+    parts = fitting(_turn_text(turn, given.query) for turn in turns[:limit])
+    order = "best first" if given.query else "newest first"
+    return answer(f"Past turns, {order}." if parts else "No past turn matches.", parts)
+
+
+def _narrowed(caller: Caller, target: str | UnsetType, tag: str) -> Scope:
+    scope = replace(caller.scope, tag=tag.lstrip("#"))
+    if target == "project":
+        nearest = covering(caller.vault.store.workspaces(), caller.folder, caller.vault.folder)
+        return replace(scope, file=next(iter(nearest), PROJECTS))
+    return replace(scope, file=USER if target == "user" else MEMORY) if target else scope
+
+
+def _may_read(caller: Caller, turn: "Turn | Session") -> bool:
+    scope = caller.vault.settings.scope
+    if scope == "workspace":
+        return bool(turn.workspace and covering({"": turn.workspace}, caller.folder, caller.vault.folder))
+    return scope == "global" or turn.session == caller.session
+
+
+def _turn_text(turn: "Turn", query: str) -> str:
+    user, assistant = (excerpt(as_data(t), query, PREVIEW_CHARS // 2) for t in (turn.user, turn.assistant))
+    return as_data(f"Session {turn.session[:100]}, {_day(turn.time)}\nUser: {user}\nAssistant: {assistant}")
+
+
+def _day(seconds: float) -> str:
+    return datetime.date.fromtimestamp(min(max(seconds, 86_400), 2**34)).isoformat()
+
+
+def _with_problems(caller: Caller, message: str) -> str:
+    problems = as_data(" ".join(caller.vault.store.problems()))[:400]
+    return f"{message} This may be incomplete. {problems}" if problems else message
