@@ -6,7 +6,6 @@ python run.py test    lint, type-check and test it; further arguments go to pyte
 Everything is installed under .envs/, apart from Vim and Chromium if the tests find them missing.
 """
 
-import hashlib
 import os
 import shlex
 import shutil
@@ -17,7 +16,6 @@ import venv
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parent
-PROJECT = (ROOT / "pyproject.toml").read_text("utf-8")
 # Hermes claims top-level names such as `tools` and `utils`, so it and DSH each get an environment.
 ENVIRONMENTS = {
     "demo": ["--editable", str(ROOT)],
@@ -38,7 +36,8 @@ def environment(name: str) -> Path:
     """The Python of an environment, which is installed afresh if what it should hold has changed."""
     folder = ROOT / ".envs" / name
     python = folder / ("Scripts/python.exe" if os.name == "nt" else "bin/python")
-    wanted = hashlib.sha256(repr((ENVIRONMENTS[name], PROJECT, sys.version)).encode()).hexdigest()
+    needs = (ROOT / "pyproject.toml").read_text("utf-8") if "--editable" in ENVIRONMENTS[name] else ""
+    wanted = ascii((ENVIRONMENTS[name], needs, sys.version))
     stamp = folder / "installed"
     if not stamp.exists() or stamp.read_text() != wanted:
         print(f"Installing .envs/{name} ...", flush=True)

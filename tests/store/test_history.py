@@ -136,6 +136,27 @@ def test_a_stale_buffer_stands_and_what_it_took_back_is_restored_in_one_step(fol
     assert (vault.get(learned.id).owner, vault.reviews()) == ("auto", [])
 
 
+def test_a_stale_buffer_that_brings_back_a_moved_entry_is_reviewed(folder, vault):
+    save(folder / "MEMORY.md", "mine", "Is tall")
+    vault.update(vault.entries()[1].id, file="USER")
+    save(folder / "MEMORY.md", "mine", "Is tall")
+
+    vault.accept(vault.reviews()[0].id)
+
+    assert (texts(vault, "USER"), texts(vault, "MEMORY")) == (["Is tall"], ["mine"])
+
+
+def test_a_restore_does_not_return_for_an_entry_that_came_back_and_was_forgotten(folder, vault):
+    save(folder / "MEMORY.md", "mine")
+    entry = learn(vault, "Owns a canoe")
+    save(folder / "MEMORY.md", "mine")
+    vault.undo()
+
+    vault.forget(entry.id)
+
+    assert vault.reviews() == []
+
+
 def test_a_dismissed_restore_counts_as_deleted_on_purpose(folder, vault):
     save(folder / "MEMORY.md", "mine")
     learn(vault, "Owns a canoe")

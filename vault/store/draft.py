@@ -196,7 +196,7 @@ class Draft:
 
     def _is_taken(self, entry_id: str) -> bool:
         is_live = entry_id in self.edits or entry_id in self._mirror.state.entries
-        return is_live or self._mirror.journal.was_used_as_id(entry_id)
+        return is_live or self._mirror.journal.deleted_at(entry_id) is not None
 
     def _file(self, typed: str) -> str:
         return typed if typed == SKILLS or typed in self.workspaces else file_name(typed)

@@ -131,9 +131,10 @@ class Journal:
         """The days, counted from the epoch in UTC, on which memory was put before a model."""
         return [day for (day,) in self._run("SELECT day FROM days ORDER BY day")]
 
-    def was_used_as_id(self, entry_id: str) -> bool:
-        """Whether a deleted entry had this id."""
-        return self._run("SELECT 1 FROM deleted WHERE id = ?", (entry_id,)).fetchone() is not None
+    def deleted_at(self, entry_id: str) -> float | None:
+        """When the entry with this id was deleted, if it was."""
+        row = self._run("SELECT time FROM deleted WHERE id = ?", (entry_id,)).fetchone()
+        return float(row[0]) if row else None
 
     def deleted_with_text(self, text: str) -> list[Entry]:
         """Deleted entries that read like this, oldest first."""

@@ -67,11 +67,6 @@ class Mirror:
         sidecar_differs = sidecar != self.head.sidecar and not (is_foreign or self.unrecorded)
         return bool(self.reader.changed(self.state)) or sidecar_differs
 
-    def is_being_saved(self) -> bool:
-        """Whether an editor seems to be part of the way through a save."""
-        self.catch_up()
-        return self.reader.is_being_saved(self.state, self.foreign_sidecar())
-
     def foreign_sidecar(self) -> Sidecar:
         """The sidecar, unless it is the one that we wrote."""
         snapshot = self.folder.snapshot(SIDECAR)
@@ -177,10 +172,7 @@ class Mirror:
 
     def _reconcile(self) -> Reconciliation:
         sidecar = self.foreign_sidecar()
-        documents = {}
-        for name, snapshot in self.reader.changed(self.state).items():
-            with suppress(UnreadableFile):
-                documents[name] = (snapshot.digest, self.reader.document(name, snapshot, self.state, sidecar))
+        documents = self.reader.settled(self.state, sidecar)
         return Reconciliation(self.state, self.journal, documents, sidecar, self._hand(), self.now())
 
     def _apply(self, delta: Delta) -> None:

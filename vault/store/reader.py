@@ -1,7 +1,7 @@
 """Reading the folder's files into documents, and waiting for an editor to finish saving one."""
 
 import time
-from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 
 from vault.errors import UnreadableFile
@@ -68,13 +68,26 @@ class Reader:
         """Drop every parsed document."""
         self._parsed.clear()
 
-    def is_being_saved(self, state: State, sidecar: Sidecar) -> bool:
-        """Whether a file was touched a moment ago and looks cut short."""
-        return any(
+    def settled(self, state: State, sidecar: Sidecar) -> dict[str, tuple[str, Document]]:
+        """The digest and document of each changed file that can be read.
+
+        A file that was touched a moment ago and looks cut short is waited for, so that half a save is not
+        taken for a deletion.
+        """
+        deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+        changed = self.changed(state)
+        while time.monotonic() < deadline and any(
             self._folder.seconds_since_touched(name) < _QUIET_SECONDS
-            and self._cut_short(name, snap, state, sidecar)
-            for name, snap in self.changed(state).items()
-        )
+            and self._cut_short(name, snapshot, state, sidecar)
+            for name, snapshot in changed.items()
+        ):
+            time.sleep(_POLL_SECONDS)
+            changed = self.changed(state)
+        documents = {}
+        for name, snapshot in changed.items():
+            with suppress(UnreadableFile):
+                documents[name] = (snapshot.digest, self.document(name, snapshot, state, sidecar))
+        return documents
 
     def _cut_short(self, name: str, snapshot: Snapshot, state: State, sidecar: Sidecar) -> bool:
         ids = state.file(name).ids
@@ -98,13 +111,6 @@ class Reader:
 
     def _complaint(self, name: str, cause: str) -> str:
         return f"Can't read {self._folder.path(name)}: {cause}. It is left as it is."
-
-
-def wait_while(is_being_saved: Callable[[], bool]) -> None:
-    """Give an editor a moment to finish, so that half a save is not taken for a deletion."""
-    deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
-    while is_being_saved() and time.monotonic() < deadline:
-        time.sleep(_POLL_SECONDS)
 
 
 def _parse(name: str, data: bytes | None, state: State, sidecar: Sidecar | None) -> Document:

@@ -116,7 +116,7 @@ class Reconciliation:
         }
 
         def is_taken(candidate: str) -> bool:
-            return candidate in taken or (any_deleted and self._journal.was_used_as_id(candidate))
+            return candidate in taken or (any_deleted and self._journal.deleted_at(candidate) is not None)
 
         for name, position in slots:
             text = self._current[name][position]

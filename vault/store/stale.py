@@ -32,6 +32,7 @@ def _reverted_ids(
     def text_here(entry: Entry | None) -> str | None:
         return entry.text if entry and entry.file == file else None
 
+    added = {edit.entry.text: edit.entry.id for edit in save.values() if edit.action == "add"}
     differing: set[str] = set()  # entries that the save has otherwise than the version reached so far
     reverted: set[str] = set()
     confirmed: set[str] = set()
@@ -45,6 +46,9 @@ def _reverted_ids(
             if text_here(state.entries.get(entry_id)) == earlier:
                 differing.discard(entry_id)
                 reverted.add(entry_id)
+            elif earlier in added and entry_id in state.entries and source != EDITOR:
+                differing.discard(entry_id)  # we moved it out, and the save has it here again as a copy
+                reverted.add(added[earlier])
             elif source == EDITOR or len(differing) > _GIVE_UP_AT + len(save):
                 return confirmed  # the editor had seen this, so its buffer is no older
             elif entry_id not in save or earlier is None:

@@ -21,7 +21,6 @@ from vault.store.intent import Leftover
 from vault.store.locks import locked
 from vault.store.mirror import Mirror
 from vault.store.purge import Eraser, purge
-from vault.store.reader import wait_while
 
 _READER_PATIENCE_SECONDS = 0.5
 _RECORD_AGAIN_SECONDS = 5
@@ -56,7 +55,6 @@ class Store:
             is_due = mirror.unrecorded and not mirror.refusal and time.monotonic() > self._record_again_at
             if not (mirror.is_behind() or is_due or not (mirror.head.revision or mirror.unrecorded)):
                 return mirror.generation
-        self._wait_for_editor()
         try:
             with self._explained(), self._recording(_READER_PATIENCE_SECONDS):
                 pass
@@ -282,6 +280,9 @@ class Store:
 
     def _still_open(self, review: Review) -> Review:
         edits = tuple(edit for edit in review.edits if self._applies(edit))
+        if review.kind == "restore":  # an entry that came back and was deleted again was deleted on purpose
+            went_at = self._mirror.journal.deleted_at
+            edits = tuple(edit for edit in edits if edit.before or went_at(edit.entry.id) == review.time)
         # Half a merge would lose words, but each restored entry is worth having by itself.
         return replace(review, edits=edits if review.kind == "restore" or edits == review.edits else ())
 
@@ -293,7 +294,6 @@ class Store:
         for _ in range(_ATTEMPTS):
             if commit(self._mirror, draft):
                 return
-            self._wait_for_editor()
             self._mirror.record_edits()
             for entry_id, edit in draft.edits.items():
                 current = self.get(entry_id)
@@ -317,13 +317,6 @@ class Store:
             with suppress(VaultError):
                 self._commit(draft)
 
-    def _wait_for_editor(self) -> None:
-        def is_being_saved() -> bool:
-            with self._mutex, self._explained():
-                return self._mirror.is_being_saved()
-
-        wait_while(is_being_saved)
-
     @contextmanager
     def _recording(self, timeout: float) -> Iterator[None]:
         """Hold the vault's own lock, with hand edits recorded. Threads queue on the file lock like processes."""
@@ -345,7 +338,6 @@ class Store:
                     raise WriteFailed(refusal)
             for name in (MEMORY, USER):
                 held.enter_context(locked(self.folder.root / f"{name}.md.lock", self._lock_timeout))
-            self._wait_for_editor()
             held.enter_context(self._recording(self._lock_timeout))
             self._writing = True
             held.callback(setattr, self, "_writing", False)
