@@ -1,1 +1,233 @@
-"""Commands."""
+"""The commands that move memory in and out."""
+
+import shlex
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import click
+
+from vault.cli.options import (
+    chosen_folder,
+    confirm,
+    dir_option,
+    json_option,
+    open_vault,
+    with_vault,
+    yes_option,
+)
+from vault.cli.output import counted, edit_lines, print_json, print_lines, printable, warn
+from vault.errors import InvalidInput, NotFound
+
+if TYPE_CHECKING:
+    from vault.core import Vault
+    from vault.importers.adoption import Adoption, Candidate
+    from vault.importers.merge import ImportReport
+
+_PATH = click.Path(path_type=Path, readable=False)
+_PREVIEW_ENTRIES = 20
+
+
+@click.command()
+@click.argument("named", metavar="[DIR]", type=_PATH, required=False)
+@click.option("--bring-over/--no-bring-over", default=None, help="Copy in what the previous vault holds.")
+@click.option("--repoint/--no-repoint", default=None, help="Point installed hosts at this folder.")
+@yes_option
+@json_option
+@dir_option
+def adopt(
+    named: Path | None,
+    bring_over: bool | None,
+    repoint: bool | None,
+    yes: bool,
+    as_json: bool,
+    folder: str | None,
+) -> None:
+    """Use a Hermes, imemory or other memory folder as the vault.
+
+    It is used where it is, and no Markdown changes. Without DIR, the usual places are searched.
+
+    \b
+      memvault adopt
+      memvault adopt ~/.hermes/memories --bring-over --repoint
+    """
+    from vault.hosts import registry
+    from vault.importers import adoption
+    from vault.importers.merge import merge
+    from vault.importers.sources import read_vault
+    from vault.settings import load_settings
+
+    folder = chosen_folder(folder)
+    can_ask = not as_json and sys.stdin.isatty() and sys.stdout.isatty()
+    previous = Path((folder if named else None) or load_settings().dir).expanduser().absolute()
+    named = named or (Path(folder) if folder else _choose(adoption.candidates(previous), can_ask=can_ask))
+    done: list[str] = []
+
+    def say(*lines: str) -> None:
+        done.extend(lines)
+        if not as_json:
+            print_lines(map(printable, lines))
+
+    def agreed(flag: bool | None, fact: str, question: str, command: str) -> bool:
+        if flag is None and can_ask and not yes:
+            flag = click.confirm(printable(f"{fact} {question}"), default=True)
+        if flag or (flag is None and yes):
+            return True
+        say(f"{fact} To change that: {command}")
+        return False
+
+    with open_vault(str(adoption.memory_folder(named))) as vault:
+        found = adoption.adopt(vault, previous)
+        say(*_adoption_lines(found))
+        for message in found.warnings:
+            warn(message)
+        for old in found.left_behind:
+            fact = f"Left behind in {old.folder}: {_amounts(old.entries, old.skills, old.turns)}."
+            if agreed(
+                bring_over, fact, "Bring them over?", _command("import", old.folder, "--dir", vault.folder)
+            ):
+                say(*_import_lines(merge(vault, [read_vault(vault, old.folder)])))
+        for host, old_folder in dict(found.hosts_elsewhere).items():
+            command = _command("install", host, "--dir", vault.folder)
+            if agreed(repoint, f"{host} still uses {old_folder}.", "Point it here?", command):
+                say(*registry.install(host, vault.folder))
+    if as_json:
+        from vault.plain import plain
+
+        print_json(plain(found) | {"messages": done})
+
+
+@click.command("import")
+@click.argument("paths", metavar="[PATH]...", type=_PATH, nargs=-1)
+@click.option("--dry-run", "-n", is_flag=True, help="Show what would come, and write nothing.")
+@click.option("--again", is_flag=True, help="Also bring back what was edited or forgotten here.")
+@yes_option
+@json_option
+@with_vault
+def import_(
+    vault: "Vault", paths: tuple[Path, ...], dry_run: bool, again: bool, yes: bool, as_json: bool
+) -> None:
+    """Copy in another program's memory or sessions, or an export.
+
+    PATH is a store of dsh-tool-memory, dsh-memory-amem, dsh-memory-panel, dsh-memory or imemory, a
+    Claude Code, OpenClaw or other Markdown folder, DSH's session logs, Hermes's state.db, a program's
+    whole home, or a memvault export or folder. Without PATH, the usual places are searched.
+
+    Nothing is overwritten, a second run adds nothing, and one `undo` takes the entries back.
+
+    \b
+      memvault import --dry-run
+      memvault import ~/.dsh/memory.json
+      memvault import ~/.claude ~/.hermes/state.db
+    """
+    from vault.importers.merge import merge
+    from vault.importers.places import usual_stores
+    from vault.importers.sources import read_sources
+
+    stores = paths or [store for store in usual_stores() if store.resolve() != vault.folder.resolve()]
+    if not stores:
+        raise NotFound("Found nothing to import in the usual places: name a file or folder.")
+    if not (paths or dry_run or yes):
+        click.echo(printable("\n".join(["Found:", *(f"  {store}" for store in stores)])), err=True)
+        confirm("Import all of these?", yes=False)
+    report = merge(vault, read_sources(vault, stores), dry_run=dry_run, again=again)
+    if as_json:
+        print_json(report)
+    else:
+        print_lines(map(printable, _import_lines(report)))
+        print_lines(_preview(report) if dry_run else ())
+    if failures := [failure for source in report.sources for failure in source.failures]:
+        for failure in failures:
+            warn(failure)
+        raise click.ClickException(
+            f"{counted(len(failures), 'file')} could not be read: mend that, and import again."
+        )
+
+
+@click.command()
+@click.argument("file", type=_PATH, default="-")
+@click.option("--html", is_flag=True, help="A page to browse offline, in place of JSON.")
+@click.option("--json", "as_json", is_flag=True, help="JSON, which is the default.")
+@with_vault
+def export(vault: "Vault", file: Path, html: bool, as_json: bool) -> None:
+    """Write the whole vault as JSON that `import` reads back.
+
+    It holds every entry, skill and past session, but not the history. Without FILE it is printed.
+
+    \b
+      memvault export backup.json
+      memvault export --html memory.html
+    """
+    from vault.importers import backup
+
+    if html and as_json:
+        raise click.UsageError("Give --html or --json, not both.")
+    if html or (file.suffix.lower() == ".html" and not as_json):
+        from vault.web.snapshot import render_html
+
+        backup.require_whole(vault)
+        data, what = render_html(vault).encode(), "a page to browse"
+    else:
+        whole = backup.export(vault)
+        data, what = whole.as_json(), _amounts(len(whole.entries), len(whole.skills), len(whole.sessions))
+    if str(file) != "-":
+        backup.save(vault, file.expanduser(), data)
+        click.echo(printable(f"Wrote {what} to {file}."))
+    else:
+        click.echo(printable(data.decode()) if sys.stdout.isatty() else data, nl=False)
+
+
+def _choose(found: list["Candidate"], *, can_ask: bool) -> Path:
+    if not found:
+        raise NotFound("Found no Hermes or imemory folder: name one, as in `memvault adopt ~/notes/memory`.")
+    if len(found) == 1:
+        return found[0].folder
+    if not can_ask:
+        commands = (f"  {_command('adopt', one.folder)}  # {one.kind}" for one in found)
+        raise InvalidInput("\n".join(["There are several memory folders. Choose one:", *commands]))
+    print_lines(printable(f"{number}  {one.folder}  ({one.kind})") for number, one in enumerate(found, 1))
+    return found[int(click.prompt("Which one?", type=click.IntRange(1, len(found)))) - 1].folder
+
+
+def _command(*arguments: object) -> str:
+    """A command that can be pasted."""
+    join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
+    return join(["memvault", *map(str, arguments)])
+
+
+def _amounts(entries: int, skills: int, turns: int) -> str:
+    parts = [entries and counted(entries, "entry", "entries"), skills and counted(skills, "skill")]
+    return ", ".join(part for part in (*parts, turns and counted(turns, "past turn")) if part) or "nothing"
+
+
+def _adoption_lines(found: "Adoption") -> Iterator[str]:
+    yield f"The vault is now {found.folder}, with {_amounts(sum(found.files.values()), found.skills, 0)} in it."
+    for name, entries in found.files.items():
+        used, limit = found.hermes_fill.get(name, (0, 0))
+        fill = f", {used:,} of Hermes's {limit:,} characters" if limit else ""
+        yield f"  {name}: {counted(entries, 'entry', 'entries')}{fill}"
+    if found.imemory_copy:
+        yield f"imemory's importance, hits and times are converted. Its sidecar is kept as {found.imemory_copy}."
+
+
+def _import_lines(report: "ImportReport") -> Iterator[str]:
+    for source in report.sources:
+        new = _amounts(source.entries, source.skills, source.turns)
+        there = f"; {source.already_there:,} already here" if source.already_there else ""
+        yield f"{source.path} ({source.kind}): {'would add' if report.dry_run else 'added'} {new}{there}."
+        if source.edited_or_forgotten:
+            yield f"  Edited or forgotten here: {source.edited_or_forgotten:,}. --again brings them back."
+        yield from (f"  {remark}" for remark in source.remarks)
+    if report.change:
+        yield f"To take the entries back: memvault undo {report.change}"
+
+
+def _preview(report: "ImportReport") -> Iterator[str]:
+    from vault.store.change import Edit
+
+    yield from edit_lines(Edit(None, entry) for entry in report.added[:_PREVIEW_ENTRIES])
+    if (more := len(report.added) - _PREVIEW_ENTRIES) > 0:
+        yield f"  and {more:,} more, which --json lists"
+    yield "This was a dry run: nothing was written."

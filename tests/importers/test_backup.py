@@ -1,0 +1,184 @@
+"""The export, and reading it back."""
+
+import json
+import os
+
+import pytest
+from msgspec.structs import replace
+
+from tests.support.files import all_bytes, save, texts
+from tests.support.programs import memvault
+from vault.errors import InvalidInput, UnreadableFile
+from vault.importers import backup
+from vault.learn.turns import Turn
+from vault.store.change import Author
+
+
+@pytest.fixture
+def full(open_vault, write, tmp_path):
+    """A vault with something of every kind."""
+    folder = tmp_path / "full"
+    save(folder / "MEMORY.md", "Twin", "Twin", "db password: hunter2!", "see §4\nof the contract")
+    save(folder / "MEMORY.overflow.md", "Spilled")
+    save(folder / "ARCHIVE.md", "Twin", "Faded")
+    save(folder / "projects" / "nameless.md", "Has no workspace")
+    write(
+        "full/skills.json", {"skills": [{"name": "learned-a", "description": "d", "content": "c", "x": [1]}]}
+    )
+    vault = open_vault(folder)
+    linked = vault.add(
+        "住在海边", file="USER", importance=9, tags=["home"], title="Home", key="home", pinned=True
+    )
+    vault.add("Use pnpm", workspace=tmp_path / "shop")
+    with vault.store.change(Author("learn", "auto")) as draft:
+        details = {
+            "context": "c",
+            "keywords": ["k"],
+            "quote": "q",
+            "learned_in": "s",
+            "session": "s",
+            "hits": 3,
+        }
+        draft.add("Learned", links=[linked.id], requested=True, last_used=5.5, **details)
+    vault.sessions.add([Turn(session="s", time=vault.store.now(), workspace="/w", user="hi", assistant="ho")])
+    return vault
+
+
+def exported(vault, path):
+    backup.save(vault, path, backup.export(vault).as_json())
+    return path
+
+
+def test_an_export_is_read_back_whole(full, vault, tmp_path):
+    memvault("export", tmp_path / "all.json", "--dir", full.folder)
+    memvault("import", tmp_path / "all.json", "--dir", vault.folder)
+
+    there, here = backup.export(full), backup.export(vault)
+    assert (len(there.entries), len(there.skills), len(there.sessions), len(there.workspaces)) == (
+        11,
+        1,
+        1,
+        2,
+    )
+    assert replace(here, exported=0) == replace(there, exported=0)
+
+
+def test_it_adds_nothing_to_its_own_vault_or_on_a_second_run(full, vault, bring, tmp_path):
+    path = exported(full, tmp_path / "all.json")
+    bring(path)
+    for target in (full, vault):
+        target.update("home", "搬到山里了")
+    vault.forget(vault.entries(file="MEMORY")[0].id)
+
+    for target in (full, vault):
+        result = bring(path, target)
+        assert (result.entries, result.skills, result.turns) == (0, 0, 0)
+
+
+def test_a_backup_restores_a_vault_that_was_cleared(full, bring, tmp_path):
+    path, before = exported(full, tmp_path / "all.json"), full.store.entries()
+    full.forget_all()
+
+    bring(path, full)
+
+    assert full.store.entries() == before
+
+
+def test_an_entry_reworded_in_both_vaults_is_kept_in_both_wordings(full, vault, bring, tmp_path):
+    bring(full.folder)
+    vault.update("home", "Here")
+    full.update("home", "There")
+
+    bring(full.folder)
+
+    assert (texts(vault, "USER"), vault.get("home").text) == (["Here", "There"], "Here")
+
+
+def test_a_project_name_that_is_taken_does_not_mix_two_workspaces(full, vault, bring, tmp_path):
+    vault.add("Use npm", workspace=tmp_path / "other" / "shop")
+
+    bring(full.folder)
+
+    assert (texts(vault, "projects/shop"), texts(vault, "projects/shop-2")) == (["Use npm"], ["Use pnpm"])
+    assert bring(full.folder).entries == 0
+
+
+def test_headings_travel_as_titles(open_vault, vault, write, bring):
+    other = open_vault(write("other/MEMORY.md", "# Staging\n- Port 3080\n").parent)
+
+    bring(other.folder)
+
+    assert [(entry.title, entry.text) for entry in vault.entries()] == [("Staging", "Port 3080")]
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
+def test_the_file_is_private_even_over_one_that_was_not(full, write, tmp_path):
+    old = write("old.json", "{}")
+    old.chmod(0o644)
+
+    assert [exported(full, path).stat().st_mode & 0o777 for path in (old, tmp_path / "new.json")] == [
+        0o600
+    ] * 2
+
+
+@pytest.mark.parametrize("name", ["MEMORY.md", "skills.json", "memories.index.json", ".memvault/history.db"])
+def test_it_is_never_written_over_the_vault(full, name):
+    with pytest.raises(InvalidInput, match="part of the vault"):
+        exported(full, full.folder / name)
+
+
+@pytest.mark.parametrize("options", [[], ["--html"]])
+def test_an_unreadable_file_fails_the_export(folder, tmp_path, options):
+    (folder / "USER.md").write_bytes("喜欢绿茶".encode("gbk"))
+
+    done = memvault("export", *options, tmp_path / "out", "--dir", folder, check=False)
+
+    assert (done.returncode, "USER.md" in done.stderr, (tmp_path / "out").exists()) == (1, True, False)
+
+
+def test_damaged_past_sessions_fail_the_export(full):
+    (full.folder / ".memvault" / "learning.db").write_bytes(b"damaged" * 999)
+
+    with pytest.raises(UnreadableFile, match=r"learning\.db"):
+        backup.export(full)
+
+
+def test_json_and_html_go_to_standard_output(full):
+    content = json.loads(memvault("export", "--dir", full.folder).stdout)
+    page = memvault("export", "--html", "--dir", full.folder).stdout
+
+    assert (content["format"], content["version"], content["entries"][0]["owner"]) == ("memvault", 1, "human")
+    assert page.lower().startswith("<!doctype html")
+    assert "Use pnpm" in page
+
+
+def one_entry(**fields):
+    return {
+        "format": "memvault",
+        "version": 1,
+        "entries": [{"id": "abc", "text": "t", "file": "MEMORY"} | fields],
+    }
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (one_entry() | {"version": 2}, "newer memvault"),
+        (one_entry(importance=11), r"entries\[0\].importance"),
+        (one_entry(created=float("nan")), "created"),
+        (one_entry(file="../../x"), "no memory file"),
+        (one_entry(file="skills"), "skills"),
+        (one_entry() | {"skills": [{"id": "a", "text": "1], [", "file": "skills"}]}, "damaged"),
+    ],
+)
+def test_a_damaged_or_newer_export_is_refused(vault, write, bring, content, cause):
+    with pytest.raises(UnreadableFile, match=cause):
+        bring(write("all.json", content))
+    assert vault.log() == []
+
+
+def test_an_export_cannot_write_outside_the_vault(vault, write, bring, tmp_path):
+    bring(write("all.json", one_entry(file="projects/../../escaped", id="\x1b<b>")))
+
+    assert [name.count("/") for name in all_bytes(tmp_path) if "escaped" in name] == [2]
+    assert vault.entries()[0].id.isalnum()

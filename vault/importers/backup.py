@@ -1,0 +1,152 @@
+"""The JSON export: writing a whole vault, and reading it back. docs/moving.md describes the format."""
+
+import os
+import re
+import sqlite3
+import sys
+from contextlib import closing
+from pathlib import Path
+from typing import Annotated, Any
+
+import msgspec
+from msgspec.structs import asdict
+
+from vault.atomic import write_atomically
+from vault.core import Vault
+from vault.errors import InvalidInput, NotFound, UnreadableFile, WriteFailed
+from vault.importers.files import unreadable
+from vault.importers.haul import Haul, Item
+from vault.importers.values import as_number, storable
+from vault.learn.ledger import Ledger
+from vault.learn.turns import Turn
+from vault.store.database import is_corrupt
+from vault.store.entry import PROJECTS, SKILLS, Entry
+from vault.store.folder import SIDECAR, file_name, project_name
+
+FORMAT = "memvault"
+VERSION = 1
+_USABLE_ID = re.compile(r"[\w-]{3,64}", re.A)
+
+
+class Export(msgspec.Struct, frozen=True, kw_only=True):
+    """A vault's present state. A skill is an entry whose text is its JSON object."""
+
+    format: str
+    version: Annotated[int, msgspec.Meta(ge=1)]
+    exported: float = 0
+    workspaces: dict[str, str] = {}
+    entries: list[Entry]
+    skills: list[Entry] = []
+    sessions: list[Turn] = []
+
+    def as_json(self) -> bytes:
+        """The file, with every field written out, and one entry or turn a line."""
+        parts = []
+        for name, value in asdict(self).items():
+            if value and isinstance(value, list):
+                data = b"[\n%s\n]" % b",\n".join(msgspec.json.encode(asdict(row)) for row in value)
+            else:
+                data = msgspec.json.encode(value)
+            parts.append(b'"%s": %s' % (name.encode(), data))
+        return b"{%s}\n" % b",\n".join(parts)
+
+    def haul(self, kind: str, path: Path) -> Haul:
+        """The export, ready to be imported."""
+        haul = Haul(kind, path, turns=self.sessions, is_ours=True)
+        for entry in (*self.entries, *self.skills):
+            fields = entry.as_dict()
+            text, file, origin, links = (fields.pop(name) for name in ("text", "file", "id", "links"))
+            # A heading belongs to its file's layout, which does not travel.
+            fields["title"] = " > ".join(filter(None, (fields.pop("heading"), entry.title)))
+            fields["id"] = origin if _USABLE_ID.fullmatch(origin) else ""
+            haul.items.append(Item(text, file, origin=origin, links=links, fields=fields))
+        safe_names = {name: _safe_file(name, path) for name in {item.file for item in haul.items}}
+        for item in haul.items:
+            workspace, item.file = self.workspaces.get(item.file, ""), safe_names[item.file]
+            if item.file.startswith(PROJECTS):
+                haul.workspaces.setdefault(item.file, storable(workspace))
+        return haul
+
+
+def require_whole(vault: Vault) -> None:
+    """Raise unless the vault is there and all of it can be read, so that no copy is silently incomplete."""
+    if not vault.folder.is_dir():
+        raise NotFound(f"There is no vault at {vault.folder}.")
+    vault.refresh()
+    if faults := vault.store.unreadable() or _ledger_faults(Ledger(vault.store.folder).path):
+        raise UnreadableFile(f"{faults[0]} A copy would lack what it holds, so mend or move it first.")
+
+
+def export(vault: Vault) -> Export:
+    """Every entry, project workspace, skill and past session, but not the history."""
+    require_whole(vault)
+    return Export(
+        format=FORMAT,
+        version=VERSION,
+        exported=vault.store.now(),
+        workspaces=vault.store.workspaces(),
+        entries=vault.store.entries(),
+        skills=vault.store.entries(SKILLS),
+        sessions=list(vault.sessions.all()),
+    )
+
+
+def save(vault: Vault, path: Path, data: bytes) -> None:
+    """Write an export for the user's eyes alone, and never over a file of the vault."""
+    files, target = vault.store.folder, path.resolve()
+    own = {files.path(name).resolve() for name in (*files.names(), SIDECAR)}
+    if target in own or target.is_relative_to(files.private.resolve()):
+        raise InvalidInput(f"{path} is part of the vault itself: export to another file.")
+    if target.exists() and not target.is_file():
+        raise InvalidInput(f"{path} is not a regular file: name one, or leave it out to print the export.")
+    try:
+        if target.exists() and sys.platform != "win32":
+            target.chmod(target.stat().st_mode & 0o700)
+        write_atomically(target, data)
+    except OSError as error:
+        raise WriteFailed(f"Can't write {path}: {error.strerror}.") from None
+
+
+def is_export(content: object) -> bool:
+    """Whether a JSON file's content says that it is one of ours."""
+    return isinstance(content, dict) and content.get("format") == FORMAT
+
+
+def read_export(path: Path, content: dict[str, Any]) -> Haul:
+    """An export file's content, checked."""
+    if (as_number(content.get("version")) or 0) > VERSION:
+        raise unreadable(path, "a newer memvault wrote it; upgrade to import it")
+    try:
+        # Going through bytes turns NaN into null and refuses half an emoji, neither of which we write.
+        whole = msgspec.json.decode(msgspec.json.encode(content), type=Export, strict=False)
+        for skill in whole.skills:
+            msgspec.json.decode(skill.text, type=msgspec.Raw)
+    except (msgspec.MsgspecError, UnicodeError, OverflowError, RecursionError) as error:
+        raise unreadable(path, f"the export is damaged ({error})") from None
+    if any(entry.file == SKILLS for entry in whole.entries) or any(s.file != SKILLS for s in whole.skills):
+        raise unreadable(
+            path, f"only what is under `skills` may have the file {SKILLS!r}, and all of that must"
+        )
+    return whole.haul("memvault export", path)
+
+
+def _ledger_faults(path: Path) -> list[str]:
+    """Search takes a file of past sessions that it can't read for an empty one, which a copy must not."""
+    if not path.exists():
+        return []
+    try:
+        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+            is_sound = database.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok"
+    except sqlite3.Error as error:
+        is_sound = not is_corrupt(error) and os.access(path, os.R_OK)
+    return [] if is_sound else [str(unreadable(path, "it is damaged or not readable"))]
+
+
+def _safe_file(name: str, path: Path) -> str:
+    """An export may come from anyone, or from a system with other rules for names."""
+    if name.startswith(PROJECTS):
+        return PROJECTS + project_name(name.removeprefix(PROJECTS))
+    try:
+        return name if name == SKILLS else file_name(name)
+    except InvalidInput as error:
+        raise unreadable(path, str(error).rstrip(".")) from None

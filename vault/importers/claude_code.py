@@ -1,0 +1,101 @@
+"""Claude Code's auto memory: `projects/SLUG/memory/`, with `MEMORY.md` as an index and a file for each fact."""
+
+import json
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import islice
+from pathlib import Path, PurePath
+
+from vault.importers.files import markdown_files
+from vault.importers.haul import Haul, Item
+from vault.importers.notes import add_files
+from vault.osnames import from_os
+from vault.store.entry import MEMORY, PROJECTS
+from vault.store.folder import project_name
+
+_POINTER = re.compile(r"\[(?P<title>[^\]\n]*)\]\((?:\./)?(?P<stem>[^)\n]+)\.md\)[\s—–:-]*(?P<hook>.*)")
+_SLUG = re.compile(r"(?P<drive>[A-Za-z]-)?-[A-Za-z0-9-]*")
+_TRANSCRIPT_LINES = 20
+
+
+def is_memory_folder(folder: Path) -> bool:
+    """Whether a folder is one project's memory, by its name and that of the folder above it."""
+    return folder.name == "memory" and _SLUG.fullmatch(folder.parent.name) is not None and folder.is_dir()
+
+
+def read_memory(folder: Path) -> Haul:
+    """One project's memory, scoped to the project; what is about the user goes to the profile."""
+    haul = Haul("Claude Code", folder)
+    add_files(haul, markdown_files(folder, haul.failures))
+    _fold_index(haul)
+    workspace = _workspace(folder.parent)
+    unplaced = PROJECTS + project_name(folder.parent.name[-60:].strip("-"))
+    for item in haul.items:
+        if item.file != MEMORY or item.workspace:
+            continue
+        if workspace:
+            item.workspace = workspace
+        else:
+            item.file, haul.workspaces[unplaced] = unplaced, ""
+            haul.remarks.add(
+                f"The project's folder is not on this machine, so put `workspace: FOLDER` in the front "
+                f"matter of {unplaced}.md. Claude Code calls it",
+                folder.parent.name,
+            )
+    return haul
+
+
+def _fold_index(haul: Haul) -> None:
+    """An index line is no memory of its own: its words go to describe the fact that it points to."""
+    facts: dict[str, Item] = {}
+    for item in haul.items:
+        facts.setdefault(item.origin, item)
+    kept = []
+    for item in haul.items:
+        pointer = _POINTER.fullmatch(item.text) if item.origin == MEMORY else None
+        fact = facts.get(pointer["stem"]) if pointer and pointer["stem"] != MEMORY else None
+        if not (pointer and fact):
+            kept.append(item)
+            continue
+        for words in pointer.group("title", "hook"):
+            context = fact.fields.get("context", "")
+            known = "\n".join([fact.text, fact.fields.get("title", ""), context, f"{fact.origin}.md"])
+            if words.casefold() not in known.casefold():
+                fact.fields["context"] = "; ".join(filter(None, (context, words)))
+    haul.items = kept
+
+
+def _workspace(project: Path) -> str:
+    """The folder that a slug stands for. Every character but letters and digits became `-`, so it is looked for."""
+    for folder in _working_folders(project):
+        # Memory belongs to the repository's root, which a session may have started below.
+        for place in (folder, *folder.parents):
+            if _slug(str(place)) == project.name:
+                return str(place)
+    drive, _, rest = project.name.partition("-")
+    root, rest = (Path(f"{drive}:/"), rest[1:]) if drive else (Path("/"), rest)
+    found = list(islice(_folders_called(root, rest), 2))
+    return from_os(str(found[0])) if len(found) == 1 else ""
+
+
+def _working_folders(project: Path) -> Iterator[PurePath]:
+    for transcript in project.glob("*.jsonl"):
+        with suppress(OSError), transcript.open("rb") as lines:
+            for line in islice(lines, _TRANSCRIPT_LINES):
+                with suppress(ValueError, TypeError, KeyError, RecursionError):
+                    yield PurePath(json.loads(line)["cwd"])
+
+
+def _folders_called(parent: Path, slug: str) -> Iterator[Path]:
+    with suppress(OSError):
+        for child in parent.iterdir():
+            name = _slug(from_os(child.name))
+            if name == slug and child.is_dir():
+                yield child
+            elif slug.startswith(f"{name}-"):
+                yield from _folders_called(child, slug[len(name) + 1 :])
+
+
+def _slug(path: str) -> str:
+    return re.sub(r"[^A-Za-z0-9]", "-", path)

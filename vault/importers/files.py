@@ -1,0 +1,58 @@
+"""Reading other programs' files, which are never written. Every failure names the file and the cause."""
+
+import json
+import os
+import stat
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from vault.errors import UnreadableFile
+from vault.store.markdown import BOM, decode
+
+MAX_SOURCE_BYTES = 2**30
+
+
+def unreadable(path: Path, cause: object) -> UnreadableFile:
+    """The error for a file that can't be imported."""
+    return UnreadableFile(f"Can't read {path}: {getattr(cause, 'strerror', None) or cause}.")
+
+
+def read_text(path: Path, limit: int = MAX_SOURCE_BYTES) -> str:
+    """A file's text, by the rules for the vault's own files."""
+    try:
+        status = path.stat()
+        if not stat.S_ISREG(status.st_mode):
+            raise ValueError("it is not a regular file")
+        if status.st_size > limit:
+            raise ValueError(f"it is larger than the limit of {limit // 2**20:,} MiB")
+        return decode(path.read_bytes())[0].removeprefix(BOM)
+    except (OSError, ValueError) as error:
+        raise unreadable(path, error) from None
+
+
+def read_json(path: Path) -> Any:
+    """A JSON file's content. JavaScript can save half an emoji, which only `json` of our parsers takes."""
+    try:
+        return json.loads(read_text(path), strict=False)
+    except json.JSONDecodeError as error:
+        where = f"line {error.lineno}, column {error.colno}"
+        raise unreadable(path, f"it is not valid JSON ({error.msg} at {where})") from None
+    except (ValueError, RecursionError):
+        raise unreadable(path, "its JSON is nested too deeply, or holds a number that is too long") from None
+
+
+def markdown_files(folder: Path, failures: list[str]) -> Iterator[Path]:
+    """The Markdown files in and below a folder, in order, less hidden ones and editors' leftovers."""
+    for parent, folders, names in os.walk(
+        folder, onerror=lambda error: failures.append(str(unreadable(Path(error.filename), error)))
+    ):
+        folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
+        yield from (
+            Path(parent, name) for name in sorted(names) if is_markdown(name) and name[0] not in ".#~"
+        )
+
+
+def is_markdown(name: str) -> bool:
+    """Whether a file's name says that it is Markdown."""
+    return name.lower().endswith((".md", ".markdown"))

@@ -1,0 +1,142 @@
+"""The JSON stores of four DSH memory plugins, which are all lists of records with much the same fields."""
+
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from vault.errors import UnreadableFile
+from vault.importers.files import read_json, unreadable
+from vault.importers.haul import Haul, Item
+from vault.importers.values import ImportanceScale, as_number, as_text, as_time, as_words
+
+Record = dict[str, Any]
+
+AMEM = "dsh-memory-amem"
+_TEXT = ("content", "text", "value")
+_CREATED = ("createdAt", "created_at", "created", "timestampMs", "timestamp")
+_UPDATED = ("updatedAt", "updated_at", "updated")
+_KNOWN = {
+    *_TEXT,
+    *_CREATED,
+    *_UPDATED,
+    *("id", "key", "title", "context", "tags", "category", "keywords", "links", "importance"),
+    *("workspace", "seq", "sessionId", "pinned"),
+}
+# A value this short, such as "dark" or "3080", says nothing without its key.
+_BARE_VALUE_WORDS, _BARE_VALUE_CHARS = 3, 24
+
+
+def read_store(path: Path, content: Any) -> Haul:
+    """A plugin's one JSON file, recognised by its shape."""
+    if isinstance(content, dict) and isinstance(content.get("facts"), list):
+        return with_records(Haul("dsh-tool-memory", path), content["facts"])
+    if isinstance(content, dict) and isinstance(content.get("tables"), dict):
+        return _read_tables(Haul("dsh-memory", path), content["tables"])
+    if _is_record(content):
+        return with_records(Haul(AMEM, path), [content])
+    # dsh-memory-panel's envelope is not documented, so its records are taken from wherever they are.
+    groups = list(_groups(content))
+    lists = (
+        [content.get(name) for name in ("memories", "entries", "items")] if isinstance(content, dict) else []
+    )
+    if groups or any(value in ([], {}) for value in (content, *lists)):
+        return with_records(Haul("dsh-memory-panel", path), [record for group in groups for record in group])
+    raise unreadable(path, "it is neither a memvault export nor a list of records with `content` or `text`")
+
+
+def read_notes(folder: Path) -> Haul:
+    """dsh-memory-amem's `notes` folder. Its index is not needed, as it only lists the notes."""
+    haul = Haul(AMEM, folder)
+    notes = []
+    for path in sorted(folder.glob("[!.]*.json")):
+        with haul.attempt():
+            if _is_record(note := read_json(path)):
+                notes.append({"id": path.stem} | note)
+            elif path.name != "index.json":
+                raise unreadable(path, "it is not a note with `content`")
+    with_records(haul, notes).items.sort(key=lambda item: item.fields.get("created", 0))
+    return haul
+
+
+def with_records(haul: Haul, records: Sequence[object]) -> Haul:
+    """`haul` with an item for each record."""
+    scale = ImportanceScale((r.get("importance") for r in records if isinstance(r, dict)), haul.remarks)
+    for number, record in enumerate(records, 1):
+        record = {"text": record} if isinstance(record, str) else record
+        if isinstance(record, dict) and (item := _item(record, scale, haul)).text.strip():
+            haul.items.append(item)
+        else:
+            haul.remarks.add("Records with no text were left out", f"number {number}")
+    if records and not haul.items:
+        raise UnreadableFile(f"No record in {haul.path} has `content`, `text` or `value`.")
+    return haul
+
+
+def _read_tables(haul: Haul, tables: Record) -> Haul:
+    records = []
+    for name, table in tables.items():
+        rows = table.values() if isinstance(table, dict) else ()
+        if any(map(_is_record, rows)):
+            records += [{"id": key} | row if isinstance(row, dict) else row for key, row in table.items()]
+        elif table:
+            haul.remarks.add("Tables that hold no memories were left out", name)
+    records.sort(key=lambda row: (as_number(row.get("seq")) or 0) if isinstance(row, dict) else 0)
+    return with_records(haul, records)
+
+
+def _is_record(value: object) -> bool:
+    return isinstance(value, dict) and any(isinstance(value.get(name), str) for name in _TEXT)
+
+
+def _groups(content: object, depth: int = 3) -> Iterator[list[object]]:
+    """The lists of records in an envelope, and the maps from id to record."""
+    if isinstance(content, list) and any(map(_is_record, content)):
+        yield content
+    elif isinstance(content, dict) and depth:
+        yield from ([{"id": key} | value] for key, value in content.items() if _is_record(value))
+        for value in content.values():
+            if not _is_record(value):
+                yield from _groups(value, depth - 1)
+
+
+def _first(record: Record, names: Sequence[str]) -> object:
+    return next((record[name] for name in names if record.get(name) not in (None, "")), None)
+
+
+def _item(record: Record, scale: ImportanceScale, haul: Haul) -> Item:
+    text, key, title = (
+        as_text(value).strip() for value in (_first(record, _TEXT), *map(record.get, ("key", "title")))
+    )
+    if key and text and len(text) <= _BARE_VALUE_CHARS and len(text.split()) <= _BARE_VALUE_WORDS:
+        text = f"{key}: {text}"
+    elif key and text:
+        title = title or key
+    tags = (*as_words(record.get("tags")), *as_words(record.get("category")))
+    importance = scale.level(given := record.get("importance"))
+    if importance is None and given not in (None, ""):
+        haul.remarks.add("Importance that is not a known word became the default, and a tag", given)
+        tags += as_words(f"importance:{as_text(given)}")
+    for name in record:
+        if name not in _KNOWN:
+            haul.remarks.add("Fields that an entry has no place for were left out", name)
+    created = as_time(_first(record, _CREATED), haul.remarks)
+    updated = as_time(_first(record, _UPDATED), haul.remarks)
+    fields = {
+        "key": key,
+        "title": title,
+        "context": as_text(record.get("context")).strip(),
+        "tags": tuple(dict.fromkeys(tags)),
+        "keywords": as_words(record.get("keywords")),
+        "importance": importance,
+        "pinned": record.get("pinned") is True,
+        "created": created or updated,
+        "updated": updated or created,
+        "learned_in": as_text(record.get("sessionId")),
+    }
+    return Item(
+        text or title,
+        workspace=as_text(record.get("workspace")).strip(),
+        origin=as_text(record.get("id")),
+        links=as_words(record.get("links")),
+        fields={name: value for name, value in fields.items() if value},
+    )

@@ -1,0 +1,120 @@
+"""Telling what a path holds, and handing it to the right reader."""
+
+from collections.abc import Iterable
+from pathlib import Path
+
+from vault.core import Vault
+from vault.errors import NotFound, UnreadableFile
+from vault.importers import backup, claude_code, notes, plugins, transcripts
+from vault.importers.files import is_markdown, read_json, unreadable
+from vault.importers.haul import Haul
+from vault.importers.places import dsh_stores
+from vault.store.folder import SIDECAR, Folder
+from vault.store.journal import FILE_NAME
+from vault.store.sidecar import read_sidecar
+
+_SQLITE = b"SQLite format 3\0"
+
+
+def read_sources(vault: Vault, paths: Iterable[Path]) -> list[Haul]:
+    """Read each store, or each store in a program's home. Raises only if nothing at all can be read."""
+    hauls = []
+    for store in dict.fromkeys(store for path in paths for store in _stores(_existing(path))):
+        failed = Haul("unreadable", store)
+        with failed.attempt():
+            hauls.append(_read_folder(vault, store) if store.is_dir() else _read_file(store))
+        if failed.failures:
+            hauls.append(failed)
+    if hauls and all(haul.failures and not (haul.items or haul.turns) for haul in hauls):
+        raise UnreadableFile(hauls[0].failures[0])
+    return hauls
+
+
+def read_vault(vault: Vault, folder: Path) -> Haul:
+    """Another memvault folder, whole."""
+    with Vault(folder, settings=vault.settings, on_problem=lambda _: None) as other:
+        return backup.export(other).haul("memvault folder", folder)
+
+
+def _existing(path: Path) -> Path:
+    if not (path := path.expanduser()).exists():
+        raise NotFound(f"There is no file or folder {path}.")
+    # A link's own name may be the only thing that says what it is, as with a Claude Code `memory` folder.
+    return path.parent.resolve() / path.name if path.name not in ("", "..") else path.resolve()
+
+
+def _stores(path: Path) -> list[Path]:
+    """The stores in a program's home or one of its subfolders; any other path is a store itself."""
+    if path.name == "index.json" and (path.parent / "notes").is_dir():
+        return [path.parent / "notes"]
+    if not path.is_dir() or _is_vault(path):
+        return [path]
+    if (path / "state.db").is_file() or ((path / "memories").is_dir() and (path / "config.yaml").is_file()):
+        return [path / part for part in ("memories", "state.db") if (path / part).exists()]
+    patterns = ("projects/*/memory", "*/memory", "memory")
+    claude = sorted(found for p in patterns for found in path.glob(p) if claude_code.is_memory_folder(found))
+    if claude:
+        return claude
+    if (path / "openclaw.json").is_file() or path.name == ".openclaw":
+        return sorted(path.glob("workspace*/")) or [path]
+    if any(path.glob("MEMORY.md")):
+        return [path]
+    json_stores = [path / "memories.json"] if (path / "memories.json").is_file() else []
+    json_stores += [path / "notes"] if any(path.glob("notes/*.json")) else []
+    return dsh_stores(path) or json_stores or [path]
+
+
+def _is_vault(folder: Path) -> bool:
+    files = Folder(folder)
+    if (files.private / FILE_NAME).is_file():
+        return True
+    return read_sidecar(files.snapshot(SIDECAR).data).kind in ("ours", "newer")
+
+
+def _read_folder(vault: Vault, folder: Path) -> Haul:
+    if folder.resolve() == vault.folder.resolve():
+        return Haul("this vault", folder)
+    if _is_vault(folder):
+        return read_vault(vault, folder)
+    if claude_code.is_memory_folder(folder):
+        return claude_code.read_memory(folder)
+    if logs := [
+        log for above in ("", "*/", "*/*/") for log in sorted(folder.glob(above + transcripts.LOG_GLOB))
+    ]:
+        return transcripts.read_dsh(folder, logs)
+    if folder.name == "notes" and any(folder.glob("*.json")):
+        return plugins.read_notes(folder)
+    has_memory = any((folder / name).exists() for name in ("MEMORY.md", "USER.md", "memory"))
+    if has_memory and (folder / "SOUL.md").exists():
+        return notes.read_openclaw(folder)
+    haul = notes.read_folder(folder)
+    if not (haul.items or haul.failures or has_memory or folder.name in ("memories", "imemory", "notes")):
+        raise unreadable(
+            folder, "there is no Markdown in it, and no store that `memvault import --help` lists"
+        )
+    return haul
+
+
+def _read_file(path: Path) -> Haul:
+    if not path.is_file():
+        raise unreadable(path, "it is not a regular file")
+    if is_markdown(path.name):
+        haul = Haul("Markdown", path)
+        notes.add_files(haul, [path])
+        return haul
+    if ".jsonl" in path.suffixes:
+        return transcripts.read_dsh(path, [path])
+    if path.suffix == ".db" or _opens_with(path, _SQLITE):
+        return transcripts.read_hermes(path)
+    content = read_json(path)
+    return (
+        backup.read_export(path, content) if backup.is_export(content) else plugins.read_store(path, content)
+    )
+
+
+def _opens_with(path: Path, start: bytes) -> bool:
+    try:
+        with path.open("rb") as file:
+            return file.read(len(start)) == start
+    except OSError as error:
+        raise unreadable(path, error) from None
