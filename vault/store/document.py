@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from itertools import chain
 from typing import Literal, TypeVar
 
 from vault.errors import InvalidInput
@@ -52,9 +51,9 @@ class Document:
 
     def source(self) -> str:
         """The file's whole text."""
-        return "".join(
-            [self.lead, *chain.from_iterable(zip(self.gaps, self.sections, strict=True)), self.tail]
-        )
+        pieces = [self.lead] * (2 * len(self.sections) + 2)
+        pieces[1:-1:2], pieces[2:-1:2], pieces[-1] = self.gaps, self.sections, self.tail
+        return "".join(pieces)
 
     def headings(self) -> list[str]:
         """The heading of each entry."""

@@ -1,7 +1,9 @@
 """The edits of one change, gathered while the vault is locked."""
 
+from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from functools import cached_property
+from itertools import chain
 from typing import Any, Literal
 
 import msgspec
@@ -44,7 +46,7 @@ class Draft:
         self.room = HermesRoom(mirror.folder)
         self._mirror = mirror
         self._restrained = author.by == "auto" and not on_request
-        self._texts: dict[str, dict[str, Entry]] = {}
+        self._by_text: defaultdict[str, list[str]] = defaultdict(list)
         self._id_attempts: dict[str, int] = {}
 
     def get(self, entry_id: str) -> Entry | None:
@@ -54,10 +56,14 @@ class Draft:
 
     def find(self, text: str, file: str = MEMORY, session: str = "") -> Entry | None:
         """The entry that already says exactly this, in the file or its overflow."""
-        for name in (file, file + OVERFLOW):
-            known = self._texts_in(name).get(text)
-            entry = known and self.get(known.id)
-            if entry and entry.text == text and entry.file == name and entry.session in ("", session):
+        for entry in filter(
+            None, map(self.get, chain(self._mirror.state.ids_that_had(text), self._by_text[text]))
+        ):
+            if (
+                entry.text == text
+                and entry.file in (file, file + OVERFLOW)
+                and entry.session in ("", session)
+            ):
                 return entry
         return None
 
@@ -173,7 +179,7 @@ class Draft:
         if (file := self.room.place(before, after)) != after.file:
             after, place = replace(after, file=file), None
         self._note(before, after, place)
-        self._texts_in(after.file)[after.text] = after
+        self._by_text[after.text].append(after.id)
         if after.key:
             self._keys[_key_scope(after.key, after.file, after.session)] = after.id
         return after
@@ -200,11 +206,6 @@ class Draft:
 
     def _file(self, typed: str) -> str:
         return typed if typed == SKILLS or typed in self.workspaces else file_name(typed)
-
-    def _texts_in(self, file: str) -> dict[str, Entry]:
-        if file not in self._texts:
-            self._texts[file] = {entry.text: entry for entry in self._mirror.state.entries_in(file)}
-        return self._texts[file]
 
     @cached_property
     def _keys(self) -> dict[tuple[str, str, str], str]:

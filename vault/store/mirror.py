@@ -93,7 +93,7 @@ class Mirror:
         found = self._reconcile()
         change = Change(time=self.now(), source=self._hand(), by="human", edits=tuple(found.edits))
         with self._recording(found.delta, change):
-            if lost := taken_back(found.edits, self.state, self.history):
+            if change.source == EDITOR and (lost := taken_back(found.edits, self.state, self.history)):
                 files = ", ".join(sorted({self.folder.label(edit.entry.file) for edit in lost}))
                 reason = f"A save of {files} took back recent changes; the editor may have held an old copy."
                 edits = tuple(edit.inverse() for edit in lost)

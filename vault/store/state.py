@@ -1,6 +1,8 @@
 """The vault as last recorded, held in memory."""
 
-from collections.abc import Iterable, Iterator
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain
 
 import msgspec
 from msgspec.structs import replace
@@ -44,6 +46,7 @@ class State:
         self.entries: dict[str, Entry] = {}
         self.files: dict[str, FileState] = {}
         self._lines = _SidecarLines(self.entries)
+        self._by_text: defaultdict[str, list[str]] | None = None
 
     def file(self, name: str) -> FileState:
         """A file's record, empty if it was never seen."""
@@ -52,6 +55,13 @@ class State:
     def entries_in(self, name: str) -> list[Entry]:
         """A file's entries, from top to bottom."""
         return list(map(self.entries.__getitem__, self.file(name).ids))
+
+    def ids_that_had(self, text: str) -> list[str]:
+        """The ids of the entries with this text, and perhaps of some that no longer have it."""
+        if self._by_text is None:  # only writers ask, so readers are spared the index
+            self._by_text = defaultdict(list)
+            self._index_texts(self.entries.values())
+        return self._by_text.get(text, [])
 
     def apply(self, delta: Delta) -> None:
         """Take in a delta. Counts of use only ever grow."""
@@ -63,6 +73,7 @@ class State:
             self.entries[entry.id] = entry
             if old:
                 self.count_use(entry.id, old.hits, old.last_used)
+        self._index_texts(delta.entries)
         if not delta.files.keys() <= self.files.keys():
             self.files = {
                 name: self.file(name) for name in sorted({*self.files, *delta.files}, key=file_order)
@@ -78,11 +89,13 @@ class State:
     def sidecar(self) -> bytes:
         """The sidecar that describes this state."""
         layouts = {name: file.layout for name, file in self.files.items() if file.layout}
-        return render_sidecar(self._ordered_lines(), layouts)
+        ids = chain.from_iterable(file.ids for file in self.files.values())
+        return render_sidecar(map(self._lines.__getitem__, ids), layouts)
 
-    def _ordered_lines(self) -> Iterator[bytes]:
-        for file in self.files.values():
-            yield from map(self._lines.__getitem__, file.ids)
+    def _index_texts(self, entries: Iterable[Entry]) -> None:
+        if self._by_text is not None:
+            for entry in entries:
+                self._by_text[entry.text].append(entry.id)
 
 
 def with_use(entry: Entry, hits: int, last_used: float) -> Entry:
