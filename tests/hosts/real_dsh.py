@@ -20,11 +20,6 @@ _OURS = ("MEMVAULT_", "DSH_", "DEEPSEEK_", "XDG_", "HERMES_", "CLAUDE_")
 _QUIET = ("session-title-llm", "session-log-deepseek", "plugin-package-inventory-deepseek")
 
 
-def fact(text, quote, **fields):
-    """What the model answers when it learns one fact."""
-    return {"operations": [{"op": "add", "text": text, "quote": quote, "importance": 7, **fields}]}
-
-
 class Dsh:
     """A DSH home, a vault and a project folder, all with awkward names."""
 
@@ -147,12 +142,6 @@ class Running:
             if params.get("sessionId") == session and params.get("event", {}).get("type") == "turn/end":
                 assert params["event"]["data"]["reason"]["kind"] == "completed", params
                 return [sent for sent in model.agent_requests[known:] if sent.session == session]
-
-    def engine(self):
-        """The id of the engine, which is DSH's child."""
-        listing = subprocess.run(["ps", "-axww", "-o", "pid=,ppid=,args="], capture_output=True, text=True)
-        rows = (line.split(None, 2) for line in listing.stdout.splitlines() if "vault.hosts.engine" in line)
-        return next(int(pid) for pid, parent, _ in rows if int(parent) == self.process.pid)
 
     def _send(self, method, params):
         number = uuid.uuid4().hex

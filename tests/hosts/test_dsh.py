@@ -10,17 +10,16 @@ from pathlib import Path
 
 import pytest
 
+from tests.hosts.helpers import OPENER, QUESTION, STAGING, engine_of, fact
 from tests.hosts.messages_model import Call
-from tests.hosts.real_dsh import KEY, PATIENT, fact, installed
+from tests.hosts.real_dsh import KEY, PATIENT, installed
 from tests.support.programs import eventually
 from vault import tools
 
 pytestmark = pytest.mark.xdist_group("dsh")
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs ps and signals")
 
-OPENER = '<memvault-memory kind="opener">'
 PROFILE = "Is called Ingrid and writes {{x}} in templates"
-STAGING = "The staging server listens on port 3080"
 # Together these fill the opener, so that any other note has to be recalled.
 FILLER = [f"Ledger {number} of the archive is bound in {'plain grey cloth, ' * 5}" for number in range(4)]
 NEIGHBOUR = """
@@ -98,7 +97,7 @@ def test_a_fact_said_in_one_session_is_in_the_next_sessions_first_request(runnin
 
 
 def test_each_request_extends_the_one_before_and_nothing_is_injected_twice(running, dsh, session):
-    question = "Which port does the staging server listen on?"
+    question = QUESTION
     sent = running.turn(session, question)
     sent += running.turn(session, "Note it", Call("memory_add", {"content": "The oven runs ten degrees hot"}))
     sent += running.turn(session, f"{question} And does the oven run hot?")
@@ -112,12 +111,12 @@ def test_each_request_extends_the_one_before_and_nothing_is_injected_twice(runni
 
 
 def test_a_hand_edit_mid_session_shows_on_the_next_turn_whatever_that_is_about(running, dsh, session):
-    [first] = running.turn(session, "Which port does the staging server listen on?")
+    [first] = running.turn(session, QUESTION)
     dsh.write("MEMORY.md", dsh.read("MEMORY.md").strip().replace("3080", "3081"))
     dsh.write("USER.md", PROFILE.replace("Ingrid", "Inga"), *FILLER)
 
     [second] = running.turn(session, "Thanks")
-    [third] = running.turn(session, "Which port does the staging server listen on?")
+    [third] = running.turn(session, QUESTION)
 
     assert "3080" in first.text
     assert "port 3081" in second.text
@@ -217,7 +216,7 @@ def test_another_plugin_can_use_the_service(running, dsh, session):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="reads /proc")
 def test_the_engine_is_not_given_dshs_key(running):
-    variables = Path(f"/proc/{running.engine()}/environ").read_text()
+    variables = Path(f"/proc/{engine_of(running.process)}/environ").read_text()
 
     assert "MEMVAULT_CONFIG" in variables
     assert KEY not in variables
@@ -227,8 +226,8 @@ def test_the_engine_is_not_given_dshs_key(running):
 def test_killing_the_engine_costs_no_turn_and_repeats_nothing(running, dsh, session):
     running.turn(session, "Good morning")
 
-    for question in ("Which port does the staging server listen on?", "Which staging server port was it?"):
-        os.kill(running.engine(), signal.SIGKILL)
+    for question in (QUESTION, "Which staging server port was it?"):
+        os.kill(engine_of(running.process), signal.SIGKILL)
         [sent] = running.turn(session, question)
 
         assert [sent.text.count(text) for text in (OPENER, STAGING)] == [1, 1]

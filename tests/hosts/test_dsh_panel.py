@@ -1,12 +1,15 @@
 """The panel inside real DSH's web profile."""
 
+import json
 import os
 import signal
 
 import httpx
 import pytest
 
+from tests.hosts.helpers import engine_of
 from tests.hosts.real_dsh import PATIENT, installed
+from tests.support.programs import eventually
 
 pytestmark = pytest.mark.xdist_group("dsh-web")
 
@@ -75,6 +78,31 @@ def test_dshs_page_links_to_the_panel(user):
 def test_the_panel_comes_back_after_the_engine_is_killed(web, user):
     assert user.get("/memvault/api/entries").is_success
 
-    os.kill(web.engine(), signal.SIGKILL)
+    os.kill(engine_of(web.process), signal.SIGKILL)
 
     assert "port 3080" in user.get("/memvault/api/entries").text
+
+
+def test_a_session_of_the_web_profile_has_its_own_folders_notes_the_tools_and_the_skills(web, user, tmp_path):
+    def post(method, **request):
+        envelope = {"type": "client-request", "rpcId": method, "method": method}
+        return user.post(f"/api/{method}", json=envelope | {"payload": {"args": {"request": request}}}).json()
+
+    web.dsh.memvault("add", "--workspace", tmp_path, "This repository builds with cargo")
+    web.dsh.memvault("add", "--workspace", web.dsh.project, "This repository builds with pnpm")
+    skill = {"name": "learned-glaze", "description": "Glaze and fire the pots", "content": "Run make."}
+    web.dsh.write("skills.json", json.dumps({"skills": [skill]}))
+
+    session = post("session/create", cwd=str(tmp_path))["result"]["value"]["sessionId"]
+    post(
+        "session/prompt",
+        requestId="1",
+        sessionId=session,
+        mode="queue",
+        content=[{"type": "text", "text": "Hi"}],
+    )
+    [sent] = eventually(lambda: web.dsh.model.agent_requests, 90)
+
+    assert ("builds with cargo" in sent.text, "builds with pnpm" in sent.text) == (True, False)
+    assert "memory_search" in [tool["name"] for tool in sent.body["tools"]]
+    assert "Glaze and fire the pots" in sent.text

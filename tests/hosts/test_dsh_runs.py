@@ -8,12 +8,11 @@ import sys
 
 import pytest
 
+from tests.hosts.helpers import OPENER, engine_of, fact
 from tests.hosts.messages_model import Call
-from tests.hosts.real_dsh import PATIENT, fact, installed
+from tests.hosts.real_dsh import PATIENT, installed
 from tests.support.programs import eventually
 from vault.hosts.dsh import PLUGIN
-
-OPENER = '<memvault-memory kind="opener">'
 
 
 def test_a_one_shot_run_learns_before_it_exits_and_a_resume_does_not_open_twice(tmp_path):
@@ -67,10 +66,10 @@ def test_a_hung_engine_costs_no_turn_is_replaced_and_does_not_hold_up_the_exit(t
         running.initialize()
         eventually(lambda: OPENER in running.turn("first", "Hello")[0].text, 90)
 
-        os.kill(hung := running.engine(), signal.SIGSTOP)
+        os.kill(hung := engine_of(running.process), signal.SIGSTOP)
         [without] = running.turn("second", "Hello")
         eventually(lambda: OPENER in running.turn("second", "Hello again")[0].text, 90)
-        os.kill(replacement := running.engine(), signal.SIGSTOP)
+        os.kill(replacement := engine_of(running.process), signal.SIGSTOP)
         running.request("shutdown")
         running.process.stdin.close()
 

@@ -37,17 +37,17 @@ class Briefing:
             return []
         vault.refresh()
         disputes = vault.finder.disputes()
+        message = "\n".join(map(without_memory, caller.said)).strip()
         blocks: list[str] = []
 
         def shown() -> Shown:
-            return Shown(vault.store, disputes, [*visible, *blocks], host_entries)
+            return Shown(vault.store, disputes, [*visible, *blocks], host_entries, message)
 
         seen = shown()
         if not seen.has_opener:
             opener = vault.opening(workspace=caller.folder, session=caller.session, exclude=seen)
             blocks += filter(None, [opener.text])
             seen = shown()
-        message = "\n".join(filter(None, map(without_memory, caller.said))).strip()
         if message and (changes := self._changes(caller, seen, is_opener_new=bool(blocks))):
             blocks.append(changes)
             seen = shown()

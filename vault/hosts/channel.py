@@ -60,7 +60,7 @@ class Channel:
     def ask(self, params: object, timeout: float) -> Any:
         """The host's answer to a question for its model."""
         number = next(self._numbers)
-        self._asked[number] = waiting = queue.SimpleQueue()
+        waiting = self._asked.setdefault(number, queue.SimpleQueue())
         self._send({"ask": number, "params": params})
         try:
             answer = waiting.get(timeout=timeout)

@@ -4,26 +4,28 @@ Nothing is kept between steps, so the answer is right after a resume, a compacti
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 
 from vault.recall.prompt import SEPARATOR, TAG, as_data, dispute_note, with_id
+from vault.recall.selection import excerpt
 from vault.secrets import MASK
 from vault.store.change import Edit
 from vault.store.entry import Entry
 from vault.store.store import Store
 from vault.tools.result import DETAILS, FORGOTTEN, KIND
 
-_BLOCK = re.compile(rf'<{TAG} kind="(\w+)">\n[^\n]*\n\n((?:(?!<{TAG}).)*?)\n</{TAG}>', re.S)
 _WITH_ID = re.compile(r"\[([^\]\s]{1,64})\] ")
 _TITLE, _HEADING = re.compile(r"\A# .*\n"), re.compile(r"\A## .*\n")
 _BULLET = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+", re.M)
 _DISPUTED, _EXCERPT = "\n(Disputed: ", "\n(An excerpt; "
+_GIST_CHARS = 200  # every excerpt is longer
 
 
 class Shown:
     """Holds the id of each entry that the model sees as it is now.
 
-    `messages` are in order. `host_entries` are those that the host itself has put in its prompt.
+    `messages` are in order. `host_entries` are those that the host itself has put in its prompt. An entry of
+    which only an excerpt was shown counts if that holds the part nearest to `query`.
     """
 
     def __init__(
@@ -32,15 +34,17 @@ class Shown:
         disputes: Mapping[str, str],
         messages: Iterable[str],
         host_entries: Iterable[str] = (),
+        query: str = "",
     ) -> None:
         self.has_opener = False
         self._store = store
         self._disputes = disputes
+        self._query = query
         self._by_id: dict[str, str] = {}  # the latest version shown
         self._nameless = set(host_entries)  # an opener gives no ids
         # The host shows a file of headings and bullets as one entry, where we see many.
         self._outline = _BULLET.sub("", "\n".join(["", *(t for t in self._nameless if "\n" in t), ""]))
-        for kind, body in (block for message in messages for block in _BLOCK.findall(message)):
+        for kind, body in (block for message in messages for block in _blocks(message)):
             if kind == "opener":
                 self._read_opener(body)
             else:
@@ -62,7 +66,7 @@ class Shown:
         changed, gone = [], {}
         for entry_id in nameless | self._by_id:
             entry = self._store.get(entry_id)
-            if entry and not self._has_words(entry):
+            if entry and not (self._has_words(entry) or self._excerpt_of(entry)):
                 changed.append(entry)
             elif not entry and FORGOTTEN not in self._by_id.get(entry_id, ""):
                 gone[entry_id] = "" if entry_id in self._by_id else nameless[entry_id]
@@ -70,7 +74,8 @@ class Shown:
 
     def _is_current(self, entry: Entry) -> bool:
         if not self._has_words(entry):
-            return False
+            piece = self._excerpt_of(entry)
+            return bool(piece) and excerpt(as_data(entry.text), self._query, _GIST_CHARS).strip("…") in piece
         if entry.id not in self._disputes:
             return True
         note = as_data(dispute_note(self._disputes[entry.id]))
@@ -79,12 +84,17 @@ class Shown:
     def _has_words(self, entry: Entry) -> bool:
         if (part := self._by_id.get(entry.id)) is None:
             return self._was_nameless(entry.text)
-        words = part.partition(_DISPUTED)[0].partition(_EXCERPT)[0]
+        words = part.partition(_DISPUTED)[0]
         # Masking is most of the cost of a long session's step, and few entries need it.
-        if with_id(entry) in (words, part) or as_data(with_id(entry)) in (words, part):
-            return True
+        return with_id(entry) in (words, part) or as_data(with_id(entry)) in (words, part)
+
+    def _excerpt_of(self, entry: Entry) -> str:
+        """The excerpt that was shown last, if the entry still says that."""
+        words = self._by_id.get(entry.id, "").partition(_DISPUTED)[0].partition(_EXCERPT)[0]
+        if len(words) < _GIST_CHARS:
+            return ""
         piece = words.removeprefix(as_data(with_id(entry, "")))
-        return "…" in (piece[:1], piece[-1:]) and piece.strip("…") in as_data(entry.text)
+        return piece if "…" in (piece[:1], piece[-1:]) and piece.strip("…") in as_data(entry.text) else ""
 
     def _was_nameless(self, text: str) -> bool:
         if text in self._nameless or f"\n{text}\n" in self._outline:
@@ -104,3 +114,11 @@ class Shown:
         for part in body.split(SEPARATOR):
             if named := _WITH_ID.match(part):
                 self._by_id[named[1]] = (has_details and part.rpartition(DETAILS)[0]) or part
+
+
+def _blocks(message: str) -> Iterator[tuple[str, str]]:
+    """The kind and the body of each fenced block."""
+    for rest in message.split(f'<{TAG} kind="')[1:]:
+        inside, closed, _ = rest.partition(f"\n</{TAG}>")
+        if closed:
+            yield inside.partition('"')[0], inside.partition("\n\n")[2]

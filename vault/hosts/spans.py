@@ -26,7 +26,7 @@ class _Loader(yaml.SafeLoader):
     """Reads an application's own tags, such as DSH's `!!js`, as the text that they hold."""
 
 
-_Loader.add_constructor(None, lambda _loader, node: str(node.value))  # type: ignore[arg-type]
+_Loader.add_constructor(None, lambda _loader, node: str(node.value))
 
 
 def load_yaml(text: str) -> Any:
@@ -36,7 +36,9 @@ def load_yaml(text: str) -> Any:
 
 def yaml_spans(text: str) -> Span:
     """The root of a YAML text that holds a value."""
-    return _from_node(yaml.compose(text, _Loader), text, 0)
+    root = yaml.compose(text, _Loader)
+    assert root
+    return _from_node(root, text, 0)
 
 
 def json_spans(text: str, start: int = 0) -> Span:

@@ -45,7 +45,7 @@ _WORDS: dict[str, dict[str, object]] = {
 }
 
 
-class Arguments(msgspec.Struct, frozen=True, kw_only=True):
+class Arguments(msgspec.Struct, kw_only=True):
     """No arguments; the base of the rest."""
 
 

@@ -18,7 +18,8 @@ from vault.tools.caller import Caller
 from vault.tools.result import PREVIEW_CHARS, Result, answer, described, fitting, preview
 
 if TYPE_CHECKING:
-    from vault.learn.sessions import Session, Turn
+    from vault.learn.sessions import Session
+    from vault.learn.turns import Turn
 
 _MOST = 50
 _PAGE_CHARS = 12_000

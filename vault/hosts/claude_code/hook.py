@@ -80,14 +80,14 @@ def _opener_at_start(caller: Caller) -> str:
 
 def _learn_in_background(vault: Vault) -> None:
     """A hook holds up the answer, so the model call is left to a process of its own."""
-        subprocess.Popen(
-            command(__spec__.name, str(vault.folder), "--learn"),
-            stdin=subprocess.DEVNULL,
-            stdout=subprocess.DEVNULL,
-            stderr=subprocess.DEVNULL,
-            start_new_session=True,
-            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        )
+    subprocess.Popen(
+        command(__spec__.name, str(vault.folder), "--learn"),
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+    )
 
 
 def _learn(vault: Vault) -> None:

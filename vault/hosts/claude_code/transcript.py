@@ -20,7 +20,8 @@ _NOT_SAID = re.compile(r"\s*(<(command-|local-command-|bash-|task-notification)|
 def visible(path: Path) -> list[str] | None:
     """What hooks and our tools have shown since the last compaction; `None` if nothing is written yet."""
     rows = list(takewhile(lambda row: row.get("subtype") != "compact_boundary", _newest_first(path)))
-    texts, our_calls = [], set()
+    texts: list[str] = []
+    our_calls = set()
     for row in reversed(rows):
         if value_at(row, "attachment", "type") == "hook_additional_context":
             texts += map(str, items_at(row, "attachment", "content"))

@@ -130,7 +130,7 @@ export class Engine {
 
   /** Calls a method that may be waiting for a model or a lock. */
   async patiently(method, params, seconds) {
-    return within(seconds, (await this.ready()).call(method, params))
+    return within(seconds, this.ready(seconds).then((run) => run.call(method, params)))
   }
 
   async close() {

@@ -3,6 +3,8 @@
 It runs in Hermes's interpreter, where memvault need not be installed, and only translates for the engine.
 """
 
+# mypy: disable-error-code="import-not-found"
+
 import json
 import sqlite3
 from contextlib import closing, suppress

@@ -53,7 +53,8 @@ class _Run:
 
     def call(self, method: str, params: dict[str, Any]) -> Future[Any]:
         number = next(self._numbers)
-        self._calls[number] = answer = Future()
+        answer: Future[Any] = Future()
+        self._calls[number] = answer
         line = json.dumps({"id": number, "method": method, "params": params}).encode() + b"\n"
         # A hung engine stops reading, and a write to its full pipe must not hold up the turn.
         threading.Thread(target=self._send, args=(line,), daemon=True).start()
