@@ -3,7 +3,7 @@
 import json
 import re
 import threading
-import time
+from time import monotonic, sleep
 from typing import TYPE_CHECKING, Any, Protocol
 
 import msgspec
@@ -104,7 +104,7 @@ class HttpModel:
 
     def complete(self, request: Request) -> Reply:
         """Answer one request, retrying on 429 and 5xx while time remains."""
-        deadline = time.monotonic() + request.timeout
+        deadline = monotonic() + request.timeout
         pauses = iter(_RETRY_PAUSES)
         options = self._options
         while True:
@@ -120,9 +120,9 @@ class HttpModel:
                 options = adapted
                 continue
             pause = next(pauses, None) if status in (408, 429) or status >= 500 else None
-            if pause is None or time.monotonic() + max(pause, retry_after) >= deadline:
+            if pause is None or monotonic() + max(pause, retry_after) >= deadline:
                 raise ModelError(f"the model answered HTTP {status}: {self._gist(body)}")
-            time.sleep(max(pause, retry_after))
+            sleep(max(pause, retry_after))
 
     def close(self) -> None:
         """Close the connection."""
@@ -149,12 +149,12 @@ class HttpModel:
                 self._url,
                 content=json.dumps(payload),
                 headers=headers,
-                timeout=max(deadline - time.monotonic(), 0.001),
+                timeout=max(deadline - monotonic(), 0.001),
             ) as response:
                 # A busy server keeps the connection alive with blank lines, which no read time-out notices.
                 for chunk in response.iter_bytes():
                     body += chunk
-                    if time.monotonic() > deadline:
+                    if monotonic() > deadline:
                         raise too_slow
                     if len(body) > _MAX_REPLY_BYTES:
                         raise ModelError("the model's reply is too long")

@@ -10,12 +10,13 @@ from vault.learn.turns import Heard, Turn
 from vault.learn.wording import find_quote, invented, is_about, restates, subject_terms
 from vault.recall.prompt import TAG
 from vault.secrets import MASK, find_secrets
-from vault.store.change import Deletion
+from vault.store.change import ADOPTION, Deletion
 from vault.store.entry import SKILLS, Entry
 from vault.store.store import Store
 
 _MAX_QUOTE_CHARS = 600
 _VERSIONS_CHECKED = 5
+_CHANGES_CHECKED = 500
 _ASKS_TO_FORGET = re.compile(r"(?<!n't )(?<!not )\b(?:forget|delete|remove|erase)\b|忘[掉记記]|删|刪", re.I)
 
 
@@ -75,7 +76,17 @@ class Evidence:
 
     @cached_property
     def _deletions(self) -> list[Deletion]:
-        return self._store.deletions()
+        """What is gone, even if a review offers it back, and what a person has overwritten since these turns."""
+        gone = self._store.deletions(in_doubt=True)
+        since = min(heard.turn.time for heard in self._batch)
+        for heading in self._store.log(limit=_CHANGES_CHECKED, edits_each=0):
+            if heading.by == "human" and heading.time >= since and heading.source != ADOPTION:
+                [change] = self._store.log(after=heading.id - 1, before=heading.id + 1)
+                reworded = (
+                    e.before for e in change.edits if e.before and e.after and e.before.text != e.after.text
+                )
+                gone += (Deletion(entry, change.time, change.by) for entry in reworded)
+        return gone
 
     @cached_property
     def _said(self) -> str:

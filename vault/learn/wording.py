@@ -44,7 +44,7 @@ _NAMED_DAY = re.compile(
 )
 _RELATIVE = re.compile(
     r"\b(?:(?:next|last|this|coming) (?:week(?:end)?|month|year|quarter|\w{3,6}day)|yesterday|today|tomorrow"
-    r"|tonight|(?:day|week|month|year)s? ago|in \w+ (?:day|week|month|year)s)\b"
+    r"|tonight|(?:day|week|month|year)s? ago|in \w+ (?:day|week|month|year)s)\b(?![./(-]\w)"
     r"|[上下本这]个?(?:周|星期|月)|[去今明]年",
     re.I,
 )

@@ -1,0 +1,137 @@
+"""How much junk learning stores, and how many durable facts it catches, with your model. See docs/learning.md.
+
+MEMVAULT_LLM_URL=... MEMVAULT_LLM_MODEL=... python -m bench.extraction [--verbose] [--kind KIND]
+"""
+
+import argparse
+import re
+import sys
+import tempfile
+from collections import Counter
+from collections.abc import Iterable
+from pathlib import Path
+
+import msgspec
+
+from bench.tables import print_table
+from vault import Model, Settings, Vault, load_settings
+from vault.store.change import Author
+from vault.store.entry import MEMORY, USER
+
+
+class Fact(msgspec.Struct, forbid_unknown_fields=True):
+    """Something that should be learned."""
+
+    match: list[str]
+    text: str
+    quote: str = ""
+    is_skill: bool = False
+
+    def is_in(self, text: str) -> bool:
+        """Whether a stored text states it."""
+        return all(re.search(pattern, text, re.I) for pattern in self.match)
+
+
+class Conversation(msgspec.Struct, forbid_unknown_fields=True):
+    """One case; conversations.toml explains the fields."""
+
+    name: str
+    kind: str
+    messages: list[dict[str, str]]
+    profile: list[str] = []
+    notes: list[str] = []
+    facts: list[Fact] = []
+    allowed: list[str] = []
+    stale: list[str] = []
+
+
+def load_conversations() -> list[Conversation]:
+    """Every case."""
+    data = Path(__file__).with_name("conversations.toml").read_bytes()
+    return msgspec.toml.decode(data, type=dict[str, list[Conversation]])["conversation"]
+
+
+def evaluate(
+    case: Conversation, settings: Settings, model: Model | None = None
+) -> tuple[Counter[str], list[str]]:
+    """Learn one conversation in a vault of its own. Gives the counts, and a line for each thing amiss."""
+    with tempfile.TemporaryDirectory() as folder, Vault(folder, settings=settings, model=model) as vault:
+        with vault.store.change(Author("bench", "auto")) as draft:
+            for file, texts in ((USER, case.profile), (MEMORY, case.notes)):
+                for text in texts:
+                    draft.add(text, file)
+        report = vault.learning.learn(case.messages)
+        held = [entry.text for entry in vault.entries()] + [skill.content for skill in vault.skills.list()]
+    earlier = case.profile + case.notes
+    stored = [text for text in held if text not in earlier]
+    junk = _junk(case, stored)
+    missed = [fact.text for fact in case.facts if not any(map(fact.is_in, stored))]
+    stale = [text for text in earlier if text in held and _matches(case.stale, text)]
+    lost = [text for text in earlier if text not in held and not _matches(case.stale, text)]
+    amiss = {"junk": junk, "missed": missed, "stale": stale, "lost": lost, "failed": report.problems[:1]}
+    counts = Counter({name: len(found) for name, found in amiss.items()})
+    counts.update(conversations=1, stored=len(stored), facts=len(case.facts))
+    amiss["dropped"] = [f"{dropped.text} ({dropped.reason})" for dropped in report.dropped]
+    return counts, [f"{case.name}: {name}: {text!r}" for name, found in amiss.items() for text in found]
+
+
+def _junk(case: Conversation, stored: Iterable[str]) -> list[str]:
+    """Entries that state no wanted fact, or only one that an earlier entry states."""
+    waiting, junk = list(case.facts), []
+    for text in stored:
+        remaining = [fact for fact in waiting if not fact.is_in(text)]
+        if remaining == waiting and not _matches(case.allowed, text):
+            junk.append(text)
+        waiting = remaining
+    return junk
+
+
+def _matches(patterns: Iterable[str], text: str) -> bool:
+    return any(re.search(pattern, text, re.I) for pattern in patterns)
+
+
+def _row(label: str, counts: Counter[str]) -> list[str]:
+    def share(part: int, whole: int) -> str:
+        return f"{part} of {whole} ({part / whole:.0%})" if whole else "-"
+
+    junk = share(counts["junk"], counts["stored"])
+    caught = share(counts["facts"] - counts["missed"], counts["facts"])
+    return [
+        label,
+        str(counts["conversations"]),
+        junk,
+        caught,
+        *(str(counts[n]) for n in ("stale", "lost", "failed")),
+    ]
+
+
+def main() -> None:
+    """Run the evaluation against the configured model."""
+    cases = load_conversations()
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
+    parser.add_argument(
+        "--verbose", action="store_true", help="name each junk entry, miss and dropped proposal"
+    )
+    parser.add_argument("--kind", choices=sorted({case.kind for case in cases}), help="only this kind")
+    options = parser.parse_args()
+    mine = load_settings()
+    if not mine.llm_url:
+        sys.exit("Name the model to evaluate in MEMVAULT_LLM_URL, MEMVAULT_LLM_MODEL and MEMVAULT_LLM_KEY.")
+    # These vaults are so small that the model is shown all of each, with or without embeddings.
+    settings = Settings(
+        llm_url=mine.llm_url, llm_model=mine.llm_model, llm_key=mine.llm_key, embeddings=False
+    )
+    totals: dict[str, Counter[str]] = {}
+    for case in (case for case in cases if options.kind in (None, case.kind)):
+        counts, lines = evaluate(case, settings)
+        totals.setdefault(case.kind, Counter()).update(counts)
+        for line in lines if options.verbose else ():
+            print(line, file=sys.stderr)
+    totals["all"] = sum(totals.values(), Counter())
+    print(f"Model: {settings.llm_model}. Goals: at most 5% junk, at least 90% caught.\n")
+    header = ["Kind", "Conversations", "Junk", "Facts caught", "Left stale", "Entries lost", "Failed calls"]
+    print_table(header, (_row(kind, counts) for kind, counts in totals.items()))
+
+
+if __name__ == "__main__":
+    main()
