@@ -23,7 +23,8 @@ Json = dict[str, Any]
 Handler = Callable[[Vault, Any], object]
 
 _LINK_PREVIEW_CHARS = 120
-_EDITS_SHOWN = 20
+_EDITS_IN_HISTORY = 20
+_MOST_EDITS = 200
 _MOST_HITS = 200
 _MOST_LOOSE_HITS = 3
 _RANKS: dict[arguments.Order, Callable[[Entry], tuple[float, ...]]] = {
@@ -100,14 +101,13 @@ def why(vault: Vault, asked: arguments.Question) -> Any:
 
 def history(vault: Vault, asked: arguments.Log) -> list[Json]:
     """Changes, newest first."""
-    changes = vault.log(asked.limit, entry_id=asked.entry, before=asked.before, edits_each=_EDITS_SHOWN)
+    changes = vault.log(asked.limit, entry_id=asked.entry, before=asked.before, edits_each=_EDITS_IN_HISTORY)
     return [_with_diffs(change) for change in changes]
 
 
 def undo(vault: Vault, asked: arguments.Undo) -> Json:
     """Take a change back."""
-    undone = vault.undo(asked.id, entry_id=asked.entry)
-    return _with_diffs(replace(undone, edits=undone.edits[:_EDITS_SHOWN]))
+    return _with_diffs(vault.undo(asked.id, entry_id=asked.entry))
 
 
 def reviews(vault: Vault, asked: arguments.Page) -> list[Json]:
@@ -197,7 +197,8 @@ def _own_change(vault: Vault, entry_id: str, after: int) -> int | None:
 
 
 def _with_diffs(group: Change | Review) -> Json:
-    return {**plain(replace(group, edits=())), "edits": [_edit(edit) for edit in group.edits]}
+    edits = [_edit(edit) for edit in group.edits[:_MOST_EDITS]]
+    return {"size": len(group.edits), **plain(replace(group, edits=())), "edits": edits}
 
 
 def _edit(edit: Edit) -> Json:

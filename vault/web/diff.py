@@ -9,15 +9,15 @@ Piece = tuple[Literal["same", "removed", "added"], str]
 
 # Chinese and Japanese have no spaces, so there each character is a word.
 _WORDS = re.compile(r"[^\W\u2e80-\u9fff]+|\s+|.", re.S)
-_MOST_WORDS = 20_000  # the comparison is quadratic
+_LONGEST_COMPARED = 20_000  # the comparison is quadratic
 _LEAST_IN_COMMON = 0.4  # below it, the few shared words are chance and only get in the way
 
 
 def word_diff(old: str, new: str) -> list[Piece]:
     """Pieces in reading order. All but the added ones spell `old`, and all but the removed ones `new`."""
+    if max(len(old), len(new)) > _LONGEST_COMPARED:
+        return [("same", old)] if old == new else _replaced(old, new)
     before, after = _WORDS.findall(old), _WORDS.findall(new)
-    if max(len(before), len(after)) > _MOST_WORDS:
-        return _replaced(old, new)
     pieces: list[Piece] = []
     removed = added = ""
     for step in Indel.opcodes(before, after):

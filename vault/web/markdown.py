@@ -2,6 +2,7 @@
 
 import html
 import re
+from functools import lru_cache
 
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
@@ -26,6 +27,11 @@ def render(text: str) -> str:
     """Markdown as HTML."""
     if len(text) > _LONGEST_RENDERED:
         return f"<pre>{html.escape(text)}</pre>"
+    return _parsed(text)
+
+
+@lru_cache(512)  # every change to the vault has the page ask for its entries again
+def _parsed(text: str) -> str:
     tokens = _PARSER.parse(text)
     for token in tokens:
         _adapt(token)

@@ -9,6 +9,7 @@ from itertools import groupby
 from pathlib import Path
 
 from vault.core import Vault
+from vault.osnames import from_os
 from vault.store.entry import Entry
 from vault.web.markdown import render
 
@@ -51,7 +52,7 @@ def render_html(vault: Vault) -> str:
     today = time.strftime("%Y-%m-%d", time.localtime(vault.store.now()))
     return _PAGE.format(
         policy=f"default-src 'none'; style-src {_source(style)}; script-src {_source(script)}; base-uri 'none'",
-        name=escape(vault.folder.name),
+        name=escape(from_os(vault.folder.name)),
         lead=_either(
             f"A read-only copy of this memvault, made on {today}.", f"memvault 只读副本，导出于 {today}。"
         ),

@@ -12,10 +12,13 @@ if (navigator.language.startsWith("zh")) {
 document.querySelector("search").hidden = false;
 
 function search() {
-  texts ??= articles.map((article) => folded([...article.querySelectorAll("[data-searched]")].map((part) => part.textContent).join(" ")));
+  texts ??= articles.map((article) =>
+    folded([...article.querySelectorAll("[data-searched]")].map((part) => part.textContent).join(" ")),
+  );
   const words = folded(input.value).split(/\s+/);
   articles.forEach((article, place) => (article.hidden = !words.every((word) => texts[place].includes(word))));
-  for (const section of document.querySelectorAll("section")) section.hidden = !section.querySelector("article:not([hidden])");
+  for (const section of document.querySelectorAll("section"))
+    section.hidden = !section.querySelector("article:not([hidden])");
   const shown = articles.filter((article) => !article.hidden).length;
   document.querySelector("output").value = input.value ? `${shown} / ${articles.length}` : "";
 }

@@ -48,7 +48,10 @@ async function request(path, options) {
   const answer = await response.json().catch(() => undefined);
   if (response.ok && answer !== undefined) return answer;
   if (response.status === 401) {
-    throw new ApiError(t("This page is not signed in. Open the address that memvault serve printed, or sign in to DSH again."), 401);
+    throw new ApiError(
+      t("This page is not signed in. Open the address that memvault serve printed, or sign in to DSH again."),
+      401,
+    );
   }
   throw new ApiError(answer?.error ?? `${response.status} ${response.statusText}`, response.status);
 }

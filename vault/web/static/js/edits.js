@@ -37,7 +37,11 @@ function editItem({ action, before, after, diff }, control) {
     h("span.verb", ACTIONS[action]),
     h(
       "div",
-      h("p.diff", { dir: "auto" }, diff.map(([kind, text]) => h(ELEMENTS[kind], text))),
+      h(
+        "p.diff",
+        { dir: "auto" },
+        diff.map(([kind, text]) => h(ELEMENTS[kind], text)),
+      ),
       before && after && changedFields(before, after),
       after?.quote && after.quote !== before?.quote && quotation(after.quote),
     ),

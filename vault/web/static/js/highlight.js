@@ -9,7 +9,12 @@ export function highlight(container, query) {
     while (walker.nextNode()) {
       const node = walker.currentNode;
       for (const { index, 0: found } of node.data.matchAll(pattern)) {
-        const ends = { startContainer: node, startOffset: index, endContainer: node, endOffset: index + found.length };
+        const ends = {
+          startContainer: node,
+          startOffset: index,
+          endContainer: node,
+          endOffset: index + found.length,
+        };
         marks.add(new StaticRange(ends));
       }
     }

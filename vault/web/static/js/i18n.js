@@ -1,12 +1,11 @@
 // The page's language. English phrases are their own keys, and `zh.js` has the Chinese for each.
 
-import { chinese } from "./zh.js";
-
 const LANGUAGE = "memvault.language";
 
 const isChinese = (localStorage.getItem(LANGUAGE) ?? navigator.language).startsWith("zh");
 export const locale = isChinese ? "zh-CN" : navigator.language.startsWith("en") ? navigator.language : "en";
 export const otherLanguage = isChinese ? { code: "en", name: "English" } : { code: "zh-CN", name: "中文" };
+const { chinese } = isChinese ? await import("./zh.js") : { chinese: {} };
 const numbers = new Intl.NumberFormat(locale);
 
 export function switchLanguage() {
@@ -20,7 +19,7 @@ export function number(value) {
 
 /** A phrase, with each `{name}` filled in from `values`. */
 export function t(phrase, values = {}) {
-  const wording = isChinese && Object.hasOwn(chinese, phrase) ? chinese[phrase] : phrase;
+  const wording = Object.hasOwn(chinese, phrase) ? chinese[phrase] : phrase;
   return wording.replace(/\{(\w+)\}/g, (slot, name) =>
     typeof values[name] === "number" ? number(values[name]) : (values[name] ?? slot),
   );

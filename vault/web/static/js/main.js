@@ -60,6 +60,6 @@ addEventListener("hashchange", async () => {
   focusHeading();
   await refresh();
 });
-await openView();
 writes.addEventListener("done", refresh);
-follow(refresh, showConnection);
+const opened = openView();
+follow(() => opened.then(refresh), showConnection);

@@ -21,6 +21,11 @@ export function iconButton(name, label, onclick, attributes = {}) {
   return h("button.icon-button", { ...named, ...attributes }, icon(name));
 }
 
+/** For a button whose row then goes: the second half of a double click would land on the next row's. */
+export function firstClickOnly(run) {
+  return (event) => event.detail < 2 && run();
+}
+
 export function heading(title, lead, ...actions) {
   return h("header.page-head", h("div", h("h1", { tabindex: -1 }, title), h("p", lead)), actions);
 }
@@ -79,7 +84,9 @@ export function entryLink(entry) {
 }
 
 export function ownerLabel(owner) {
-  return owner === "auto" ? h("span.owner.auto", icon("spark"), t("Agent")) : h("span.owner", icon("person"), t("You"));
+  return owner === "auto"
+    ? h("span.owner.auto", icon("spark"), t("Agent"))
+    : h("span.owner", icon("person"), t("You"));
 }
 
 export function quotation(words) {

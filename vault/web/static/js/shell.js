@@ -50,13 +50,19 @@ export function buildShell() {
 export function showView(name, element) {
   document.title = `${TITLES[name]} · memvault`;
   for (const tab of tabs) tab.ariaCurrent = tab.dataset.view === name ? "page" : null;
-  tabs.find((tab) => tab.ariaCurrent).scrollIntoView({ block: "nearest", inline: "center" });
+  requestAnimationFrame(centreCurrentTab);
   fill(stage, element);
-  scrollTo(0, 0);
+}
+
+/** At phone width the tabs scroll sideways. */
+function centreCurrentTab() {
+  const tab = tabs.find((tab) => tab.ariaCurrent);
+  tab.parentNode.scrollLeft = tab.offsetLeft - (innerWidth - tab.offsetWidth) / 2;
 }
 
 export function focusHeading() {
   stage.querySelector("h1").focus({ preventScroll: true });
+  scrollTo(0, 0);
 }
 
 export function showStats(stats) {
@@ -64,8 +70,12 @@ export function showStats(stats) {
   folder.title = stats.folder;
   const numbers = { memories: stats.entries, review: stats.reviews, skills: stats.skills };
   for (const [view, count] of Object.entries(numbers)) fill(counts[view], count > 0 && number(count));
+  requestAnimationFrame(centreCurrentTab);
   counts.review.title = counted(stats.reviews, "{n} review is waiting", "{n} reviews are waiting");
-  fill(problems, stats.problems.map((problem) => notice(problem)));
+  fill(
+    problems,
+    stats.problems.map((problem) => notice(problem)),
+  );
 }
 
 export function showConnection(error) {

@@ -47,7 +47,8 @@ export const chinese = {
   "Consolidation": "整理",
 
   // Memories
-  "Plain Markdown files. Change them here or in any editor.": "都是普通的 Markdown 文件，在这里或任何编辑器里都能改。",
+  "Plain Markdown files. Change them here or in any editor.":
+    "都是普通的 Markdown 文件，在这里或任何编辑器里都能改。",
   "New memory": "新建记忆",
   "Search by words or meaning": "按词语或含义搜索",
   "Order": "排序",
@@ -59,7 +60,8 @@ export const chinese = {
   "{n} results, best first": "{n} 条结果，最相关的在前",
   "Less likely": "可能不太相关",
   "No close match. These come nearest": "没有很匹配的，以下最接近",
-  "Try other words or fewer filters. Deleted memories are in the history.": "换个说法或减少筛选条件试试。已删除的记忆在历史里。",
+  "Try other words or fewer filters. Deleted memories are in the history.":
+    "换个说法或减少筛选条件试试。已删除的记忆在历史里。",
   "No memories yet": "还没有记忆",
   "Your agent adds them as you talk. You can also write the first one here, or in MEMORY.md.":
     "智能体会在对话中逐渐记下。你也可以在这里或 MEMORY.md 中写下第一条。",
@@ -110,14 +112,16 @@ export const chinese = {
   "Discard your changes?": "放弃这些修改吗？",
   "This memory was deleted while you were editing it.": "你编辑期间，这条记忆已被删除。",
   "Add it again": "重新添加",
-  "This memory changed while you were editing it. Nothing was overwritten.": "你编辑期间，这条记忆被改动了。没有覆盖任何内容。",
+  "This memory changed while you were editing it. Nothing was overwritten.":
+    "你编辑期间，这条记忆被改动了。没有覆盖任何内容。",
   "Now in the file": "文件中的版本",
   "Your version": "你的版本",
   "Keep this one": "保留这个",
   "Save mine instead": "改用我的",
 
   // What the agent sees
-  "The exact text that it is given, with secrets masked. Looking counts as no use.": "智能体收到的原文，密钥已遮盖。在这里查看不计入使用次数。",
+  "The exact text that it is given, with secrets masked. Looking here does not count as use.":
+    "智能体收到的原文，密钥已遮盖。在这里查看不计入使用次数。",
   "Working in": "所在项目",
   "No project": "不在项目中",
   "When a session starts": "会话开始时",
@@ -126,9 +130,11 @@ export const chinese = {
   "{used} of {limit} characters": "{used} / {limit} 字符",
   "{n} left out": "{n} 条未放入",
   "Nothing was left out": "全部都放得下",
-  "They can still be recalled. Pin one, or raise its importance, to bring it in.": "它们仍可被召回。置顶或提高重要度即可放入。",
+  "They can still be recalled. Pin one, or raise its importance, to bring it in.":
+    "它们仍可被召回。置顶或提高重要度即可放入。",
   "Nothing to open with": "还没有开场记忆",
-  "The profile, pinned memories and the most important notes will show here.": "个人档案、置顶的记忆和最重要的笔记会显示在这里。",
+  "The profile, pinned memories and the most important notes will show here.":
+    "个人档案、置顶的记忆和最重要的笔记会显示在这里。",
   "Message": "消息",
   "Type what you might say to your agent": "输入一句你可能对智能体说的话",
   "Try it": "试一试",
@@ -149,7 +155,9 @@ export const chinese = {
   "Looking for duplicates, conflicts and unused memories…": "正在查找重复、冲突和不再使用的记忆…",
   "See what changed": "查看改动",
   "Nothing is waiting": "没有待审的内容",
-  "When the agent wants to change something that you wrote, it asks here first.": "智能体想改你写的内容时，会先在这里征求同意。",
+  "When the agent wants to change something that you wrote, it asks here first.":
+    "智能体想改你写的内容时，会先在这里征求同意。",
+  "{n} more follow once these are decided.": "处理完这些后还有 {n} 项。",
   "Suggestion": "建议",
   "Disputed": "有争议",
   "Lost in a save": "保存时丢失",
@@ -168,7 +176,8 @@ export const chinese = {
   "Any change can be undone alone, and later ones stay.": "每次改动都能单独撤销，之后的改动不受影响。",
   "The changes to one memory.": "这条记忆的全部改动。",
   "No changes yet": "还没有改动",
-  "Every change shows here, whether you, your editor or your agent made it.": "你、编辑器或智能体做的每次改动都会显示在这里。",
+  "Every change shows here, whether you, your editor or your agent made it.":
+    "你、编辑器或智能体做的每次改动都会显示在这里。",
   "Undo change {id}": "撤销改动 {id}",
   "Undo only this edit": "只撤销这一处",
   "undoes #{id}": "撤销了 #{id}",
@@ -176,12 +185,15 @@ export const chinese = {
   "Older": "更早",
 
   // Skills and past sessions
-  "Procedures that the agent has learned. To reword one, edit skills.json.": "智能体学会的做法。要修改措辞，请编辑 skills.json。",
+  "Procedures that the agent has learned. To reword one, edit skills.json.":
+    "智能体学会的做法。要修改措辞，请编辑 skills.json。",
   "No skills yet": "还没有技能",
-  "When your agent works out a procedure that is worth repeating, it is kept here.": "智能体摸索出值得复用的做法后，会保存在这里。",
+  "When your agent works out a procedure that is worth repeating, it is kept here.":
+    "智能体摸索出值得复用的做法后，会保存在这里。",
   "Used when: {when}": "适用场景：{when}",
   "Delete {name}": "删除 {name}",
-  "What was said before, with secrets masked. The agent can search it too.": "以前的对话，密钥已遮盖。智能体也能搜索它们。",
+  "What was said before, with secrets masked. The agent can search it too.":
+    "以前的对话，密钥已遮盖。智能体也能搜索它们。",
   "Search everything that was said": "搜索所有对话",
   "No sessions yet": "还没有会话",
   "Turns are kept here once an agent uses memvault, as after memvault install dsh.":

@@ -19,7 +19,10 @@ export function open(_, attempt) {
   const place = h(".place");
   const modelHint = h("span", { hidden: true }, " ", t("Your model may be asked to re-rank them."));
 
-  const loadOpener = inOrder(() => get("opener", { project }), (answer) => fill(opener, openerParts(answer)));
+  const loadOpener = inOrder(
+    () => get("opener", { project }),
+    (answer) => fill(opener, openerParts(answer)),
+  );
   const tryMessage = inOrder(
     () => message.value.trim() && send("POST", "why", { message: message.value, project }),
     (answer) => fill(verdicts, answer && explanation(answer)),
@@ -47,7 +50,11 @@ export function open(_, attempt) {
   return {
     element: h(
       "div",
-      heading(t("What the agent sees"), t("The exact text that it is given, with secrets masked. Looking counts as no use."), place),
+      heading(
+        t("What the agent sees"),
+        t("The exact text that it is given, with secrets masked. Looking here does not count as use."),
+        place,
+      ),
       h(
         ".columns",
         h("section.sheet.card", h("h2", t("When a session starts")), opener),
@@ -72,7 +79,12 @@ export function open(_, attempt) {
 }
 
 function openerParts({ text, used, budget, included, left_out: leftOut, left_out_count: leftOutCount }) {
-  if (!text && !leftOutCount) return empty("agent", t("Nothing to open with"), t("The profile, pinned memories and the most important notes will show here."));
+  if (!text && !leftOutCount)
+    return empty(
+      "agent",
+      t("Nothing to open with"),
+      t("The profile, pinned memories and the most important notes will show here."),
+    );
   const usage = t("{used} of {limit} characters", { used, limit: budget });
   return [
     h("p.gauge", h("span", counted(included, "{n} memory", "{n} memories")), h("span", usage)),
@@ -81,7 +93,12 @@ function openerParts({ text, used, budget, included, left_out: leftOut, left_out
     h("h3", leftOutCount ? counted(leftOutCount, "{n} left out", "{n} left out") : t("Nothing was left out")),
     leftOutCount > 0 && [
       h("p.hint", t("They can still be recalled. Pin one, or raise its importance, to bring it in.")),
-      h("ul.brief", leftOut.map((entry) => h("li", entryLink(entry), h("span.count", { title: t("Importance") }, String(entry.importance))))),
+      h(
+        "ul.brief",
+        leftOut.map((entry) =>
+          h("li", entryLink(entry), h("span.count", { title: t("Importance") }, String(entry.importance))),
+        ),
+      ),
     ],
   ];
 }
@@ -95,7 +112,12 @@ function explanation({ candidates, rerank, notes, text }) {
   const passedOver = candidates.filter((verdict) => !verdict.recalled).slice(0, PASSED_OVER_SHOWN);
   return [
     notes.map((note) => notice(note)),
-    h("h3", recalled.length ? counted(recalled.length, "{n} memory would be recalled", "{n} memories would be recalled") : t("Nothing would be recalled")),
+    h(
+      "h3",
+      recalled.length
+        ? counted(recalled.length, "{n} memory would be recalled", "{n} memories would be recalled")
+        : t("Nothing would be recalled"),
+    ),
     h("ul", recalled.map(verdictItem)),
     text && h("details", h("summary", t("The text that is injected")), block(text, t("The text that is injected"))),
     passedOver.length > 0 && [h("h3", t("Considered, but passed over")), h("ul", passedOver.map(verdictItem))],
@@ -104,14 +126,22 @@ function explanation({ candidates, rerank, notes, text }) {
 }
 
 function verdictItem({ hit, recalled, reason }) {
-  const signals = Object.entries(hit.signals).filter(([, value]) => value > 0).sort(([, a], [, b]) => b - a).slice(0, SIGNALS_SHOWN);
+  const signals = Object.entries(hit.signals)
+    .filter(([, value]) => value > 0)
+    .sort(([, a], [, b]) => b - a)
+    .slice(0, SIGNALS_SHOWN);
   return h(
     recalled ? "li.verdict.recalled" : "li.verdict",
     icon(recalled ? "check" : "close"),
     h(
       "div",
       entryLink(hit),
-      h("p.facts", h("span.reason", t(reason)), recalled && h("span", STRENGTHS[hit.strength]), signals.map(([name, value]) => h("span.signal", `${t(name)} ${value.toFixed(1)}`))),
+      h(
+        "p.facts",
+        h("span.reason", t(reason)),
+        recalled && h("span", STRENGTHS[hit.strength]),
+        signals.map(([name, value]) => h("span.signal", `${t(name)} ${value.toFixed(1)}`)),
+      ),
     ),
   );
 }

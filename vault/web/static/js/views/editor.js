@@ -11,11 +11,24 @@ const IMPORTANCES = Array.from({ length: 10 }, (_, index) => [index + 1, String(
 
 /** `entry` is null for a new memory, which starts out in `file`. */
 export function editor(entry, { stats, file, close }) {
-  const start = entry ?? { text: "", title: "", tags: [], file: file || "MEMORY", importance: stats?.default_importance };
+  const start = entry ?? {
+    text: "",
+    title: "",
+    tags: [],
+    file: file || "MEMORY",
+    importance: stats?.default_importance,
+  };
   const files = new Set(["USER", "MEMORY", ...(stats?.projects ?? []), start.file, "ARCHIVE"]);
   const controls = {
-    text: h("textarea", { dir: "auto", "aria-label": t("Memory"), placeholder: t("One fact, in Markdown if you like") }, start.text),
-    file: select([...files].map((name) => [name, fileName(name)]), start.file),
+    text: h(
+      "textarea",
+      { dir: "auto", "aria-label": t("Memory"), placeholder: t("One fact, in Markdown if you like") },
+      start.text,
+    ),
+    file: select(
+      [...files].map((name) => [name, fileName(name)]),
+      start.file,
+    ),
     importance: select(IMPORTANCES, start.importance ?? 5),
     title: h("input", { value: start.title, placeholder: t("Optional") }),
     tags: h("input", { value: start.tags.join(", "), placeholder: t("Separated by commas") }),
@@ -47,7 +60,10 @@ export function editor(entry, { stats, file, close }) {
 
   async function explain(error) {
     if (entry && error.status === 404) {
-      return notice(h("p", t("This memory was deleted while you were editing it.")), button(t("Add it again"), () => save(null)));
+      return notice(
+        h("p", t("This memory was deleted while you were editing it.")),
+        button(t("Add it again"), () => save(null)),
+      );
     }
     const current = entry && error.status === 409 && (await get(entryPath(entry)).catch(() => null));
     return current ? collision(current) : notice(error.message);
@@ -60,8 +76,18 @@ export function editor(entry, { stats, file, close }) {
       h("p", t("This memory changed while you were editing it. Nothing was overwritten.")),
       h(
         ".versions",
-        h("section", h("h3", t("Now in the file")), h("p.said", { dir: "auto" }, current.text), button(t("Keep this one"), close)),
-        h("section", h("h3", t("Your version")), mine, button(t("Save mine instead"), () => save(current))),
+        h(
+          "section",
+          h("h3", t("Now in the file")),
+          h("p.said", { dir: "auto" }, current.text),
+          button(t("Keep this one"), close),
+        ),
+        h(
+          "section",
+          h("h3", t("Your version")),
+          mine,
+          button(t("Save mine instead"), () => save(current)),
+        ),
       ),
     );
   }
@@ -82,8 +108,19 @@ export function editor(entry, { stats, file, close }) {
     { "aria-label": entry ? t("Edit") : t("New memory"), onsubmit, onkeydown },
     controls.text,
     trouble,
-    h(".fields", field(t("File"), controls.file), field(t("Importance"), controls.importance), field(t("Title"), controls.title), field(t("Tags"), controls.tags)),
-    h(".buttons", primaryButton(t("Save"), null, { type: "submit" }), button(t("Cancel"), close), h("span.hint", t("Ctrl or ⌘ + Enter saves"))),
+    h(
+      ".fields",
+      field(t("File"), controls.file),
+      field(t("Importance"), controls.importance),
+      field(t("Title"), controls.title),
+      field(t("Tags"), controls.tags),
+    ),
+    h(
+      ".buttons",
+      primaryButton(t("Save"), null, { type: "submit" }),
+      button(t("Cancel"), close),
+      h("span.hint", t("Ctrl or ⌘ + Enter saves")),
+    ),
   );
   return {
     element: h("li.editor", form),

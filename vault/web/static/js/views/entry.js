@@ -4,7 +4,7 @@ import { act, entryPath } from "../actions.js";
 import { h, prose } from "../dom.js";
 import { dateAndTime, sourceName, timeElement } from "../format.js";
 import { counted, t } from "../i18n.js";
-import { button, entryLink, fileLabel, iconButton, ownerLabel, quotation } from "../parts.js";
+import { button, entryLink, fileLabel, firstClickOnly, iconButton, ownerLabel, quotation } from "../parts.js";
 import { link } from "../router.js";
 
 const FOLDED_BEYOND = { characters: 900, lines: 12 };
@@ -14,16 +14,26 @@ const importanceAsked = new Map();
 
 /** `old` is the row that this one replaces, if any. */
 export function entryRow(entry, { old, expanded, edit, narrow }) {
-  const isLong = entry.text.length > FOLDED_BEYOND.characters || entry.text.split("\n").length > FOLDED_BEYOND.lines;
+  const isLong =
+    entry.text.length > FOLDED_BEYOND.characters || entry.text.split("\n").length > FOLDED_BEYOND.lines;
   const text = prose(entry.html);
   text.id = `text-${entry.id}`;
   const control = (name, label, onclick, attributes) =>
-    iconButton(name, label, onclick, { "data-focus": `${name} ${entry.id}`, "aria-describedby": text.id, ...attributes });
+    iconButton(name, label, onclick, {
+      "data-focus": `${name} ${entry.id}`,
+      "aria-describedby": text.id,
+      ...attributes,
+    });
 
   const toggle = control("details", t("Details"), () => expand(!row.classList.contains("expanded")));
   const body = h(
     ".entry-body",
-    (entry.heading || entry.title) && h("p.entry-title", { dir: "auto" }, [entry.heading.replaceAll(" > ", " › "), entry.title].filter(Boolean).join(" › ")),
+    (entry.heading || entry.title) &&
+      h(
+        "p.entry-title",
+        { dir: "auto" },
+        [entry.heading.replaceAll(" > ", " › "), entry.title].filter(Boolean).join(" › "),
+      ),
     text,
     isLong && button(t("Show the rest"), () => expand(true), { class: "text-button unfold" }),
     entry.quote && quotation(entry.quote),
@@ -31,10 +41,14 @@ export function entryRow(entry, { old, expanded, edit, narrow }) {
   );
   const row = h(
     "li.entry",
-    { "data-id": entry.id, "data-long": isLong, "data-pinned": entry.pinned },
+    { "data-id": entry.id, "data-long": isLong },
     h(
       ".importance",
-      { role: "group", "aria-label": t("Importance {n} of 10", { n: entry.importance }), "--importance": entry.importance },
+      {
+        role: "group",
+        "aria-label": t("Importance {n} of 10", { n: entry.importance }),
+        "--importance": entry.importance,
+      },
       control("up", t("More important"), () => nudge(entry, 1), { "aria-disabled": entry.importance === 10 }),
       h("span", { title: t("Importance") }, String(entry.importance)),
       control("down", t("Less important"), () => nudge(entry, -1), { "aria-disabled": entry.importance === 1 }),
@@ -44,8 +58,14 @@ export function entryRow(entry, { old, expanded, edit, narrow }) {
       ".entry-actions",
       toggle,
       control("edit", t("Edit"), () => edit(entry)),
-      control("remove", t("Delete"), () => remove(entry, row)),
-      control("pin", t("Pin to the opener"), () => act("PATCH", entryPath(entry), { pinned: !entry.pinned }), { "aria-pressed": entry.pinned }),
+      control(
+        "remove",
+        t("Delete"),
+        firstClickOnly(() => remove(entry, row)),
+      ),
+      control("pin", t("Pin to the opener"), () => act("PATCH", entryPath(entry), { pinned: !entry.pinned }), {
+        "aria-pressed": entry.pinned,
+      }),
     ),
   );
 
@@ -71,7 +91,9 @@ async function nudge(entry, step) {
 }
 
 function remove(entry, row) {
-  (row.nextElementSibling ?? row.previousElementSibling)?.querySelector(".entry-actions button")?.focus({ preventScroll: true });
+  (row.nextElementSibling ?? row.previousElementSibling)
+    ?.querySelector(".entry-actions button")
+    ?.focus({ preventScroll: true });
   act("DELETE", entryPath(entry), { expect: entry.text }, t("Deleted"));
 }
 
@@ -91,7 +113,10 @@ function details(entry) {
   const rows = [
     [t("Links"), entry.linked.length > 0 && entry.linked.map(entryLink)],
     [t("Source"), sourceName(entry.source)],
-    [t("Session"), entry.learned_in && h("a", { href: link("sessions", { id: entry.learned_in }) }, entry.learned_in)],
+    [
+      t("Session"),
+      entry.learned_in && h("a", { href: link("sessions", { id: entry.learned_in }) }, entry.learned_in),
+    ],
     [t("Only for session"), entry.session],
     [t("Context"), entry.context],
     [t("Keywords"), entry.keywords.join(", ")],
@@ -99,7 +124,13 @@ function details(entry) {
     [t("Last used"), dateAndTime(entry.last_used)],
     [t("File"), h("code", `${entry.file}.md`)],
     [t("Key"), entry.key && h("code", entry.key)],
-    ["ID", [h("code", entry.id), " ", h("a", { href: link("history", { entry: entry.id }) }, t("See its history"))]],
+    [
+      "ID",
+      [h("code", entry.id), " ", h("a", { href: link("history", { entry: entry.id }) }, t("See its history"))],
+    ],
   ];
-  return h("dl.entry-details", rows.map(([label, value]) => value && [h("dt", label), h("dd", value)]));
+  return h(
+    "dl.entry-details",
+    rows.map(([label, value]) => value && [h("dt", label), h("dd", value)]),
+  );
 }

@@ -23,16 +23,37 @@ export function facets(filters, narrow) {
     if (!stats) return;
     const tags = Object.keys(stats.tags).slice(0, TAGS_SHOWN);
     if (filters.tag && !tags.includes(filters.tag)) tags.unshift(filters.tag);
-    const files = Object.entries(countsByFile(stats)).map(([file, count]) => [file, choice("file", file, fileLabel(file), count)]);
-    const those = (inProjects) => files.filter(([file]) => file.startsWith("projects/") === inProjects).map(([, item]) => item);
+    const files = Object.entries(countsByFile(stats)).map(([file, count]) => [
+      file,
+      choice("file", file, fileLabel(file), count),
+    ]);
+    const those = (inProjects) =>
+      files.filter(([file]) => file.startsWith("projects/") === inProjects).map(([, item]) => item);
     const onchange = (event) => narrow({ archived: event.target.checked ? "true" : "" });
-    const archive = h("input", { type: "checkbox", checked: Boolean(filters.archived), "data-focus": "archived", onchange });
+    const archive = h("input", {
+      type: "checkbox",
+      checked: Boolean(filters.archived),
+      "data-focus": "archived",
+      onchange,
+    });
     fill(
       groups,
-      group(t("Files"), [...those(false), stats.archived > 0 && h("label.facet.tick", archive, t("Include archived"))]),
+      group(t("Files"), [
+        ...those(false),
+        stats.archived > 0 && h("label.facet.tick", archive, t("Include archived")),
+      ]),
       group(t("Projects"), those(true)),
-      group(t("Written by"), Object.entries(stats.owners).sort().reverse().map(([owner, count]) => choice("owner", owner, ownerLabel(owner), count))),
-      group(t("Tags"), tags.map((tag) => choice("tag", tag, h("span", `#${tag}`)))),
+      group(
+        t("Written by"),
+        Object.entries(stats.owners)
+          .sort()
+          .reverse()
+          .map(([owner, count]) => choice("owner", owner, ownerLabel(owner), count)),
+      ),
+      group(
+        t("Tags"),
+        tags.map((tag) => choice("tag", tag, h("span", `#${tag}`))),
+      ),
     );
   }
 
@@ -50,5 +71,8 @@ function countsByFile(stats) {
 }
 
 function group(title, choices) {
-  return choices.some(Boolean) && h("section", { role: "group", "aria-label": title }, h("h2", title), h(".choices", choices));
+  return (
+    choices.some(Boolean) &&
+    h("section", { role: "group", "aria-label": title }, h("h2", title), h(".choices", choices))
+  );
 }

@@ -39,7 +39,10 @@ export function open(parameters, attempt) {
   const summary = h("p", { role: "status" });
   const ending = h(".ending");
   const search = searchBox(t("Search by words or meaning"), q, (typed) => narrow({ q: typed }));
-  const sorting = select(ORDERS, order, { "aria-label": t("Order"), onchange: () => narrow({ order: sorting.value }) });
+  const sorting = select(ORDERS, order, {
+    "aria-label": t("Order"),
+    onchange: () => narrow({ order: sorting.value }),
+  });
   const side = facets(filters, narrow);
   const more = button(t("Show more"), () => attempt(showMore));
   const rows = remembering((entry, old) => entryRow(entry, { old, expanded: Boolean(filters.id), edit, narrow }));
@@ -89,7 +92,12 @@ export function open(parameters, attempt) {
     const unlisted = [...editors].filter(([key]) => !listed.has(key)).map(([, open]) => open.element);
     const items = rows(entries).map((row, place) => editors.get(entries[place].id)?.element ?? row);
     const firstLoose = entries.findIndex((entry) => entry.loose);
-    if (firstLoose >= 0) items.splice(firstLoose, 0, h("li.divider", firstLoose ? t("Less likely") : t("No close match. These come nearest")));
+    if (firstLoose >= 0)
+      items.splice(
+        firstLoose,
+        0,
+        h("li.divider", firstLoose ? t("Less likely") : t("No close match. These come nearest")),
+      );
     fill(list, unlisted, items);
     if (!page) return;
     const isSearch = Boolean(filters.q?.trim());
@@ -97,15 +105,24 @@ export function open(parameters, attempt) {
     sorting.hidden = isSearch || !entries.length;
     fill(
       summary,
-      isSearch ? counted(page.total, "{n} result", "{n} results, best first") : counted(page.total, "{n} memory", "{n} memories"),
+      isSearch
+        ? counted(page.total, "{n} result", "{n} results, best first")
+        : counted(page.total, "{n} memory", "{n} memories"),
       isNarrowed && button(t("Show all"), showAll, { class: "text-button" }),
       page.note && h("span.note", page.note),
     );
-    fill(ending, entries.length < page.total && more, !list.children.length && (isNarrowed ? noMatch() : noMemories(edit)));
+    fill(
+      ending,
+      entries.length < page.total && more,
+      !list.children.length && (isNarrowed ? noMatch() : noMemories(edit)),
+    );
     highlight(list, filters.q ?? "");
   }
 
-  const add = primaryButton([icon("add"), t("New memory")], () => edit(null), { "data-shortcut": "n", "aria-keyshortcuts": "n" });
+  const add = primaryButton([icon("add"), t("New memory")], () => edit(null), {
+    "data-shortcut": "n",
+    "aria-keyshortcuts": "n",
+  });
   redraw = (closed) => {
     draw();
     (focusTarget(list, `edit ${closed}`) ?? add).focus();
@@ -149,7 +166,11 @@ async function fetchOne(id) {
 }
 
 function noMatch() {
-  return empty("search", t("Nothing here"), t("Try other words or fewer filters. Deleted memories are in the history."));
+  return empty(
+    "search",
+    t("Nothing here"),
+    t("Try other words or fewer filters. Deleted memories are in the history."),
+  );
 }
 
 function noMemories(edit) {

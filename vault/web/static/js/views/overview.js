@@ -27,20 +27,45 @@ function sections(stats) {
     [t("Past turns"), stats.past_turns],
     [t("Turns still to learn from"), stats.queued_turns],
   ];
-  const neverUsed = stats.never_used_count ? `${t("Never used")} · ${number(stats.never_used_count)}` : t("Never used");
+  const neverUsed = stats.never_used_count
+    ? `${t("Never used")} · ${number(stats.never_used_count)}`
+    : t("Never used");
   return [
-    h("dl.figures.sheet", figures.map(([label, value]) => h("div", h("dt", label), h("dd", number(value))))),
+    h(
+      "dl.figures.sheet",
+      figures.map(([label, value]) => h("div", h("dt", label), h("dd", number(value)))),
+    ),
     stats.growth.length > 0 && card(t("Growth"), growthChart(stats.growth)),
     h(
       ".cards",
-      card(t("Most recalled"), brief(stats.most_used.map((entry) => [entry, `${number(entry.hits)}×`]), t("Nothing has been recalled yet."))),
-      card(neverUsed, brief(stats.never_used.map((entry) => [entry, day(entry.created)]), t("No memory has gone unused."))),
+      card(
+        t("Most recalled"),
+        brief(
+          stats.most_used.map((entry) => [entry, `${number(entry.hits)}×`]),
+          t("Nothing has been recalled yet."),
+        ),
+      ),
+      card(
+        neverUsed,
+        brief(
+          stats.never_used.map((entry) => [entry, day(entry.created)]),
+          t("No memory has gone unused."),
+        ),
+      ),
       card(
         t("About to be archived"),
-        brief(stats.fading.map(({ entry, days_left: days }) => [entry, counted(days, "{n} day of use left", "{n} days of use left")]), t("Nothing is fading. What you wrote or pinned never does.")),
+        brief(
+          stats.fading.map(({ entry, days_left: days }) => [
+            entry,
+            counted(days, "{n} day of use left", "{n} days of use left"),
+          ]),
+          t("Nothing is fading. What you wrote or pinned never does."),
+        ),
       ),
-      Object.keys(stats.hermes).length > 0 && card(t("Hermes's files"), Object.entries(stats.hermes).map(hermesFill)),
-      Object.keys(stats.model).length > 0 && card(t("Model calls"), h("ul.brief", Object.entries(stats.model).map(spending))),
+      Object.keys(stats.hermes).length > 0 &&
+        card(t("Hermes's files"), Object.entries(stats.hermes).map(hermesFill)),
+      Object.keys(stats.model).length > 0 &&
+        card(t("Model calls"), h("ul.brief", Object.entries(stats.model).map(spending))),
     ),
   ];
 }
@@ -50,7 +75,12 @@ function card(title, content) {
 }
 
 function brief(rows, otherwise) {
-  return rows.length ? h("ul.brief", rows.map(([entry, remark]) => h("li", entryLink(entry), h("span.count", remark)))) : h("p.hint", otherwise);
+  return rows.length
+    ? h(
+        "ul.brief",
+        rows.map(([entry, remark]) => h("li", entryLink(entry), h("span.count", remark))),
+      )
+    : h("p.hint", otherwise);
 }
 
 function hermesFill([file, { used, limit }]) {

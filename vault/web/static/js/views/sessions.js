@@ -42,24 +42,37 @@ export function open({ id, q = "" }, attempt) {
 
   const lead = isOne ? id : t("What was said before, with secrets masked. The agent can search it too.");
   const back = isOne && h("a.button", { href: link("sessions") }, t("Show all"));
-  return { element: h(".narrow.sessions", heading(t("Past sessions"), lead, back), !isOne && search, list, ending), refresh };
+  return {
+    element: h(".narrow.sessions", heading(t("Past sessions"), lead, back), !isOne && search, list, ending),
+    refresh,
+  };
 }
 
 function nothing(isNarrowed) {
   return isNarrowed
     ? empty("search", t("Nothing here"), t("No turn that is still kept matches."))
-    : empty("sessions", t("No sessions yet"), t("Turns are kept here once an agent uses memvault, as after memvault install dsh."));
+    : empty(
+        "sessions",
+        t("No sessions yet"),
+        t("Turns are kept here once an agent uses memvault, as after memvault install dsh."),
+      );
 }
 
 /** A search hit, a session or a turn. */
 function card(item) {
   if ("excerpt" in item) return sessionLink(item.turn, item.excerpt);
   if ("opening" in item) return sessionLink(item, item.opening, counted(item.turns, "{n} turn", "{n} turns"));
-  const sides = [["human", item.user], ["auto", item.assistant]];
+  const sides = [
+    ["human", item.user],
+    ["auto", item.assistant],
+  ];
   return h(
     "article.sheet.card.turn",
     h("p.facts", item.time > 0 && timeElement(item.time, dateAndTime(item.time))),
-    h("dl", sides.map(([owner, text]) => text && [h("dt", ownerLabel(owner)), h("dd.said", { dir: "auto" }, text)])),
+    h(
+      "dl",
+      sides.map(([owner, text]) => text && [h("dt", ownerLabel(owner)), h("dd.said", { dir: "auto" }, text)]),
+    ),
   );
 }
 
