@@ -151,6 +151,15 @@ def test_forgetting_everything_takes_a_yes_and_can_be_undone(vault):
     assert texts(vault) == ["one"]
 
 
+def test_several_entries_are_forgotten_as_one_change(vault):
+    memvault("forget", vault.add("one").id, vault.add("two").id)
+    assert texts(vault) == []
+
+    memvault("undo")
+
+    assert texts(vault) == ["one", "two"]
+
+
 def test_edit_opens_a_file_or_one_entry(vault, monkeypatch):
     entry = vault.add("port 80")
     monkeypatch.delenv("VISUAL", raising=False)

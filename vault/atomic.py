@@ -1,9 +1,11 @@
 """Replacing a file so that a reader, or a crash, finds the old one or the new one whole."""
 
+import errno
 import os
 import stat
 import sys
 import time
+from contextlib import suppress
 from pathlib import Path
 
 TEMP_GLOB = ".memvault-*.tmp"
@@ -58,6 +60,9 @@ def sync_folder(folder: Path) -> None:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+        except OSError as error:
+            if error.errno != errno.EINVAL:  # which is how a network share says that it has none either
+                raise
         finally:
             os.close(descriptor)
 
@@ -71,7 +76,8 @@ def make_private_folder(folder: Path) -> None:
 
 
 def _copy_permissions(original: os.stat_result, temp: Path) -> None:
-    temp.chmod(stat.S_IMODE(original.st_mode))
-    # One `sudo memvault add` must not lock the user out of their own file.
-    if sys.platform != "win32" and os.geteuid() == 0:
-        os.chown(temp, original.st_uid, original.st_gid)
+    with suppress(PermissionError):  # memory sticks and some network shares have no modes to keep
+        temp.chmod(stat.S_IMODE(original.st_mode))
+        # One `sudo memvault add` must not lock the user out of their own file.
+        if sys.platform != "win32" and os.geteuid() == 0:
+            os.chown(temp, original.st_uid, original.st_gid)

@@ -201,14 +201,21 @@ class Vault:
 
     def forget(self, entry_id: str, *, purge: bool = False, expect: str | None = None) -> Entry:
         """Remove an entry, which `undo` brings back. `purge` erases it for good, even if already removed."""
+        return self.forget_many([entry_id], purge=purge, expect=expect)[0]
+
+    def forget_many(
+        self, ids: Iterable[str], *, purge: bool = False, expect: str | None = None
+    ) -> list[Entry]:
+        """`forget` for several entries, as one change."""
         if purge:
-            entry = self.get(entry_id, deleted=True)
-            self._purge([entry.id])
-            return entry
-        with self.store.change(self.author) as draft:
-            entry = self._expecting(entry_id, expect)
-            draft.remove(entry.id)
-        return entry
+            entries = {entry.id: entry for entry in (self.get(name, deleted=True) for name in ids)}
+            self._purge(entries)
+        else:
+            with self.store.change(self.author) as draft:
+                entries = {entry.id: entry for entry in (self._expecting(name, expect) for name in ids)}
+                for entry_id in entries:
+                    draft.remove(entry_id)
+        return list(entries.values())
 
     def forget_all(self, *, purge: bool = False) -> list[Entry]:
         """Remove every entry, as one change that `undo` takes back. `purge` erases all, past ones too."""

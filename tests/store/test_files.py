@@ -2,12 +2,14 @@
 
 import codecs
 import os
+import resource
 import stat
 import unicodedata
 
 import pytest
 
 from tests.support.files import all_bytes, ids, retype, save, texts
+from tests.support.programs import memvault
 from vault import InvalidInput, UnreadableFile
 
 CLEAN = "Café opens at 9\nsecond line\n§\n喜欢绿茶\n§\nthird\n"
@@ -236,7 +238,7 @@ def test_input_past_a_limit_is_refused(folder, vault):
     with (folder / "USER.md").open("wb") as huge:
         huge.truncate(2**40)
 
-    assert "128 MiB" in vault.problems()[0]
+    assert "64 MiB" in vault.problems()[0]
     assert vault.recall("y " * 200_000) == []
 
 
@@ -246,3 +248,14 @@ def test_input_past_a_limit_is_refused(folder, vault):
 def test_only_memory_files_can_be_written(file, vault):
     with pytest.raises(InvalidInput, match="USER, MEMORY"):
         vault.add("text", file=file)
+
+
+@pytest.mark.parametrize("line", ["a\n§\n", "- a\n"])
+def test_millions_of_entries_are_refused_within_a_cap_on_memory_and_time(line, folder):
+    (folder / "MEMORY.md").write_text(line * 10_000_000, "utf-8")
+
+    def cap():
+        resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
+        resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
+
+    assert "250,000" in memvault("list", "--dir", folder, preexec_fn=cap).stderr

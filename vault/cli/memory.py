@@ -166,8 +166,7 @@ def forget(
         confirm(f"Erase {total} and all history, for good?" if purge else f"Forget {total}?", yes=yes)
         gone = vault.forget_all(purge=purge)
     else:
-        known = dict.fromkeys(vault.get(name, deleted=purge).id for name in entry_ids)
-        gone = [vault.forget(entry_id, purge=purge) for entry_id in known]
+        gone = vault.forget_many(entry_ids, purge=purge)
     if as_json:
         print_json([{"id": entry.id} for entry in gone] if purge else gone)
     elif purge:

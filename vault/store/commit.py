@@ -22,7 +22,7 @@ from vault.store.entry import SKILLS, Entry
 from vault.store.folder import MAX_FILE_BYTES, digest_of
 from vault.store.intent import Intent, Swap, has_landed
 from vault.store.mirror import Mirror
-from vault.store.outline import Insertion
+from vault.store.outline import MAX_ENTRIES, Insertion
 from vault.store.state import FileState
 from vault.store.swap import swap_in
 
@@ -173,10 +173,9 @@ def _rewrite(mirror: Mirror, draft: Draft, name: str, edits: Sequence[Edit]) -> 
     if name in draft.room.limits:
         edited = markdown.as_hermes_accepts(edited)
     data = edited.source().encode(edited.codec)
-    if len(data) > MAX_FILE_BYTES:
-        raise WriteFailed(
-            f"{path} would pass the limit of {MAX_FILE_BYTES // 2**20} MiB, so nothing was changed."
-        )
+    if len(data) > MAX_FILE_BYTES or len(ids) > MAX_ENTRIES:
+        limits = f"{MAX_FILE_BYTES // 2**20} MiB or {MAX_ENTRIES:,} entries"
+        raise WriteFailed(f"{path} would pass the limit of {limits}, so nothing was changed.")
     return _Rewrite(name, path.resolve(), snapshot.data, snapshot.digest, data, edited, ids, places)
 
 

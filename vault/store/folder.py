@@ -14,7 +14,7 @@ from vault.osnames import from_os, to_os
 from vault.store.entry import ARCHIVE, MEMORY, OVERFLOW, PROJECTS, SKILLS, USER
 
 SIDECAR = "memories.index"
-MAX_FILE_BYTES = 128 * 2**20
+MAX_FILE_BYTES = 64 * 2**20
 _FIXED = (USER, USER + OVERFLOW, MEMORY, MEMORY + OVERFLOW, ARCHIVE, SKILLS)
 _STRAY = re.compile(r"^[.#~]|\.sync-conflict-|conflicted copy|\(conflict\b", re.I)
 _UNSAFE_IN_A_NAME = re.compile(r'[\0-\x1f\\/:*?"<>|]|^(?:con|prn|aux|nul|com\d|lpt\d)$', re.I)

@@ -4,10 +4,11 @@ import codecs
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 
 from vault.errors import InvalidInput
 from vault.store.document import Document, Layout
-from vault.store.outline import EDGES, Insertion, Outline, looks_like_outline, unix_lines
+from vault.store.outline import EDGES, MAX_ENTRIES, Insertion, Outline, looks_like_outline, unix_lines
 
 BOM = "\ufeff"
 _CODECS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
@@ -68,6 +69,8 @@ def parse(
     sections: list[str] = []
     done = 0
     for begin, end in _section_spans(text, start):
+        if len(sections) == MAX_ENTRIES:
+            raise InvalidInput(f"it passes the limit of {MAX_ENTRIES:,} entries")
         gaps.append(text[done:begin])
         sections.append(text[begin:end])
         done = end
@@ -150,7 +153,7 @@ def _with_layout(document: Document, layout: Layout, is_known: Callable[[str], b
 def _section_spans(text: str, start: int) -> Iterator[tuple[int, int]]:
     """Where each non-empty stretch between separators begins and ends, less the space around it."""
     begin = start
-    for found in (*_MARK.finditer(text, start), None):
+    for found in chain(_MARK.finditer(text, start), [None]):
         end = found.start() if found else len(text)
         if found:
             while end > begin and text[end - 1] not in "\r\n" and _is_blank(text[end - 1]):

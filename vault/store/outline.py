@@ -4,8 +4,10 @@ import re
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cache
-from itertools import accumulate
+from itertools import accumulate, islice
 from typing import TYPE_CHECKING, NamedTuple
+
+from vault.errors import InvalidInput
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
@@ -29,6 +31,7 @@ _LEAVES = {
 }
 _PLACEHOLDER = "<!-- -->"
 _HEADING_CHARS = 80
+MAX_ENTRIES = 250_000  # in one file; an outline may have as many lines
 
 
 class Insertion(NamedTuple):
@@ -59,16 +62,20 @@ def unix_lines(text: str) -> str:
 def looks_like_outline(text: str, *, beyond_doubt: bool = False) -> bool:
     """Whether `text` is a laid-out document rather than one entry that happens to hold a list."""
     text = unix_lines(text)
-    headings, bullets = len(_HEADING.findall(text)), len(_BULLET.findall(text))
-    if beyond_doubt:
-        return headings >= 2 and bullets >= 4
-    return bool(_HEADING.match(text) or _BULLET.match(text) or (headings and bullets))
+    enough = (2, 4) if beyond_doubt else (1, 1)
+    has_both = all(
+        len(list(islice(pattern.finditer(text), count))) == count
+        for pattern, count in zip((_HEADING, _BULLET), enough, strict=True)
+    )
+    return has_both or (not beyond_doubt and bool(_HEADING.match(text) or _BULLET.match(text)))
 
 
 class Outline:
     """The blocks of one stretch of Markdown."""
 
     def __init__(self, source: str, newline: str) -> None:
+        if source.count(newline) > MAX_ENTRIES:
+            raise InvalidInput(f"its headings and bullets pass the limit of {MAX_ENTRIES:,} lines")
         self.source = source
         self.newline = newline
         self.blocks = _read_blocks(source)

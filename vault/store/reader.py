@@ -4,7 +4,7 @@ import time
 from contextlib import suppress
 from functools import cache
 
-from vault.errors import UnreadableFile
+from vault.errors import InvalidInput, UnreadableFile
 from vault.store import markdown
 from vault.store.document import Document
 from vault.store.entry import PROJECTS, SKILLS
@@ -51,7 +51,7 @@ class Reader:
                 return document
             try:
                 document = _parse(name, snapshot.data, state, sidecar)
-            except ValueError as error:
+            except (ValueError, InvalidInput) as error:
                 cause = str(error)
                 self._refused[name] = (snapshot.digest, cause)
             else:
