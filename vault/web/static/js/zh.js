@@ -103,7 +103,7 @@ export const chinese = {
   "Memory": "记忆内容",
   "One fact, in Markdown if you like": "写下一件事，可以用 Markdown",
   "Optional": "可不填",
-  "Separated by commas": "用逗号分隔",
+  "work, travel": "工作，旅行",
   "Save": "保存",
   "Saved": "已保存",
   "Cancel": "取消",

@@ -31,7 +31,7 @@ export function editor(entry, { stats, file, close }) {
     ),
     importance: select(IMPORTANCES, start.importance ?? 5),
     title: h("input", { value: start.title, placeholder: t("Optional") }),
-    tags: h("input", { value: start.tags.join(", "), placeholder: t("Separated by commas") }),
+    tags: h("input", { value: start.tags.join(", "), placeholder: t("work, travel") }),
   };
   const values = () => Object.entries(controls).map(([name, control]) => [name, control.value]);
   const initial = Object.fromEntries(values());
