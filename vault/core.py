@@ -224,8 +224,8 @@ class Vault:
             for entry in entries:
                 draft.remove(entry.id)
         if purge:
-            self._purge([deletion.entry.id for deletion in self.store.deletions(in_doubt=True)])
             self.sessions.erase()
+            self._purge([deletion.entry.id for deletion in self.store.deletions(in_doubt=True)])
         return entries
 
     # Recall

@@ -8,6 +8,7 @@ from vault.recall.tokens import terms
 
 _IMPORTANCE = 7
 _MAX_CHARS = 1_000
+_MAX_WISHES = 50
 # Code, and lines quoted from somewhere else, are not the user's own request.
 _NOT_THEIRS = re.compile(r"^[ \t]*(```|~~~).*?(?:^[ \t]*\1|\Z)|^[ \t]*>[^\n]*", re.S | re.M)
 _REQUEST = re.compile(
@@ -50,9 +51,9 @@ class Wish(NamedTuple):
 def wishes_in(message: str) -> list[Wish]:
     """Each explicit request in a user's message. A question, such as "remember that bug?", is not one."""
     message = _NOT_THEIRS.sub("", message)
-    wishes = []
+    wishes: list[Wish] = []
     position = 0
-    while found := _REQUEST.search(message, position):
+    while len(wishes) < _MAX_WISHES and (found := _REQUEST.search(message, position)):
         start = found.start("fact")
         if listed := _LIST.match(message, start):
             end = position = listed.end()

@@ -62,7 +62,7 @@ def learn_from(parts: Parts, batch: Sequence[Heard], model: Model | None, report
             reply = parts.meter.ask(model, question(turns, entries, listed, set(whole)))
             answers.append(Answer(read_proposals(reply), {entry.id: entry for entry in entries}, whole))
     # What a fact is closest to may have been stored meanwhile, or may not have been close to the turn.
-    for operation in (operation for answer in answers for operation in answer.proposals.operations[:100]):
+    for operation in (operation for answer in answers for operation in answer.proposals.operations):
         for hit in parts.finder.search(operation.text[:SHOWN_CHARS], 3, scope, "keyword"):
             known.setdefault(hit.entry.id, hit.entry)
     with store.rehearsal(author) if report.dry_run else store.change(author) as draft:

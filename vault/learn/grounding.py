@@ -2,12 +2,12 @@
 
 import re
 from collections.abc import Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from vault.learn.proposals import Operation
 from vault.learn.turns import Heard, Turn
-from vault.learn.wording import find_quote, invented, is_about, restates, subject_terms
+from vault.learn.wording import Passage, checkable, find_quote, restates, subject_terms
 from vault.recall.prompt import TAG
 from vault.secrets import MASK, find_secrets
 from vault.store.change import ADOPTION, Deletion
@@ -38,6 +38,8 @@ class Evidence:
     def __init__(self, batch: Sequence[Heard], store: Store) -> None:
         self._batch = batch
         self._store = store
+        self._passage = cache(Passage)
+        self._asks_to_forget = cache(_ASKS_TO_FORGET.search)
 
     def source_of(self, operation: Operation, about: Entry | None, known: Sequence[Entry]) -> Source:
         """Where an operation on `about` comes from. Raises `Unfounded` unless that is a source to trust."""
@@ -46,12 +48,15 @@ class Evidence:
         if not source.by_user and (operation.action == "forget" or (about and about.in_profile)):
             raise Unfounded("only the user's own words can change that")
         if operation.action == "forget":
-            if about and not is_about(about.text, f"{turn.user}\n{turn.assistant}"):
+            if about and not any(
+                self._passage(side).touches_on(about.text) for side in (turn.user, turn.assistant)
+            ):
                 raise Unfounded("the turn is not about it")
             return source
-        if not is_about(text, turn.user if source.by_user else source.quote):
+        if not self._passage(turn.user if source.by_user else source.quote).touches_on(text):
             raise Unfounded("the quote does not support it")
-        if made_up := invented(text, "\n".join([self._said, *(entry.text for entry in known)])):
+        unsaid = self._said.lacks(checkable(text))
+        if made_up := Passage("\n".join(entry.text for entry in known)).lacks(unsaid):
             raise Unfounded(f"nobody said {made_up[0]}")
         self._refuse_orders(text)
         if not source.by_user:
@@ -64,8 +69,8 @@ class Evidence:
 
     def check_skill(self, name: str, proposed: Mapping[str, str], old: str) -> None:
         """Raise `Unfounded` unless a skill's steps come from the conversation or from its `old` ones."""
-        wanted, sources = subject_terms(proposed.get("content", "")), f"{self._said}\n{old}"
-        if len(wanted & subject_terms(sources)) * 3 < len(wanted):
+        wanted = subject_terms(proposed.get("content", ""))
+        if len(wanted & (self._said.terms | subject_terms(old))) * 3 < len(wanted):
             raise Unfounded("the conversation does not show this procedure")
         self._refuse_orders("\n".join(proposed.values()))
         said_at = max(heard.turn.time for heard in self._batch)
@@ -79,18 +84,16 @@ class Evidence:
         """What is gone, even if a review offers it back, and what a person has overwritten since these turns."""
         gone = self._store.deletions(in_doubt=True)
         since = min(heard.turn.time for heard in self._batch)
-        for heading in self._store.log(limit=_CHANGES_CHECKED, edits_each=0):
-            if heading.by == "human" and heading.time >= since and heading.source != ADOPTION:
-                [change] = self._store.log(after=heading.id - 1, before=heading.id + 1)
-                reworded = (
-                    e.before for e in change.edits if e.before and e.after and e.before.text != e.after.text
-                )
-                gone += (Deletion(entry, change.time, change.by) for entry in reworded)
+        for summary in self._store.log(limit=_CHANGES_CHECKED, edits_each=0):
+            if summary.by == "human" and summary.time >= since and summary.source != ADOPTION:
+                [change] = self._store.log(after=summary.id - 1, before=summary.id + 1)
+                reworded = (edit.before for edit in change.edits if edit.action == "update" and edit.files)
+                gone += (Deletion(entry, change.time, change.by) for entry in reworded if entry)
         return gone
 
     @cached_property
-    def _said(self) -> str:
-        return "\n".join(f"{heard.turn.user}\n{heard.turn.assistant}" for heard in self._batch)
+    def _said(self) -> Passage:
+        return Passage("\n".join(f"{heard.turn.user}\n{heard.turn.assistant}" for heard in self._batch))
 
     @cached_property
     def _user_terms(self) -> set[str]:
@@ -130,7 +133,7 @@ class Evidence:
     def _refuse_deleted(self, operation: Operation, source: Source) -> None:
         stems = {term[:4] for term in subject_terms(operation.text)}
         # "Forget that I own a canoe" is captured after the deletion that it asked for.
-        is_said = source.by_user and not _ASKS_TO_FORGET.search(source.turn.user)
+        is_said = source.by_user and not self._asks_to_forget(source.turn.user)
         for gone in self._deletions:
             if gone.entry.file == SKILLS or (is_said and source.turn.time > gone.time):
                 continue

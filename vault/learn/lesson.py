@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
+from functools import cache
 from typing import Any
 
 from vault.errors import InvalidInput, UnreadableFile
@@ -15,9 +16,9 @@ from vault.learn.reports import Dropped
 from vault.learn.skills import Skill, Skills, skill_name
 from vault.learn.turns import TRANSCRIPT, Turn
 from vault.learn.wording import (
+    Passage,
     is_abridged,
     is_negative,
-    missing,
     normal_form,
     restates,
     specifics,
@@ -56,6 +57,7 @@ class Lesson:
         self._known = list(known)
         self._sources: list[Source] = []
         self._skills_left = MAX_SKILLS
+        self._wishes_in = cache(wishes_in)
 
     def take(self, answer: Answer, skills: Skills) -> None:
         """Apply what holds up in one reply."""
@@ -75,7 +77,7 @@ class Lesson:
 
     def grant(self, turn: Turn, *, was_judged: bool) -> None:
         """Store what the user asked to have remembered, unless the model or a tool call has seen to it."""
-        for wish in wishes_in(turn.user):
+        for wish in self._wishes_in(turn.user):
             if any(source.turn == turn and _asks_for(wish, source) for source in self._sources):
                 continue
             if any(_fulfils(entry, wish, turn, was_judged) for entry in self._known):
@@ -95,24 +97,24 @@ class Lesson:
         source = self._evidence.source_of(operation, entry, self._known)
         if taken[source.turn] >= MAX_OPERATIONS:
             raise Unfounded(f"one turn gives at most {MAX_OPERATIONS} operations")
-        if entry and entry.updated > source.turn.time:
+        if entry and source.turn.time < entry.updated <= self._draft.now:
             raise Unfounded("the entry was changed after this was said")
+        # A draft gives its note as the reason when it turns an edit of a person's entry into a suggestion.
+        self._draft.note = f"The {'user' if source.by_user else 'assistant'} said “{source.quote}”"
         if entry is None:
             self._add(operation, source, shown)
         elif operation.action == "forget":
-            self._draft.note = f"The user said “{source.quote}”"
             self._draft.remove(entry.id)
         else:
             self._update(entry, operation, source, shown)
-        self._draft.note = ""
         taken[source.turn] += 1
         self._sources.append(source)
 
     def _unchanged(self, entry_id: str, shown: dict[str, Entry]) -> Entry:
         if entry_id not in shown:
             raise Unfounded("it names an entry that the model was not shown")
-        edit = self._draft.edits.get(entry_id)
-        stored, current = edit.before if edit else self._draft.get(entry_id), self._draft.get(entry_id)
+        edit, current = self._draft.edits.get(entry_id), self._draft.get(entry_id)
+        stored = edit.before if edit else current
         if not (stored and current) or stored.text != shown[entry_id].text:
             raise Unfounded("the entry changed while the model was answering")
         if len(current.text) > SHOWN_CHARS:
@@ -165,7 +167,6 @@ class Lesson:
             # The old keywords and context describe the old fact, and would go on matching it.
             fields = {"keywords": (), "context": ""} | fields
             fields["importance"] = max(fields.get("importance", 1), entry.importance)
-        self._draft.note = f"The {'user' if source.by_user else 'assistant'} said “{source.quote}”"
         self._known.append(self._draft.update(entry.id, **fields))
 
     def _fields(self, operation: Operation, source: Source, shown: dict[str, Entry]) -> dict[str, Any]:
@@ -177,7 +178,8 @@ class Lesson:
             "keywords": tuple(filter(is_storable, operation.keywords)),
             "context": operation.context if is_storable(operation.context) else "",
             "links": tuple(filter(self._draft.get, links))[:MAX_LINKS] if self._settings.linking else (),
-            "requested": source.by_user and any(_asks_for(w, source) for w in wishes_in(source.turn.user)),
+            "requested": source.by_user
+            and any(_asks_for(w, source) for w in self._wishes_in(source.turn.user)),
         }
         given: dict[str, Any] = {name: value for name, value in optional.items() if value}
         # A fact is as recent as its turn, however long that was queued; an older turn can't then overwrite it.
@@ -210,6 +212,7 @@ class Lesson:
         if old:
             proposed = {"description": old.description} | proposed | {"name": old.name}
         self._evidence.check_skill(skill_name(proposed.get("name", "")), proposed, was)
+        self._draft.note = "A conversation showed other steps for this skill."
         skills.put(self._draft, proposed)
         self._skills_left -= 1
 
@@ -225,7 +228,7 @@ def _fulfils(entry: Entry, wish: Wish, turn: Turn, was_judged: bool) -> bool:
         return False
     by_tool = entry.owner == "auto" and entry.source != SOURCE
     if by_tool and 0 <= turn.time - entry.updated < _TURN_SECONDS:
-        return len(lacking) * 2 <= len(wanted) and not missing(specifics(wish.fact), entry.text)
+        return len(lacking) * 2 <= len(wanted) and not Passage(entry.text).lacks(specifics(wish.fact))
     return was_judged and not lacking
 
 
@@ -235,10 +238,7 @@ def _namesake(proposed: dict[str, str], skills: Sequence[Skill]) -> Skill | None
     description, content = (normal_form(proposed.get(key, "")) for key in ("description", "content"))
     for skill in sorted(skills, key=lambda skill: skill.name != name):
         is_reordered = sorted(skill.name.split("-")) == sorted(name.split("-"))
-        if (
-            is_reordered
-            or description == normal_form(skill.description)
-            or content == normal_form(skill.content)
-        ):
+        same_words = description == normal_form(skill.description) or content == normal_form(skill.content)
+        if is_reordered or same_words:
             return skill
     return None

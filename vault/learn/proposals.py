@@ -11,6 +11,7 @@ from vault.errors import ModelError
 from vault.llm import Reply
 from vault.vetting import tidy_tags
 
+_MAX_READ = 100
 _MAX_LABELS = 8
 _MAX_LABEL_CHARS = 60
 _MAX_CONTEXT_CHARS = 200
@@ -59,7 +60,7 @@ class Proposals(msgspec.Struct, frozen=True):
 def read_proposals(reply: Reply) -> Proposals:
     """Whatever is well-formed in a reply. Raises `ModelError` if it neither proposes nor declines."""
     listed, skills = listed_under("operations", reply.text), listed_under("skills", reply.text)
-    operations = [operation for item in listed or () if (operation := _operation(item))]
+    operations = [operation for item in (listed or [])[:_MAX_READ] if (operation := _operation(item))]
     if not (operations or skills) and (listed != [] or reply.truncated):
         raise unusable(reply)
     related = [

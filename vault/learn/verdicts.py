@@ -8,7 +8,7 @@ from typing import NamedTuple
 from vault.learn.grounding import Unfounded, is_storable
 from vault.learn.proposals import id_of, listed_under, text_of, unusable
 from vault.learn.question import day_of
-from vault.learn.wording import invented, is_abridged, is_negative, missing, specifics, subject_terms
+from vault.learn.wording import Passage, checkable, is_abridged, is_negative, specifics, subject_terms
 from vault.llm import Model, Request
 from vault.meter import Meter
 from vault.recall.prompt import as_data
@@ -93,13 +93,13 @@ def check_merge(pair: Pair, merged: str) -> None:
         raise Unfounded("it holds a secret, or text meant for a model")
     if is_abridged(merged, both):
         raise Unfounded("it leaves out part of an entry")
-    if made_up := invented(merged, both):
+    if made_up := Passage(both).lacks(checkable(merged)):
         raise Unfounded(f"neither entry says {made_up[0]}")
     if any(is_negative(entry.text) for entry in pair) != is_negative(merged):
         raise Unfounded("it changes what is denied")
     if any(entry.date for entry in pair) and not any(e.date and str(e.date.year) in merged for e in pair):
         raise Unfounded("it loses the date")
-    if lost := missing(specifics(pair.older.text) + specifics(pair.newer.text), merged):
+    if lost := Passage(merged).lacks(specifics(pair.older.text) + specifics(pair.newer.text)):
         raise Unfounded(f"it loses {lost[0]}")
 
 

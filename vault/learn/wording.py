@@ -2,6 +2,8 @@
 
 import datetime
 import re
+from collections.abc import Iterable
+from functools import cached_property
 
 from rapidfuzz import fuzz
 
@@ -16,6 +18,8 @@ _THE_USER = re.compile(r"^(?:(?:the )?user |用户)")
 _ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?|\d{4}\s?年(?:\s?\d\d?\s?月(?:\s?\d\d?\s?[日号])?)?")
 _SENTENCE_BREAK = re.compile(r"[.!?:;]\s+|[\n。！？：；]")
 _IDENTIFIER = re.compile(r"\d|[_./:@+#]|.[A-Z]")
+_EXACT = re.compile(r"\d{3}|[_/@]|[a-z]{2}\.[a-z]{2}")
+_YEAR_OR_EITHER = re.compile(r"(?:19|20)\d\d|[a-zA-Z]+/[a-zA-Z]+")
 _NEGATION = re.compile(
     r"\b(?:not|no|never|none|without|cannot|avoids?|dislikes?)\b|n['’]t\b|[不没别勿无]|禁止", re.I
 )
@@ -55,10 +59,34 @@ def subject_terms(text: str) -> set[str]:
     return {term for term in terms(split_date(text)[1]) if term not in _FRAMING and not is_light(term)}
 
 
-def is_about(text: str, source: str) -> bool:
-    """Whether two texts have any of their subject in common. Only English is stemmed, so word endings are cut."""
-    own = subject_terms(text).union(*map(terms, specifics(text)))
-    return not {term[:_STEM_CHARS] for term in own}.isdisjoint(term[:_STEM_CHARS] for term in terms(source))
+class Passage:
+    """A text that others are checked against. It may be long, so it is read once."""
+
+    def __init__(self, text: str) -> None:
+        self.text = text
+
+    @cached_property
+    def terms(self) -> set[str]:
+        """Its search terms."""
+        return set(terms(self.text))
+
+    def touches_on(self, text: str) -> bool:
+        """Whether it shares any of a text's subject. Only English is stemmed, so word endings are cut off."""
+        own = subject_terms(text).union(*map(terms, specifics(text)))
+        return any(term[:_STEM_CHARS] in self._stems for term in own)
+
+    def lacks(self, wanted: Iterable[str]) -> list[str]:
+        """Those of the words that it doesn't have; 5,000 counts as 5000."""
+        absent = (word for word in wanted if not self.terms.issuperset(terms(word)))
+        return [word for word in absent if word.casefold() not in self._joined_numbers]
+
+    @cached_property
+    def _stems(self) -> set[str]:
+        return {term[:_STEM_CHARS] for term in self.terms}
+
+    @cached_property
+    def _joined_numbers(self) -> set[str]:
+        return {re.sub(r"\D", "", number) for number in re.findall(r"\d+(?:[, _-]\d+)*", fold(self.text))}
 
 
 def specifics(text: str, *, names: bool = True) -> list[str]:
@@ -67,36 +95,22 @@ def specifics(text: str, *, names: bool = True) -> list[str]:
     for sentence in _SENTENCE_BREAK.split(split_date(text)[1]):
         for place, word in enumerate(words(sentence)):
             is_name = names and place > 0 and word[0].isupper()
-            if (
-                not is_unspaced(word)
-                and (is_name or _IDENTIFIER.search(word))
-                and set(terms(word)) - _FRAMING
-            ):
+            is_specific = not is_unspaced(word) and (is_name or _IDENTIFIER.search(word))
+            if is_specific and set(terms(word)) - _FRAMING:
                 found.append(word)
     return found
 
 
-def missing(wanted: list[str], text: str) -> list[str]:
-    """Those of the `wanted` words that `text` lacks."""
-    present = set(terms(text)) if wanted else set()
-    return [word for word in wanted if not present.issuperset(terms(word))]
-
-
-def invented(text: str, source: str) -> list[str]:
-    """The paths, identifiers and long numbers that `source` doesn't have. Dates and counts get respelt."""
-    claimed = specifics(_ISO_DATE.sub(" ", text), names=False)
-    checkable = [word for word in claimed if re.search(r"\d{3}|[_/@]|[a-z]{2}\.[a-z]{2}", word)]
-    absent = missing(
-        [word for word in checkable if not re.fullmatch(r"(?:19|20)\d\d|[a-zA-Z]+/[a-zA-Z]+", word)], source
-    )
-    digits = re.sub(r"(?<=\d)[, _-](?=\d)", "", fold(source)).casefold() if absent else ""
-    return [word for word in absent if word.casefold() not in digits]
+def checkable(text: str) -> list[str]:
+    """The paths, identifiers and long numbers in a text. Unlike dates, counts and names, these aren't respelt."""
+    found = specifics(_ISO_DATE.sub(" ", text), names=False)
+    return [word for word in found if _EXACT.search(word) and not _YEAR_OR_EITHER.fullmatch(word)]
 
 
 def restates(text: str, other: str) -> bool:
     """Whether `text` is mostly `other` in other words, with no name or number of its own."""
     own, theirs = subject_terms(text), subject_terms(other)
-    return len(own & theirs) * 2 > min(len(own), len(theirs)) and not missing(specifics(text), other)
+    return len(own & theirs) * 2 > min(len(own), len(theirs)) and not Passage(other).lacks(specifics(text))
 
 
 def is_negative(text: str) -> bool:
