@@ -52,6 +52,13 @@ def test_each_block_is_an_entry_that_knows_its_heading(notes, vault):
     assert notes.read_bytes() == OUTLINE.encode()
 
 
+@pytest.mark.parametrize("space", ["\xa0", "\u3000"])
+def test_any_space_may_follow_a_marker(space, folder, vault):
+    (folder / "MEMORY.md").write_text(f"#{space}Notes\n-{space}one\n-{space}two{space}words\n", "utf-8")
+
+    assert [(e.heading, e.text) for e in vault.entries()] == [("Notes", "one"), ("Notes", f"two{space}words")]
+
+
 def test_new_entries_are_bullets_too(notes, vault):
     vault.add("Water the plants\non Sundays")
 

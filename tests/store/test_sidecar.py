@@ -33,9 +33,32 @@ def test_a_broken_sidecar_is_rebuilt_and_kept_aside(damage, folder, entries, ope
     whole = sidecar.read_bytes()
     sidecar.write_bytes(damage(whole))
 
-    assert open_vault().entries() == entries
+    reopened = open_vault()
+
+    assert reopened.entries() == entries
+    assert "was damaged" in reopened.problems()[0]
     assert sidecar.read_bytes() == whole
     assert list(all_bytes(folder / ".memvault" / "aside").values()) == [damage(whole)]
+
+
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [("{", "// mine\n{"), ("]\n}", "],\n}"), (": 8", ': "8"'), (": 8", ": 8.0"), ('"library"', "null")],
+)
+def test_a_clones_reformatted_or_damaged_sidecar_still_gives_its_metadata(
+    old, new, folder, vault, entries, open_vault
+):
+    vault.close()
+    shutil.rmtree(folder / ".memvault")
+    sidecar = folder / "memories.index.json"
+    sidecar.write_text(
+        json.dumps(json.loads(sidecar.read_bytes()), indent=2, sort_keys=False).replace(old, new, 1)
+    )
+
+    assert [(e.importance, e.tags, e.key) for e in open_vault().entries()] == [
+        (8, ("food",), ""),
+        (5, (), "port"),
+    ]
 
 
 def test_a_deleted_sidecar_is_rebuilt(folder, vault, entries):

@@ -15,6 +15,7 @@ OVERFLOW = ".overflow"
 
 Owner = Literal["human", "auto"]
 
+_Time = Annotated[float, msgspec.Meta(ge=-(2**53), le=2**53)]
 _LEADING_DATE = re.compile(r"[(（](\d{4})[-/.](\d{1,2})[-/.](\d{1,2})(?:[\s,，:T][^)）\n]*)?[)）]\s*")
 
 
@@ -29,10 +30,10 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     file: str
     owner: Owner = "human"
     importance: Annotated[int, msgspec.Meta(ge=1, le=10)] = 5
-    hits: Annotated[int, msgspec.Meta(ge=0)] = 0
-    created: float = 0
-    updated: float = 0
-    last_used: float = 0
+    hits: Annotated[int, msgspec.Meta(ge=0, le=2**53)] = 0
+    created: _Time = 0
+    updated: _Time = 0
+    last_used: _Time = 0
     title: str = ""
     context: str = ""
     tags: tuple[str, ...] = ()

@@ -146,17 +146,17 @@ class Mirror:
             return
         data = self.state.sidecar()
         digest = digest_of(data)
+        self.sidecar_problem = ""
         try:
-            if kind == "broken" and snapshot.data:
-                self.folder.keep_aside(self.folder.label(SIDECAR), snapshot.data)
+            if kind == "broken":
+                kept = self.folder.keep_aside(self.folder.label(SIDECAR), snapshot.data or b"")
+                self.sidecar_problem = f"{self.folder.path(SIDECAR)} was damaged and is rebuilt; see {kept}."
             if digest != snapshot.digest:
                 write_atomically(self.folder.path(SIDECAR), data, durable=False)
                 self.folder.wrote(SIDECAR, data, digest)
         except OSError as error:
             self.sidecar_problem = f"Can't write {self.folder.path(SIDECAR)}: {error.strerror}."
             digest = snapshot.digest
-        else:
-            self.sidecar_problem = ""
         self.journal.note_sidecar(digest)
 
     def now(self) -> float:

@@ -18,6 +18,7 @@ EDGES += "".join(map(chr, range(0x2000, 0x200B)))
 _HEADING = re.compile(r"^ {0,3}(?:#{1,6}[ \t]|=+[ \t]*$)", re.M)
 _BULLET = re.compile(r"^[ \t]*(?:[-*+]|\d{1,9}[.)])[ \t]", re.M)
 _MARKERS = re.compile(r"[ \t]*(?:(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|$))*")
+_INDENT = re.compile(r"[ \t]*")
 _LINES = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _COMMENT = re.compile(r"<!--(?:(?!-->).)*-->", re.S)
 _LEAVES = {
@@ -61,7 +62,7 @@ def unix_lines(text: str) -> str:
 
 def looks_like_outline(text: str, *, beyond_doubt: bool = False) -> bool:
     """Whether `text` is a laid-out document rather than one entry that happens to hold a list."""
-    text = unix_lines(text)
+    text = _plain_spaces(unix_lines(text))
     enough = (2, 4) if beyond_doubt else (1, 1)
     has_both = all(
         len(list(islice(pattern.finditer(text), count))) == count
@@ -172,7 +173,7 @@ def _read_spans(source: str) -> list[_Span]:
     headings: dict[str, str] = {}
     items: list[int] = []
     inside_until = 0
-    tokens = _parser().parse(source)
+    tokens = _parser().parse(_plain_spaces(source))
     for number, token in enumerate(tokens):
         if token.type == "list_item_close":
             items.pop()
@@ -203,8 +204,8 @@ def _read_blocks(source: str) -> list[Block]:
     for span in _read_spans(source):
         first, last = span.first, min(span.last, len(lines))
         raw = source[offsets[first] : offsets[last]].rstrip(EDGES)
-        opening = _MARKERS.match(raw) if span.item == first else None
-        marker = opening.group() if opening else raw[: len(raw) - len(raw.lstrip(" \t"))]
+        opening = (_MARKERS if span.item == first else _INDENT).match(_plain_spaces(raw))
+        marker = raw[: opening.end() if opening else 0]
         margin = _margin(marker)
         body = unix_lines(raw[len(marker) :]).split("\n")
         text = "\n".join([body[0], *(line.removeprefix(margin) for line in body[1:])]).strip(EDGES)
@@ -220,6 +221,11 @@ def _read_blocks(source: str) -> list[Block]:
         blocks.append(Block(start, end, marker, text, source[start + len(raw) : end], heading))
         parents[span.depth] = text.partition("\n")[0][:_HEADING_CHARS]
     return blocks
+
+
+def _plain_spaces(text: str) -> str:
+    """A no-break or full-width space after `#` or `-` looks the same to whoever typed it."""
+    return text.replace("\xa0", " ").replace("\u3000", " ")
 
 
 def _margin(marker: str) -> str:

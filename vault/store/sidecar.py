@@ -1,6 +1,7 @@
 """`memories.index.json`: the metadata that travels with the Markdown. docs/format.md describes it."""
 
 import json
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -14,6 +15,7 @@ from vault.store.identity import text_digest
 
 VERSION = 1
 _IMEMORY_KEY_UNITS = 60
+_MOST_FAILURES = 200
 
 
 @dataclass(slots=True)
@@ -33,7 +35,7 @@ class _Envelope(msgspec.Struct):
 
 
 def read_sidecar(data: bytes | None) -> Sidecar:
-    """Read a sidecar in any state; from a broken one, the lines that are whole."""
+    """Read a sidecar in any state; from a broken one, the records that are whole."""
     if data is None:
         return Sidecar("missing")
     try:
@@ -41,11 +43,11 @@ def read_sidecar(data: bytes | None) -> Sidecar:
         content = json.loads(data)
         if isinstance(content, dict) and "version" not in content and {"MEMORY", "USER"} & content.keys():
             return Sidecar("imemory", imemory=content)
-        if isinstance(content, dict) and content.get("version", 0) > VERSION:
+        if isinstance(content, dict) and float(content.get("version", 0)) > VERSION:
             return Sidecar("newer")
-        envelope = msgspec.convert(content, _Envelope)
+        envelope = msgspec.convert(content, _Envelope, strict=False)
         return Sidecar("ours", [_record(fields) for fields in envelope.entries], envelope.layouts)
-    except (ValueError, TypeError, RecursionError, msgspec.MsgspecError):
+    except (ValueError, TypeError, OverflowError, RecursionError, msgspec.MsgspecError):
         return Sidecar("broken", list(_salvage(data)))
 
 
@@ -97,12 +99,18 @@ def _amount(record: dict[str, Any], key: str) -> float:
 
 
 def _record(fields: dict[str, Any]) -> Entry:
-    return msgspec.convert(fields | {"text": fields.get("digest")}, Entry)
+    given = {name: value for name, value in fields.items() if value is not None}
+    # The round trip refuses what could not be written back, such as half an emoji or an infinite time.
+    encoded = msgspec.json.encode(given | {"text": fields.get("digest")})
+    return msgspec.json.decode(encoded, type=Entry, strict=False)
 
 
 def _salvage(data: bytes) -> Iterable[Entry]:
-    for line in data.splitlines():
+    text, decoder, failures = data.decode(errors="replace"), json.JSONDecoder(), 0
+    for opening in re.finditer(r'\{\s*"', text):
         try:
-            yield _record(msgspec.json.decode(line.rstrip(b", "), type=dict[str, Any]))
+            yield _record(decoder.raw_decode(text, opening.start())[0])
         except (ValueError, RecursionError, msgspec.MsgspecError):
-            continue
+            failures += 1
+            if failures > _MOST_FAILURES:  # each may cost a pass over the file
+                return
