@@ -177,6 +177,14 @@ def test_a_damaged_or_newer_export_is_refused(vault, write, bring, content, caus
     assert vault.log() == []
 
 
+def test_an_export_that_lost_its_label_is_still_known(vault, write, bring):
+    content = one_entry(file="USER", created=1_700_000_000_000) | {"format": "Memvault", "workspaces": {}}
+
+    bring(write("all.json", content))
+
+    assert [(entry.file, entry.created) for entry in vault.entries()] == [("USER", 1_700_000_000)]
+
+
 def test_an_export_cannot_write_outside_the_vault(vault, write, bring, tmp_path):
     bring(write("all.json", one_entry(file="projects/../../escaped", id="\x1b<b>")))
 

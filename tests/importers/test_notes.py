@@ -124,7 +124,7 @@ def test_imemory_is_copied_with_its_counts_and_skills_and_is_left_untouched(vaul
 
 
 @pytest.mark.parametrize(
-    ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", "\r")]
+    ("encoding", "newline"), [("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("utf-8", " \r")]
 )
 def test_a_note_saved_in_another_way_is_the_same_note(vault, write, bring, encoding, newline):
     note = write("note.md", FACT)

@@ -34,7 +34,7 @@ _PREVIEW_ENTRIES = 20
 @click.argument("named", metavar="[DIR]", type=_PATH, required=False)
 @click.option("--bring-over/--no-bring-over", default=None, help="Copy in what the previous vault holds.")
 @click.option("--repoint/--no-repoint", default=None, help="Point installed hosts at this folder.")
-@yes_option
+@click.option("--yes", "-y", is_flag=True, help="Accept both offers.")
 @json_option
 @dir_option
 def adopt(
@@ -85,9 +85,8 @@ def adopt(
             warn(message)
         for old in found.left_behind:
             fact = f"Left behind in {old.folder}: {_amounts(old.entries, old.skills, old.turns)}."
-            if agreed(
-                bring_over, fact, "Bring them over?", _command("import", old.folder, "--dir", vault.folder)
-            ):
+            command = _command("import", old.folder, "--dir", vault.folder)
+            if agreed(bring_over, fact, "Bring them over?", command):
                 say(*_import_lines(merge(vault, [read_vault(vault, old.folder)])))
         for host, old_folder in dict(found.hosts_elsewhere).items():
             command = _command("install", host, "--dir", vault.folder)

@@ -16,7 +16,7 @@ from vault.core import Vault
 from vault.errors import InvalidInput, NotFound, UnreadableFile, WriteFailed
 from vault.importers.files import unreadable
 from vault.importers.haul import Haul, Item
-from vault.importers.values import as_number, storable
+from vault.importers.values import as_number, as_time, storable
 from vault.learn.ledger import Ledger
 from vault.learn.turns import Turn
 from vault.store.database import is_corrupt
@@ -31,7 +31,7 @@ _USABLE_ID = re.compile(r"[\w-]{3,64}", re.A)
 class Export(msgspec.Struct, frozen=True, kw_only=True):
     """A vault's present state. A skill is an entry whose text is its JSON object."""
 
-    format: str
+    format: str = FORMAT
     version: Annotated[int, msgspec.Meta(ge=1)]
     exported: float = 0
     workspaces: dict[str, str] = {}
@@ -58,6 +58,9 @@ class Export(msgspec.Struct, frozen=True, kw_only=True):
             text, file, origin, links = (fields.pop(name) for name in ("text", "file", "id", "links"))
             # A heading belongs to its file's layout, which does not travel.
             fields["title"] = " > ".join(filter(None, (fields.pop("heading"), entry.title)))
+            fields |= {
+                name: as_time(fields[name], haul.remarks) for name in ("created", "updated", "last_used")
+            }
             fields["id"] = origin if _USABLE_ID.fullmatch(origin) else ""
             haul.items.append(Item(text, file, origin=origin, links=links, fields=fields))
         safe_names = {name: _safe_file(name, path) for name in {item.file for item in haul.items}}
@@ -81,7 +84,6 @@ def export(vault: Vault) -> Export:
     """Every entry, project workspace, skill and past session, but not the history."""
     require_whole(vault)
     return Export(
-        format=FORMAT,
         version=VERSION,
         exported=vault.store.now(),
         workspaces=vault.store.workspaces(),
@@ -108,8 +110,10 @@ def save(vault: Vault, path: Path, data: bytes) -> None:
 
 
 def is_export(content: object) -> bool:
-    """Whether a JSON file's content says that it is one of ours."""
-    return isinstance(content, dict) and content.get("format") == FORMAT
+    """Whether a JSON file's content is one of ours. Read as a plugin's store, it would lose fields."""
+    if not isinstance(content, dict):
+        return False
+    return content.get("format") == FORMAT or {"workspaces", "entries"} <= content.keys()
 
 
 def read_export(path: Path, content: dict[str, Any]) -> Haul:

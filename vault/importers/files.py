@@ -33,8 +33,11 @@ def read_text(path: Path, limit: int = MAX_SOURCE_BYTES) -> str:
 
 def read_json(path: Path) -> Any:
     """A JSON file's content. JavaScript can save half an emoji, which only `json` of our parsers takes."""
+    text = read_text(path)
+    if not text or text.isspace():
+        raise unreadable(path, "it is empty")
     try:
-        return json.loads(read_text(path), strict=False)
+        return json.loads(text, strict=False)
     except json.JSONDecodeError as error:
         where = f"line {error.lineno}, column {error.colno}"
         raise unreadable(path, f"it is not valid JSON ({error.msg} at {where})") from None

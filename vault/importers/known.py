@@ -1,6 +1,7 @@
 """Which items the vault holds or once held. The history is the only record of earlier imports."""
 
 import json
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
@@ -100,4 +101,6 @@ def _key(text: str, file: str, session: str) -> _Key:
     if file == SKILLS and (skill := skill_of(text)):
         # A skill whose name was taken came in under another.
         text = json.dumps([skill.get("description"), skill.get("content")])
-    return _Key(text, file if file == SKILLS or file.startswith(PROJECTS) else "", session)
+    # Editors trim line ends and macOS takes accents apart, and neither makes a new memory.
+    words = unicodedata.normalize("NFC", "\n".join(map(str.rstrip, text.split("\n"))))
+    return _Key(words, file if file == SKILLS or file.startswith(PROJECTS) else "", session)

@@ -198,6 +198,8 @@ def _add_turns(vault: Vault, haul: Haul, *, dry_run: bool) -> int:
         haul.remarks.add("Past sessions were left out, as none are kept", "session_days is 0")
     if not (haul.turns and vault.settings.session_days):
         return 0
+    if not dry_run and vault.sessions.count() + len(haul.turns) <= MAX_TURNS:
+        return vault.sessions.add(haul.turns)
     here = vault.sessions.all()
     unclaimed = Counter(turn.digest() for turn in here)
     known: list[Turn] = []

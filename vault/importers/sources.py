@@ -102,7 +102,7 @@ def _read_file(path: Path) -> Haul:
         haul = Haul("Markdown", path)
         notes.add_files(haul, [path])
         return haul
-    if ".jsonl" in path.suffixes:
+    if ".jsonl" in path.name.lower():
         return transcripts.read_dsh(path, [path])
     if path.suffix == ".db" or _opens_with(path, _SQLITE):
         return transcripts.read_hermes(path)

@@ -113,6 +113,8 @@ def _read_log(path: Path, haul: Haul) -> tuple[dict[str, Any], list[tuple[str, _
         else:
             continue
         messages.append((as_text(data.get("id")), _Message(role, _words(data.get("content")), time)))
+    if messages and not any(message.role == "user" and message.text for _, message in messages):
+        haul.remarks.add("Sessions in which no person's words were found", path.parent.name)
     return header, messages
 
 
