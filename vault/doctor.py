@@ -42,6 +42,7 @@ def _files(vault: "Vault") -> Iterator[Check]:
         yield Check("warn", "files", f"{vault.folder} is not there yet; the first memory creates it.")
     elif not problems:
         yield Check("ok", "files", f"{len(vault.entries(archived=True)):,} entries in {vault.folder}")
+    yield from (Check("warn", "skills", problem) for problem in vault.skills.problems())
     for name, workspace in vault.store.workspaces().items():
         if not workspace:
             detail = "names no `workspace:` in its front matter, so it is recalled only in folders of its own name."
