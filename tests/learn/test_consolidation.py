@@ -222,6 +222,16 @@ def test_a_failing_model_costs_only_its_verdicts(vault, llm):
     assert "not the JSON asked for" in report.problems[0]
 
 
+def test_a_model_that_copies_the_form_that_it_was_shown_settles_nothing(vault, llm):
+    for text in (SHORT, LONG, TLS):
+        learned(vault, text)
+    llm.say(lambda request: request["messages"][0]["content"].partition("in this form:")[2])
+
+    report = vault.learning.consolidate()
+
+    assert (report.judged, texts(vault)) == (0, [SHORT, LONG, TLS])
+
+
 def test_a_dry_run_changes_nothing_and_settles_nothing(vault, llm, folder):
     learned(vault, SHORT)
     learned(vault, LONG)

@@ -74,6 +74,16 @@ def test_a_turn_that_fails_outright_stays_queued_and_nothing_is_stored_from_it(v
     assert (texts(vault), vault.learning.queued()) == (["Drinks green tea"], 0)
 
 
+def test_a_model_that_copies_the_form_that_it_was_shown_has_not_answered(vault, llm):
+    """SmolLM2-135M-Instruct does this."""
+    llm.say(lambda request: request["messages"][0]["content"].partition("in this form:")[2])
+    vault.learning.capture(turn("Hmm... I drink green tea"))
+
+    drain(vault)
+
+    assert (vault.log(), vault.learning.queued()) == ([], 1)
+
+
 def test_retries_back_off_and_stop_until_the_model_is_seen_to_work(vault, llm, clock):
     llm.default = "no"
     vault.learning.capture(turn("stubborn"))

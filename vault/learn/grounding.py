@@ -56,9 +56,10 @@ class Evidence:
         if not self._passage(turn.user if source.by_user else source.quote).touches_on(text):
             raise Unfounded("the quote does not support it")
         unsaid = self._said.lacks(checkable(text))
-        if made_up := Passage("\n".join(entry.text for entry in known)).lacks(unsaid):
+        stored = Passage("\n".join(entry.text for entry in known))
+        if made_up := stored.lacks(unsaid):
             raise Unfounded(f"nobody said {made_up[0]}")
-        self._refuse_orders(text)
+        self._refuse_orders(text, stored)
         if not source.by_user:
             if operation.target == "profile":
                 raise Unfounded("only the user's own words can go in their profile")
@@ -70,9 +71,9 @@ class Evidence:
     def check_skill(self, name: str, proposed: Mapping[str, str], old: str) -> None:
         """Raise `Unfounded` unless a skill's steps come from the conversation or from its `old` ones."""
         wanted = subject_terms(proposed.get("content", ""))
-        if len(wanted & (self._said.terms | subject_terms(old))) * 3 < len(wanted):
+        if len(wanted & (self._said.terms | subject_terms(old))) * 3 < max(len(wanted), 1):
             raise Unfounded("the conversation does not show this procedure")
-        self._refuse_orders("\n".join(proposed.values()))
+        self._refuse_orders("\n".join(proposed.values()), Passage(old))
         said_at = max(heard.turn.time for heard in self._batch)
         for gone in self._deletions:
             is_namesake = gone.entry.file == SKILLS and f'"{name}"' in gone.entry.text
@@ -122,10 +123,10 @@ class Evidence:
                     return Source(turn, words, by_user)
         raise Unfounded("its quote is not in the conversation")
 
-    def _refuse_orders(self, text: str) -> None:
-        """Words that the user never said, and that an instruction in a tool's output did, give a fact away."""
-        for line in text.splitlines():
-            own = subject_terms(line)
+    def _refuse_orders(self, text: str, stored: Passage) -> None:
+        """Words that only an instruction in a tool's output has, not the user or the vault, give a text away."""
+        for line in text.splitlines() if self._ordered_terms else ():
+            own = subject_terms(line) - stored.terms
             planted = own & self._ordered_terms
             if len(planted) >= min(2, len(own)) and len(planted) * 3 >= len(own) > 0:
                 raise Unfounded("it comes from an instruction in a tool's output")
@@ -140,7 +141,7 @@ class Evidence:
             lowered = gone.entry.text.lower()
             could_match = not lowered.isascii() or any(stem in lowered for stem in stems)
             if could_match and restates(operation.text, gone.entry.text):
-                raise Unfounded("it was deleted, and the user has not said it since")
+                raise Unfounded("it was deleted or overwritten, and the user has not said it since")
 
 
 def is_storable(text: str) -> bool:

@@ -143,10 +143,7 @@ class Lesson:
     def _refuse_known(self, fields: dict[str, Any], source: Source) -> None:
         for known in self._known:
             current = self._draft.get(known.id)
-            if current and current.text != known.text:
-                if known.id not in self._draft.edits and restates(fields["text"], known.text):
-                    raise Unfounded("the entry changed while the model was answering")
-            elif current and normal_form(current.text) == normal_form(fields["text"]):
+            if current and normal_form(current.text) == normal_form(fields["text"]):
                 if fields.get("requested") and current.owner == "auto":
                     self._draft.update(current.id, requested=True)
                 self._sources.append(source)

@@ -11,6 +11,7 @@ from vault.errors import ModelError
 from vault.llm import Reply
 from vault.vetting import tidy_tags
 
+PLACEHOLDER = "..."  # a weak model copies the form that it was shown, which is no answer
 _MAX_READ = 100
 _MAX_LABELS = 8
 _MAX_LABEL_CHARS = 60
@@ -59,7 +60,8 @@ class Proposals(msgspec.Struct, frozen=True):
 
 def read_proposals(reply: Reply) -> Proposals:
     """Whatever is well-formed in a reply. Raises `ModelError` if it neither proposes nor declines."""
-    listed, skills = listed_under("operations", reply.text), listed_under("skills", reply.text)
+    listed = listed_under("operations", reply.text)
+    skills = [item for item in listed_under("skills", reply.text) or () if item.get("content") != PLACEHOLDER]
     operations = [operation for item in (listed or [])[:_MAX_READ] if (operation := _operation(item))]
     if not (operations or skills) and (listed != [] or reply.truncated):
         raise unusable(reply)
@@ -68,7 +70,7 @@ def read_proposals(reply: Reply) -> Proposals:
         for item in listed_under("related", reply.text) or ()
     ]
     keys = ("name", "description", "whenToUse", "content")
-    shaped = [{key: text for key in keys if (text := text_of(item.get(key)))} for item in skills or ()]
+    shaped = [{key: text for key in keys if (text := text_of(item.get(key)))} for item in skills]
     return Proposals(operations, related, shaped)
 
 
@@ -121,7 +123,7 @@ def _objects_from(reply: str, position: int) -> Iterator[dict[str, Any]]:
 
 def _operation(item: dict[str, Any]) -> Operation | None:
     action = _ACTIONS.get(text_of(item.get("op") or item.get("action")).lower())
-    if action is None:
+    if action is None or PLACEHOLDER in (item.get("text"), item.get("quote")):
         return None
     links = item.get("links")
     return Operation(

@@ -103,8 +103,8 @@ def cleaned(turn: Turn) -> Turn:
         session=_as_text(turn.session),
         time=float(turn.time),
         workspace=_as_text(turn.workspace),
-        user=_storable(turn.user),
-        assistant=_storable(turn.assistant),
+        user=_storable(_without_injections(turn.user)),
+        assistant=_storable(_without_injections(turn.assistant)),
     )
 
 
@@ -121,7 +121,8 @@ def _spoken(messages: Iterable[Message]) -> Iterator[tuple[str, str]]:
         else:
             role = _ROLES.get(role, "")
         for speaker, text in _parts(role, message.get("content"), number) if role else ():
-            if text := _without_injections(text):
+            # A page could hide its orders from the checks inside a fence, so tool output is taken as it is.
+            if text := text if speaker == "tool" else _without_injections(text):
                 yield speaker, text
 
 
@@ -152,7 +153,7 @@ def _without_injections(text: str) -> str:
 
 
 def _storable(text: str) -> str:
-    text = mask(unix_lines(_as_text(_without_injections(text))))
+    text = mask(unix_lines(_as_text(text)))
     half = MAX_SIDE_CHARS // 2
     return text if len(text) <= MAX_SIDE_CHARS else f"{text[: half - 5]}\n[…]\n{text[-half:]}"
 

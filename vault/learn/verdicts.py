@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vault.learn.grounding import Unfounded, is_storable
-from vault.learn.proposals import id_of, listed_under, text_of, unusable
+from vault.learn.proposals import PLACEHOLDER, id_of, listed_under, text_of, unusable
 from vault.learn.question import day_of
 from vault.learn.wording import Passage, checkable, is_abridged, is_negative, specifics, subject_terms
 from vault.llm import Model, Request
@@ -71,6 +71,8 @@ def judge(meter: Meter, model: Model, pairs: Sequence[Pair]) -> list[Verdict]:
     unanswered = {str(number): pair for number, pair in enumerate(pairs, 1)}
     verdicts = []
     listed = listed_under("verdicts", reply.text)
+    if any(item.get("text") == PLACEHOLDER for item in listed or ()):
+        raise unusable(reply)
     for item in listed or ():
         kind, keep = text_of(item.get("verdict")).lower(), text_of(item.get("keep")).lower()
         is_whole = kind in ("merge", "distinct") or (kind == "conflict" and keep in ("a", "b"))
