@@ -1,35 +1,31 @@
-"""The time that the DSH plugin adds to a step, through the real plugin files and the real engine.
+"""The time that the DSH plugin adds to a step on a vault of yours, through the real plugin and engine.
 
-    python -m bench.dsh_step FOLDER "a message" "another message"
-
-Node stands in for DSH, and there is no model, so that only memvault's share is timed.
+python -m bench.dsh_step FOLDER "a message" "another message"
 """
 
-import json
 import statistics
-import subprocess
 import sys
+import time
 from collections.abc import Sequence
 from pathlib import Path
 
+from bench.scale.interfaces import dsh
 from vault import Vault
-from vault.hosts.dsh import PLUGIN
 
 
 def step_seconds(folder: Path, messages: Sequence[str]) -> list[float]:
-    """The time of each message's step, all in one session, once the engine is warm. Needs `node`."""
+    """The time of each message's step, all in one session, once the engine is warm. It counts hits."""
     with Vault(folder) as vault:
         vault.warm()
-    job = {
-        "plugin": (PLUGIN / "index.mjs").as_uri(),
-        "config": {"python": sys.executable, "memDir": str(folder.absolute()), "coldStartTimeout": 600},
-        "messages": list(messages),
-    }
-    script = Path(__file__).with_suffix(".mjs")
-    done = subprocess.run(
-        ["node", script], input=json.dumps(job), stdout=subprocess.PIPE, text=True, check=True
-    )
-    return [float(seconds) for seconds in json.loads(done.stdout)]
+    with dsh(folder.absolute()) as operations:
+        operations["recall"]("Good morning")
+        time.sleep(2)  # the engine loads the embedding model in the background
+        seconds = []
+        for message in messages:
+            began = time.perf_counter()
+            operations["recall"](message)
+            seconds.append(time.perf_counter() - began)
+    return seconds
 
 
 if __name__ == "__main__":

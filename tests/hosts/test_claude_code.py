@@ -82,6 +82,13 @@ def test_the_opener_comes_at_the_start_and_after_compaction_and_recall_once(sess
     assert session.fire("UserPromptSubmit", prompt=QUESTION) == recalled
 
 
+def test_a_large_opener_is_made_to_fit_what_claude_code_takes(session, folder, monkeypatch):
+    monkeypatch.setenv("MEMVAULT_OPENER_CHARS", "50000")
+    (folder / "MEMORY.md").write_text("\n§\n".join(f"{STAGING}{n}" for n in range(500)), "utf-8")
+
+    assert 9_000 < len(session.fire("SessionStart", source="startup")) < 10_000
+
+
 def test_an_edit_between_the_start_and_the_first_prompt_shows(session, folder):
     session.fire("SessionStart", source="startup")
     (folder / "USER.md").write_text("Is called Inga")

@@ -146,10 +146,14 @@ def test_doctor_follows_the_chain_from_the_settings_to_the_vault(home, folder, v
 
     (home / ".dsh" / "memvault-plugin" / "engine.mjs").write_text("older")
     patch = home / FILES["dsh"]
-    patch.write_text(patch.read_text().replace(sys.executable, str(tmp_path / "gone")))
+    patch.write_text(
+        patch.read_text().replace(sys.executable, str(tmp_path / "gone")) + "      capturre: false\n"
+    )
     [(level, detail)] = found()
     assert level == "fail"
-    assert all(words in detail for words in ("out of date", "can't be run", "memvault install dsh"))
+    assert all(
+        words in detail for words in ("out of date", "can't be run", "capturre", "memvault install dsh")
+    )
 
 
 _KEYS = st.sampled_from(["a", "b c", "#", "é", "- x", "1"])

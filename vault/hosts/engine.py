@@ -21,6 +21,7 @@ from vault.plain import plain
 from vault.secrets import mask, masked
 from vault.settings import load_settings
 from vault.store.entry import SKILLS
+from vault.tools.arguments import snake_case
 
 if TYPE_CHECKING:
     from vault.web.server import Panel
@@ -62,7 +63,7 @@ class Engine:
             raise InvalidInput(
                 f"The plugin is from another version: run `memvault install {start.host}` again."
             )
-        settings = load_settings(**start.settings)
+        settings = load_settings(**{snake_case(key): value for key, value in start.settings.items()})
         self.vault = Vault(settings=settings, source=start.host, on_problem=channel.notify)
         self._channel = channel
         self._briefing = Briefing(self.vault, channel.notify)
@@ -183,7 +184,9 @@ def main() -> None:
     # Whatever a library prints must not land among the replies.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
-    serve(Channel(sys.stdin.buffer, replies))
+    channel = Channel(sys.stdin.buffer, replies)
+    threading.excepthook = lambda failure: channel.notify(f"Background work failed: {failure.exc_value!r}")
+    serve(channel)
     os._exit(
         0
     )  # threads may be inside the embedding model, which does not survive the interpreter's shutdown

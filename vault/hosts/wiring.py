@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vault.atomic import write_atomically
+from vault.settings import load_settings
 
 
 class Pin(NamedTuple):
@@ -25,6 +26,12 @@ def command(module: str, *arguments: str) -> list[str]:
 def folder_from(variable: str, default: Path) -> Path:
     """The folder that an environment variable names, else `default`."""
     return Path(os.environ.get(variable, "").strip() or default).expanduser().absolute()
+
+
+def model_warnings(host: str) -> list[str]:
+    """For a host whose model can't be borrowed."""
+    warning = f"{host} lends no model, so until llm_url is set only “remember that …” is learned from turns."
+    return [] if load_settings().llm_url else [warning]
 
 
 def copy_plugin(shipped: Path, target: Path) -> None:

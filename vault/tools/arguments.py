@@ -127,7 +127,7 @@ def parse(shape: type[A], given: object) -> A:
         raise InvalidInput(f"The arguments must be a JSON object. {usage}")
     values: dict[str, object] = {}
     for typed, value in (given or {}).items():
-        word = re.sub("(?<=[a-z])(?=[A-Z])|-", "_", str(typed)).lower()
+        word = snake_case(typed)
         name = word if word in names else next((n for n in names if word in _SYNONYMS.get(n, ())), None)
         if value is None or (value == "" and name != "title"):  # how models leave an argument out
             continue
@@ -142,6 +142,11 @@ def parse(shape: type[A], given: object) -> A:
         raise InvalidInput("An argument holds half of a character.") from None
     except msgspec.ValidationError as error:
         raise InvalidInput(f"{str(error)[:200]}. {usage}") from None
+
+
+def snake_case(name: object) -> str:
+    """A name in the form that we use, from `topK` or `top-k`."""
+    return re.sub("(?<=[a-z])(?=[A-Z])|-", "_", str(name)).lower()
 
 
 def _as_meant(name: str, value: object) -> object:

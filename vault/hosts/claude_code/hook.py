@@ -17,6 +17,7 @@ from vault.hosts.channel import well_formed
 from vault.hosts.claude_code import transcript
 from vault.hosts.learner import Learner, capture
 from vault.hosts.wiring import command
+from vault.settings import Settings, load_settings
 from vault.tools import Caller
 
 # Past this, Claude Code shows the model only the start of a hook's text, and the fence would stay open.
@@ -66,6 +67,16 @@ def respond(vault: Vault, event: _Event) -> str:
     return context.rstrip()
 
 
+def _settings() -> Settings:
+    """Budgets that a hook's output can hold: the opener alone, or changes and recall together."""
+    settings = load_settings()
+    opener, recall = (
+        min(settings.opener_chars, _CONTEXT_CHARS - 1),
+        min(settings.recall_chars, _CONTEXT_CHARS // 2 - 1),
+    )
+    return msgspec.structs.replace(settings, opener_chars=opener, recall_chars=recall)
+
+
 def _start_mark(vault: Vault) -> Path:
     return vault.store.folder.private / "claude-code.started"
 
@@ -103,7 +114,7 @@ def _say(notice: str) -> None:
 def main() -> None:
     """Answer the event on standard input, for the vault that the first argument names."""
     try:
-        with Vault(sys.argv[1], source="claude-code", on_problem=_say) as vault:
+        with Vault(sys.argv[1], settings=_settings(), source="claude-code", on_problem=_say) as vault:
             if "--learn" in sys.argv[2:]:
                 _learn(vault)
                 return

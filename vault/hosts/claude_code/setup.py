@@ -3,9 +3,10 @@
 import shlex
 from pathlib import Path
 
+from vault.errors import UnreadableFile
 from vault.hosts.config_file import ConfigFile, Keys, items_at, value_at
 from vault.hosts.mcp_clients import add_server, remove_server, server_pins
-from vault.hosts.wiring import Pin, command, folder_from
+from vault.hosts.wiring import Pin, command, folder_from, model_warnings
 
 _HOOK = "vault.hosts.claude_code.hook"
 _EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
@@ -53,18 +54,20 @@ def pins() -> list[Pin]:
         return []
     faults = [f"the {event} hook is missing" for event in _EVENTS if not hooks[event]]
     faults += [] if server_pins(_state()) else ["the tools are missing"]
-    words = shlex.split(settings.get(*hook, "command"))
-    return [Pin(Path(words[words.index(_HOOK) + 1]), words[words.index(_HOOK) - 3], tuple(faults))]
+    try:
+        words = shlex.split(str(settings.get(*hook, "command")))
+        module = words.index(_HOOK)
+        return [Pin(Path(words[module + 1]), words[module - 3], tuple(faults))]
+    except (ValueError, IndexError):
+        raise UnreadableFile(
+            f"The hook in {settings.path} was changed: run `memvault install claude-code`."
+        ) from None
 
 
 def warnings(folder: Path) -> list[str]:
     """What a user would not expect."""
-    from vault.settings import load_settings
-
     found = [f"disableAllHooks is set in {_settings().path}."] if _settings().get("disableAllHooks") else []
-    if not load_settings().llm_url:
-        found.append("Claude Code lends no model, so until llm_url is set only “remember that …” is learned.")
-    return found
+    return found + model_warnings("Claude Code")
 
 
 def _settings() -> ConfigFile:

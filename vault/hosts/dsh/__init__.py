@@ -7,7 +7,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from vault.errors import UnreadableFile
+from vault.errors import InvalidInput, UnreadableFile
 from vault.hosts.config_file import ConfigFile, Keys, items_at, value_at
 from vault.hosts.wiring import Pin, copy_plugin, folder_from, plugin_faults, remove_plugin
 from vault.settings import load_settings
@@ -68,9 +68,18 @@ def pins() -> list[Pin]:
     patch = _patch()
     if not (row := _our_row(patch)):
         return []
-    named = patch.get(*row, "config", "memDir") or load_settings().dir
-    python = str(patch.get(*row, "config", "python"))
-    return [Pin(dsh_home() / Path(str(named)).expanduser(), python, plugin_faults(PLUGIN, _plugin_copy()))]
+    from vault.tools.arguments import snake_case
+
+    given = patch.get(*row, "config")
+    config = {snake_case(key): value for key, value in given.items()} if isinstance(given, dict) else {}
+    python, named = config.pop("python", "python3"), config.pop("mem_dir", None) or load_settings().dir
+    config.pop("await_learning", None)
+    faults = plugin_faults(PLUGIN, _plugin_copy())
+    try:
+        load_settings(**config)
+    except InvalidInput as error:
+        faults += (f"correct the plugin's row in {patch.path} ({error})",)
+    return [Pin(dsh_home() / Path(str(named)).expanduser(), str(python), faults)]
 
 
 def warnings(folder: Path) -> list[str]:

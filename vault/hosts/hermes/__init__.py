@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vault.atomic import write_atomically
 from vault.hosts.config_file import ConfigFile
-from vault.hosts.wiring import Pin, copy_plugin, folder_from, plugin_faults, remove_plugin
+from vault.hosts.wiring import Pin, copy_plugin, folder_from, model_warnings, plugin_faults, remove_plugin
 
 PLUGIN = Path(__file__).with_name("plugin")
 _NAME = "memvault"
@@ -79,9 +79,12 @@ def pins() -> list[Pin]:
 def warnings(folder: Path) -> list[str]:
     """What a user would not expect."""
     own = hermes_home() / "memories"
+    found = model_warnings("Hermes")
     if own.resolve() != folder.resolve() and any(own.glob("*.md")):
-        return [f"Hermes's own memories are not in this vault. To share one folder: memvault adopt {own}"]
-    return []
+        found.append(
+            f"Hermes's own memories are not in this vault. To share one folder: memvault adopt {own}"
+        )
+    return found
 
 
 def _config() -> ConfigFile:

@@ -41,11 +41,9 @@ class Memory {
   #captures = Promise.resolve()
   #skills = { version: '', disposers: [] }
 
-  constructor(ctx, { python, memDir, awaitLearning, ...others }) {
+  constructor(ctx, { python, memDir, awaitLearning, ...settings }) {
     this.#ctx = ctx
     this.#awaitLearning = awaitLearning
-    const inSnakeCase = (key) => key.replace(/[A-Z]/g, (letter) => `_${letter.toLowerCase()}`)
-    const settings = Object.fromEntries(Object.entries(others).map(([key, value]) => [inSnakeCase(key), value]))
     if (memDir) settings.dir = /^~/.test(memDir) ? memDir : resolve(ctx.get('dshHomePath')(), String(memDir))
     this.engine = new Engine({
       python: python ?? (process.platform === 'win32' ? 'python' : 'python3'),
