@@ -16,7 +16,8 @@ _MOST_QUERY_PASSAGES = 4
 _QUERY_END = 6_000
 # The best of many passages is a little near any query by luck alone.
 _LUCK = 0.02
-# A word that the model has to spell out in this many tokens, like a hash or a typo, means little to it.
+# A word that the model has to spell out in this many tokens, like a hash, a typo or a run of Chinese,
+# means less to it, so its letters keep more of their say.
 _SPELT_OUT = 3
 _LONGEST_WORD = 200
 
@@ -106,7 +107,7 @@ class Space:
             whole += sum(rarities)
             if tokens := self.model.tokens(self.model.readable(word[:_LONGEST_WORD])):
                 emphasis |= dict.fromkeys(tokens, max(rarities) / len(tokens))
-                spelt_out = len(tokens) >= _SPELT_OUT and len(word) < 3 * len(tokens) and word.isascii()
+                spelt_out = len(tokens) >= _SPELT_OUT and len(word) < 3 * len(tokens)
                 understood += sum(rarities) * (0.5 if spelt_out else 1)
         if not whole:
             return emphasis, float(any(map(str.isalpha, self.model.readable(query))))

@@ -14,20 +14,20 @@ from vault.recall.meaning import Meaning
 # Each signal's weight where the model reads none of the query, and where it reads all of it.
 # docs/recall.md says what each one measures.
 WEIGHTS = {
-    "words": (1.0, 1.7),
+    "words": (1.0, 1.6),
     "meaning": (0.0, 9.5),
     "generic": (0.0, -2.0),
     "subject": (2.2, 1.8),
     "date": (3.5, 3.5),
-    "substance": (0.0, 0.45),
+    "substance": (0.0, 0.5),
     "importance": (0.4, 0.4),
     "recency": (0.15, 0.15),
     "links": (1.0, 1.0),
     "reply": (1.8, 1.4),
-    "episode": (1.7, 2.4),
-    "nearby": (1.5, 1.4),
+    "episode": (1.7, 3.0),
+    "nearby": (1.5, 1.9),
     "bridge": (2.2, 0.0),
-    "novelty": (2.0, 0.5),
+    "novelty": (2.0, 0.0),
 }
 
 _SHORTLIST = 48
@@ -171,17 +171,16 @@ class Ranking:
             rest = ~held[:, :_SEEDS].T @ own
             chains = self._likeness() * rest * own[:, :_SEEDS].sum(axis=0)[:, None]
             self._add_to_shortlist("bridge", np.sqrt(chains.max(axis=0)))
-
-        order = (-self.scores[places]).argsort(kind="stable")
-        held = held[:, order]
-        novelty = np.empty(len(places))
-        novelty[order] = (own[:, order] * _REPEATED ** (held.cumsum(axis=1) - held)).sum(axis=0)
-        self._add_to_shortlist("novelty", novelty)
+        if self._weights["novelty"]:
+            order = (-self.scores[places]).argsort(kind="stable")
+            held = held[:, order]
+            novelty = np.empty(len(places))
+            novelty[order] = (own[:, order] * _REPEATED ** (held.cumsum(axis=1) - held)).sum(axis=0)
+            self._add_to_shortlist("novelty", novelty)
 
     def _add_to_shortlist(self, name: str, signal: Floats) -> None:
-        if weight := self._weights[name]:
-            self._shortlist_signals[name] = signal
-            self.scores[self._shortlist] += weight * signal
+        self._shortlist_signals[name] = signal
+        self.scores[self._shortlist] += self._weights[name] * signal
 
     def _likeness(self) -> Floats:
         """The cosine of each of the best matches with each shortlisted entry, in words that the query lacks."""
