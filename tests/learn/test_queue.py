@@ -174,6 +174,15 @@ def test_the_queue_is_bounded_and_keeps_the_latest(vault, llm, monkeypatch):
     assert heard(llm) == [["line 2", "line 3", "line 4"]]
 
 
+def test_a_long_transcript_does_not_push_captured_turns_out_of_the_queue(bare):
+    bare.learning.capture(turn("Remember that bins go out on Tuesday"))
+    bare.learning.learn([message for number in range(queue.MAX_QUEUED) for message in turn(f"line {number}")])
+
+    drain(bare)
+
+    assert texts(bare) == ["bins go out on Tuesday"]
+
+
 def test_capture_can_be_switched_off(open_vault, folder):
     vault = open_vault(settings=load_settings(capture=False))
 
@@ -197,9 +206,7 @@ def test_with_no_model_an_explicit_request_is_stored_and_other_turns_wait(bare):
 
 
 def test_an_explicit_request_that_was_undone_is_not_stored_again(bare):
-    bare.learning.capture(
-        turn("Remember that bins go out on Tuesday. Now, what is wrong with this long query?")
-    )
+    bare.learning.capture(turn("Remember that bins go out on Tuesday. I am vegan."))
     drain(bare)
     bare.undo()
 

@@ -141,11 +141,12 @@ def test_purging_one_short_word_blanks_it_and_keeps_the_turn(bare):
     assert found(bare, "team") == ["The team wants [purged]"]
 
 
-def test_a_purge_while_the_model_is_answering_discards_the_answer(vault, llm):
-    entry = vault.add(HIDING)
+@pytest.mark.parametrize("purge", [True, False], ids=["purge", "erased sessions"])
+def test_erasing_while_the_model_is_answering_discards_the_answer(vault, llm, purge):
+    entry = vault.add(HIDING) if purge else None
 
     def slowly(_request):
-        vault.forget(entry.id, purge=True)
+        vault.forget(entry.id, purge=True) if purge else vault.sessions.erase()
         return reply(add("Hides a key by the quokka", HIDING))
 
     llm.say(slowly)

@@ -1,9 +1,11 @@
 """Finding "remember that …" and "记住…" in what a user wrote, which needs no model."""
 
 import re
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from vault.learn.proposals import Operation
+from vault.recall.smalltalk import is_small_talk
 from vault.recall.tokens import terms
 
 _IMPORTANCE = 7
@@ -67,3 +69,10 @@ def wishes_in(message: str) -> list[Wish]:
         if not is_question and len(fact) <= _MAX_CHARS and terms(fact):
             wishes.append(Wish(fact, message[found.start("quote") : end].strip()))
     return wishes
+
+
+def says_more(message: str, wishes: Iterable[Wish]) -> bool:
+    """Whether a message holds anything but these requests and small talk."""
+    for wish in wishes:
+        message = message.replace(wish.quote, " ")
+    return not is_small_talk(terms(message))

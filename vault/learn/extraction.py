@@ -41,7 +41,13 @@ class Parts:
     scope: Callable[[str, str], Scope]
 
 
-def learn_from(parts: Parts, batch: Sequence[Heard], model: Model | None, report: LearnReport) -> None:
+def learn_from(
+    parts: Parts,
+    batch: Sequence[Heard],
+    model: Model | None,
+    report: LearnReport,
+    was_erased: Callable[[], bool] = lambda: False,
+) -> None:
     """Learn from turns of one session; without a model, only what the user asked to have remembered.
 
     Nothing is stored if it raises, as it does when the model fails on any piece of a long turn.
@@ -66,8 +72,8 @@ def learn_from(parts: Parts, batch: Sequence[Heard], model: Model | None, report
         for hit in parts.finder.search(operation.text[:SHOWN_CHARS], 3, scope, "keyword"):
             known.setdefault(hit.entry.id, hit.entry)
     with store.rehearsal(author) if report.dry_run else store.change(author) as draft:
-        if store.purges != purges:
-            raise Conflict("Something was purged while the model was answering, so its answer was not used.")
+        if store.purges != purges or was_erased():
+            raise Conflict("Something was erased while the model was answering, so its answer was not used.")
         lesson = Lesson(draft, Evidence(batch, store), parts.settings, list(known.values()))
         for answer in answers:
             lesson.take(answer, skills)

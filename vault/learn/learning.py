@@ -12,11 +12,11 @@ from msgspec.structs import replace
 from vault.errors import Conflict, ModelError, UnreadableFile, VaultError, WriteFailed
 from vault.learn.consolidation import consolidate
 from vault.learn.decay import days_left
-from vault.learn.explicit import wishes_in
+from vault.learn.explicit import says_more, wishes_in
 from vault.learn.extraction import Parts, learn_from
 from vault.learn.ledger import Ledger
 from vault.learn.question import BATCH_TURNS, batches
-from vault.learn.queue import MAX_ATTEMPTS, Queue, Waiting
+from vault.learn.queue import MAX_ATTEMPTS, MAX_QUEUED, Queue, Waiting
 from vault.learn.reports import ConsolidationReport, LearnReport
 from vault.learn.sessions import Sessions
 from vault.learn.turns import TRANSCRIPT, Heard, Message, hear
@@ -30,7 +30,6 @@ from vault.store.locks import locked
 _LEARNED, _CONSOLIDATED = "learned", "consolidated"
 _FAILURES_IN_A_ROW = 3
 _IDLE_SECONDS = 5
-_FEW_CHARS = 20
 
 _Folder = str | os.PathLike[str] | None
 
@@ -130,7 +129,7 @@ class Learning:
         for batch in batches(turns) if model else ():
             if progress:
                 progress(report.turns + len(unlearned), len(turns))
-            if failures < _FAILURES_IN_A_ROW and self._round(batch, model, report):
+            if failures < _FAILURES_IN_A_ROW and self._round(batch, model, report, self._sessions.erasures()):
                 failures = 0
             else:
                 failures += 1
@@ -138,7 +137,9 @@ class Learning:
         if not model and turns:
             unlearned = self._skim(turns, report)
         if unlearned and not dry_run:
-            self._ledger.write(lambda database: self._queue.put(database, unlearned))
+            # The transcript can be given again, so it must not push captured turns out of the queue.
+            fitting = unlearned[: max(MAX_QUEUED - self.queued(), 0)]
+            self._ledger.write(lambda database: self._queue.put(database, fitting))
             if not model:
                 self._queue.note_skimmed(unlearned)
         report.failed = len(unlearned) if model else 0
@@ -212,18 +213,18 @@ class Learning:
         while ready := [item for item in self._queue.waiting() if item.key not in tried and is_ready(item)]:
             if progress:
                 progress(len(tried), len(tried) + len(ready))
-            keys = _next_together(ready)
+            keys, erasures = _next_together(ready), self._sessions.erasures()
             batch = next(batches(self._queue.load(keys)), [])
             tried.update([heard.key() for heard in batch] or keys)
             if batch and not report.dry_run:
                 self._ledger.set_mark(_LEARNED, self._store.now())
-            failures = 0 if not batch or self._round(batch, model, report) else failures + 1
+            failures = 0 if not batch or self._round(batch, model, report, erasures) else failures + 1
             if failures >= (_FAILURES_IN_A_ROW if retry_all else 1):
                 return
 
-    def _round(self, batch: Sequence[Heard], model: Model | None, report: LearnReport) -> bool:
+    def _round(self, batch: Sequence[Heard], model: Model | None, report: LearnReport, erasures: int) -> bool:
         try:
-            learn_from(self._parts, batch, model, report)
+            learn_from(self._parts, batch, model, report, lambda: self._sessions.erasures() != erasures)
         except VaultError as error:
             report.note_problem(f"Learning failed: {error}." if isinstance(error, ModelError) else str(error))
             report.failed += len(batch)
@@ -248,7 +249,7 @@ class Learning:
             wishes = wishes_in(heard.turn.user)
             if wishes:
                 learn_from(self._parts, [heard], None, report)
-            if not wishes or len(heard.turn.user) - sum(len(wish.quote) for wish in wishes) > _FEW_CHARS:
+            if not wishes or says_more(heard.turn.user, wishes):
                 unlearned.append(heard)
             elif not report.dry_run:
                 self._queue.remove([heard])

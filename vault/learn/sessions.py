@@ -60,7 +60,7 @@ class Sessions:
         self._index: Index | None = None
         self._indexed: dict[tuple[int, str], Entry] = {}
         self._synced: tuple[float, ...] = ()
-        self._erasures: float | None = None
+        self._erasures = 0
 
     def search(self, query: str, limit: int = 6) -> list[TurnHit]:
         """The turns that match, best first."""
@@ -144,10 +144,14 @@ class Sessions:
             self._ledger.write(erase_rows, erasing=True)
         self._current_index().erase()
 
+    def erasures(self) -> int:
+        """How often any process has erased turns."""
+        return int(self._ledger.mark(_ERASURES) or 0)
+
     def close(self) -> None:
         """Save the index's caches, less whatever another process has erased meanwhile."""
         if self._index:
-            is_stale = self._ledger.mark(_ERASURES) != self._erasures
+            is_stale = self.erasures() != self._erasures
             (self._current_index() if is_stale else self._index).close()
 
     def _cutoff(self) -> float:
@@ -164,7 +168,7 @@ class Sessions:
     def _current_index(self) -> "Index":
         cutoff = (self._cutoff(),)
         with self._lock:
-            erasures = self._ledger.mark(_ERASURES)
+            erasures = self.erasures()
             was_erased = self._index is not None and erasures != self._erasures
             self._index = self._index or self._finder.new_index("sessions")
             query = "SELECT count(*), max(id), max(kept) FROM turns WHERE kept > ?"
