@@ -1,8 +1,10 @@
 """Which project files belong to a working folder."""
 
 import os
+import time
 import unicodedata
 from collections.abc import Mapping
+from functools import lru_cache
 from pathlib import Path, PurePath
 
 from vault.osnames import from_os, to_os
@@ -41,6 +43,12 @@ def file_for(workspaces: Mapping[str, str], folder: str, root: Path) -> str:
 
 
 def _comparable(folder: str, root: Path) -> PurePath:
+    """Every recall resolves every workspace, so an answer is reused within the same second."""
+    return _resolved(folder, root, int(time.monotonic()))
+
+
+@lru_cache(maxsize=4096)
+def _resolved(folder: str, root: Path, _second: int) -> PurePath:
     """A relative workspace is taken from the vault, as when a vault is kept inside its project."""
     typed = os.path.expanduser(to_os(folder.replace("\0", "")))  # noqa: PTH111 - unlike pathlib's, never raises
     return PurePath(unicodedata.normalize("NFC", from_os(os.path.normcase(os.path.realpath(root / typed)))))
