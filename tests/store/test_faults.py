@@ -201,6 +201,16 @@ def test_a_read_only_folder_answers_and_refuses_writes(adopted, folder, open_vau
     assert all_bytes(folder) == before
 
 
+def test_a_file_that_a_person_made_read_only_is_not_replaced(folder, vault):
+    vault.add("first")
+    (folder / "MEMORY.md").chmod(0o444)
+
+    with pytest.raises(WriteFailed, match="read-only"):
+        vault.add("second")
+
+    assert texts(vault) == ["first"]
+
+
 @pytest.mark.parametrize("lock", ["MEMORY.md.lock", ".memvault/lock"])
 def test_a_lock_that_is_never_released_stops_writes_but_not_answers(lock, folder, open_vault):
     vault = open_vault(settings=Settings(lock_timeout=0.1))

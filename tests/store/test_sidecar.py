@@ -4,6 +4,7 @@ import json
 import shutil
 import sqlite3
 import subprocess
+import sys
 from contextlib import closing
 
 import pytest
@@ -81,6 +82,39 @@ def test_a_corrupt_history_is_kept_aside(folder, vault, entries, open_vault):
 
     assert open_vault().entries() == entries
     assert len(all_bytes(folder / ".memvault" / "aside")) == 1
+
+
+def test_a_history_that_is_damaged_further_in_costs_no_answer(folder, vault, entries, open_vault):
+    vault.close()
+    path = folder / ".memvault" / "history.db"
+    with closing(sqlite3.connect(path)) as database:
+        [(page,)] = database.execute("SELECT rootpage FROM sqlite_master WHERE name = 'edits'")
+    with path.open("r+b") as file:
+        file.seek((page - 1) * 4096)
+        file.write(b"\xff" * 4096)
+    vault = open_vault()
+
+    retype(folder / "MEMORY.md", "3080", "3081")
+
+    assert [(e.id, e.key) for e in vault.entries()] == [(e.id, e.key) for e in entries]
+    assert vault.add("still works").text == texts(vault)[-1]
+    assert len(all_bytes(folder / ".memvault" / "aside")) == 1
+
+
+@pytest.mark.parametrize(
+    "ending", ["vault.close()", "", "import time; time.sleep(2); os._exit(0)", "os._exit(0)"]
+)
+def test_a_large_vaults_sidecar_catches_up_however_the_writer_ends(ending, folder, open_vault):
+    save(folder / "MEMORY.md", *(f"note {n}" for n in range(2100)))
+    script = (
+        f"import os, sys, vault; vault = vault.Vault(sys.argv[1]); vault.add('last', importance=9); {ending}"
+    )
+
+    subprocess.run([sys.executable, "-c", script, folder], check=True)
+    if ending == "os._exit(0)":
+        open_vault().close()
+
+    assert json.loads((folder / "memories.index.json").read_bytes())["entries"][-1]["importance"] == 9
 
 
 def test_the_markdown_alone_has_every_entry(folder, vault, entries, open_vault):

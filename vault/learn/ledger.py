@@ -6,7 +6,14 @@ from contextlib import closing
 from typing import TypeVar
 
 from vault.errors import UnreadableFile, WriteFailed
-from vault.store.database import copy_in_memory, erase_free_space, is_corrupt, open_database, transaction
+from vault.store.database import (
+    copy_in_memory,
+    erase_free_space,
+    is_corrupt,
+    open_database,
+    set_aside,
+    transaction,
+)
 from vault.store.folder import Folder
 
 T = TypeVar("T")
@@ -57,10 +64,7 @@ class Ledger:
             except sqlite3.Error as error:
                 if not is_corrupt(error):
                     raise
-            if not erasing:
-                self._folder.keep_aside(self.path.name, self.path.read_bytes())
-            for suffix in ("", "-wal", "-shm"):
-                self.path.with_name(self.path.name + suffix).unlink(missing_ok=True)
+            set_aside(self._folder, self.path, keep=not erasing)
             return self._write(work, erasing)
         except (OSError, sqlite3.Error) as error:
             raise WriteFailed(

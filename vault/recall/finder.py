@@ -114,7 +114,7 @@ class Finder:
             notices.append(
                 f"{waiting} {'review is' if waiting == 1 else 'reviews are'} waiting: `memvault review`."
             )
-        if self._store.problems():
+        if self._store.unreadable():
             notices.append("The memory folder has a problem, so this may be incomplete: `memvault doctor`.")
         entries = [entry for entry in self._store.entries() if scope(entry) and entry.id not in exclude]
         return compose_opener(entries, self._settings.opener_chars, self.disputes(), notices)

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from vault.atomic import make_private_folder, write_atomically
 from vault.errors import UnreadableFile
+from vault.store.folder import Folder
 
 _BUSY_SECONDS = 5
 _FIRST_OPEN_TRIES = 50
@@ -67,6 +68,14 @@ def impatient(database: sqlite3.Connection) -> Iterator[None]:
 def is_corrupt(error: sqlite3.Error) -> bool:
     """Whether the file itself is damaged, rather than busy, full or read-only."""
     return getattr(error, "sqlite_errorcode", 0) & 0xFF in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+
+
+def set_aside(folder: Folder, path: Path, *, keep: bool = True) -> None:
+    """Clear a damaged database away for a new one, and `keep` a copy."""
+    if keep:
+        folder.keep_aside(path.name, path.read_bytes())
+    for part in path.parent.glob(f"{path.name}*"):
+        part.unlink()
 
 
 def erase_free_space(database: sqlite3.Connection) -> None:

@@ -12,6 +12,7 @@ from vault.atomic import TEMP_GLOB, write_atomically
 from vault.errors import InvalidInput
 from vault.osnames import from_os, to_os
 from vault.store.entry import ARCHIVE, MEMORY, OVERFLOW, PROJECTS, SKILLS, USER
+from vault.store.swap import holds
 
 SIDECAR = "memories.index"
 MAX_FILE_BYTES = 64 * 2**20
@@ -33,6 +34,7 @@ class Snapshot:
     digest: str = ""
     error: str = ""
     stamp: tuple[int, ...] | None = None
+    read_only: bool = False
 
 
 def digest_of(data: bytes) -> str:
@@ -113,9 +115,11 @@ class Folder:
                 return known
             tick = _FINE_TICK_NS if status.st_mtime_ns % 10**7 else _COARSE_TICK_NS
             settled = abs(time.time_ns() - max(stamp[2:])) > tick
-            data = _read(path, status)
-            digest = known.digest if data == known.data else digest_of(data)
-            known = Snapshot(data, digest, stamp=stamp if settled else None)
+            _check(status)
+            if known.data is None or len(known.data) != status.st_size or not holds(path, known.data):
+                data = path.read_bytes()
+                known = Snapshot(data, digest_of(data))
+            known.stamp, known.read_only = stamp if settled else None, not status.st_mode & 0o222
         except (FileNotFoundError, NotADirectoryError):
             known = Snapshot(error="it links to a file that is not there" if path.is_symlink() else "")
         except OSError as error:
@@ -150,9 +154,8 @@ class Folder:
                 temp.unlink(missing_ok=True)
 
 
-def _read(path: Path, status: os.stat_result) -> bytes:
+def _check(status: os.stat_result) -> None:
     if not stat.S_ISREG(status.st_mode):
         raise OSError("it is not a regular file")
     if status.st_size > MAX_FILE_BYTES:
         raise OSError(f"it is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")
-    return path.read_bytes()

@@ -62,11 +62,11 @@ def has_landed(folder: Folder, name: str, swap: Swap) -> bool:
     return True
 
 
-def clear_temps(folder: Folder, intent: Intent) -> None:
+def clear_temps(folder: Folder, intent: Intent, *, went_smoothly: bool) -> None:
     """Delete a write's temporary files, keeping aside any that holds someone else's save."""
     for name, swap in intent.swaps.items():
         temp = temp_path(folder, name, swap)
-        left = content(temp)
+        left = None if went_smoothly else content(temp)
         if left and digest_of(left) not in (swap.before, swap.after.digest):
             folder.keep_aside(folder.label(name), left)
         temp.unlink(missing_ok=True)

@@ -20,8 +20,9 @@ FILE_NAME = "history.db"
 VERSION = 1
 SCHEMA = """
 CREATE TABLE IF NOT EXISTS head (
-    one INTEGER PRIMARY KEY, revision INTEGER, use_revision INTEGER, purges INTEGER, sidecar TEXT);
-INSERT OR IGNORE INTO head VALUES (1, 0, 0, 0, '');
+    one INTEGER PRIMARY KEY, revision INTEGER, use_revision INTEGER, purges INTEGER,
+    sidecar TEXT, sidecar_due INTEGER);
+INSERT OR IGNORE INTO head VALUES (1, 0, 0, 0, '', 0);
 CREATE TABLE IF NOT EXISTS files (name TEXT PRIMARY KEY, revision INTEGER, body TEXT);
 CREATE TABLE IF NOT EXISTS entries (id TEXT PRIMARY KEY, revision INTEGER, body TEXT);
 CREATE INDEX IF NOT EXISTS entries_revision ON entries (revision);
@@ -53,7 +54,8 @@ class Head(NamedTuple):
     revision: int = 0
     use_revision: int = 0
     purges: int = 0
-    sidecar: str = ""  # the digest of the sidecar that matches the recorded state
+    sidecar: str = ""  # the digest of the sidecar that we last wrote
+    sidecar_due: int = 0  # 1 while it lags behind the recorded state
 
 
 def to_json(value: object) -> str:
@@ -76,7 +78,7 @@ class Journal:
 
     def head(self) -> Head:
         """The counters as they stand."""
-        return Head(*self._run("SELECT revision, use_revision, purges, sidecar FROM head").fetchone())
+        return Head(*self._run("SELECT * FROM head").fetchone()[1:])
 
     def since(self, revision: int) -> Delta:
         """What was recorded after `revision`."""
@@ -109,9 +111,9 @@ class Journal:
             "REPLACE INTO files VALUES (?, ?, ?)", ((n, revision, to_json(f)) for n, f in delta.files.items())
         )
 
-    def note_sidecar(self, digest: str) -> None:
-        """Record which sidecar matches the state, so that any other is known to come from outside."""
-        self._run("UPDATE head SET sidecar = ?", (digest,))
+    def note_sidecar(self, digest: str, *, due: bool = False) -> None:
+        """Record which sidecar is ours, so that any other is known to come from outside."""
+        self._run("UPDATE head SET sidecar = ?, sidecar_due = ?", (digest, due))
 
     def uses_since(self, revision: int) -> list[tuple[str, int, float]]:
         """Id, hits and time of last use, for entries used after `revision`."""

@@ -11,7 +11,7 @@ from vault.atomic import write_atomically
 from vault.errors import UnreadableFile
 from vault.store import journal
 from vault.store.change import ADOPTION, EDITOR, Change, Deletion, Review
-from vault.store.database import copy_in_memory, impatient, is_corrupt, open_database, transaction
+from vault.store.database import copy_in_memory, impatient, is_corrupt, open_database, set_aside, transaction
 from vault.store.entry import Entry
 from vault.store.folder import SIDECAR, Folder, digest_of
 from vault.store.history import History
@@ -22,6 +22,8 @@ from vault.store.reconcile import Reconciliation
 from vault.store.sidecar import Sidecar, read_sidecar
 from vault.store.stale import taken_back
 from vault.store.state import Delta, State
+
+_PROMPT_SIDECAR_ENTRIES = 2_000
 
 
 class Mirror:
@@ -40,6 +42,7 @@ class Mirror:
         self.unrecorded = False  # memory shows edits that the journal has not got
         self.journal_problem = ""  # why the journal is only a copy in memory
         self.sidecar_problem = ""
+        self.is_damaged = False  # a query found the journal corrupt, so it is to be set aside
         self._clock = clock
         self._path = folder.private / journal.FILE_NAME
         self._sidecar = ("", Sidecar("missing"))
@@ -54,7 +57,9 @@ class Mirror:
 
     def catch_up(self, *, reopen: bool = False) -> None:
         """Take in what other processes recorded, and follow the folder if it was deleted or swapped."""
-        if reopen or self._identity() != self._opened:
+        is_another = self._identity() != self._opened
+        self.is_damaged &= not is_another
+        if reopen or is_another or self.is_damaged:
             self.close()
             self._open()
         elif self.journal.head() != self.head:
@@ -102,9 +107,11 @@ class Mirror:
                 )
             if change.edits:
                 self.history.record(change)
-            self.write_sidecar()
+            self._update_sidecar()
 
-    def conclude(self, intent: Intent, number: int, landed: Collection[str]) -> Change | None:
+    def conclude(
+        self, intent: Intent, number: int, landed: Collection[str], *, went_smoothly: bool = False
+    ) -> Change | None:
         """Record as much of a write as has landed, and give back its change."""
         recorded = None
         if intent.swaps and not landed:
@@ -124,8 +131,8 @@ class Mirror:
                 recorded = self.history.record(change) if done or change.undoes else None
                 # A sidecar that came from outside in the meantime is read first, with the hand edits.
                 if self.foreign_sidecar().kind != "ours":
-                    self.write_sidecar()
-        clear_temps(self.folder, intent)
+                    self._update_sidecar()
+        clear_temps(self.folder, intent, went_smoothly=went_smoothly)
         return recorded
 
     def reject(self, review: int) -> None:
@@ -139,8 +146,14 @@ class Mirror:
             self.journal.count_uses(entries, hits, self.now())
         self._load()
 
-    def write_sidecar(self) -> None:
-        """Bring the sidecar up to date, unless it is another program's. The journal can always rebuild it."""
+    def refresh_sidecar(self) -> None:
+        """Bring the sidecar up to date now, hits included."""
+        with transaction(self.journal.database):
+            self._write_sidecar()
+        self.catch_up()
+
+    def _write_sidecar(self) -> None:
+        """Another program's is left alone. A failure is only noted, as the journal can always rebuild it."""
         kind, snapshot = self.foreign_sidecar().kind, self.folder.snapshot(SIDECAR)
         if kind in ("imemory", "newer") or not (self.state.files or snapshot.digest or self.head.sidecar):
             return
@@ -166,6 +179,17 @@ class Mirror:
     def close(self) -> None:
         """Close the journal."""
         self.journal.database.close()
+
+    def _update_sidecar(self) -> None:
+        """A large sidecar would double a write's time, so it is left for `Access` to write shortly after."""
+        if (
+            len(self.state.entries) > _PROMPT_SIDECAR_ENTRIES
+            and self.head.sidecar
+            and self.folder.snapshot(SIDECAR).digest == self.head.sidecar
+        ):
+            self.journal.note_sidecar(self.head.sidecar, due=True)
+        else:
+            self._write_sidecar()
 
     def _hand(self) -> str:
         return EDITOR if self.head.revision else ADOPTION
@@ -220,15 +244,15 @@ class Mirror:
             self.folder.root.stat()  # reading never creates the vault
             if self.refusal:
                 raise UnreadableFile(self.refusal)
-        try:
-            self._use(open_database(self._path, journal.SCHEMA, journal.VERSION))
-        except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
-            if isinstance(error, sqlite3.Error) and not is_corrupt(error):
-                raise
-            self.folder.keep_aside(self._path.name, self._path.read_bytes())
-            for part in self.folder.private.glob(f"{self._path.name}*"):
-                part.unlink()
-            self._use(open_database(self._path, journal.SCHEMA, journal.VERSION))
+        if not self.is_damaged:
+            try:
+                return self._use(open_database(self._path, journal.SCHEMA, journal.VERSION))
+            except (sqlite3.DatabaseError, msgspec.DecodeError) as error:
+                if isinstance(error, sqlite3.Error) and not is_corrupt(error):
+                    raise
+        self.is_damaged = False
+        set_aside(self.folder, self._path)
+        return self._use(open_database(self._path, journal.SCHEMA, journal.VERSION))
 
     def _use(self, database: sqlite3.Connection) -> None:
         self.journal, self.history = Journal(database), History(database)
@@ -241,21 +265,18 @@ class Mirror:
     def _load(self, *, afresh: bool = False) -> None:
         self.journal.database.execute("BEGIN")
         with self.journal.database:
-            head = self.journal.head()
-            if (
-                afresh
-                or head.purges != self.head.purges
-                or (self.unrecorded and head.revision != self.head.revision)
-            ):
-                self.state, self.head, self.unrecorded = State(), Head(), False
+            head, known, state = self.journal.head(), self.head, self.state
+            is_overtaken = self.unrecorded and head.revision != known.revision
+            if afresh or is_overtaken or head.purges != known.purges:
+                known, state, self.unrecorded = Head(), State(), False
                 self.reader.forget()
-                self.generation += 1
-            if head.revision != self.head.revision:
-                self.state.apply(self.journal.since(self.head.revision))
-                self.generation += 1
-            for use in self.journal.uses_since(self.head.use_revision):
-                self.state.count_use(*use)
-        self.head = head
+            if head.revision != known.revision:
+                state.apply(self.journal.since(known.revision))
+            for use in self.journal.uses_since(known.use_revision):
+                state.count_use(*use)
+        self.generation += state is not self.state or head.revision != known.revision
+        # Only now is a fresh state put in place, as `Store.get` reads it without a lock.
+        self.state, self.head = state, head
 
 
 def _deletions(change: Change) -> Sequence[Deletion]:

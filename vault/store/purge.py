@@ -60,8 +60,7 @@ def purge(mirror: Mirror, ids: Collection[str]) -> Eraser:
         _scrub_rows(database, mirror, eraser, set(ids))
         database.execute("UPDATE head SET purges = purges + 1")
     mirror.catch_up()
-    with transaction(database):
-        mirror.write_sidecar()
+    mirror.refresh_sidecar()
     erase_free_space(database)
     mirror.folder.sweep()
     return eraser

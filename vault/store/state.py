@@ -56,6 +56,11 @@ class State:
         """A file's entries, from top to bottom."""
         return list(map(self.entries.__getitem__, self.file(name).ids))
 
+    def is_as_before(self, edit: Edit) -> bool:
+        """Whether the entry has the text that the edit starts from, or is absent if the edit adds it."""
+        current = self.entries.get(edit.entry.id)
+        return (current and current.text) == (edit.before and edit.before.text)
+
     def ids_that_had(self, text: str) -> list[str]:
         """The ids of the entries with this text, and perhaps of some that no longer have it."""
         if self._by_text is None:  # only writers ask, so readers are spared the index
@@ -70,9 +75,8 @@ class State:
             self._lines.pop(entry_id, None)
         for entry in delta.entries:
             old = self.entries.get(entry.id)
-            self.entries[entry.id] = entry
-            if old:
-                self.count_use(entry.id, old.hits, old.last_used)
+            self.entries[entry.id] = with_use(entry, old.hits, old.last_used) if old else entry
+            self._lines.pop(entry.id, None)
         self._index_texts(delta.entries)
         if not delta.files.keys() <= self.files.keys():
             self.files = {

@@ -11,6 +11,7 @@ from pathlib import Path
 
 from vault.atomic import rename, sync_folder
 
+_PIECE_BYTES = 2**16
 _AT_FDCWD = -100
 _EXCHANGE = 2  # RENAME_EXCHANGE on Linux, RENAME_SWAP on macOS
 _NO_REPLACE = 4 if sys.platform == "darwin" else 1  # RENAME_EXCL, RENAME_NOREPLACE
@@ -24,12 +25,26 @@ def content(path: Path) -> bytes | None:
         return None
 
 
+def holds(path: Path, expected: bytes | None) -> bool:
+    """Whether a file has these bytes, or for `None` is missing. Pieces spare a large file a second copy."""
+    try:
+        with path.open("rb", buffering=0) as file:
+            done = 0
+            while expected and (piece := file.read(_PIECE_BYTES)):
+                if not expected.startswith(piece, done):
+                    return False
+                done += len(piece)
+            return expected is not None and done == len(expected) and not file.read(1)
+    except FileNotFoundError:
+        return expected is None
+
+
 def swap_in(temp: Path, target: Path, expected: bytes | None) -> bool:
     """Durably replace `target` with `temp`, unless it no longer holds `expected`.
 
     What is left at `temp` afterwards is the caller's to clear away.
     """
-    if content(target) != expected:
+    if not holds(target, expected):
         return False
     try:
         exchanged = _rename_with(_NO_REPLACE if expected is None else _EXCHANGE, temp, target)
@@ -38,7 +53,7 @@ def swap_in(temp: Path, target: Path, expected: bytes | None) -> bool:
     if not exchanged:
         rename(temp, target)
     sync_folder(target.parent)
-    if exchanged and expected is not None and content(temp) != expected:
+    if exchanged and expected is not None and not holds(temp, expected):
         swap_back(temp, target)
         return False
     return True

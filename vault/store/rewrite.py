@@ -1,0 +1,112 @@
+"""Working out one file's next version from a draft's edits."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from vault.errors import WriteFailed
+from vault.osnames import from_os
+from vault.store import markdown
+from vault.store.change import Edit, Place
+from vault.store.document import Document, splice
+from vault.store.draft import Draft
+from vault.store.entry import SKILLS
+from vault.store.folder import MAX_FILE_BYTES
+from vault.store.mirror import Mirror
+from vault.store.outline import MAX_ENTRIES, Insertion
+
+
+@dataclass(slots=True)
+class Rewrite:
+    """One file's next version."""
+
+    name: str
+    target: Path
+    old_data: bytes | None
+    old_digest: str
+    data: bytes
+    document: Document
+    ids: list[str]
+    places: dict[str, Place]  # where the entries that leave it stood
+
+
+def arrives_in(edit: Edit, name: str) -> bool:
+    """Whether the edit adds its entry to this file, or moves it there."""
+    return edit.after is not None and edit.after.file == name and edit.action != "update"
+
+
+def rewrite_of(mirror: Mirror, draft: Draft, name: str, edits: Sequence[Edit]) -> Rewrite | None:
+    """The file with these edits made, or `None` if it was saved since it was last recorded."""
+    path, recorded = mirror.folder.path(name), mirror.state.file(name)
+    snapshot = mirror.folder.snapshot(name)
+    document = mirror.reader.document(name, snapshot, mirror.state)
+    if snapshot.digest != recorded.digest:
+        return None
+    if snapshot.data is None and name != SKILLS:
+        document = markdown.new_document(from_os(draft.workspaces.get(name, "")))
+    elif snapshot.read_only:
+        raise WriteFailed(f"{path} is read-only, so nothing was changed.")
+
+    replaced, inserted, places = _locate(edits, name, recorded.ids, document)
+    insertions = {
+        at: [Insertion(e.entry.text, e.entry.heading, e.place.frame if e.place else None) for e in arriving]
+        for at, arriving in inserted.items()
+    }
+    ids = splice(
+        recorded.ids,
+        {at: None for at, text in replaced.items() if text is None},
+        {at: [edit.entry.id for edit in arriving] for at, arriving in inserted.items()},
+    )
+    if name == SKILLS:
+        edited = document.edited(replaced, insertions)
+    else:
+        edited = markdown.edit(document, replaced, insertions)
+    if document.outline:
+        planned = splice(
+            document.texts, replaced, {at: [i.text for i in new] for at, new in insertions.items()}
+        )
+        ids = _follow_texts(ids, planned, edited.texts)
+    if name in draft.room.limits:
+        edited = markdown.as_hermes_accepts(edited)
+    data = edited.source().encode(edited.codec)
+    if len(data) > MAX_FILE_BYTES or len(ids) > MAX_ENTRIES:
+        limits = f"{MAX_FILE_BYTES // 2**20} MiB or {MAX_ENTRIES:,} entries"
+        raise WriteFailed(f"{path} would pass the limit of {limits}, so nothing was changed.")
+    return Rewrite(name, path.resolve(), snapshot.data, snapshot.digest, data, edited, ids, places)
+
+
+def _locate(
+    edits: Sequence[Edit], name: str, ids: Sequence[str], document: Document
+) -> tuple[dict[int, str | None], dict[int, list[Edit]], dict[str, Place]]:
+    """What is replaced or removed at which position, what arrives before which, and where leavers stood."""
+    only_appends = all(arrives_in(edit, name) and not edit.place for edit in edits)
+    positions = {} if only_appends else dict(zip(ids, range(len(ids)), strict=True))
+    replaced: dict[int, str | None] = {}
+    inserted: defaultdict[int, list[Edit]] = defaultdict(list)
+    places: dict[str, Place] = {}
+    arrivals: dict[str, int] = {}
+    for edit in edits:
+        entry, arrives = edit.entry, arrives_in(edit, name)
+        if not arrives:
+            at = positions[entry.id]
+            frame = document.frame(at)
+            # A bullet whose new text could not be a bullet went below the others; undoing that brings it back up.
+            arrives = edit.action == "update" and bool(edit.place and edit.place.frame and not frame)
+            replaced[at] = entry.text if edit.action == "update" and not arrives else None
+            if frame or replaced[at] is None:
+                places[entry.id] = Place(at, ids[at - 1] if at else "", frame)
+        if arrives:
+            place = edit.place or Place(len(ids), "")
+            at = positions[place.after] + 1 if place.after in positions else min(place.position, len(ids))
+            arrivals[entry.id] = at = arrivals.get(place.after, at)
+            inserted[at].append(edit)
+    return replaced, inserted, places
+
+
+def _follow_texts(ids: Sequence[str], planned: Sequence[str], actual: Sequence[str]) -> list[str]:
+    """Ids in the order that the texts ended up in: one that can't be a bullet goes below the bullets."""
+    waiting: defaultdict[str, list[str]] = defaultdict(list)
+    for entry_id, text in zip(reversed(ids), reversed(planned), strict=True):
+        waiting[text].append(entry_id)
+    return [waiting[text].pop() for text in actual]
