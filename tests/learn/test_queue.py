@@ -3,14 +3,13 @@
 import os
 import sqlite3
 import subprocess
-import sys
 import threading
 from contextlib import closing
 
 import pytest
 
 from tests.learn.talk import DAY, NOTHING, add, asked, drain, learned, reply, teach, turn
-from tests.support.files import all_bytes, texts
+from tests.support.files import all_bytes, bound_by_modes, texts
 from tests.support.programs import MEMVAULT, eventually
 from tests.support.scripted_model import Raw, completion
 from vault import InvalidInput, UnreadableFile, WriteFailed, load_settings
@@ -287,13 +286,13 @@ def test_a_ledger_that_cant_be_opened_gives_a_clear_error_and_memory_still_works
     assert (bare.stats().entries, bare.learning.consolidation_due()) == (1, False)
 
 
-@pytest.mark.skipif(sys.platform == "win32" or os.geteuid() == 0, reason="permissions don't bind this user")
 def test_a_read_only_ledger_can_still_be_searched(bare, ledger):
     ledger.chmod(0o400)
     ledger.parent.chmod(0o500)
     try:
-        assert bare.sessions.search("first")
-        with pytest.raises(WriteFailed):
-            bare.learning.capture(turn("second"))
+        with bound_by_modes():
+            assert bare.sessions.search("first")
+            with pytest.raises(WriteFailed):
+                bare.learning.capture(turn("second"))
     finally:
         ledger.parent.chmod(0o700)

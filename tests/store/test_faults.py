@@ -12,7 +12,7 @@ from pathlib import Path
 import pytest
 from filelock import FileLock
 
-from tests.support.files import all_bytes, retype, save, texts
+from tests.support.files import all_bytes, bound_by_modes, retype, save, texts
 from vault import Conflict, Settings, WriteFailed
 from vault.store import commit, swap
 
@@ -182,22 +182,15 @@ def test_a_read_only_folder_answers_and_refuses_writes(adopted, folder, open_vau
         path.chmod(0o500 if path.is_dir() else 0o400)
     before = all_bytes(folder)
 
-    child = in_child(
-        folder,
-        """
-        if os.geteuid() == 0:  # root heeds modes only once it has given up its capabilities
-            import ctypes
-            assert ctypes.CDLL(None).capset((ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()) == 0
-        vault = Vault(folder)
+    with bound_by_modes():
+        vault = open_vault()
         [hit] = vault.recall("which port, 81?")
-        print(hit.entry.text, hit.entry.importance)
-        vault.add("more")
-        """,
-    )
+        with pytest.raises(WriteFailed, match="Can't write to"):
+            vault.add("more")
+        vault.close()
     folder.chmod(0o700)
 
-    assert child.stdout == f"port 81 {8 if adopted else 5}\n", child.stderr
-    assert "WriteFailed: Can't write to" in child.stderr
+    assert (hit.entry.text, hit.entry.importance) == ("port 81", 8 if adopted else 5)
     assert all_bytes(folder) == before
 
 

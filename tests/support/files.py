@@ -1,7 +1,10 @@
 """Reading and writing a vault's files as a person or another program would."""
 
+import ctypes
 import json
+import os
 import subprocess
+from contextlib import contextmanager
 
 from tests.support.programs import in_environment
 
@@ -64,3 +67,19 @@ class Hermes:
             output = process.communicate(timeout=60)[0]
         assert process.returncode == 0
         return json.loads(output)
+
+
+@contextmanager
+def bound_by_modes():
+    """Have file modes bind this thread even as root, which on Linux means setting its capabilities aside."""
+    if os.geteuid():
+        yield
+        return
+    libc, header, held = ctypes.CDLL(None), (ctypes.c_uint32 * 2)(0x20080522, 0), (ctypes.c_uint32 * 6)()
+    assert libc.capget(header, held) == 0
+    none_in_effect = (ctypes.c_uint32 * 6)(0, held[1], held[2], 0, held[4], held[5])
+    assert libc.capset(header, none_in_effect) == 0
+    try:
+        yield
+    finally:
+        libc.capset(header, held)

@@ -62,7 +62,7 @@ def _render(entries: Sequence[Entry], texts: Mapping[str, str], footer: str) -> 
 
 
 def _parts(entries: Sequence[Entry], texts: Mapping[str, str]) -> Iterator[str]:
-    previous = None
+    previous: Entry | None = None
     for entry in entries:
         lines = []
         if previous is None or previous.in_profile != entry.in_profile:

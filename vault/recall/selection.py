@@ -98,7 +98,8 @@ def _within_budget(
     query: str, picked: Sequence[Hit], settings: Settings, disputes: Mapping[str, str]
 ) -> Recall:
     whole_room = room = settings.recall_chars - len(fenced("recall", []))
-    hits, parts = [], []
+    hits: list[Hit] = []
+    parts: list[str] = []
     for hit in picked:
         if len(hits) == settings.recall_entries:
             break
