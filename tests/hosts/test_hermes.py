@@ -122,6 +122,20 @@ def test_what_hermes_writes_is_automatic_but_a_duplicate_leaves_a_persons_entry_
     assert hermes.hear("Do I own a canoe?") == ""
 
 
+def test_one_undo_gives_a_person_back_the_words_that_hermes_replaced(hermes, vault):
+    [mine] = vault.entries(file="MEMORY")
+    hermes.start()
+    hermes.hear("Hello")
+    assert hermes.write(
+        {"action": "replace", "target": "memory", "old_text": STAGING, "content": f"{STAGING}0"}
+    )
+    assert vault.get(mine.id).owner == "auto"
+
+    vault.undo()
+
+    assert (vault.get(mine.id).text, vault.get(mine.id).owner) == (STAGING, "human")
+
+
 @pytest.mark.parametrize(
     "operations",
     [

@@ -25,7 +25,7 @@ from vault.learn.verdicts import (
 from vault.llm import Model
 from vault.recall.match import Progress
 from vault.secrets import find_secrets, mask
-from vault.store.change import Author, Edit
+from vault.store.change import HERMES, Author, Edit
 from vault.store.draft import Draft
 from vault.store.entry import ARCHIVE, OVERFLOW, PROJECTS, Entry
 from vault.store.journal import SECONDS_A_DAY
@@ -201,7 +201,7 @@ class _Tidying:
                 "learned_in": evidence.learned_in,
                 "updated": pair.newer.updated,
             }
-            fields |= {"source": "hermes"} if "hermes" in (keeper.source, other.source) else {}
+            fields |= {"source": HERMES} if HERMES in (keeper.source, other.source) else {}
             self._absorb(keeper, [other], fields)
             self._report.merged += 1
 

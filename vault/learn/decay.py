@@ -4,6 +4,7 @@ import bisect
 import math
 from collections.abc import Iterator
 
+from vault.store.change import HERMES
 from vault.store.entry import ARCHIVE, Entry
 from vault.store.journal import SECONDS_A_DAY
 from vault.store.store import Store
@@ -37,7 +38,7 @@ def days_left(store: Store) -> Iterator[tuple[Entry, int]]:
 
 def _can_decay(entry: Entry) -> bool:
     is_kept = entry.in_profile or entry.pinned or entry.requested or entry.importance >= _LASTING_IMPORTANCE
-    return entry.owner == "auto" and entry.file != ARCHIVE and entry.source != "hermes" and not is_kept
+    return entry.owner == "auto" and entry.file != ARCHIVE and entry.source != HERMES and not is_kept
 
 
 def _lifetime(entry: Entry) -> int:

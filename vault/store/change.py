@@ -8,6 +8,8 @@ from vault.store.entry import Entry, Owner
 
 EDITOR = "editor"
 ADOPTION = "adopt"
+# Hermes's writes reach us as hand edits. A change from this source only credits them to it afterwards.
+HERMES = "hermes"
 
 
 class Author(msgspec.Struct, frozen=True):

@@ -8,7 +8,7 @@ from msgspec import json
 from msgspec.structs import replace
 
 from vault.errors import NotFound
-from vault.store.change import ADOPTION, Change, Edit, Review
+from vault.store.change import ADOPTION, HERMES, Change, Edit, Review
 from vault.store.folder import digest_of
 from vault.store.journal import from_rows, to_json
 
@@ -80,9 +80,9 @@ class History:
     def last_undoable(self) -> Change:
         """The newest change still in force, so that repeated undos walk back in time."""
         query = (
-            "SELECT id FROM changes WHERE NOT undone AND NOT undoes AND source != ? ORDER BY id DESC LIMIT 1"
+            "SELECT id FROM changes WHERE NOT (undone OR undoes OR source IN (?, ?)) ORDER BY id DESC LIMIT 1"
         )
-        if row := self._run(query, (ADOPTION,)).fetchone():
+        if row := self._run(query, (ADOPTION, HERMES)).fetchone():
             return self.change(row[0])
         raise NotFound("There is nothing to undo.")
 

@@ -17,11 +17,15 @@ _NEVER_CARRIED = ("id", "hits", "last_used", "heading")
 def carry_over(before: Entry, after: Entry, current: Entry) -> Entry | None:
     """`current` with what differs from `before` to `after`, later changes winning; `None` if the texts clash."""
     fields: dict[str, object] = {}
+    is_same_text = current.text == before.text
     for name in Entry.__struct_fields__:
         old, new, now = getattr(before, name), getattr(after, name), getattr(current, name)
-        if old == new or name in _NEVER_CARRIED or (name in _ABOUT_THE_TEXT and current.text != before.text):
+        # Words that come back whole are again their writer's, whoever was credited with the others.
+        if name in _ABOUT_THE_TEXT and is_same_text and before.text != after.text:
+            fields[name] = new
+        elif old == new or name in _NEVER_CARRIED or (name in _ABOUT_THE_TEXT and not is_same_text):
             continue
-        if now == old:
+        elif now == old:
             fields[name] = new
         elif name in _SETS:
             kept = [item for item in now if item in new or item not in old]

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from vault.errors import NotFound
-from vault.store.change import Author, Edit
+from vault.store.change import HERMES, Author, Edit
 from vault.store.entry import MEMORY, USER
 
 if TYPE_CHECKING:
@@ -37,7 +37,7 @@ def credit_writes(caller: "Caller", writes: Sequence[Write], before: Sequence[st
     store = caller.vault.store
     if not store.folder.root.exists():
         return []
-    author = Author("hermes", "auto", caller.session)
+    author = Author(HERMES, "auto", caller.session)
     written = []
     with store.change(author, "written by Hermes", on_request=True) as draft:
         for write in writes:
@@ -48,7 +48,7 @@ def credit_writes(caller: "Caller", writes: Sequence[Write], before: Sequence[st
                 and (entry := draft.find(write.content.strip(), write.file))
                 and entry.file == write.file
             ):
-                written.append(draft.update(entry.id, owner="auto", source="hermes"))
+                written.append(draft.update(entry.id, owner="auto", source=HERMES))
     # Hermes re-reads before it writes, so what it takes back is meant, and no editor's old copy.
     for review in store.reviews():
         if review.kind == "restore" and all(any(_undoes(e, write) for write in writes) for e in review.edits):
