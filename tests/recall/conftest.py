@@ -41,5 +41,5 @@ def index_of():
 def embedded(embedder, monkeypatch):
     """The texts that the model embeds from now on."""
     texts, embed = [], embedder.model.embed
-    monkeypatch.setattr(embedder.model, "embed", lambda text: texts.append(text) or embed(text))
+    monkeypatch.setattr(embedder.model, "embed", lambda batch: texts.extend(batch) or embed(batch))
     return texts

@@ -155,4 +155,19 @@ def test_a_missing_or_broken_model_leaves_keyword_search_and_a_reason(
 
 def test_the_english_model_leaves_out_scripts_that_it_cannot_read(embedder):
     assert embedder.model.readable("Déjà vu 部署 привет").split() == ["Déjà", "vu"]
-    assert len(embedder.model.embed("配置文件都放在 /etc 目录下面")) == 0
+    assert len(embedder.model.embed(["配置文件都放在 /etc 目录下面"])[0]) == 0
+
+
+def test_texts_embedded_together_get_nearly_the_vectors_that_they_get_alone(embedder):
+    texts = [
+        "Owns a canoe",
+        "喜欢绿茶",
+        "The ferry leaves at noon and returns at dusk. " * 30,
+        "Has a bad knee",
+    ]
+
+    together = embedder.model.embed(texts)
+
+    assert [len(vectors) for vectors in together] == [1, 0, 4, 1]
+    for text, vectors in zip(texts, together, strict=True):
+        assert ((embedder.model.embed([text])[0] * vectors).sum(axis=1) > 0.97).all()

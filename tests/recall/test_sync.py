@@ -74,7 +74,7 @@ def stalled(embedder, monkeypatch):
     """Slows the model down on the backlog's entries, so that no test sees the end of them."""
     embed = embedder.model.embed
     monkeypatch.setattr(
-        embedder.model, "embed", lambda text: time.sleep(0.1 * ("dock" in text)) or embed(text)
+        embedder.model, "embed", lambda texts: time.sleep(0.2 * ("dock" in texts[0])) or embed(texts)
     )
 
 

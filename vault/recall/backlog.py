@@ -4,7 +4,9 @@ import os
 import threading
 import time
 
-from vault.recall.arrays import find
+import numpy as np
+
+from vault.recall.arrays import Ints, find
 from vault.recall.cache import CacheFolder
 from vault.recall.corpus import Corpus
 from vault.recall.document import searchable_text
@@ -19,6 +21,7 @@ _AWAITED_CHARACTERS = 40_000
 _LONGEST_WAIT = 10.0
 # What the first search gives to a long backlog, so that one-shot commands get through it too.
 _FIRST_SEARCH_SECONDS = 0.2
+_BATCH_CHARACTERS = 800
 _SAVE_SECONDS = 3.0
 _REFRESH_SECONDS = 2.0
 _POLL_SECONDS = 0.1
@@ -126,8 +129,7 @@ class Backlog:
         if len(store.vectors().keys) > 1.5 * corpus.size + 100:
             store.keep(keys)
         store.load(keys)
-        missing = (find(keys, store.vectors().keys) < 0).nonzero()[0]
-        missing = missing[corpus.facts["time"][missing].argsort(kind="stable")]
+        missing = _last_to_first(corpus, (find(keys, store.vectors().keys) < 0).nonzero()[0])
         needed = {keys.item(place): corpus.entries[place] for place in missing.tolist()}
         self._awaited &= needed.keys()
         new = {key: e for key, e in needed.items() if key not in self._waiting and key not in self._in_hand}
@@ -144,7 +146,7 @@ class Backlog:
 
     def _start(self, model: Model, threads: int) -> None:
         # Not daemons, since one that is inside the model when Python exits aborts the process. They
-        # notice the exit instead, and stop after the entry in hand.
+        # notice the exit instead, and stop after the entries in hand.
         while self._threads < min(max(threads, 1), len(self._waiting)) and not self._is_over():
             threading.Thread(target=self._work, args=(model,), name="memvault-embed", daemon=False).start()
             self._threads += 1
@@ -152,7 +154,7 @@ class Backlog:
     def _work(self, model: Model) -> None:
         try:
             while taken := self._take():
-                self._embed(model, *taken)
+                self._embed(model, taken)
         finally:
             with self._changed:
                 self._threads -= 1
@@ -160,32 +162,44 @@ class Backlog:
                 if not self._threads:
                     self._save()
 
-    def _take(self) -> tuple[int, Entry] | None:
+    def _take(self) -> dict[int, Entry]:
+        """The next few entries. An awaited one goes alone, so that small vaults score repeatably."""
+        taken: dict[int, Entry] = {}
+        room = _BATCH_CHARACTERS
         with self._changed:
-            if not self._waiting or self._is_over():
-                return None
-            key, entry = self._waiting.popitem()
-            self._in_hand.add(key)
-            return key, entry
+            while self._waiting and room > 0 and not self._is_over():
+                key, taken[key] = self._waiting.popitem()
+                room -= _BATCH_CHARACTERS if key in self._awaited else len(taken[key].text)
+            self._in_hand.update(taken)
+        return taken
 
-    def _embed(self, model: Model, key: int, entry: Entry) -> None:
-        vectors = None
+    def _embed(self, model: Model, taken: dict[int, Entry]) -> None:
+        embedded = []
         try:
-            vectors = model.embed(searchable_text(entry))
+            embedded = model.embed([searchable_text(entry) for entry in taken.values()])
         finally:
             with self._changed:
-                self._in_hand.discard(key)
-                self._awaited.discard(key)
+                self._in_hand.difference_update(taken)
+                self._awaited.difference_update(taken)
                 self._changed.notify_all()
-                if self._store and vectors is not None:
-                    self._store.add(key, vectors)
-                    if time.monotonic() - self._saved_at > _SAVE_SECONDS:
-                        self._save()
+                if self._store:
+                    for key, vectors in zip(taken, embedded, strict=False):
+                        self._store.add(key, vectors)
+                if time.monotonic() - self._saved_at > _SAVE_SECONDS:
+                    self._save()
 
     def _save(self) -> None:
         if self._store:
             self._store.save(self._corpus.facts["key"])
         self._saved_at = time.monotonic()
+
+
+def _last_to_first(corpus: Corpus, places: Ints) -> Ints:
+    """The newest entry goes first, then the next 2, 4, 8 and so on, each lot by length for even batches."""
+    by_age = places[corpus.facts["time"][places].argsort(kind="stable")]
+    lots = np.log2(np.arange(len(places), 0, -1)).astype(int)
+    lengths = np.array([len(corpus.entries[place].text) for place in by_age.tolist()], int)
+    return by_age[np.lexsort((lengths, -lots))]
 
 
 def _cores() -> int:

@@ -8,9 +8,9 @@ import threading
 import time
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import pairwise
+from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -23,6 +23,7 @@ from vault.recall.download import ModelFiles, ModelSource
 # A vector blurs what it covers, so a long text gets one for every few sentences.
 PASSAGE_TOKENS = 96
 _MOST_PASSAGES = 64
+_BATCH = 12
 _LONGEST_TEXT = 200_000
 # An English model knows a few hundred Chinese or Cyrillic characters, and nothing of what they mean.
 _TOKENS_TO_READ_A_SCRIPT = 1000
@@ -48,30 +49,30 @@ class Model:
         self._inputs = [needed.name for needed in self._session.get_inputs()]
         self._opening, *self._closing = self._tokenizer.encode("", padding=None).ids
         # A tokenizer that does not fit the weights fails here, and not in some later search.
-        self._states([self._tokenizer.get_vocab_size() - 1])
+        self.width: int = self._states([[self._tokenizer.get_vocab_size() - 1]]).shape[2]
         self.fingerprint = _fingerprint(files)
-        probes = np.concatenate([self.embed(text) for text in _UNRELATED])
-        self.width: int = probes.shape[1]
+        probes = np.concatenate(self.embed(_UNRELATED))
         # Unrelated texts have a cosine near 0 in some models and near 0.7 in others.
         self.baseline = float(np.clip((probes @ probes.T)[np.triu_indices(len(probes), 1)].mean(), 0, 0.9))
 
-    def embed(self, text: str) -> Floats:
-        """A unit vector for each passage of a text, and none if the model can't read it."""
-        text = text[:_LONGEST_TEXT]
-        readable = self.readable(text)
-        # The vector of a path in a Chinese sentence would pass for the meaning of the sentence.
-        if _bulk(readable) * 2 <= _bulk(text):
-            return np.empty((0, 0), np.float32)
-        passages = split_passages(self.tokens(readable))
-        if len(passages) > _MOST_PASSAGES:
-            passages = [passages[i] for i in np.linspace(0, len(passages) - 1, _MOST_PASSAGES, dtype=int)]
-        return unit(np.array([self._states(passage).mean(axis=0) for passage in passages or [[]]]))
+    def embed(self, texts: Sequence[str]) -> list[Floats]:
+        """For each text, a unit vector for each of its passages, and none if the model can't read it.
+
+        Short texts of like length go faster together. But a quantized model scales a batch as a whole,
+        so a text's vectors then differ by rounding from those that it gets alone.
+        """
+        by_text = [self._passages(text[:_LONGEST_TEXT]) for text in texts]
+        passages = list(chain(*by_text))
+        vectors = np.empty((len(passages), self.width), np.float32)
+        for start in range(0, len(passages), _BATCH):
+            vectors[start : start + _BATCH] = unit(self._states(passages[start : start + _BATCH]).sum(axis=1))
+        return np.split(vectors, np.cumsum([len(own) for own in by_text[:-1]], dtype=int))
 
     def embed_query(self, tokens: list[int], emphasis: Mapping[int, float]) -> Floats:
         """A passage's unit vector, drawn halfway towards the tokens in `emphasis` by their weights."""
         weights = np.ones((2, 1 + len(tokens) + len(self._closing)), np.float32)
         weights[1] = [0, *(emphasis.get(token, 0) for token in tokens), *(0 for _ in self._closing)]
-        return unit(unit(weights @ self._states(tokens)).sum(axis=0))
+        return unit(unit(weights @ self._states([tokens])[0]).sum(axis=0))
 
     def tokens(self, text: str) -> list[int]:
         """A text's token numbers."""
@@ -100,12 +101,26 @@ class Model:
             tokens[_script(letter)] += count
         return {script for script, count in tokens.items() if count >= _TOKENS_TO_READ_A_SCRIPT}
 
-    def _states(self, tokens: list[int]) -> Floats:
-        # One text a call: a quantized model scales a batch as a whole, so its vectors would depend on
-        # their neighbours in the batch.
-        ids = np.array([[self._opening, *tokens, *self._closing]], np.int64)
-        given = {"input_ids": ids, "attention_mask": ids * 0 + 1, "token_type_ids": ids * 0}
-        states: Floats = self._session.run(None, {name: given[name] for name in self._inputs})[0][0]
+    def _passages(self, text: str) -> list[list[int]]:
+        readable = self.readable(text)
+        # The vector of a path in a Chinese sentence would pass for the meaning of the sentence.
+        if _bulk(readable) * 2 <= _bulk(text):
+            return []
+        passages = split_passages(self.tokens(readable))
+        if len(passages) > _MOST_PASSAGES:
+            return [passages[i] for i in np.linspace(0, len(passages) - 1, _MOST_PASSAGES, dtype=int)]
+        return passages
+
+    def _states(self, passages: list[list[int]]) -> Floats:
+        """A vector for each token of each passage, and zeros after the end of a shorter one."""
+        framed = [[self._opening, *tokens, *self._closing] for tokens in passages]
+        ids, mask, types = np.zeros((3, len(framed), max(map(len, framed))), np.int64)
+        for row, tokens in enumerate(framed):
+            ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
+        given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
+        states: Floats = self._session.run(None, {name: given[name] for name in self._inputs})[0]
+        if len(framed) > 1:
+            states[mask == 0] = 0
         return states
 
 
