@@ -52,6 +52,7 @@ class Panel:
                 server_header=False,
                 timeout_graceful_shutdown=_PATIENCE_AT_STOP_SECONDS,
             )
+            config.load()  # here, so that a failure reaches the caller instead of leaving a silent port
             server = uvicorn.Server(config)
             thread = threading.Thread(target=server.run, args=([listener],), name="memvault-web", daemon=True)
             thread.start()
