@@ -113,7 +113,7 @@ def test_headings_travel_as_titles(open_vault, vault, write, bring):
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
 def test_the_file_is_private_even_over_one_that_was_not(full, write, tmp_path):
-    old = write("old.json", "{}")
+    old = write("old.json", "")
     old.chmod(0o644)
 
     assert [exported(full, path).stat().st_mode & 0o777 for path in (old, tmp_path / "new.json")] == [
@@ -190,3 +190,30 @@ def test_an_export_cannot_write_outside_the_vault(vault, write, bring, tmp_path)
 
     assert [name.count("/") for name in all_bytes(tmp_path) if "escaped" in name] == [2]
     assert vault.entries()[0].id.isalnum()
+
+
+@pytest.mark.parametrize("text", ["Hermes's notes", '{"facts": []}', "<!doctype html><title>Mine</title>"])
+def test_a_file_that_is_no_export_is_replaced_only_by_force(full, tmp_path, text):
+    (path := tmp_path / "MEMORY.md").write_text(text)
+
+    refused = memvault("export", path, "--dir", full.folder, check=False)
+    assert (refused.returncode, "--force" in refused.stderr, path.read_text()) == (1, True, text)
+
+    memvault("export", path, "--force", "--dir", full.folder)
+    assert json.loads(path.read_bytes())["format"] == "memvault"
+
+
+def test_an_empty_file_or_an_earlier_export_is_replaced(full, tmp_path):
+    (path := tmp_path / "out").touch()
+
+    for kind, opening in (("--json", b"{"), ("--html", b"<!doctype"), ("--json", b"{")):
+        memvault("export", kind, path, "--dir", full.folder)
+        assert path.read_bytes().startswith(opening)
+
+
+@pytest.mark.skipif(os.name == "nt", reason="Windows has no /dev")
+def test_an_export_goes_into_devices_and_pipes(full):
+    out, err = (memvault("export", f"/dev/{name}", "--dir", full.folder) for name in ("stdout", "stderr"))
+
+    assert json.loads(out.stdout)["entries"] == json.loads(err.stderr)["entries"] != []
+    assert "Wrote" in memvault("export", os.devnull, "--dir", full.folder).stdout

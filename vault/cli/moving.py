@@ -1,5 +1,6 @@
 """The commands that move memory in and out."""
 
+import os
 import shlex
 import subprocess
 import sys
@@ -149,8 +150,9 @@ def import_(
 @click.argument("file", type=_PATH, default="-")
 @click.option("--html", is_flag=True, help="A page to browse offline, in place of JSON.")
 @click.option("--json", "as_json", is_flag=True, help="JSON, which is the default.")
+@click.option("--force", is_flag=True, help="Replace FILE even if it is not an earlier export.")
 @with_vault
-def export(vault: "Vault", file: Path, html: bool, as_json: bool) -> None:
+def export(vault: "Vault", file: Path, html: bool, as_json: bool, force: bool) -> None:
     """Write the whole vault as JSON that `import` reads back.
 
     It holds every entry, skill and past session, but not the history. Without FILE it is printed.
@@ -171,11 +173,15 @@ def export(vault: "Vault", file: Path, html: bool, as_json: bool) -> None:
     else:
         whole = backup.export(vault)
         data, what = whole.as_json(), _amounts(len(whole.entries), len(whole.skills), len(whole.sessions))
-    if str(file) != "-":
-        backup.save(vault, file.expanduser(), data)
+    if not _is_standard_output(file):
+        backup.save(vault, file.expanduser(), data, force=force)
         click.echo(printable(f"Wrote {what} to {file}."))
     else:
         click.echo(printable(data.decode()) if sys.stdout.isatty() else data, nl=False)
+
+
+def _is_standard_output(file: Path) -> bool:
+    return str(file) == "-" or (file.exists() and os.path.samestat(file.stat(), os.fstat(1)))
 
 
 def _choose(found: list["Candidate"], *, can_ask: bool) -> Path:

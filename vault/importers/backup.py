@@ -26,6 +26,11 @@ from vault.store.folder import SIDECAR, file_name, project_name
 FORMAT = "memvault"
 VERSION = 1
 _USABLE_ID = re.compile(r"[\w-]{3,64}", re.A)
+# How each kind of export opens; the JSON one also after a tool such as jq has laid it out anew.
+_EARLIER_EXPORT = re.compile(
+    rf'\s*\{{\s*"format"\s*:\s*"{FORMAT}"|<!doctype html>.*· memvault</title>\s*<style>'.encode(), re.S
+)
+_OPENING_BYTES = 4096
 
 
 class Export(msgspec.Struct, frozen=True, kw_only=True):
@@ -93,20 +98,37 @@ def export(vault: Vault) -> Export:
     )
 
 
-def save(vault: Vault, path: Path, data: bytes) -> None:
-    """Write an export for the user's eyes alone, and never over a file of the vault."""
+def save(vault: Vault, path: Path, data: bytes, *, force: bool = False) -> None:
+    """Write an export for the user's eyes alone, or into a pipe or device.
+
+    It takes `force` to replace anything but an earlier export, and a file of the vault is never replaced.
+    """
     files, target = vault.store.folder, path.resolve()
     own = {files.path(name).resolve() for name in (*files.names(), SIDECAR)}
     if target in own or target.is_relative_to(files.private.resolve()):
         raise InvalidInput(f"{path} is part of the vault itself: export to another file.")
-    if target.exists() and not target.is_file():
-        raise InvalidInput(f"{path} is not a regular file: name one, or leave it out to print the export.")
     try:
-        if target.exists() and sys.platform != "win32":
-            target.chmod(target.stat().st_mode & 0o700)
+        if path.is_fifo() or path.is_char_device():
+            path.write_bytes(data)
+            return
+        if target.exists():
+            _require_replaceable(path, force=force)
+            if sys.platform != "win32":
+                target.chmod(target.stat().st_mode & 0o700)
         write_atomically(target, data)
     except OSError as error:
         raise WriteFailed(f"Can't write {path}: {error.strerror}.") from None
+
+
+def _require_replaceable(path: Path, *, force: bool) -> None:
+    if not path.is_file():
+        raise InvalidInput(f"{path} is not a regular file: name one, or leave it out to print the export.")
+    if force:
+        return
+    with path.open("rb") as file:
+        opening = file.read(_OPENING_BYTES)
+    if opening and not _EARLIER_EXPORT.match(opening):
+        raise InvalidInput(f"{path} exists and is not a memvault export: name another file, or add --force.")
 
 
 def is_export(content: object) -> bool:
