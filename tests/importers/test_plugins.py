@@ -6,6 +6,7 @@ import pytest
 
 from tests.support.files import texts
 from vault.errors import UnreadableFile
+from vault.importers.sources import read_sources
 
 MAY = 1_778_457_600  # 2026-05-11, midnight UTC
 
@@ -165,3 +166,32 @@ def test_what_is_not_a_store_is_refused_with_the_cause(vault, write, bring, data
     with pytest.raises(UnreadableFile, match=cause):
         bring(path)
     assert vault.log() == []
+
+
+CHAT = [{"role": "user", "content": "I use pnpm"}, {"role": "assistant", "content": "Noted"}]
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("chat.json", json.dumps(CHAT)),
+        ("chat.json", json.dumps(CHAT[0])),
+        ("chat.json", json.dumps({"model": "x", "messages": CHAT})),
+        ("chat.json", json.dumps([{"role": "user", "content": [{"type": "text", "text": "Hi"}]}])),
+        ("chat.jsonl", "\n".join(map(json.dumps, CHAT))),
+    ],
+)
+def test_a_chat_transcript_is_sent_to_learn(vault, tmp_path, name, text):
+    (tmp_path / name).write_text(text)
+
+    with pytest.raises(UnreadableFile, match="memvault learn"):
+        read_sources(vault, [tmp_path / name])
+
+
+def test_memories_beside_a_chat_come_without_it(vault, tmp_path):
+    store = {"messages": CHAT, "memories": [{"role": "user", "content": "Is tall", "tags": ["body"]}]}
+    (tmp_path / "store.json").write_text(json.dumps(store))
+
+    [haul] = read_sources(vault, [tmp_path / "store.json"])
+
+    assert [item.text for item in haul.items] == ["Is tall"]

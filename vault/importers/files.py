@@ -11,11 +11,28 @@ from vault.errors import UnreadableFile
 from vault.store.markdown import BOM, decode
 
 MAX_SOURCE_BYTES = 2**30
+_CHAT_ROLES = ("user", "assistant", "system", "developer", "tool", "function", "human", "ai", "model")
 
 
 def unreadable(path: Path, cause: object) -> UnreadableFile:
     """The error for a file that can't be imported."""
     return UnreadableFile(f"Can't read {path}: {getattr(cause, 'strerror', None) or cause}.")
+
+
+def is_message(value: object) -> bool:
+    """Whether a JSON value is a chat message, rather than a memory that notes who said it."""
+    return (
+        isinstance(value, dict)
+        and value.get("role") in _CHAT_ROLES
+        and value.keys().isdisjoint(("key", "title", "tags", "keywords", "category", "importance"))
+    )
+
+
+def not_a_store(transcript: Path) -> UnreadableFile:
+    """The error for a chat transcript, whose messages would make poor memories."""
+    return UnreadableFile(
+        f"{transcript} is a chat transcript, not a memory store: give it to `memvault learn` instead."
+    )
 
 
 def read_text(path: Path, limit: int = MAX_SOURCE_BYTES) -> str:

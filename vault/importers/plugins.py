@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from vault.errors import UnreadableFile
-from vault.importers.files import read_json, unreadable
+from vault.importers.files import is_message, not_a_store, read_json, unreadable
 from vault.importers.haul import Haul, Item
 from vault.importers.values import ImportanceScale, as_number, as_text, as_time, as_words
 
@@ -32,15 +32,23 @@ def read_store(path: Path, content: Any) -> Haul:
         return with_records(Haul("dsh-tool-memory", path), content["facts"])
     if isinstance(content, dict) and isinstance(content.get("tables"), dict):
         return _read_tables(Haul("dsh-memory", path), content["tables"])
+    if is_message(content):
+        raise not_a_store(path)
     if _is_record(content):
         return with_records(Haul(AMEM, path), [content])
     # dsh-memory-panel's envelope is not documented, so its records are taken from wherever they are.
-    groups = list(_groups(content))
+    found = list(_groups(content))
+    groups = [group for group in found if not _is_chat(group)]
+    if found and not groups:
+        raise not_a_store(path)
     lists = (
         [content.get(name) for name in ("memories", "entries", "items")] if isinstance(content, dict) else []
     )
     if groups or any(value in ([], {}) for value in (content, *lists)):
-        return with_records(Haul("dsh-memory-panel", path), [record for group in groups for record in group])
+        haul = Haul("dsh-memory-panel", path)
+        if len(groups) < len(found):
+            haul.remarks.add("Chat messages, which `memvault learn` reads, were left out", path.name)
+        return with_records(haul, [record for group in groups for record in group])
     raise unreadable(path, "it is neither a memvault export nor a list of records with `content` or `text`")
 
 
@@ -88,9 +96,13 @@ def _is_record(value: object) -> bool:
     return isinstance(value, dict) and any(isinstance(value.get(name), str) for name in _TEXT)
 
 
+def _is_chat(group: list[object]) -> bool:
+    return sum(map(is_message, group)) > len(group) / 2
+
+
 def _groups(content: object, depth: int = 3) -> Iterator[list[object]]:
     """The lists of records in an envelope, and the maps from id to record."""
-    if isinstance(content, list) and any(map(_is_record, content)):
+    if isinstance(content, list) and (any(map(_is_record, content)) or _is_chat(content)):
         yield content
     elif isinstance(content, dict) and depth:
         yield from ([{"id": key} | value] for key, value in content.items() if _is_record(value))

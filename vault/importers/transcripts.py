@@ -12,7 +12,7 @@ from typing import IO, Any, NamedTuple
 
 import zstandard
 
-from vault.importers.files import unreadable
+from vault.importers.files import is_message, not_a_store, unreadable
 from vault.importers.haul import Haul
 from vault.importers.values import as_number, as_text
 from vault.learn.turns import Turn
@@ -96,6 +96,8 @@ def _read_log(path: Path, haul: Haul) -> tuple[dict[str, Any], list[tuple[str, _
     """A log's header, and its messages with their ids."""
     lines = _lines(path, haul)
     header = _object(next(lines, ""))
+    if is_message(header):
+        raise not_a_store(path)
     if header.get("type") != "session":
         raise unreadable(path, "it does not start as a DSH session log does")
     messages = []
