@@ -172,6 +172,13 @@ def fields_of(entry: Entry) -> dict[str, Any]:
         return {}
 
 
+def readable(entry: Entry | None) -> str:
+    """An entry's text, which for a skill is JSON, as a person would read it."""
+    if entry and entry.file == SKILLS and (fields := fields_of(entry)):
+        return "\n".join(value for value in fields.values() if isinstance(value, str))
+    return entry.text if entry else ""
+
+
 def _fault(fields: Mapping[str, Any]) -> str:
     limits = {"name": MAX_NAME_CHARS, "description": MAX_DESCRIPTION_CHARS, "content": MAX_CONTENT_CHARS}
     for key, limit in limits.items():

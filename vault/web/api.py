@@ -10,11 +10,11 @@ from msgspec.structs import asdict, replace
 
 from vault.core import Vault
 from vault.errors import NotFound
-from vault.learn.skills import fields_of
+from vault.learn.skills import readable
 from vault.plain import plain
 from vault.recall.selection import Hit
 from vault.store.change import Change, Edit, Review
-from vault.store.entry import SKILLS, Entry
+from vault.store.entry import Entry
 from vault.web import arguments
 from vault.web.diff import word_diff
 from vault.web.markdown import render
@@ -202,14 +202,7 @@ def _with_diffs(group: Change | Review) -> Json:
 
 
 def _edit(edit: Edit) -> Json:
-    return {**plain(edit), "diff": word_diff(_readable(edit.before), _readable(edit.after))}
-
-
-def _readable(entry: Entry | None) -> str:
-    """An entry's text, which for a skill is JSON, as a person would read it."""
-    if entry and entry.file == SKILLS and (fields := fields_of(entry)):
-        return "\n".join(value for value in fields.values() if isinstance(value, str))
-    return entry.text if entry else ""
+    return {**plain(edit), "diff": word_diff(readable(edit.before), readable(edit.after))}
 
 
 ROUTES: list[tuple[str, str, Handler]] = [
