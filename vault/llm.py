@@ -162,8 +162,14 @@ class HttpModel:
             raise too_slow from None
         except (httpx.LocalProtocolError, UnicodeError):
             raise ModelError("the model's key or URL holds characters that can't be sent") from None
+        except httpx.UnsupportedProtocol:
+            raise ModelError(
+                "can't reach the model at a URL that does not start with http:// or https://"
+            ) from None
         except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise ModelError(f"can't reach the model at {mask(self._url)}: {error}") from None
+            raise ModelError(
+                f"can't reach the model at {mask(self._url)}: {str(error).rstrip('.')}"
+            ) from None
         retry_after = response.headers.get("Retry-After", "")
         is_seconds = re.fullmatch(r"[0-9]+(?:\.[0-9]+)?", retry_after)
         return response.status_code, float(retry_after) if is_seconds else 0, bytes(body)
@@ -194,7 +200,7 @@ class HttpModel:
     def _gist(self, body: bytes) -> str:
         """The start of a server's complaint, which may repeat the key."""
         text = body.decode(errors="replace").replace(self._key or "\0", "…")
-        return " ".join(mask(text.lstrip()[:2000]).split())[:200] or "no details"
+        return " ".join(mask(text.lstrip()[:2000]).split())[:200].rstrip(".") or "no details"
 
 
 def _adapted(options: _Options, complaint: str) -> _Options:
