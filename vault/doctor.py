@@ -1,14 +1,18 @@
 """Checks on a vault, each with what to do about it."""
 
+import os
+import re
 from collections.abc import Iterator
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
 from vault.errors import ModelError
 from vault.llm import Request, first_json_object
+from vault.osnames import to_os
 from vault.secrets import find_secrets
-from vault.store.entry import SKILLS
+from vault.store.entry import PROJECTS, SKILLS
 from vault.store.hermes import hermes_length, hermes_limits
 from vault.store.markdown import decode, hermes_form
 from vault.store.outline import unix_lines
@@ -17,6 +21,7 @@ if TYPE_CHECKING:
     from vault.core import Vault
 
 _PROBE_SECONDS = 20
+_NOTE_ENDING = re.compile(r"(?:\.(?:md|markdown|txt))+$", re.I)
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -29,7 +34,7 @@ class Check(msgspec.Struct, frozen=True):
 
 def check_vault(vault: "Vault") -> Iterator[Check]:
     """Look at the files, the embedding model and the LLM. This fetches the former and asks the latter."""
-    for part in (_files, _strays, _secrets, _hermes, _embeddings, _model):
+    for part in (_files, _strays, _misnamed, _secrets, _hermes, _embeddings, _model):
         yield from part(vault)
     if waiting := len(vault.reviews()):
         yield Check("warn", "reviews", f"{waiting} waiting: run `memvault review`.")
@@ -47,6 +52,9 @@ def _files(vault: "Vault") -> Iterator[Check]:
         if not workspace:
             detail = "names no `workspace:` in its front matter, so it is recalled only in folders of its own name."
             yield Check("warn", "files", f"{name}.md {detail}")
+        elif not os.path.isdir(vault.folder / os.path.expanduser(to_os(workspace))):  # noqa: PTH111, PTH112 - never raise
+            detail = f"is for {workspace}, which is not there: correct `workspace:` in its front matter."
+            yield Check("warn", "files", f"{name}.md {detail}")
     if vault.store.has_imemory_sidecar():
         yield Check(
             "warn", "files", "The sidecar is still imemory's: unmount imemory, then run `memvault adopt`."
@@ -60,16 +68,35 @@ def _strays(vault: "Vault") -> Iterator[Check]:
             "is a sync tool's conflict copy, and is not read: move what you need out of it, then delete it."
         )
         yield Check("warn", "files", f"{path} {detail}")
-    expected = {folder.label(name).lower(): folder.path(name) for name in folder.names()}
-    for path in sorted(folder.root.glob("*")):
-        meant = expected.get(path.name.lower().removesuffix(".txt"))
-        if meant and not meant.exists():
-            yield Check("warn", "files", f"{path} is not read: rename it to {meant.name}.")
     for path in sorted(folder.aside.glob("*")):
         yield Check("ok", "files", f"A copy was kept aside at {path}")
     for entry in vault.entries(archived=True):
         if any(line.startswith(("<<<<<<< ", ">>>>>>> ")) for line in entry.text.splitlines()):
             yield Check("warn", "files", f"Entry {entry.id} in {entry.file}.md holds git conflict markers.")
+
+
+def _misnamed(vault: "Vault") -> Iterator[Check]:
+    """Files that look meant for the vault, but whose case, ending or folder keeps them from being read."""
+    folder = vault.store.folder
+    paths = [folder.path(name) for name in folder.names()]
+    fixed = {path.stem.lower(): path for path in paths if path.parent == folder.root}
+    # Compared as files, since some systems take `user.md` for `USER.md`.
+    accounted = {_identity(path) for path in (*paths, *folder.conflict_copies()) if path.exists()}
+    for path in sorted([*folder.root.glob("*"), *folder.root.glob("[Pp]rojects/**/*")]):
+        stem = _NOTE_ENDING.sub("", path.name)
+        if path.parent == folder.root:
+            meant = fixed.get(stem.lower().removesuffix(".json"))
+        else:
+            meant = folder.root / PROJECTS / f"{stem}.md" if stem != path.name else None
+        is_hidden = any(part[0] in ".#~" for part in path.relative_to(folder.root).parts)
+        if meant and not is_hidden and path.is_file() and _identity(path) not in accounted:
+            advice = "move what you need into" if meant.exists() else "rename it to"
+            yield Check("warn", "files", f"{path} is not read: {advice} {meant.relative_to(folder.root)}.")
+
+
+def _identity(path: Path) -> tuple[int, int]:
+    status = path.stat()
+    return status.st_dev, status.st_ino
 
 
 def _secrets(vault: "Vault") -> Iterator[Check]:
