@@ -11,6 +11,7 @@ import pytest
 
 from tests.support.files import Hermes, retype, save, texts
 from tests.support.programs import MEMVAULT, eventually, memvault, on_path
+from vault.learn.turns import Turn
 
 VIM = "-Nu NONE -i NONE -es --cmd 'set encoding=utf-8'"
 
@@ -177,8 +178,10 @@ def test_a_waiting_review_is_mentioned_and_decided_on_a_terminal(folder, vault):
     retype(folder / "MEMORY.md", "§\ndropped\n", "")
     assert "1 review is waiting" in memvault("list").stderr
 
-    assert "dropped" in on_a_terminal("review", typed=b"y\n")
+    dialogue = on_a_terminal("review", typed=b"y\n")
 
+    assert "dropped" in dialogue
+    assert "Accepted review" in dialogue
     assert texts(vault) == ["mine", "dropped"]
 
 
@@ -225,7 +228,7 @@ def test_ids_and_commands_complete_in_the_shell(vault):
     assert entry.id in complete("memvault", "forget", entry.id[0])
 
 
-@pytest.mark.parametrize("command", ["list", "add x", "opener", "log", "stats", "--help"])
+@pytest.mark.parametrize("command", ["list", "add x", "opener", "log", "stats", "skills", "--help"])
 def test_commands_that_need_no_search_import_nothing_heavy(command):
     traced = [sys.executable, "-X", "importtime", "-m", "vault", *command.split()]
 
@@ -234,3 +237,155 @@ def test_commands_that_need_no_search_import_nothing_heavy(command):
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "click" in imported
     assert not imported & {"numpy", "httpx", "onnxruntime", "rich", "markdown_it", "yaml", "starlette", "mcp"}
+
+
+def test_a_purge_shows_the_text_and_asks_on_a_terminal(vault):
+    first, second = vault.add("the door code is tulip"), vault.add("the gate code is daisy")
+
+    assert "tulip" in on_a_terminal("forget", "--purge", first.id[:4], typed=b"n\n")
+    assert len(texts(vault)) == 2
+    on_a_terminal("forget", "--purge", first.id[:4], typed=b"y\n")
+    assert "daisy" not in on_a_terminal("forget", "--purge", "--yes", second.id)
+
+    assert texts(vault) == []
+
+
+def test_a_purge_in_a_script_neither_asks_nor_prints_the_text(vault):
+    done = memvault("forget", "--purge", vault.add("the door code is tulip").id[:4])
+
+    assert texts(vault) == []
+    assert "Past turns" in done.stdout
+    assert "tulip" not in done.stdout + done.stderr
+
+
+def test_a_mistyped_workspace_or_project_is_pointed_out(tmp_path):
+    typo = tmp_path / "shpo"
+
+    assert f"no folder {typo}" in memvault("add", "one", "--workspace", typo).stderr
+    assert f"no folder {typo}" in memvault("opener", "--workspace", typo).stderr
+    assert "Created projects/x.md" in memvault("add", "two", "-f", "projects/x").stderr
+    assert memvault("add", "three", "-f", "projects/x").stderr == ""
+    [warning] = [check["detail"] for check in data("doctor") if "not there" in check["detail"]]
+    assert "projects/shpo.md" in warning
+
+
+@pytest.mark.parametrize("command", ["recall x", "search x", "opener", "log", "list --json", "show abcd"])
+def test_a_dir_that_is_not_there_is_named(tmp_path, command):
+    done = memvault(*command.split(), "--dir", tmp_path / "typo", check=False)
+
+    assert done.stderr.count("There is no vault at") == 1
+    assert not (tmp_path / "typo").exists()
+
+
+def test_doctor_names_project_files_that_are_not_read(folder):
+    unread = ["B.MD", "c.markdown", "d.md.txt", "deep/e.md"]
+    (folder / "projects/deep").mkdir(parents=True)
+    for name in [*unread, "read.md", ".hidden.md", "read.md~", "logo.png"]:
+        save(folder / "projects" / name, "A note")
+
+    named = [check["detail"].partition(" is not read: ") for check in data("doctor")]
+
+    assert [path for path, said, _ in named if said] == [str(folder / "projects" / name) for name in unread]
+
+
+def test_search_hints_at_a_match_in_another_workspace(vault, tmp_path):
+    (shop := tmp_path / "shop").mkdir()
+    vault.add("This is the project that uses pnpm", workspace=shop)
+    vault.add("Is vegetarian")
+
+    outside = memvault("search", "pnpm", "--json")
+
+    assert "--everywhere" in outside.stderr
+    assert "pnpm" not in str(json.loads(outside.stdout))
+    for quiet in (["pnpm", "--workspace", shop], ["pnpm", "--everywhere"], ["what is the weather"]):
+        assert "--everywhere" not in memvault("search", *quiet).stderr
+
+
+@pytest.mark.parametrize("text", ["- buy milk", "-5 degrees is cold"])
+def test_text_may_open_with_a_dash(text):
+    entry = data("add", text, "--title", text)
+
+    assert (entry["text"], entry["title"]) == (text, text)
+    assert data("update", entry["id"], f"{text} today", "-i", "6")["text"] == f"{text} today"
+    for command in ("search", "recall", "why"):
+        assert f"{text} today" in memvault(command, text).stdout
+
+
+@pytest.mark.parametrize("typo", ["--tga", "-x", "-5", "--tga=two words"])
+def test_a_mistyped_option_is_still_an_error(typo):
+    assert "No such option" in memvault("add", "text", typo, check=False).stderr
+
+
+@pytest.mark.parametrize(
+    ("typed", "meant"),
+    [("serach", "search"), ("rm", "forget"), ("delete", "forget"), ("remember", "add"), ("help", "--help")],
+)
+def test_an_unknown_command_gets_a_suggestion(typed, meant):
+    done = memvault(typed, check=False)
+
+    assert (done.returncode, f"Did you mean `memvault {meant}`?" in done.stderr) == (2, True)
+
+
+def test_undo_takes_a_number_as_log_prints_it(vault):
+    vault.add("one")
+    number = memvault("log").stdout.split()[0]
+    vault.add("two")
+
+    memvault("undo", number)
+
+    assert (number[0], texts(vault)) == ("#", ["two"])
+
+
+def test_edit_starts_a_project_file_and_finds_it_by_its_bare_name(vault, tmp_path, monkeypatch):
+    monkeypatch.delenv("VISUAL", raising=False)
+    monkeypatch.setenv("EDITOR", f"{on_path('vim')} {VIM} '+normal Goport 80' +wq")
+    memvault("edit", "projects/shop", cwd=tmp_path)
+    monkeypatch.setenv("EDITOR", f"{on_path('vim')} {VIM} '+$s/80/81/' +wq")
+
+    memvault("edit", "shop")
+
+    assert texts(vault) == ["port 81"]
+    assert vault.store.workspaces() == {"projects/shop": str(tmp_path)}
+
+
+def test_sessions_name_the_speakers_and_are_shown_by_part_of_an_id(vault):
+    names = ("session-7f3c", "session-7f3c9a", "session-81bb")
+    vault.sessions.add(Turn(session=name, user="Book the ferry", assistant=f"Done {name}.") for name in names)
+
+    assert "user: Book the ferry\n  assistant: Done" in memvault("sessions", "ferry").stdout
+    for part, name in zip(("session-7f3c", "3c9", "session-8"), names, strict=True):
+        assert [turn["session"] for turn in data("sessions", "--show", part)] == [name]
+    assert "2 sessions" in memvault("sessions", "--show", "7f3", check=False).stderr
+
+
+def test_empty_results_are_worded_for_what_happened(vault):
+    entry = vault.add("Is vegetarian")
+
+    assert "Add one" not in memvault("list", "-t", "nope").stderr
+    explained = memvault("why", "zzzz", entry.id, env=os.environ | {"MEMVAULT_EMBEDDINGS": "false"}).stdout
+    assert explained.rstrip().endswith("score 0.00")
+
+
+def test_the_history_shows_a_skill_as_words(folder):
+    skill = {"name": "roll-back", "description": "Undo a deploy", "content": "Run it"}
+    (folder / "skills.json").write_text(json.dumps({"skills": [skill]}))
+    memvault("skills", "remove", "roll-back")
+
+    for command in ("log", "undo"):
+        assert "roll-back Undo a deploy Run it" in memvault(command).stdout
+
+
+@pytest.mark.parametrize("command", ["skills", "export"])
+def test_a_broken_file_is_named_once(folder, command):
+    (folder / "skills.json").write_text("{")
+
+    done = memvault(command, check=False)
+
+    assert (done.returncode, done.stderr.count("skills.json")) == (1, 1)
+
+
+@pytest.mark.parametrize("url", ["localhost:9/v1", "127.0.0.1:9/v1"])
+def test_a_model_url_without_a_scheme_is_explained(monkeypatch, url):
+    monkeypatch.setenv("MEMVAULT_LLM_URL", url)
+
+    assert "does not start with http://" in memvault("doctor", check=False).stdout

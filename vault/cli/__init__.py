@@ -23,6 +23,19 @@ _MODULES = {
     name: module for section in SECTIONS.values() for module, names in section.items() for name in names
 }
 
+# What people type out of habit from other tools, which no likeness of spelling would find.
+_MEANT = {
+    **dict.fromkeys(("rm", "remove", "del", "delete", "erase", "purge"), "forget"),
+    **dict.fromkeys(("remember", "new", "save", "store"), "add"),
+    **dict.fromkeys(("find", "grep", "query"), "search"),
+    **dict.fromkeys(("get", "cat"), "show"),
+    "ls": "list",
+    "history": "log",
+    "status": "stats",
+    "help": "--help",
+    "version": "--version",
+}
+
 
 class _Commands(click.Group):
     def list_commands(self, ctx: click.Context) -> list[str]:
@@ -35,6 +48,17 @@ class _Commands(click.Group):
         return next(
             (item for item in found if isinstance(item, click.Command) and item.name == cmd_name), None
         )
+
+    def resolve_command(
+        self, ctx: click.Context, args: list[str]
+    ) -> tuple[str | None, click.Command | None, list[str]]:
+        if args[0] not in _MODULES and not ctx.resilient_parsing:
+            from difflib import get_close_matches
+
+            near = get_close_matches(args[0].lower(), [*_MODULES, *_MEANT], n=1)
+            hint = f" Did you mean `memvault {_MEANT.get(near[0], near[0])}`?" if near else ""
+            ctx.fail(f"No such command {args[0]!r}.{hint}")
+        return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for title, modules in SECTIONS.items():

@@ -2,7 +2,7 @@
 
 import sys
 from collections.abc import Iterator
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -20,6 +20,13 @@ from vault.cli.output import (
 if TYPE_CHECKING:
     from vault.core import Vault
     from vault.store.change import Review
+
+
+class _ChangeNumber(click.IntRange):
+    name = "change number"
+
+    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+        return super().convert(value.removeprefix("#"), param, ctx)
 
 
 @click.command()
@@ -46,7 +53,7 @@ def log(vault: "Vault", entry_id: str, limit: int, full: bool, as_json: bool) ->
 
 
 @click.command()
-@click.argument("change", type=click.IntRange(1), required=False)
+@click.argument("change", type=_ChangeNumber(1), required=False)
 @click.option("--entry", "entry_id", type=ENTRY_ID, default="", help="Only the edit to this entry.")
 @json_option
 @with_vault
@@ -55,6 +62,7 @@ def undo(vault: "Vault", change: int | None, entry_id: str, as_json: bool) -> No
 
     \b
       memvault undo
+      memvault undo '#42'
       memvault undo 42 --entry 3fa9
     """
     undone = vault.undo(change, entry_id=entry_id)
@@ -104,7 +112,8 @@ def _ask_about_each(vault: "Vault", waiting: list["Review"]) -> None:
         if answer == "quit":
             return
         if answer != "skip":
-            (vault.accept if answer == "y" else vault.reject)(item.id)
+            verb, decide = ("Accepted", vault.accept) if answer == "y" else ("Rejected", vault.reject)
+            click.echo(f"{verb} review {decide(item.id).id}.")
 
 
 def _review_lines(item: "Review") -> Iterator[str]:

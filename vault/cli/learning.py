@@ -5,7 +5,15 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
-from vault.cli.options import TEXT, confirm, json_option, with_vault, workspace_option, yes_option
+from vault.cli.options import (
+    TEXT,
+    TextCommand,
+    confirm,
+    json_option,
+    with_vault,
+    workspace_option,
+    yes_option,
+)
 from vault.cli.output import (
     counted,
     dim,
@@ -19,7 +27,7 @@ from vault.cli.output import (
     warn,
     when,
 )
-from vault.errors import InvalidInput, NotFound
+from vault.errors import InvalidInput
 
 if TYPE_CHECKING:
     from vault.core import Vault
@@ -29,6 +37,7 @@ if TYPE_CHECKING:
 
 _MAX_TRANSCRIPT_BYTES = 64 * 2**20
 _EDITS_SHOWN = 100
+_EXCERPT_CHARS = 200
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 
 
@@ -106,10 +115,16 @@ def skills(vault: "Vault", action: str, target: str | None, as_json: bool) -> No
         print_lines(lines)
 
 
-@click.command()
+@click.command(cls=TextCommand)
 @click.argument("query", nargs=-1, type=TEXT)
 @click.option("--limit", "-n", type=click.IntRange(0), default=10, help="At most this many; 10 by default.")
-@click.option("--show", "shown", metavar="SESSION", type=TEXT, help="Print every turn of this session.")
+@click.option(
+    "--show",
+    "shown",
+    metavar="SESSION",
+    type=TEXT,
+    help="Print every turn of the session with this id, or part of it.",
+)
 @click.option("--erase", is_flag=True, help="Erase every past and queued turn for good; memories stay.")
 @yes_option
 @json_option
@@ -138,12 +153,11 @@ def sessions(
         vault.sessions.erase()
         result, lines = {"erased": count}, [f"Erased {counted(count, 'turn')}."]
     elif shown is not None:
-        if not (turns := vault.sessions.turns(shown)):
-            raise NotFound(f"There is no session {shown[:80]!r}: `memvault sessions` lists the latest.")
+        turns = vault.sessions.turns(vault.sessions.resolve(shown))
         result, lines = turns, [line for turn in turns for line in _turn_lines(turn)]
     elif query:
         result = hits = vault.sessions.search(" ".join(query), limit)
-        lines = [f"{_heading(h.turn.session, h.turn.time)}\n  {one_line(h.excerpt, 400)}" for h in hits]
+        lines = [line for hit in hits for line in _hit_lines(hit.turn, " ".join(query))]
     else:
         result = latest = vault.sessions.recent(limit)
         lines = [
@@ -222,7 +236,8 @@ def _on_skills(vault: "Vault", action: str, target: str) -> tuple[object, list[s
 
 
 def _skill_line(skill: "Skill") -> str:
-    return f"{click.style(skill.name, fg='cyan')}  {one_line(skill.description)}  {dim(f'{skill.id} {skill.owner}')}"
+    marks = dim(f"{skill.id} {skill.owner}")
+    return f"{click.style(skill.name, fg='cyan')}  {one_line(skill.description)}  {marks}"
 
 
 def _heading(session: str, time: float) -> str:
@@ -231,6 +246,17 @@ def _heading(session: str, time: float) -> str:
 
 def _turn_lines(turn: "Turn") -> Iterator[str]:
     yield dim(when(turn.time))
-    for speaker, text in (("user", turn.user), ("assistant", turn.assistant)):
-        if text:
-            yield f"{click.style(speaker, bold=True)}: {printable(text)}"
+    yield from (f"{speaker}: {printable(text)}" for speaker, text in _sides(turn))
+
+
+def _hit_lines(turn: "Turn", query: str) -> Iterator[str]:
+    from vault.recall.selection import excerpt
+
+    yield _heading(turn.session, turn.time)
+    for speaker, text in _sides(turn):
+        yield f"  {speaker}: {one_line(excerpt(text, query, _EXCERPT_CHARS), 2 * _EXCERPT_CHARS)}"
+
+
+def _sides(turn: "Turn") -> list[tuple[str, str]]:
+    sides = (("user", turn.user), ("assistant", turn.assistant))
+    return [(click.style(speaker, bold=True), text) for speaker, text in sides if text]

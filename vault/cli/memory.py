@@ -1,10 +1,23 @@
 """The commands that read and change entries."""
 
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any
 
 import click
 
-from vault.cli.options import ENTRY_ID, TEXT, confirm, json_option, text_or_stdin, with_vault, yes_option
+from vault.cli.options import (
+    ENTRY_ID,
+    TEXT,
+    TextCommand,
+    check_workspace,
+    confirm,
+    json_option,
+    text_or_stdin,
+    with_vault,
+    yes_option,
+)
 from vault.cli.output import (
     change_lines,
     counted,
@@ -21,6 +34,8 @@ from vault.cli.output import (
 from vault.errors import InvalidInput, VaultError
 
 if TYPE_CHECKING:
+    from pathlib import Path
+
     from vault.core import Vault
     from vault.store.entry import Entry
 
@@ -29,10 +44,15 @@ importance_option = click.option("--importance", "-i", type=int, help="From 1 to
 title_option = click.option("--title", type=TEXT, help="A short title.")
 
 
-@click.command()
+@click.command(cls=TextCommand)
 @click.argument("text", nargs=-1, type=TEXT)
 @click.option("--file", "-f", type=TEXT, default="MEMORY", help=f"{_FILES}; MEMORY by default.")
-@click.option("--workspace", type=click.Path(), help="Recall it only in this folder or below it.")
+@click.option(
+    "--workspace",
+    type=click.Path(),
+    callback=check_workspace,
+    help="Recall it only in this folder or below it.",
+)
 @importance_option
 @click.option("--tag", "--tags", "-t", "tags", type=TEXT, multiple=True, help="A tag; may be repeated.")
 @title_option
@@ -50,9 +70,9 @@ def add(
       memvault add --file USER "Is vegetarian"
       memvault add --workspace . "This project uses pnpm"
     """
-    _report(
-        vault, vault.add(text_or_stdin(text), tags=tags or None, pinned=pinned or None, **fields), as_json
-    )
+    with _naming_new_projects(vault):
+        entry = vault.add(text_or_stdin(text), tags=tags or None, pinned=pinned or None, **fields)
+    _report(vault, entry, as_json)
 
 
 @click.command("list")
@@ -76,7 +96,9 @@ def list_(vault: "Vault", owner: str | None, limit: int | None, as_json: bool, *
         print_json(entries)
         return
     print_lines(map(entry_line, entries))
-    if not entries:
+    if not entries and (total := len(vault.entries(archived=True))):
+        warn(f"Nothing to show of {counted(total, 'entry', 'entries')}. For all: memvault list --archived")
+    elif not entries:
         warn(f"No entries to show in {vault.folder}. Add one with: memvault add TEXT")
     mention_reviews(vault)
 
@@ -109,7 +131,7 @@ def show(vault: "Vault", entry_id: str, as_json: bool) -> None:
     print_lines([*lines, "", *(line for change in changes for line in change_lines(change))])
 
 
-@click.command()
+@click.command(cls=TextCommand)
 @click.argument("entry_id", metavar="ID", type=ENTRY_ID)
 @click.argument("text", nargs=-1, type=TEXT)
 @importance_option
@@ -134,11 +156,9 @@ def update(
     """
     if not text and not tags and all(value is None for value in fields.values()):
         raise click.UsageError("Give a new text, or an option that says what to change.")
-    _report(
-        vault,
-        vault.update(entry_id, text_or_stdin(text) if text else None, tags=tags or None, **fields),
-        as_json,
-    )
+    with _naming_new_projects(vault):
+        entry = vault.update(entry_id, text_or_stdin(text) if text else None, tags=tags or None, **fields)
+    _report(vault, entry, as_json)
 
 
 @click.command()
@@ -155,6 +175,8 @@ def forget(
 ) -> None:
     """Remove entries; `undo` brings them back unless they are purged.
 
+    On a terminal, --purge shows the text and asks first.
+
     \b
       memvault forget 3fa9
       memvault forget --purge 3fa9
@@ -166,12 +188,15 @@ def forget(
         confirm(f"Erase {total} and all history, for good?" if purge else f"Forget {total}?", yes=yes)
         gone = vault.forget_all(purge=purge)
     else:
+        if purge and not yes and sys.stdin.isatty() and sys.stderr.isatty():
+            entry_ids = _agreed_to_erase(vault, entry_ids)
         gone = vault.forget_many(entry_ids, purge=purge)
     if as_json:
         print_json([{"id": entry.id} for entry in gone] if purge else gone)
-    elif purge:
-        click.echo(f"Erased {counted(len(gone), 'entry', 'entries')} for good.")
-    else:
+    if purge:
+        erased = counted(len(gone), "entry", "entries")
+        click.echo(f"Erased {erased} for good. Past turns that held the text went too.", err=as_json)
+    elif not as_json:
         what = f"“{one_line(gone[0].text)}”" if len(gone) == 1 else counted(len(gone), "entry", "entries")
         click.echo(f"Forgot {what}. {dim('To bring it back: memvault undo')}")
 
@@ -184,18 +209,17 @@ def edit(vault: "Vault", target: str) -> None:
 
     \b
       memvault edit USER
+      memvault edit projects/shop
       memvault edit 3fa9
     """
     try:
-        path = vault.path(target)
+        path = _file_called(vault, target)
     except InvalidInput:
         _edit_entry(vault, vault.get(target))
         return
-    from vault.atomic import make_private_folder
-
-    make_private_folder(path.parent)
     if not path.exists():
-        path.touch(0o600)
+        with _naming_new_projects(vault):
+            _create(vault, path)
     last = max((change.id for change in vault.log(1, edits_each=0)), default=0)
     click.edit(filename=str(path))
     changes = [change for change in vault.log() if change.id > last]
@@ -203,6 +227,48 @@ def edit(vault: "Vault", target: str) -> None:
         [line for change in reversed(changes) for line in change_lines(change)] or ["No entry changed."]
     )
     mention_reviews(vault)
+
+
+def _agreed_to_erase(vault: "Vault", names: tuple[str, ...]) -> tuple[str, ...]:
+    """The whole ids of the entries that were shown, so that no other can take the place of one."""
+    entries = {entry.id: entry for entry in (vault.get(name, deleted=True) for name in names)}
+    click.echo("\n".join(map(entry_line, entries.values())), err=True)
+    what = counted(len(entries), "entry", "entries")
+    confirm(f"Erase {what}, and past turns that hold the text, for good?", yes=False)
+    return tuple(entries)
+
+
+@contextmanager
+def _naming_new_projects(vault: "Vault") -> Iterator[None]:
+    """A mistyped name or folder makes a new project file, so each new one is announced."""
+    known = vault.store.workspaces()
+    yield
+    vault.refresh()
+    for name, workspace in vault.store.workspaces().items():
+        if name not in known:
+            warn(f"Created {name}.md, which is recalled in {workspace}.")
+
+
+def _file_called(vault: "Vault", typed: str) -> "Path":
+    """A memory file; a project that is there needs no `projects/` in front."""
+    from vault.store.entry import PROJECTS
+
+    try:
+        return vault.path(typed)
+    except InvalidInput:
+        for name in vault.store.workspaces():
+            if name.casefold() == PROJECTS + typed.casefold().removesuffix(".md"):
+                return vault.path(name)
+        raise
+
+
+def _create(vault: "Vault", path: "Path") -> None:
+    from vault.atomic import write_atomically
+    from vault.osnames import from_os
+    from vault.store.markdown import new_document
+
+    is_project = path.parent != vault.folder
+    write_atomically(path, new_document(from_os(vault.workspace) if is_project else "").source().encode())
 
 
 def _edit_entry(vault: "Vault", entry: "Entry") -> None:

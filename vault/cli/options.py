@@ -1,27 +1,60 @@
 """Options and argument types that several commands share."""
 
+import os
+import re
 import sys
 from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from itertools import pairwise
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import click
 from click.shell_completion import CompletionItem
 
 from vault.cli.output import one_line, warn
-from vault.errors import InvalidInput, VaultError
+from vault.errors import InvalidInput, NotFound, VaultError
 
 if TYPE_CHECKING:
     from vault.core import Vault
 
 _MAX_PIPED_BYTES = 2**22
+_DASHED_TEXT = re.compile(r"-+\s|-\d\S*\s")
+_TEXT_MARK = "\0"  # which no real argument can hold
+
+
+def check_workspace(context: click.Context, _: click.Parameter, folder: str | None) -> str | None:
+    """Warn of a `--workspace` that is not there. It may be on another machine, so it is still used."""
+    if folder and not context.resilient_parsing and not os.path.isdir(os.path.expanduser(folder)):  # noqa: PTH111, PTH112 - never raise
+        warn(f"There is no folder {folder}: check --workspace.")
+    return folder
+
 
 dir_option = click.option("--dir", "folder", type=click.Path(), help="The vault folder.")
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 workspace_option = click.option(
-    "--workspace", type=click.Path(), help="Act as if in this folder, whose project notes are then in reach."
+    "--workspace",
+    type=click.Path(),
+    callback=check_workspace,
+    help="Act as if in this folder, whose project notes are then in reach.",
 )
+
+
+class TextCommand(click.Command):
+    """A command whose arguments are `TEXT`, which may open with a dash, as `- buy milk` and `-5 is cold` do."""
+
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        """Hide such a dash from click behind a mark, which `TEXT` takes off again."""
+        options = (param for param in self.params if isinstance(param, click.Option))
+        valued = {name for option in options if not option.is_flag for name in option.opts}
+        marked = [
+            _TEXT_MARK + word if _DASHED_TEXT.match(word) and before not in valued else word
+            for before, word in pairwise(["", *args])
+        ]
+        try:
+            return super().parse_args(ctx, marked)
+        except click.UsageError as error:
+            raise click.UsageError(error.format_message().replace(_TEXT_MARK, ""), ctx) from None
 
 
 class _Text(click.ParamType[str]):
@@ -29,7 +62,7 @@ class _Text(click.ParamType[str]):
 
     def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> str:
         try:
-            return str(value).encode("utf-8", "surrogateescape").decode()
+            return str(value).removeprefix(_TEXT_MARK).encode("utf-8", "surrogateescape").decode()
         except UnicodeError:
             self.fail("it is not valid UTF-8", param, ctx)
 
@@ -58,11 +91,11 @@ def chosen_folder(folder: str | None) -> str | None:
     return folder or (context.find_root().params.get("folder") if context else None)
 
 
-def open_vault(folder: str | None) -> "Vault":
+def open_vault(folder: str | None, on_problem: Callable[[str], None] = warn) -> "Vault":
     """The vault that the command line names, with its problems going to standard error."""
     from vault.core import Vault
 
-    return Vault(chosen_folder(folder), source="cli", on_problem=warn)
+    return Vault(chosen_folder(folder), source="cli", on_problem=on_problem)
 
 
 def with_vault(command: Callable[..., None]) -> Callable[..., None]:
@@ -71,10 +104,35 @@ def with_vault(command: Callable[..., None]) -> Callable[..., None]:
     @dir_option
     @wraps(command)
     def run(folder: str | None, **options: object) -> None:
-        with open_vault(folder) as vault:
-            command(vault, **options)
+        said: list[str] = []
+
+        def say(problem: str) -> None:
+            said.append(problem)
+            warn(problem)
+
+        with open_vault(folder, say) as vault:
+            try:
+                command(vault, **options)
+            except VaultError as error:
+                if isinstance(error, NotFound) and str(vault.folder) not in str(error):
+                    _mention_missing(vault, folder)
+                _fail_without_repeating(error, said)
+            _mention_missing(vault, folder)
 
     return run
+
+
+def _mention_missing(vault: "Vault", folder: str | None) -> None:
+    """Asked after the command, since one that writes has created the folder by then."""
+    if chosen_folder(folder) and not vault.folder.exists():
+        warn(f"There is no vault at {vault.folder}: check --dir.")
+
+
+def _fail_without_repeating(error: VaultError, said: list[str]) -> NoReturn:
+    message = str(error)
+    for problem in said:
+        message = message.replace(problem, "").strip()
+    raise type(error)(message or "Mend that first; nothing was changed.") from None
 
 
 def text_or_stdin(words: tuple[str, ...]) -> str:
@@ -100,4 +158,4 @@ def confirm(question: str, *, yes: bool) -> None:
         return
     if not sys.stdin.isatty():
         raise click.ClickException(f"{question} Add --yes to confirm.")
-    click.confirm(question, abort=True)
+    click.confirm(question, abort=True, err=True)

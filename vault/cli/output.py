@@ -61,7 +61,7 @@ def entry_line(entry: "Entry", detail: str = "") -> str:
     """An entry, whole, after its id."""
     marks = [detail, entry.file, "pinned" * entry.pinned, "auto" * (entry.owner == "auto")]
     marks += [f"#{tag}" for tag in entry.tags]
-    text = printable(entry.text).replace("\n", "\n" + " " * (len(entry.id) + 2))
+    text = printable(_readable(entry)).replace("\n", "\n" + " " * (len(entry.id) + 2))
     return f"{click.style(printable(entry.id), fg='cyan')}  {text}  {dim(' '.join(filter(None, marks)))}"
 
 
@@ -69,7 +69,8 @@ def edit_lines(edits: Iterable["Edit"], *, whole: bool = False) -> Iterator[str]
     """Edits as a diff; each text cut to one line unless `whole`."""
 
     def line(sign: str, colour: str, entry: "Entry", remark: str = "") -> str:
-        text = printable(entry.text).replace("\n", "\n" + " " * 13) if whole else one_line(entry.text)
+        text = _readable(entry)
+        text = printable(text).replace("\n", "\n" + " " * 13) if whole else one_line(text)
         return (
             f"  {click.style(f'{sign} {printable(entry.id)} {text}', fg=colour)}  {dim(remark or entry.file)}"
         )
@@ -131,6 +132,16 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
                 update(done, total)
 
         yield report
+
+
+def _readable(entry: "Entry") -> str:
+    from vault.store.entry import SKILLS
+
+    if entry.file != SKILLS:
+        return entry.text
+    from vault.learn.skills import readable
+
+    return readable(entry)
 
 
 def _what_changed(before: "Entry", after: "Entry") -> str:

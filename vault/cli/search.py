@@ -6,7 +6,15 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from vault.cli.options import ENTRY_ID, TEXT, json_option, text_or_stdin, with_vault, workspace_option
+from vault.cli.options import (
+    ENTRY_ID,
+    TEXT,
+    TextCommand,
+    json_option,
+    text_or_stdin,
+    with_vault,
+    workspace_option,
+)
 from vault.cli.output import (
     dim,
     entry_line,
@@ -23,7 +31,7 @@ if TYPE_CHECKING:
     from vault.recall.finder import Verdict
 
 
-@click.command()
+@click.command(cls=TextCommand)
 @click.argument("query", nargs=-1, type=TEXT)
 @click.option("--limit", "-n", type=click.IntRange(0), default=6, help="At most this many; 6 by default.")
 @click.option(
@@ -46,7 +54,8 @@ def search(vault: "Vault", query: tuple[str, ...], as_json: bool, **options: Any
       memvault search "stagign port"
       memvault search 部署 --mode keyword --json
     """
-    hits = vault.search(text_or_stdin(query), **options)
+    text = text_or_stdin(query)
+    hits = vault.search(text, **options)
     if as_json:
         print_json(hits)
     else:
@@ -54,11 +63,13 @@ def search(vault: "Vault", query: tuple[str, ...], as_json: bool, **options: Any
         if not hits:
             warn(f"Nothing in {vault.folder} matches.")
         mention_reviews(vault)
+    if not (options["everywhere"] or options["file"]):
+        _mention_other_workspaces(vault, text, options["workspace"], options["tag"])
     if options["mode"] != "keyword" and (note := vault.finder.limitation()):
         warn(note)
 
 
-@click.command()
+@click.command(cls=TextCommand)
 @click.argument("message", nargs=-1, type=TEXT)
 @workspace_option
 @json_option
@@ -105,7 +116,7 @@ def opener(vault: "Vault", workspace: str | None, as_json: bool) -> None:
         print_lines([printable(opening.text)])
 
 
-@click.command()
+@click.command(cls=TextCommand)
 @click.argument("message", type=TEXT)
 @click.argument("entry_id", metavar="[ID]", type=ENTRY_ID, default="")
 @workspace_option
@@ -129,6 +140,18 @@ def why(vault: "Vault", message: str, entry_id: str, workspace: str | None, as_j
     print_lines([*lines, *map(dim, explanation.notes)])
 
 
+def _mention_other_workspaces(vault: "Vault", query: str, workspace: str | None, tag: str) -> None:
+    from vault.recall.scope import Scope
+
+    if others := vault.store.workspaces().keys() - (vault.scope(workspace).projects or ()):
+        tagged = Scope(tag=tag)
+        matches = vault.finder.index().search(
+            query, limit=1, mode="keyword", within=lambda entry: entry.file in others and tagged(entry)
+        )
+        if matches and matches[0].strength != "none" and (entry := vault.store.get(matches[0].id)):
+            warn(f"{entry.file}.md, of another workspace, has a match: add --everywhere.")
+
+
 def _verdict_lines(verdict: "Verdict") -> Iterator[str]:
     entry, match = verdict.hit.entry, verdict.hit.match
     outcome = (
@@ -138,4 +161,6 @@ def _verdict_lines(verdict: "Verdict") -> Iterator[str]:
         f"{name} {value:+.2f}" for name, value in match.signals.items() if abs(value) >= 0.005
     )
     yield f"{verdict.rank or '-':>2}. {click.style(printable(entry.id), fg='cyan')}  {one_line(entry.text, 80)}"
-    yield f"    {outcome}: {verdict.reason}  {dim(f'score {match.score:.2f} ({signals}), {match.strength}')}"
+    score = f"score {match.score:.2f}" + (f" ({signals})" if signals else "")
+    strength = "" if match.strength == "none" else f", a {match.strength} match"
+    yield f"    {outcome}: {verdict.reason}  {dim(score + strength)}"

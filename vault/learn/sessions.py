@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from vault.errors import InvalidInput, NotFound
 from vault.learn.ledger import Ledger
 from vault.learn.turns import Turn, cleaned
 from vault.recall.finder import Finder, check_query
@@ -88,6 +89,21 @@ class Sessions:
         )
         values = (self._cutoff(), min(max(limit, 0), MAX_TURNS))
         return [Session(*row) for row in self._ledger.read(lambda db: db.execute(query, values).fetchall())]
+
+    def resolve(self, part: str) -> str:
+        """The id of the session that is called `part`, or else the only one that starts with it or holds it."""
+        part = cleaned(Turn(session=part)).session
+        query = "SELECT DISTINCT session FROM turns WHERE instr(session, ?) AND kept > ?"
+        rows = self._ledger.read(lambda db: db.execute(query, (part, self._cutoff())).fetchall())
+        holding: list[str] = [session for (session,) in rows]
+        if part in holding:
+            return part
+        found = [session for session in holding if session.startswith(part)] or holding
+        if not (found and part):
+            raise NotFound(f"There is no session {part[:80]!r}: `memvault sessions` lists the latest.")
+        if len(found) > 1:
+            raise InvalidInput(f"{len(found):,} sessions have {part[:80]!r} in their id: give more of it.")
+        return found[0]
 
     def turns(self, session: str) -> list[Turn]:
         """One session's turns, oldest first."""
