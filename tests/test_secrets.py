@@ -33,6 +33,26 @@ PEM = "-----BEGIN OPENSSH PRIVATE" + " KEY-----\nbWFkZSB1cA\n-----END OPENSSH PR
         ("redis://:", "swordfish", "@cache"),
         ("api_key = ", "9f8e7d6c5b4a", ""),
         ("Authorization: Bearer ", "abc123def456ghi", ""),
+        ("password: ", "$uperS3cret", ""),
+        ("password: ", "/x9Kq2!a", ""),
+        ("password:\u00a0", "Sommerfrüh2024!", " at home"),
+        ("Password for the NAS: ", "Blumen8877", ""),
+        ("password:\n  ", "Blumen8877", ""),
+        ("PASSWORD_PROD=", "Blumen8877", ""),
+        ("my wifi password's ", "Blumen8877", ""),
+        ("user admin, password ", "Tr0ub4dor&3", ""),
+        ("Router login admin / ", "Tr0ub4dor&3", ""),
+        ("WLAN 密码 ", "Blumen8877", ""),
+        ("'password' => ", "'open sesame'", ","),
+        ("<password>", "sesame", "</password>"),
+        ("pw: ", "hunter2", ""),
+        ("Bank card PIN is ", "4821", "."),
+        ("mysql -u root -p", "hunter2", " orders"),
+        ("curl -u bob:", "hunter2", " localhost"),
+        ("API key for Maps: ", "9f8e7d6c5b4a3f2e", ""),
+        ("SECRET_KEY_BASE=", "9f8e7d6c5b4a3f2e", ""),
+        ("amqp://app:", "a/b9c", "@queue/vhost"),
+        ("| Site | Password |\n|---|---|\n| NAS | ", "sesame", " |\n\nThe end | really"),
         ("key:\n", PEM, "\ndone"),
         ("cut off: ", PEM[:45], ""),
     ],
@@ -56,6 +76,14 @@ def test_a_secret_is_masked_and_its_surroundings_are_not(before, secret, after):
         "Commit 3f2a9c1e8b7d4f6a0c5e2b1d9f8a7c6e5d4b3a21 broke the build",
         "密码放在保险柜里",
         "The secret is patience",
+        "password: LastPass",
+        "Wifi password: written on the fridge",
+        "private key: id_ed25519, and API key: OPENAI_API_KEY_2",
+        "Secret: prod-db-credentials-v2; the token is base64-encoded",
+        "pwd: prints the working directory; second_pass = 2",
+        "Plan: Basic 2024-edition of sk-learn-pipeline-v2-config",
+        "Changed the password 2026-05-11; password hashing uses argon2",
+        "primary_key = order_id and PASSWORD_MIN_LENGTH=12",
     ],
 )
 def test_talk_about_secrets_is_left_alone(text):
@@ -98,3 +126,31 @@ def test_a_mask_is_never_written_over_the_real_text(folder, vault):
     assert vault.update(entry.id, f"The billing API now uses {MASK}").text.endswith(KEY)
     with pytest.raises(InvalidInput):
         vault.update(entry.id, f"Either {MASK} or {MASK}")
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [f"staging password: {MASK}\nprod password: {MASK}", f"prod password: {MASK}\nFor staging, type {MASK}"],
+)
+def test_an_edit_can_neither_swap_nor_expose_masked_secrets(edit, folder, vault):
+    save(folder / "MEMORY.md", "prod password: Pr0dPass1\nstaging password: St4gePass2")
+
+    with pytest.raises(InvalidInput):
+        vault.update(vault.entries()[0].id, edit)
+
+
+@pytest.mark.parametrize(
+    "outline",
+    [
+        "- Wifi password:\n  - S3cretPass\n",
+        "## Router password\nS3cretPass\n",
+        f"- {'Router and wifi notes, ' * 2}see postgres://admin:S3cretPass@db.internal/orders\n  - wifi router\n",
+    ],
+)
+def test_a_secret_is_masked_across_a_heading_and_its_block(outline, folder, vault):
+    (folder / "MEMORY.md").write_text(outline)
+
+    shown = vault.opener() + vault.recall("wifi router password").text
+
+    assert "S3cret" not in shown
+    assert MASK in shown

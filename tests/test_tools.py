@@ -21,6 +21,15 @@ def texts(result):
     return [entry.text for entry in result.entries]
 
 
+def test_words_that_neither_ask_for_a_change_nor_speak_of_the_entry_are_no_request(vault):
+    entry = vault.add("Allergic to peanuts")
+    caller = tools.Caller(vault, said=["What is the weather today?"])
+
+    tools.call(caller, "memory_forget", {"id": entry.id, "quote": "the weather"})
+
+    assert (vault.entries(), len(vault.reviews())) == ([entry], 1)
+
+
 def test_there_are_nine_tools_with_flat_schemas_and_one_required_argument_to_search_or_add():
     schemas = {tool["name"].removeprefix("memory_"): tool["parameters"] for tool in tools.definitions()}
 

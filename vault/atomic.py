@@ -5,6 +5,7 @@ import os
 import stat
 import sys
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -42,16 +43,20 @@ def stage(target: Path, data: bytes, *, durable: bool = True) -> Path:
     return temp
 
 
-def rename(source: Path, target: Path) -> None:
-    """Rename over `target`, waiting out the moments in which Windows reports an open file as denied."""
-    for pause in _RETRY_PAUSES:
+def rename(source: Path, target: Path, still_wanted: Callable[[], bool] = lambda: True) -> bool:
+    """Rename over `target` if that is still wanted, waiting out moments in which Windows has it open."""
+    for pause in (*_RETRY_PAUSES, None):
+        if not still_wanted():
+            return False
         try:
             source.replace(target)
         except PermissionError:
+            if pause is None:
+                raise
             time.sleep(pause)
         else:
-            return
-    source.replace(target)
+            break
+    return True
 
 
 def sync_folder(folder: Path) -> None:
@@ -60,8 +65,15 @@ def sync_folder(folder: Path) -> None:
         descriptor = os.open(folder, os.O_RDONLY)
         try:
             os.fsync(descriptor)
+            if sys.platform == "darwin":  # whose fsync stops at the drive's own cache
+                import fcntl
+
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
         except OSError as error:
-            if error.errno != errno.EINVAL:  # which is how a network share says that it has none either
+            if error.errno not in (
+                errno.EINVAL,
+                errno.ENOTSUP,
+            ):  # which is how a network share says that it has none either
                 raise
         finally:
             os.close(descriptor)

@@ -16,7 +16,7 @@ from vault.recall.opener import Opener
 from vault.recall.scope import Scope
 from vault.recall.selection import Hit, Recall
 from vault.settings import Settings, load_settings
-from vault.store.change import Author, Change, Review
+from vault.store.change import HERMES, Author, Change, Review
 from vault.store.entry import MEMORY, PROJECTS, SKILLS, Entry
 from vault.store.folder import file_name
 from vault.store.store import Store
@@ -171,7 +171,9 @@ class Vault:
             target = draft.project(str(_absolute(workspace))) if workspace else self._file(file) or MEMORY
             if target.startswith(PROJECTS):
                 draft.workspaces.setdefault(target, self.workspace)
-            entry = draft.add(file=target, defaults={"importance": self.settings.importance}, **fields)
+            entry = draft.add(
+                file=target, owner="human", defaults={"importance": self.settings.importance}, **fields
+            )
         return self.store.get(entry.id) or entry
 
     def update(
@@ -192,6 +194,8 @@ class Vault:
             fields = vetted(
                 self.settings, entry, text=text, importance=importance, tags=tags, title=title, pinned=pinned
             )
+            if pinned:  # or a model could forget what a person chose to keep in view
+                fields["owner"] = "human"
             if file:
                 fields["file"] = self._file(file)
                 if fields["file"].startswith(PROJECTS):
@@ -208,7 +212,9 @@ class Vault:
     ) -> list[Entry]:
         """`forget` for several entries, as one change."""
         if purge:
-            entries = {entry.id: entry for entry in (self.get(name, deleted=True) for name in ids)}
+            entries = {
+                entry.id: entry for entry in (self._expecting(name, expect, deleted=True) for name in ids)
+            }
             self._purge(entries)
         else:
             with self.store.change(self.author) as draft:
@@ -339,7 +345,13 @@ class Vault:
     def undo(self, change_id: int | None = None, *, entry_id: str = "") -> Change:
         """Take back the last change or a named one, or just its edit to one entry. Later changes stay."""
         if change_id is None and entry_id:
-            change_id = next((change.id for change in self.log(1, entry_id=entry_id)), 0)
+            changes = self.log(-1, entry_id=entry_id, edits_each=0)
+            spent = {change.undoes for change in changes}
+            in_force = (
+                c.id for c in changes if not (c.undoes or c.undone or c.id in spent or c.source == HERMES)
+            )
+            if (change_id := next(in_force, None)) is None:
+                raise NotFound("There is nothing to undo for that entry.")
         return self.store.undo(self.author, change_id, self._any_id(entry_id))
 
     def reviews(self) -> list[Review]:
@@ -358,14 +370,14 @@ class Vault:
     def _any_id(self, name: str) -> str:
         return self.get(name, deleted=True).id if name else ""
 
-    def _expecting(self, entry_id: str, text: str | None) -> Entry:
-        entry = self.get(entry_id)
+    def _expecting(self, entry_id: str, text: str | None, *, deleted: bool = False) -> Entry:
+        entry = self.get(entry_id, deleted=deleted)
         if text is not None and text != entry.text:
             raise Conflict(f"Entry {entry.id} was changed in the meantime, so it is left as it is now.")
         return entry
 
     def _file(self, typed: str) -> str:
-        return typed if not typed or typed in self.store.workspaces() else file_name(typed)
+        return typed and file_name(typed, self.store.workspaces())
 
     def _purge(self, ids: Collection[str]) -> None:
         self.sessions.erase(self.store.purge(self.author, ids))

@@ -26,7 +26,7 @@ def vetted(settings: Settings, existing: Entry | None = None, **given: Any) -> d
     importance = fields.get("importance", 1)
     if not (type(importance) is int and 1 <= importance <= 10):
         raise InvalidInput(f"Importance is a whole number from 1 to 10, not {importance!r}.")
-    for words in (text, fields.get("title", ""), *fields.get("tags", ())):
+    for words in (text, fields.get("title", ""), fields.get("key", ""), *fields.get("tags", ())):
         refuse_secrets(str(words), already_in=old)
     return fields
 

@@ -141,6 +141,22 @@ def test_a_busy_file_is_retried_as_on_windows(failures, folder, vault, monkeypat
     assert list(folder.glob(".*.tmp")) == []
 
 
+def test_a_save_while_a_busy_file_is_retried_stands(folder, vault, monkeypatch):
+    vault.add("port 80")
+    real = Path.replace
+
+    def saving(*_):
+        monkeypatch.setattr(Path, "replace", real)
+        save(folder / "MEMORY.md", "port 81")
+        raise PermissionError(errno.EACCES, "Access is denied")
+
+    monkeypatch.setattr(swap, "_rename_with", lambda *_: False)
+    monkeypatch.setattr(Path, "replace", saving)
+    vault.add("ours")
+
+    assert texts(vault) == ["port 81", "ours"]
+
+
 @pytest.mark.parametrize("room", [10, 5_000, 40_000])
 def test_a_full_disk_fails_clearly_and_hand_edits_still_show(room, folder, vault, open_vault):
     save(folder / "MEMORY.md", "first " + "x" * 2000)

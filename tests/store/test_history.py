@@ -157,6 +157,90 @@ def test_a_restore_does_not_return_for_an_entry_that_came_back_and_was_forgotten
     assert vault.reviews() == []
 
 
+@pytest.mark.parametrize("typed", ["Brother lives in Rome", "Bins go out on Tuesday"])
+def test_a_line_typed_where_our_add_would_have_been_does_not_swallow_it(typed, folder, vault):
+    save(folder / "MEMORY.md", "mine")
+    sister = learn(vault, "Sister lives in Oslo", key="sister")
+    save(folder / "MEMORY.md", "mine", typed)
+
+    vault.accept(vault.reviews()[0].id)
+
+    assert sorted(texts(vault)) == sorted(["mine", "Sister lives in Oslo", typed])
+    assert vault.get("sister") == sister
+
+
+def test_a_stale_rewording_of_an_entry_that_we_updated_is_merged_on_accepting(folder, vault):
+    save(folder / "MEMORY.md", "Staging is in Frankfurt on port 80")
+    vault.update(vault.entries()[0].id, "Staging is in Helsinki on port 80")
+    save(folder / "MEMORY.md", "Staging is in Frankfurt on port 81")
+
+    vault.accept(vault.reviews()[0].id)
+
+    assert texts(vault) == ["Staging is in Helsinki on port 81"]
+
+
+def test_repeated_undos_of_one_entry_walk_back(vault):
+    entry = vault.add("port 80")
+    for port in (81, 82):
+        vault.update(entry.id, f"port {port}")
+    vault.add("later")
+
+    for _ in range(2):
+        vault.undo(entry_id=entry.id)
+
+    assert texts(vault) == ["port 80", "later"]
+
+
+def test_undos_in_either_order_restore_the_order_and_no_key_twice(vault):
+    first, second, _ = vault.add("a", key="k"), vault.add("b"), vault.add("c")
+    vault.forget(first.id)
+    vault.forget(second.id)
+    vault.add("d", key="k")
+
+    vault.undo(4)
+    vault.undo(5)
+
+    assert [(entry.text, entry.key) for entry in vault.entries()] == [
+        ("a", ""),
+        ("b", ""),
+        ("c", ""),
+        ("d", "k"),
+    ]
+
+
+def test_what_a_person_adds_again_or_pins_is_theirs(vault):
+    learn(vault, "Likes tea")
+
+    assert (
+        vault.add("Likes tea").owner == vault.update(learn(vault, "Is tall").id, pinned=True).owner == "human"
+    )
+
+
+def test_a_purge_spares_an_entry_that_shares_a_word_and_never_restores_half_of_one(vault):
+    short, long = vault.add("Oslo"), vault.add("Sees Dr Zwolinski")
+    for text in ("Sister lives in Oslo", "Sees Dr Zwolinski on Mondays"):
+        vault.forget(vault.add(text).id)
+    with pytest.raises(Conflict):
+        vault.forget(short.id, purge=True, expect="Bergen")
+
+    vault.forget_many([short.id, long.id], purge=True)
+
+    vault.undo(4)
+    with pytest.raises(Conflict, match="purge"):
+        vault.undo(6)
+    assert texts(vault) == ["Sister lives in Oslo"]
+
+
+def test_a_purged_parent_bullet_leaves_its_childrens_history(folder, vault):
+    (folder / "MEMORY.md").write_text(f"- Zebrafever {'and so on ' * 12}\n  - take pills\n  - rest\n")
+    parent, child, _ = vault.entries()
+    vault.update(child.id, file="USER")
+
+    vault.forget(parent.id, purge=True)
+
+    assert [name for name, data in all_bytes(folder).items() if b"zebrafever" in data.lower()] == []
+
+
 def test_a_dismissed_restore_counts_as_deleted_on_purpose(folder, vault):
     save(folder / "MEMORY.md", "mine")
     learn(vault, "Owns a canoe")

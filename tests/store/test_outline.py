@@ -1,5 +1,6 @@
 """Files laid out as headings and bullets."""
 
+import itertools
 import shutil
 
 import pytest
@@ -59,11 +60,15 @@ def test_any_space_may_follow_a_marker(space, folder, vault):
     assert [(e.heading, e.text) for e in vault.entries()] == [("Notes", "one"), ("Notes", f"two{space}words")]
 
 
-def test_new_entries_are_bullets_too(notes, vault):
+def test_new_entries_are_bullets_that_take_on_no_headings_meaning(notes, vault):
     vault.add("Water the plants\non Sundays")
 
-    assert notes.read_text() == OUTLINE + "- Water the plants\n  on Sundays\n"
-    assert vault.entries()[-1].heading == "Notes > Chores"
+    vault.add("Feed the cat")
+
+    assert (
+        notes.read_text()
+        == OUTLINE + "\n## Other notes\n\n- Water the plants\n  on Sundays\n- Feed the cat\n"
+    )
 
 
 def test_text_that_would_be_several_blocks_goes_below_a_separator(notes, vault, open_vault):
@@ -153,3 +158,113 @@ def test_a_template_with_only_a_title_takes_bullets(folder, vault):
     vault.add("second")
 
     assert (folder / "MEMORY.md").read_text() == "# Memory\n\n- first\n- second\n"
+
+
+@pytest.mark.parametrize(
+    ("source", "added"),
+    [
+        ("1. one\n2. two\n", "3. new\n"),
+        ("# Lin\n## Never\n* shout\n## Notes\n* one\n  * detail\n", "* new\n"),
+        ("# Lin\nNever do these:\n- shout\n", "\n## Other notes\n\n- new\n"),
+        ("## 过敏\n- 花生\n", "\n## 其他\n\n- new\n"),
+        ("# Always deploy with make ship\n", "\n# Other notes\n\n- new\n"),
+    ],
+)
+def test_an_add_follows_the_files_style(source, added, folder, vault):
+    (folder / "MEMORY.md").write_text(source, "utf-8")
+
+    vault.add("new")
+
+    assert (folder / "MEMORY.md").read_text("utf-8") == source + added
+
+
+PERSON = (
+    "# Lin\n<!-- mine -->\n\n## Likes\n- tea\n\n## Allergies\n- peanuts\n- fish\n\n## Work\n\nIs a nurse.\n"
+)
+
+
+def placed(vault):
+    return sorted((entry.heading, entry.text) for entry in vault.entries())
+
+
+@pytest.mark.parametrize(
+    "saved", [PERSON.replace("\n## Allergies\n- peanuts\n- fish\n", ""), "", "Replaced by Hermes"]
+)
+def test_undoing_a_hand_edit_brings_back_the_headings_that_it_deleted(saved, folder, vault, open_vault):
+    (folder / "MEMORY.md").write_text(PERSON)
+    vault.entries()
+
+    (folder / "MEMORY.md").write_text(saved)
+    open_vault().undo()
+
+    assert (folder / "MEMORY.md").read_text().strip() == PERSON.strip()
+
+
+@pytest.mark.parametrize("order", list(itertools.permutations(range(3))))
+def test_undos_in_any_order_put_each_bullet_under_its_heading(order, folder, vault):
+    (folder / "MEMORY.md").write_text(PERSON)
+    before = placed(vault)
+    for entry in reversed(vault.entries()[1:]):
+        vault.forget(entry.id)
+
+    for number in order:
+        vault.undo(2 + number)
+
+    assert placed(vault) == before
+
+
+def test_forgetting_a_parent_does_not_give_its_children_to_another(folder, vault):
+    source = "- Loves\n  - tea\n- Allergic to\n  - peanuts\n"
+    (folder / "MEMORY.md").write_text(source)
+
+    vault.forget(vault.entries()[2].id)
+    assert ("", "peanuts") in placed(vault)
+    vault.undo()
+
+    assert (folder / "MEMORY.md").read_text() == source
+
+
+def test_a_bullet_keeps_its_heading_when_it_moves(folder, vault):
+    (folder / "MEMORY.md").write_text("## Allergies\n- peanuts\n- fish\n")
+    (folder / "projects").mkdir()
+    (folder / "projects" / "me.md").write_text("## Likes\n- tea\n")
+    peanuts, fish, _ = vault.entries()
+
+    assert vault.update(fish.id, file="projects/me").heading == "Allergies"
+    assert vault.update(peanuts.id, file="USER").title == "Allergies"
+    assert "Allergies\npeanuts" in vault.opener()
+
+
+def test_identical_bullets_are_told_apart_by_their_headings(folder, vault):
+    (folder / "MEMORY.md").write_text("## Alice\n- vegetarian\n## Bob\n- vegetarian\n")
+    _, bobs = ids(vault)
+
+    retype(folder / "MEMORY.md", "Alice\n- vegetarian", "Alice")
+
+    assert ids(vault) == [bobs]
+
+
+@pytest.mark.parametrize(
+    ("source", "expected"),
+    [
+        ("## Name: Alice Wong\n## Likes\n- tea\n## Empty", [("", "Name: Alice Wong"), ("Likes", "tea")]),
+        ("- tea\n\nDeploys go out on Friday\n---", [("", "Deploys go out on Friday"), ("", "tea")]),
+        ("**Likes**\n- tea\n\n**Allergies:**\n- fish", [("Allergies", "fish"), ("Likes", "tea")]),
+        (
+            "# A\nAvoid these:\n- fish\n\nPlain.",
+            [("A", "Avoid these:"), ("A", "Plain."), ("A > Avoid these", "fish")],
+        ),
+    ],
+)
+def test_words_in_headings_and_labels_are_never_out_of_reach(source, expected, folder, vault):
+    (folder / "MEMORY.md").write_text(source)
+
+    assert placed(vault) == expected
+
+
+def test_a_template_pasted_over_a_single_entry_is_read_block_by_block(folder, vault):
+    vault.add("- buy milk")
+
+    (folder / "MEMORY.md").write_text(OUTLINE)
+
+    assert "Production is in Dublin" in texts(vault)

@@ -65,7 +65,9 @@ def entry_texts(draw):
 
 
 def reread(document):
-    return markdown.parse(document.source(), layout=document.layout)
+    return markdown.parse(
+        document.source(), layout=document.layout, is_known=set(document.texts).__contains__
+    )
 
 
 @contextmanager

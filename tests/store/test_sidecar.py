@@ -163,11 +163,27 @@ def test_a_newer_history_is_left_alone(folder, vault, entries, open_vault):
     assert vault.entries() == entries
 
 
-def test_git_brings_metadata_along_and_a_checkout_can_be_undone(folder, tmp_path, vault, entries, open_vault):
-    def git(where, *arguments):
-        identity = ["-c", "user.name=t", "-c", "user.email=t@example.org"]
-        subprocess.run(["git", *identity, "-C", where, *arguments], check=True, capture_output=True)
+def git(where, *arguments, check=True):
+    command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.org", "-C", where, *arguments]
+    return subprocess.run(command, check=check, capture_output=True, text=True).stdout
 
+
+def test_a_git_conflict_loses_neither_sides_metadata(folder, tmp_path, vault, entries, open_vault):
+    for command in (["init"], ["add", "."], ["commit", "-m", "first"], ["clone", folder, tmp_path / "clone"]):
+        git(folder, *command)
+    clone = open_vault(tmp_path / "clone")
+    for side, text in ((vault, "Their note about kayaks"), (clone, "Our reminder of birthdays")):
+        side.add(text, importance=9)
+        git(side.folder, "commit", "-am", "more")
+    git(clone.folder, "pull", "--no-rebase", check=False)
+    assert "<<<<<<<" in texts(clone)[-1]
+
+    save(clone.folder / "MEMORY.md", entries[1].text, "Our reminder of birthdays", "Their note about kayaks")
+
+    assert [entry.importance for entry in clone.entries()[-2:]] == [9, 9]
+
+
+def test_git_brings_metadata_along_and_a_checkout_can_be_undone(folder, tmp_path, vault, entries, open_vault):
     git(folder, "init")
     git(folder, "add", ".")
     git(folder, "commit", "-m", "first")
@@ -175,7 +191,7 @@ def test_git_brings_metadata_along_and_a_checkout_can_be_undone(folder, tmp_path
     clone = open_vault(tmp_path / "clone")
     assert clone.entries() == entries
 
-    vault.update(entries[0].id, importance=3)
+    vault.update(entries[0].id, importance=3, file="MEMORY")
     vault.update(entries[1].id, "Staging is on 3081")
     vault.add("A later note", importance=9)
     later = vault.entries()
@@ -185,6 +201,7 @@ def test_git_brings_metadata_along_and_a_checkout_can_be_undone(folder, tmp_path
 
     git(folder, "checkout", "HEAD~1")
     assert vault.entries() == entries
+    assert git(folder, "status", "--porcelain") == ""
     vault.undo()
     assert vault.entries() == later
 

@@ -15,7 +15,7 @@ from vault.store.store import Store
 from vault.tools.result import DETAILS, FORGOTTEN, KIND
 
 _WITH_ID = re.compile(r"\[([^\]\s]{1,64})\] ")
-_TITLE, _HEADING = re.compile(r"\A# .*\n"), re.compile(r"\A## .*\n")
+_TITLE, _HEADING = re.compile(r"\A# .*\n"), re.compile(r"\A##+ .*\n")
 _BULLET = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+", re.M)
 _DISPUTED, _EXCERPT = "\n(Disputed: ", "\n(An excerpt; "
 _GIST_CHARS = 200  # every excerpt is longer

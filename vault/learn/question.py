@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from vault.learn.skills import Skill
 from vault.learn.turns import Heard, Turn
 from vault.llm import Request
+from vault.recall import prompt
 from vault.recall.prompt import as_data
 from vault.store.entry import PROJECTS, Entry
 
@@ -117,13 +118,13 @@ def question(
             for t in turns
         ],
     }
-    prompt = json.dumps(data, ensure_ascii=False)
-    return Request(purpose="learn", system=_SYSTEM, prompt=prompt, max_tokens=4_000, timeout=_SECONDS)
+    asked = json.dumps(data, ensure_ascii=False)
+    return Request(purpose="learn", system=_SYSTEM, prompt=asked, max_tokens=4_000, timeout=_SECONDS)
 
 
 def shown_text(entry: Entry) -> str:
     """An entry for a prompt, cut short if it is long. Such an entry is never rewritten by a model."""
-    text = as_data(entry.text)
+    text = prompt.shown_text(entry)
     return text if len(text) <= SHOWN_CHARS else f"{text[:SHOWN_CHARS]}…"
 
 

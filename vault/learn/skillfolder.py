@@ -7,8 +7,8 @@ from typing import Any
 
 from vault.atomic import write_atomically
 from vault.errors import Conflict, InvalidInput, NotFound, WriteFailed
+from vault.store.blocks import unix_lines
 from vault.store.markdown import BOM, decode
-from vault.store.outline import unix_lines
 
 _FILE = "SKILL.md"
 _MAX_FILE_BYTES = 2**20

@@ -10,8 +10,8 @@ import msgspec
 from vault.errors import InvalidInput
 from vault.recall.prompt import without_memory
 from vault.secrets import mask
+from vault.store.blocks import unix_lines
 from vault.store.folder import digest_of
-from vault.store.outline import unix_lines
 
 TRANSCRIPT = "transcript-"  # how the session of a transcript given to `learn` is named
 MAX_SIDE_CHARS = 200_000

@@ -1,10 +1,13 @@
 """What a session starts out knowing: pinned entries, the profile and the most important notes."""
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import takewhile
+from operator import eq
 
 import msgspec
 
-from vault.recall.prompt import SEPARATOR, as_data, dispute_note, fenced
+from vault.recall.prompt import SEPARATOR, as_data, dispute_note, fenced, label, shown_text
+from vault.store.blocks import JOINT
 from vault.store.entry import PROJECTS, Entry
 
 _PROFILE, _NOTES = "# The user", "# Notes"
@@ -33,12 +36,12 @@ def compose_opener(
     for entry in ranked:
         if len(entry.text) > room:
             continue
-        text = as_data(entry.text + dispute_note(disputes.get(entry.id)))
-        own_heading = entry.heading.rpartition(" > ")[2]
-        cost = len(text) + len(SEPARATOR) + (len(own_heading) if entry.heading not in headings else 0)
+        text = shown_text(entry) + as_data(dispute_note(disputes.get(entry.id)))
+        own_heading = label(entry).rpartition(JOINT)[2]
+        cost = len(text) + len(SEPARATOR) + (len(own_heading) if label(entry) not in headings else 0)
         if cost <= room:
             chosen[entry.id] = text
-            headings.add(entry.heading)
+            headings.add(label(entry))
             room -= cost
     # Headings cost more when their entries end up apart, so the least important may have to go again.
     shown = sorted((entry for entry in entries if entry.id in chosen), key=lambda entry: not entry.in_profile)
@@ -62,18 +65,19 @@ def _render(entries: Sequence[Entry], texts: Mapping[str, str], footer: str) -> 
 
 
 def _parts(entries: Sequence[Entry], texts: Mapping[str, str]) -> Iterator[str]:
-    previous: Entry | None = None
+    was_profile: bool | None = None
+    above: list[str] = []
     for entry in entries:
         lines = []
-        if previous is None or previous.in_profile != entry.in_profile:
+        if entry.in_profile != was_profile:
             lines.append(_PROFILE if entry.in_profile else _NOTES)
-        if entry.heading != (previous.heading if previous else ""):
-            known = previous.heading.split(" > ") if previous else []
-            path = entry.heading.split(" > ")
-            new = [part for part in path if part not in known] or path[-1:]
-            lines.append(as_data(f"## {' > '.join(new) or 'Other'}"))
+            was_profile, above = entry.in_profile, []
+        path = label(entry).split(JOINT) if label(entry) else []
+        if path != above:
+            depth = min(len(list(takewhile(bool, map(eq, path, above)))), max(len(path) - 1, 0))
+            lines.append(as_data(f"{'#' * (depth + 2)} {JOINT.join(path[depth:]) or 'Other'}"))
         yield "\n".join([*lines, texts[entry.id]])
-        previous = entry
+        above = path
 
 
 def _footer(left_out: int, notices: Sequence[str]) -> str:

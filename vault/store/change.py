@@ -7,6 +7,7 @@ import msgspec
 from vault.store.entry import Entry, Owner
 
 EDITOR = "editor"
+PURGED = "[purged]"
 ADOPTION = "adopt"
 # Hermes's writes reach us as hand edits. A change from this source only credits them to it afterwards.
 HERMES = "hermes"
@@ -24,7 +25,8 @@ class Place(msgspec.Struct, frozen=True, omit_defaults=True):
     """Where an entry stood, so that it can be put back there."""
 
     position: int
-    after: str  # the id of the entry above it; empty at the top
+    after: str = ""  # the id of the entry above it; empty at the top
+    before: str = ""  # and of the one below
     # In a file of headings and bullets: the text since that entry, its marker, and what ended it.
     frame: tuple[str, str, str] | None = None
 

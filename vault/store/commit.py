@@ -110,6 +110,7 @@ def _announce(mirror: Mirror, draft: Draft, rewrites: Sequence[Rewrite]) -> tupl
         ),
         reheaded=reheaded,
         opens=draft.suggestions,
+        undoes_all=draft.undoes_all,
         accepts=draft.accepts,
         finishes=draft.finishes,
     )
@@ -119,7 +120,7 @@ def _announce(mirror: Mirror, draft: Draft, rewrites: Sequence[Rewrite]) -> tupl
     try:
         for new in rewrites:
             temps.append(stage(new.target, new.data))
-            after = FileState(digest_of(new.data), new.ids, new.document.layout, new.document.workspace)
+            after = FileState.of(digest_of(new.data), new.ids, new.document)
             intent.swaps[new.name] = Swap(temps[-1].name, new.old_digest, after)
         with transaction(mirror.journal.database, durable=True):
             return intent, mirror.journal.begin(intent)
@@ -142,7 +143,9 @@ def _final_edits(
     for entry_id, edit in draft.edits.items():
         after = edit.after
         if after and (edit.files or entry_id in headings):
-            after = replace(after, heading=headings.pop(entry_id, ""))
+            heading = headings.pop(entry_id, "")
+            # Where there are no headings, a bullet's become its title, or "peanuts" would mean little.
+            after = replace(after, heading=heading, title=after.title or ("" if heading else after.heading))
         edits.append(Edit(edit.before, after, places.get(entry_id)))
     others = ((mirror.state.entries[entry_id], heading) for entry_id, heading in headings.items())
     return tuple(edits), [

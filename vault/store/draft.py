@@ -12,7 +12,7 @@ from msgspec.structs import asdict, replace
 from vault.errors import Conflict, InvalidInput, NotFound
 from vault.osnames import from_os
 from vault.secrets import unmask
-from vault.store.change import Author, Change, Edit, Place, Review
+from vault.store.change import PURGED, Author, Change, Edit, Place, Review
 from vault.store.entry import MEMORY, OVERFLOW, PROJECTS, SKILLS, USER, Entry
 from vault.store.folder import file_name
 from vault.store.hermes import HermesRoom
@@ -41,6 +41,7 @@ class Draft:
         self.edits: dict[str, Edit] = {}
         self.suggestions: list[Review] = []
         self.workspaces = {n: f.workspace for n, f in mirror.state.files.items() if n.startswith(PROJECTS)}
+        self.undoes_all = True  # or just one entry of that change
         self.undoes = self.accepts = self.finishes = 0
         self.change: Change | None = None  # set once written, if anything changed
         self.room = HermesRoom(mirror.folder)
@@ -158,10 +159,18 @@ class Draft:
             self._replay(edit, self.get(edit.entry.id))
 
     def _replay(self, edit: Edit, current: Entry | None) -> None:
-        name = edit.entry.id
+        name, entry = edit.entry.id, edit.entry
+        if (
+            edit.after
+            and edit.files
+            and PURGED in entry.text
+            and PURGED not in (edit.before.text if edit.before else "")
+        ):
+            raise Conflict(f"Part of entry {name} was erased by a purge, so it can't be brought back.")
         if edit.before is None:
             if current is None:
-                self.insert(edit.entry, edit.place)
+                is_key_taken = entry.key and self.find_key(entry.key, entry.file, entry.session)
+                self.insert(replace(entry, key="") if is_key_taken else entry, edit.place)
         elif edit.after is None:
             if current and current.text != edit.before.text:
                 raise Conflict(f"Entry {name} was reworded since: undo that first, or forget the entry.")
@@ -205,7 +214,7 @@ class Draft:
         return is_live or self._mirror.journal.deleted_at(entry_id) is not None
 
     def _file(self, typed: str) -> str:
-        return typed if typed == SKILLS or typed in self.workspaces else file_name(typed)
+        return typed if typed == SKILLS or typed in self.workspaces else file_name(typed, self.workspaces)
 
     @cached_property
     def _keys(self) -> dict[tuple[str, str, str], str]:

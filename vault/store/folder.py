@@ -5,8 +5,10 @@ import os
 import re
 import stat
 import time
+from collections.abc import Collection
 from dataclasses import dataclass
 from pathlib import Path
+from unicodedata import normalize
 
 from vault.atomic import TEMP_GLOB, write_atomically
 from vault.errors import InvalidInput
@@ -18,7 +20,7 @@ SIDECAR = "memories.index"
 MAX_FILE_BYTES = 64 * 2**20
 _FIXED = (USER, USER + OVERFLOW, MEMORY, MEMORY + OVERFLOW, ARCHIVE, SKILLS)
 _STRAY = re.compile(r"^[.#~]|\.sync-conflict-|conflicted copy|\(conflict\b", re.I)
-_UNSAFE_IN_A_NAME = re.compile(r'[\0-\x1f\\/:*?"<>|]|^(?:con|prn|aux|nul|com\d|lpt\d)$', re.I)
+_UNSAFE_IN_A_NAME = re.compile(r'[\0-\x1f\\/:*?"<>|]|^(?:con|prn|aux|nul|com\d|lpt\d)(?=\.|$)', re.I)
 
 # A second save within one tick of the file system's clock leaves the times alone, so a file
 # that young is read again. FAT and some network shares tick in seconds.
@@ -47,12 +49,15 @@ def file_order(name: str) -> tuple[int, str]:
     return (_FIXED.index(name) * 2, "") if name in _FIXED else (_FIXED.index(ARCHIVE) * 2 - 1, name)
 
 
-def file_name(typed: str) -> str:
+def file_name(typed: str, projects: Collection[str] = ()) -> str:
     """The name of a memory file from the ways people type it, such as `user` or `projects/shop.md`."""
     name = re.sub(r"\.md$", "", typed.strip().replace("\\", "/"), flags=re.I)
-    for fixed in _FIXED:
-        if name.lower() == fixed.lower() and fixed != SKILLS:
-            return fixed
+    if name in projects:
+        return name
+    # Where the disk ignores case and accents' form, another spelling would be the same file under two names.
+    for known in (*_FIXED, *projects):
+        if normalize("NFC", name).casefold() == normalize("NFC", known).casefold() and known != SKILLS:
+            return known
     project = name[len(PROJECTS) :]
     if name.lower().startswith(PROJECTS) and project == project_name(project):
         return PROJECTS + project

@@ -26,7 +26,7 @@ class History:
         self.database = database
         self._run = database.execute
 
-    def record(self, change: Change) -> Change:
+    def record(self, change: Change, *, undoes_all: bool = True) -> Change:
         """Append a change, and give it back with its id."""
         values = (change.time, change.source, change.by, change.session, change.note, change.undoes)
         query = "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?)"
@@ -39,7 +39,7 @@ class History:
             ),
         )
         # Undoing an undo brings its change back into force, and so on down the chain.
-        target, undone = change.undoes, True
+        target, undone = change.undoes if undoes_all else 0, True
         while target:
             self._run("UPDATE changes SET undone = ? WHERE id = ?", (undone, target))
             row = self._run("SELECT undoes FROM changes WHERE id = ?", (target,)).fetchone()

@@ -3,7 +3,10 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from itertools import compress, count
+from operator import ne
 
+from vault.store.document import Document
 from vault.store.entry import Entry
 from vault.store.folder import digest_of
 
@@ -35,28 +38,29 @@ def new_id(text: str, is_taken: Callable[[str], bool], attempts: dict[str, int])
     return candidate
 
 
-def match_exact(previous: Mapping[str, Sequence[Entry]], current: Mapping[str, Sequence[str]]) -> Matches:
-    """For each current text, the previous entry that had it: in the same file if possible."""
+def match_exact(previous: Mapping[str, Sequence[Entry]], current: Mapping[str, Document]) -> Matches:
+    """For each current text, the previous entry that had it, in the same file and heading if possible."""
     matches: Matches = {}
     moved: defaultdict[str, list[Entry]] = defaultdict(list)
-    for name, texts in current.items():
+    for name, document in current.items():
         old = previous.get(name, ())
+        was, now = (
+            [(e.text, e.heading) for e in old],
+            list(zip(document.texts, document.headings(), strict=True)),
+        )
         # Matching the unchanged ends first keeps identical twins apart, and most saves touch one spot.
-        shortest = min(len(old), len(texts))
-        top = next((i for i in range(shortest) if old[i].text != texts[i]), shortest)
-        rest = shortest - top
-        bottom = next((i for i in range(rest) if old[-1 - i].text != texts[-1 - i]), rest)
-        waiting: defaultdict[str, list[Entry]] = defaultdict(list)
+        shortest = min(len(was), len(now))
+        top = next(compress(count(), map(ne, was, now)), shortest)
+        bottom = min(next(compress(count(), map(ne, reversed(was), reversed(now))), shortest), shortest - top)
+        waiting: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
         for entry in reversed(old[top : len(old) - bottom]):
-            waiting[entry.text].append(entry)
-        middle = [
-            waiting[text].pop() if waiting.get(text) else None for text in texts[top : len(texts) - bottom]
-        ]
+            waiting[entry.text, entry.heading].append(entry)
+        middle = [waiting[key].pop() if waiting.get(key) else None for key in now[top : len(now) - bottom]]
         matches[name] = [*old[:top], *middle, *old[len(old) - bottom :]]
-        for text, entries in waiting.items():
+        for (text, _), entries in waiting.items():
             moved[text] += entries
     for name, position in list(open_slots(matches)):
-        if candidates := moved.get(current[name][position]):
+        if candidates := moved.get(current[name].texts[position]):
             matches[name][position] = candidates.pop()
     return matches
 
@@ -137,8 +141,7 @@ def pair_up(
         for other, ratio, offset in process.extract(
             text, old[first : level + reach], scorer=fuzz.ratio, limit=4
         ):
-            # Reordered words, or a line added to an entry, leave the words in common.
-            score = max(ratio, 0.8 * fuzz.token_set_ratio(text, other)) if ratio < least else ratio
+            score = similarity(text, other) if ratio < least else ratio
             if score >= least:
                 pairs.append((-score, abs(first + offset - level), number, first + offset))
     taken = set()
@@ -147,6 +150,16 @@ def pair_up(
         if index not in taken and matches[name][position] is None:
             taken.add(index)
             matches[name][position] = gone[index]
+
+
+def similarity(one: str, other: str) -> float:
+    """How alike two texts are, from 0 to 100. Reordered words, or an added line, leave the words in common."""
+    from rapidfuzz import fuzz, utils
+
+    one, other = _comparable(one), _comparable(other)
+    return max(
+        fuzz.ratio(one, other), 0.8 * fuzz.token_set_ratio(one, other, processor=utils.default_process)
+    )
 
 
 def _comparable(text: str) -> str:

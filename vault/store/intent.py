@@ -33,6 +33,7 @@ class Intent(msgspec.Struct, frozen=True, kw_only=True):
     swaps: dict[str, Swap] = {}
     reheaded: list[Entry] = []  # neighbours whose heading changes with it
     opens: list[Review] = []
+    undoes_all: bool = True
     accepts: int = 0
     finishes: int = 0
 

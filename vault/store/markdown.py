@@ -7,16 +7,18 @@ from dataclasses import replace
 from itertools import chain
 
 from vault.errors import InvalidInput
+from vault.store.blocks import EDGES, looks_like_outline, unix_lines
 from vault.store.document import Document, Layout
-from vault.store.outline import EDGES, MAX_ENTRIES, Insertion, Outline, looks_like_outline, unix_lines
+from vault.store.outline import MAX_ENTRIES, Insertion, Outline
 
 BOM = "\ufeff"
 _CODECS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _INVISIBLE = BOM + "\u200b"
 _MARK = re.compile(rf"§(?:[^\S\r\n]|[{_INVISIBLE}])*+(?![^\r\n])")
 _NEWLINE = re.compile(r"\r\n|\r|\n")
+_FENCE = r"-{3,}+[ \t]*+(?:\r\n|\r|\n|\Z)"
 _FRONT_MATTER = re.compile(
-    r"\s*+-{3,}+[ \t]*+(?:\r\n|\r|\n)(?P<yaml>.*?)(?<=[\r\n])-{3,}+[ \t]*+(?:\r\n|\r|\n|\Z)", re.S
+    rf"\s*+(?:<!--(?:(?!-->).)*+-->\s*+)?{_FENCE}(?P<yaml>.*?)(?<=[\r\n]){_FENCE}", re.S
 )
 
 
@@ -57,7 +59,7 @@ def parse(
     codec: str = "utf-8",
     *,
     layout: Layout = "",
-    is_known: Callable[[str], bool] = lambda _: False,
+    is_known: Callable[[str], bool] | None = None,
     strict: bool = False,
 ) -> Document:
     """Read a file, given how it was laid out before and which texts were entries.
@@ -130,24 +132,37 @@ def hermes_form(text: str) -> str:
 def as_hermes_accepts(document: Document) -> Document:
     """The same entries in Hermes's form, with a final newline if there was one."""
     text = hermes_form(document.source())
-    tidy = parse(text + "\n" if text and document.tail else text, layout=document.layout or "whole")
+    tidy = parse(
+        text + "\n" if text and document.tail else text,
+        layout=document.layout,
+        is_known=set(document.texts).__contains__,
+    )
     if tidy.texts != document.texts:
         raise InvalidInput("Hermes would read this file differently after the change: make it in the file.")
     return tidy
 
 
-def _with_layout(document: Document, layout: Layout, is_known: Callable[[str], bool]) -> Document:
-    head = document.texts[0]
-    if layout != "outline" and not looks_like_outline(head):
-        return document
-    has_separators = len(document.sections) > 1
-    # Between separators, a heading and a few bullets are more likely one entry that an agent wrote.
-    doubtful = not layout and has_separators and not looks_like_outline(head, beyond_doubt=True)
-    if layout == "whole" or doubtful or (is_known(head) and (has_separators or not layout)):
-        return replace(document, layout="whole" if looks_like_outline(head) else "")
+def _with_layout(document: Document, layout: Layout, is_known: Callable[[str], bool] | None) -> Document:
+    head, has_separators = document.texts[0], len(document.sections) > 1
+    looks_so = looks_like_outline(head)
+    whole = replace(document, layout="whole" if looks_so else "")
+    if layout != "outline" and not (looks_so and _is_newly_an_outline(head, layout, has_separators)):
+        return whole
+    if is_known and is_known(head) and (layout != "outline" or (has_separators and "\n" in head)):
+        return whole
     outline = Outline(document.sections[0] + document.newline, document.newline)
-    texts = [block.text for block in outline.blocks] + document.texts[1:]
-    return replace(document, layout="outline", outline=outline, texts=texts)
+    texts = [block.text for block in outline.blocks]
+    # What was an outline and no longer looks like one has been replaced, unless its blocks are still there.
+    if is_known and not looks_so and texts not in ([], [head]) and not any(map(is_known, texts)):
+        return whole
+    return replace(document, layout="outline", outline=outline, texts=texts + document.texts[1:])
+
+
+def _is_newly_an_outline(head: str, layout: Layout, has_separators: bool) -> bool:
+    """Between separators, or where it was one entry, a heading and a few bullets are more likely still one."""
+    if layout == "whole" and has_separators:
+        return False
+    return not (layout or has_separators) or looks_like_outline(head, beyond_doubt=True)
 
 
 def _section_spans(text: str, start: int) -> Iterator[tuple[int, int]]:

@@ -1,17 +1,17 @@
 """Carrying one edit over to an entry that has changed since."""
 
 import re
-from difflib import SequenceMatcher
+from itertools import groupby
 
 from msgspec.structs import replace
 
 from vault.store.entry import Entry
 
 _WORDS = re.compile(r"\s+|[A-Za-z0-9_]+|.", re.S)
-_LONGEST_MERGE = 4_000  # words; the comparison is quadratic at worst
+_LONGEST_MERGE = 50_000  # words; the comparison is quadratic at worst
 _SETS = ("tags", "keywords", "links")
 _ABOUT_THE_TEXT = ("text", "owner", "source", "quote", "learned_in", "updated")
-_NEVER_CARRIED = ("id", "hits", "last_used", "heading")
+_NEVER_CARRIED = ("id", "hits", "last_used")
 
 
 def carry_over(before: Entry, after: Entry, current: Entry) -> Entry | None:
@@ -39,13 +39,17 @@ def carry_over(before: Entry, after: Entry, current: Entry) -> Entry | None:
 
 def _merge_texts(base: str, one: str, other: str) -> str | None:
     """Both sets of changes to `base`, unless they touch the same words."""
+    from rapidfuzz.distance import Levenshtein
+
     words = _WORDS.findall(base)
     if len(words) > _LONGEST_MERGE:
         return None
-    hunks = []
+    hunks: list[tuple[int, int, list[str]]] = []
     for variant in map(_WORDS.findall, (one, other)):
-        steps = SequenceMatcher(None, words, variant, autojunk=False).get_opcodes()
-        hunks += [(start, end, variant[i:j]) for kind, start, end, i, j in steps if kind != "equal"]
+        steps = Levenshtein.opcodes(words, variant).as_list()
+        for is_change, run in groupby(steps, key=lambda step: step[0] != "equal"):
+            if is_change and (parts := list(run)):
+                hunks.append((parts[0][1], parts[-1][2], variant[parts[0][3] : parts[-1][4]]))
     merged: list[str] = []
     done = 0
     for number, (start, end, new) in enumerate(sorted(hunks)):

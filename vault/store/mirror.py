@@ -19,8 +19,8 @@ from vault.store.intent import Intent, Leftover, clear_temps, has_landed, outcom
 from vault.store.journal import Head, Journal
 from vault.store.reader import Reader
 from vault.store.reconcile import Reconciliation
-from vault.store.sidecar import Sidecar, read_sidecar
-from vault.store.stale import taken_back
+from vault.store.sidecar import Salvage, Sidecar, describes, read_sidecar
+from vault.store.stale import restorations
 from vault.store.state import Delta, State
 
 _PROMPT_SIDECAR_ENTRIES = 2_000
@@ -98,12 +98,11 @@ class Mirror:
         found = self._reconcile()
         change = Change(time=self.now(), source=self._hand(), by="human", edits=tuple(found.edits))
         with self._recording(found.delta, change):
-            if change.source == EDITOR and (lost := taken_back(found.edits, self.state, self.history)):
+            if change.source == EDITOR and (lost := restorations(found.edits, self.state, self.history)):
                 files = ", ".join(sorted({self.folder.label(edit.entry.file) for edit in lost}))
                 reason = f"A save of {files} took back recent changes; the editor may have held an old copy."
-                edits = tuple(edit.inverse() for edit in lost)
                 self.history.open_review(
-                    Review(time=change.time, kind="restore", reason=reason, source=EDITOR, edits=edits)
+                    Review(time=change.time, kind="restore", reason=reason, source=EDITOR, edits=tuple(lost))
                 )
             if change.edits:
                 self.history.record(change)
@@ -128,7 +127,11 @@ class Mirror:
                 for review in intent.opens:
                     self.history.open_review(review)
                 self.history.close_review(intent.accepts, "accepted")
-                recorded = self.history.record(change) if done or change.undoes else None
+                recorded = (
+                    self.history.record(change, undoes_all=intent.undoes_all)
+                    if done or change.undoes
+                    else None
+                )
                 # A sidecar that came from outside in the meantime is read first, with the hand edits.
                 if self.foreign_sidecar().kind != "ours":
                     self._update_sidecar()
@@ -163,6 +166,8 @@ class Mirror:
         try:
             if kind == "broken":
                 kept = self.folder.keep_aside(self.folder.label(SIDECAR), snapshot.data or b"")
+                orphans = [r for r in self._sidecar[1].records if r.id not in self.state.entries]
+                self.journal.begin(Salvage(orphans))
                 self.sidecar_problem = f"{self.folder.path(SIDECAR)} was damaged and is rebuilt; see {kept}."
             if digest != snapshot.digest:
                 write_atomically(self.folder.path(SIDECAR), data, durable=False)
@@ -182,7 +187,12 @@ class Mirror:
 
     def _update_sidecar(self) -> None:
         """A large sidecar would double a write's time, so it is left for `Access` to write shortly after."""
-        if (
+        foreign, entries = self.foreign_sidecar(), self.state.entries
+        is_complete = foreign.kind == "ours" and len(foreign.records) == len(entries)
+        if is_complete and all(r.id in entries and describes(r, entries[r.id]) for r in foreign.records):
+            # One that git just checked out is taken as it is, or reading would leave the work tree dirty.
+            self.journal.note_sidecar(self._sidecar[0])
+        elif (
             len(self.state.entries) > _PROMPT_SIDECAR_ENTRIES
             and self.head.sidecar
             and self.folder.snapshot(SIDECAR).digest == self.head.sidecar

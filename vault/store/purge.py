@@ -4,12 +4,14 @@ import json
 import re
 import sqlite3
 from collections.abc import Collection, Iterable
+from dataclasses import dataclass
 
 import msgspec
 from msgspec.structs import replace
 
 from vault.atomic import write_atomically
-from vault.store.change import Edit, Review
+from vault.store.blocks import JOINT, label_of
+from vault.store.change import PURGED, Edit, Review
 from vault.store.database import erase_free_space, transaction
 from vault.store.entry import Entry
 from vault.store.folder import Folder
@@ -17,8 +19,10 @@ from vault.store.identity import text_digest
 from vault.store.journal import to_json
 from vault.store.mirror import Mirror
 from vault.store.sidecar import imemory_key
+from vault.store.state import State
 
-PURGED = "[purged]"
+# A shorter text, such as "Oslo", is in other entries by chance, and their history must stay whole.
+TELLING_BYTES = 12
 _IN_IDS = "IN (SELECT value FROM json_each(?))"
 
 
@@ -50,14 +54,16 @@ def purge(mirror: Mirror, ids: Collection[str]) -> Eraser:
     edits = [msgspec.json.decode(body, type=Edit) for (body,) in rows]
     versions = [entry for edit in edits for entry in (edit.before, edit.after) if entry]
     eraser = Eraser(text for entry in versions for text in (entry.text, entry.quote))
-    _scrub_copies(mirror.folder, eraser, ids)
+    telling = Eraser(text for text in eraser.texts if len(text.encode()) >= TELLING_BYTES)
+    labels = {label_of(entry.text) for entry in versions}
+    _scrub_copies(mirror.folder, eraser, telling, ids)
     with transaction(database, durable=True):
         database.execute(f"DELETE FROM edits WHERE entry {_IN_IDS}", listed)
         database.execute(f"DELETE FROM deleted WHERE id {_IN_IDS}", listed)
         database.execute("UPDATE changes SET size = (SELECT count(*) FROM edits WHERE change = changes.id)")
         database.execute("DELETE FROM changes WHERE size = 0")
         database.execute("DELETE FROM pending")
-        _scrub_rows(database, mirror, eraser, set(ids))
+        _scrub_rows(database, _Scrubber(mirror.state, telling, labels, set(ids)))
         database.execute("UPDATE head SET purges = purges + 1")
     mirror.catch_up()
     mirror.refresh_sidecar()
@@ -66,54 +72,89 @@ def purge(mirror: Mirror, ids: Collection[str]) -> Eraser:
     return eraser
 
 
-def _scrub_rows(database: sqlite3.Connection, mirror: Mirror, eraser: Eraser, ids: set[str]) -> None:
-    def clean(entry: Entry) -> Entry:
+@dataclass(frozen=True)
+class _Scrubber:
+    """Takes the purged entries out of what is recorded about the others."""
+
+    state: State
+    eraser: Eraser
+    labels: set[str]
+    ids: set[str]
+
+    def entry(self, entry: Entry) -> Entry:
         # Words that are still in the Markdown, as part of another entry, are that entry's to keep.
-        live = mirror.state.entries.get(entry.id)
-        names = ("title", "context", "quote") + (() if live and eraser.finds(live.text) else ("text",))
-        names += () if live and eraser.finds(live.heading) else ("heading",)
-        lists = {n: tuple(x for x in getattr(entry, n) if not eraser.finds(x)) for n in ("tags", "keywords")}
-        links = tuple(link for link in entry.links if link not in ids)
-        return replace(entry, links=links, **lists, **{n: eraser.scrub(getattr(entry, n)) for n in names})
+        live, eraser = self.state.entries.get(entry.id), self.eraser
+        names = ("context", "quote") + (() if live and eraser.finds(live.text) else ("text",))
+        fields: dict[str, object] = {name: eraser.scrub(getattr(entry, name)) for name in names}
+        fields |= {
+            n: tuple(x for x in getattr(entry, n) if not eraser.finds(x)) for n in ("tags", "keywords")
+        }
+        # A parent bullet lives on in its children's headings, and in their titles if they have moved since.
+        gone = (
+            self.labels.difference(live.heading.split(JOINT) if live else ())
+            if entry.heading or entry.title
+            else ()
+        )
+        heading, title = (
+            JOINT.join(p for p in text.split(JOINT) if p not in gone) for text in (entry.heading, entry.title)
+        )
+        links = tuple(link for link in entry.links if link not in self.ids)
+        return replace(entry, links=links, heading=heading, title=eraser.scrub(title), **fields)
 
-    def clean_edit(edit: Edit) -> Edit:
-        return Edit(edit.before and clean(edit.before), edit.after and clean(edit.after), edit.place)
+    def edit(self, edit: Edit) -> Edit:
+        place = edit.place
+        if place and place.frame and self.eraser.finds(place.frame[0]):
+            place = replace(place, frame=("", *place.frame[1:]))
+        return Edit(edit.before and self.entry(edit.before), edit.after and self.entry(edit.after), place)
 
+
+def _scrub_rows(database: sqlite3.Connection, scrubber: _Scrubber) -> None:
+    eraser = scrubber.eraser
     for number, body in database.execute("SELECT id, body FROM edits").fetchall():
         edit = msgspec.json.decode(body, type=Edit)
-        if (cleaned := clean_edit(edit)) != edit:
+        if (cleaned := scrubber.edit(edit)) != edit:
             database.execute("UPDATE edits SET body = ? WHERE id = ?", (to_json(cleaned), number))
     for table in ("entries", "deleted"):
         for entry_id, body in database.execute(f"SELECT id, body FROM {table}").fetchall():
             entry = msgspec.json.decode(body, type=Entry)
-            if (kept := clean(entry)) != entry:
+            if (kept := scrubber.entry(entry)) != entry:
                 database.execute(f"UPDATE {table} SET body = ? WHERE id = ?", (to_json(kept), entry_id))
     database.executemany(
         "UPDATE deleted SET digest = '' WHERE digest = ?", zip(map(text_digest, eraser.texts))
     )
     for number, body in database.execute("SELECT id, body FROM reviews").fetchall():
         review = msgspec.json.decode(body, type=Review)
-        if eraser.finds(review.reason) or any(e.entry.id in ids or clean_edit(e) != e for e in review.edits):
+        if eraser.finds(review.reason) or any(
+            e.entry.id in scrubber.ids or scrubber.edit(e) != e for e in review.edits
+        ):
             database.execute("DELETE FROM reviews WHERE id = ?", (number,))
     for number, note in database.execute("SELECT id, note FROM changes WHERE note != ''").fetchall():
         database.execute("UPDATE changes SET note = ? WHERE id = ?", (eraser.scrub(note), number))
 
 
-def _scrub_copies(folder: Folder, eraser: Eraser, ids: Collection[str]) -> None:
+def _scrub_copies(folder: Folder, eraser: Eraser, telling: Eraser, ids: Collection[str]) -> None:
     """Copies kept aside may be broken, so they are searched as plain text, for every spelling of each entry."""
-    texts = [*eraser.texts, *(imemory_key(text).decode("utf-16-le", "ignore") for text in eraser.texts)]
+    keys = [imemory_key(text).decode("utf-16-le", "ignore") for text in eraser.texts]
+    as_keys = [spelling[:-1] for key in keys for spelling in (json.dumps(key), to_json(key))]
     spellings = Eraser(
-        spelling
-        for text in texts
-        for spelling in (text, text.replace("\n", "\r\n"), json.dumps(text)[1:-1], to_json(text)[1:-1])
+        [
+            *(spelling[1:] for spelling in as_keys if len(spelling) > TELLING_BYTES),
+            *(
+                s
+                for text in telling.texts
+                for s in (text, text.replace("\n", "\r\n"), json.dumps(text)[1:-1])
+            ),
+        ]
     )
-    marks = Eraser(f'"id":"{entry_id}"' for entry_id in ids)
+    marks = Eraser(f'"{entry_id}"' for entry_id in ids)
     for path in folder.aside.glob("*"):
         data = path.read_bytes()
-        if path.suffix == ".db" or b"\0" in data:
-            path.unlink()  # text can be split across a database's pages, so it can't be searched
+        text = data.decode(errors="surrogateescape")
+        # Text can be split across a database's pages, and an old sidecar describes the entry in other words.
+        if path.suffix == ".db" or "\0" in text or marks.finds(text):
+            path.unlink()
             continue
-        lines = data.decode(errors="surrogateescape").splitlines(keepends=True)
-        kept = spellings.scrub("".join(line for line in lines if not marks.finds(line)))
-        if (cleaned := kept.encode(errors="surrogateescape")) != data:
+        for key in as_keys:
+            text = text.replace(f'{key}"', f'"{PURGED}"')
+        if (cleaned := spellings.scrub(text).encode(errors="surrogateescape")) != data:
             write_atomically(path, cleaned)

@@ -2,7 +2,6 @@
 
 import time
 from contextlib import suppress
-from functools import cache
 
 from vault.errors import InvalidInput, UnreadableFile
 from vault.store import markdown
@@ -32,8 +31,11 @@ class Reader:
     def changed(self, state: State) -> dict[str, Snapshot]:
         """The files that differ from the recorded state, apart from those known to be unreadable."""
         found, problems = {}, {}
-        for name in dict.fromkeys([*self._folder.names(), *state.files]):
+        listed = dict.fromkeys(self._folder.names())
+        for name in listed | dict.fromkeys(state.files):
             snapshot = self._folder.snapshot(name)
+            # Where the disk ignores case, a file renamed from Shop.md to shop.md still answers to its old name.
+            snapshot = snapshot if name in listed or snapshot.error else Snapshot()
             if cause := self._known_fault(name, snapshot):
                 problems[name] = self._complaint(name, cause)
             elif snapshot.digest != state.file(name).digest:
@@ -117,13 +119,11 @@ def _parse(name: str, data: bytes | None, state: State, sidecar: Sidecar | None)
     text, codec = markdown.decode(data or b"")
     if name == SKILLS:
         return parse_skills(text, codec)
-    records = sidecar.records if sidecar else []
 
-    @cache
-    def is_known(candidate: str) -> bool:
-        digest = text_digest(candidate)
-        return any(e.text == candidate for e in state.entries.values()) or any(
-            r.text == digest for r in records
+    def is_known(text: str) -> bool:
+        had_it = (state.entries.get(entry_id) for entry_id in state.ids_that_had(text))
+        return any(entry and entry.text == text for entry in had_it) or bool(
+            sidecar and text_digest(text) in sidecar.digests
         )
 
     layout = state.file(name).layout or (sidecar.layouts.get(name, "") if sidecar else "")

@@ -6,11 +6,11 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from vault.store import identity
-from vault.store.change import EDITOR, Edit, Place
+from vault.store.change import EDITOR, Edit
 from vault.store.document import Document
 from vault.store.entry import SKILLS, Entry
 from vault.store.journal import Journal
-from vault.store.sidecar import Sidecar, imemory_records
+from vault.store.sidecar import Salvage, Sidecar, describes, imemory_records
 from vault.store.state import Delta, FileState, State, with_use
 
 # Cutting from one file and pasting into another takes two saves, in either order, this close together.
@@ -37,7 +37,9 @@ class Reconciliation:
         self._source, self._now = source, now
         self._previous = {name: state.entries_in(name) for name in documents}
         self._current = {name: document.texts for name, (_, document) in documents.items()}
-        self._matches = identity.match_exact(self._previous, self._current)
+        self._matches = identity.match_exact(
+            self._previous, {n: document for n, (_, document) in documents.items()}
+        )
         self._revived: set[str] = set()
         self._edits: dict[str, Edit] = {}
         self.delta = Delta()
@@ -49,8 +51,10 @@ class Reconciliation:
         self._name_the_new()
         for name, (digest, document) in documents.items():
             ids = self._take_in(name, document)
-            workspace = document.workspace if digest else state.file(name).workspace
-            self.delta.files[name] = FileState(digest, ids, document.layout, workspace)
+            file = FileState.of(digest, ids, document)
+            # A deleted or emptied project file keeps its workspace, for an undo to write again.
+            is_blank = not document.sections and not document.workspace
+            self.delta.files[name] = replace(file, workspace=state.file(name).workspace) if is_blank else file
         self._remove_the_gone()
         self._take_metadata_from_sidecar()
         self.edits = self._with_places()
@@ -62,11 +66,14 @@ class Reconciliation:
         return matched.union(*elsewhere)
 
     def _match_by_sidecar(self) -> None:
-        if not self._sidecar.records:
+        if not any(identity.open_slots(self._matches)):
+            return
+        salvaged = [record for _, salvage in self._journal.pending(Salvage) for record in salvage.records]
+        if not (known := [*salvaged, *self._sidecar.records]):
             return
         in_use = self._ids_in_use()
         by_digest: defaultdict[str, list[Entry]] = defaultdict(list)
-        for record in reversed({r.id: r for r in self._sidecar.records if r.id not in in_use}.values()):
+        for record in reversed({r.id: r for r in known if r.id not in in_use}.values()):
             by_digest[record.text].append(record)
         for name, position in list(identity.open_slots(self._matches)):
             text = self._current[name][position]
@@ -184,25 +191,23 @@ class Reconciliation:
             return
         reheaded = {entry.id: entry for entry in self.delta.entries}
         for record in self._sidecar.records:
-            entry = reheaded.get(record.id) or self._state.entries.get(record.id)
-            if not entry or entry.id in self._edits or entry.file != record.file:
+            edit = self._edits.get(record.id)
+            entry = edit.after if edit else reheaded.get(record.id) or self._state.entries.get(record.id)
+            if not entry or not describes(record, entry):
                 continue
             after = with_use(
                 replace(record, text=entry.text, heading=entry.heading), entry.hits, entry.last_used
             )
-            if after == entry or record.text != identity.text_digest(entry.text):
-                continue
-            if after == with_use(entry, after.hits, after.last_used):
+            if edit or after != with_use(entry, after.hits, after.last_used):
+                self._edits[entry.id] = Edit(edit.before if edit else entry, after)
+            elif after != entry:
                 self.delta.entries.append(after)
-            else:
-                self._edits[entry.id] = Edit(entry, after)
 
     def _with_places(self) -> list[Edit]:
         left = {e.before.file for e in self._edits.values() if e.before and e.action != "update"}
         for name in left:
-            ids = self._state.file(name).ids
-            for position, entry_id in enumerate(ids):
+            file = self._state.file(name)
+            for position, entry_id in enumerate(file.ids):
                 if (edit := self._edits.get(entry_id)) and edit.action != "update":
-                    place = Place(position, ids[position - 1] if position else "")
-                    self._edits[entry_id] = replace(edit, place=place)
+                    self._edits[entry_id] = replace(edit, place=file.place_of(position))
         return list(self._edits.values())

@@ -11,10 +11,12 @@ from vault.store import markdown
 from vault.store.change import Edit, Place
 from vault.store.document import Document, splice
 from vault.store.draft import Draft
-from vault.store.entry import SKILLS
+from vault.store.entry import SKILLS, Entry
 from vault.store.folder import MAX_FILE_BYTES
+from vault.store.identity import match_exact
 from vault.store.mirror import Mirror
 from vault.store.outline import MAX_ENTRIES, Insertion
+from vault.store.state import FileState
 
 
 @dataclass(slots=True)
@@ -43,16 +45,17 @@ def rewrite_of(mirror: Mirror, draft: Draft, name: str, edits: Sequence[Edit]) -
     document = mirror.reader.document(name, snapshot, mirror.state)
     if snapshot.digest != recorded.digest:
         return None
-    if snapshot.data is None and name != SKILLS:
+    if (
+        name != SKILLS
+        and not document.source().strip()
+        and (snapshot.data is None or draft.workspaces.get(name))
+    ):
         document = markdown.new_document(from_os(draft.workspaces.get(name, "")))
-    elif snapshot.read_only:
+    if snapshot.read_only:
         raise WriteFailed(f"{path} is read-only, so nothing was changed.")
 
-    replaced, inserted, places = _locate(edits, name, recorded.ids, document)
-    insertions = {
-        at: [Insertion(e.entry.text, e.entry.heading, e.place.frame if e.place else None) for e in arriving]
-        for at, arriving in inserted.items()
-    }
+    replaced, inserted, places = _locate(edits, name, recorded)
+    insertions = {at: list(map(_insertion, arriving)) for at, arriving in inserted.items()}
     ids = splice(
         recorded.ids,
         {at: None for at, text in replaced.items() if text is None},
@@ -62,11 +65,16 @@ def rewrite_of(mirror: Mirror, draft: Draft, name: str, edits: Sequence[Edit]) -
         edited = document.edited(replaced, insertions)
     else:
         edited = markdown.edit(document, replaced, insertions)
-    if document.outline:
+    if document.outline or edited.outline:
         planned = splice(
-            document.texts, replaced, {at: [i.text for i in new] for at, new in insertions.items()}
+            list(zip(document.texts, document.headings(), strict=True)),
+            {
+                at: (text, mirror.state.entries[recorded.ids[at]].heading) if text else None
+                for at, text in replaced.items()
+            },
+            {at: [(i.text, i.heading) for i in new] for at, new in insertions.items()},
         )
-        ids = _follow_texts(ids, planned, edited.texts)
+        ids = _follow_texts(ids, planned, edited)
     if name in draft.room.limits:
         edited = markdown.as_hermes_accepts(edited)
     data = edited.source().encode(edited.codec)
@@ -76,10 +84,16 @@ def rewrite_of(mirror: Mirror, draft: Draft, name: str, edits: Sequence[Edit]) -
     return Rewrite(name, path.resolve(), snapshot.data, snapshot.digest, data, edited, ids, places)
 
 
+def _insertion(edit: Edit) -> Insertion:
+    frame = edit.place.frame if edit.place else None
+    return Insertion(edit.entry.text, edit.entry.heading, frame, was_section=bool(edit.place and not frame))
+
+
 def _locate(
-    edits: Sequence[Edit], name: str, ids: Sequence[str], document: Document
+    edits: Sequence[Edit], name: str, file: FileState
 ) -> tuple[dict[int, str | None], dict[int, list[Edit]], dict[str, Place]]:
     """What is replaced or removed at which position, what arrives before which, and where leavers stood."""
+    ids = file.ids
     only_appends = all(arrives_in(edit, name) and not edit.place for edit in edits)
     positions = {} if only_appends else dict(zip(ids, range(len(ids)), strict=True))
     replaced: dict[int, str | None] = {}
@@ -89,24 +103,26 @@ def _locate(
     for edit in edits:
         entry, arrives = edit.entry, arrives_in(edit, name)
         if not arrives:
-            at = positions[entry.id]
-            frame = document.frame(at)
+            here = file.place_of(positions[entry.id])
             # A bullet whose new text could not be a bullet went below the others; undoing that brings it back up.
-            arrives = edit.action == "update" and bool(edit.place and edit.place.frame and not frame)
-            replaced[at] = entry.text if edit.action == "update" and not arrives else None
-            if frame or replaced[at] is None:
-                places[entry.id] = Place(at, ids[at - 1] if at else "", frame)
+            arrives = edit.action == "update" and bool(edit.place and edit.place.frame and not here.frame)
+            replaced[here.position] = entry.text if edit.action == "update" and not arrives else None
+            if here.frame or replaced[here.position] is None:
+                places[entry.id] = here
         if arrives:
-            place = edit.place or Place(len(ids), "")
-            at = positions[place.after] + 1 if place.after in positions else min(place.position, len(ids))
+            place = edit.place or Place(len(ids))
+            at = positions.get(place.before, min(place.position, len(ids)) if place.before else len(ids))
+            at = positions[place.after] + 1 if place.after in positions else at
             arrivals[entry.id] = at = arrivals.get(place.after, at)
             inserted[at].append(edit)
     return replaced, inserted, places
 
 
-def _follow_texts(ids: Sequence[str], planned: Sequence[str], actual: Sequence[str]) -> list[str]:
-    """Ids in the order that the texts ended up in: one that can't be a bullet goes below the bullets."""
-    waiting: defaultdict[str, list[str]] = defaultdict(list)
-    for entry_id, text in zip(reversed(ids), reversed(planned), strict=True):
-        waiting[text].append(entry_id)
-    return [waiting[text].pop() for text in actual]
+def _follow_texts(ids: Sequence[str], planned: Sequence[tuple[str, str]], document: Document) -> list[str]:
+    """Ids in the order that their texts ended up in, since a block goes where its heading is."""
+    previous = [
+        Entry(id=i, text=text, file="", heading=heading)
+        for i, (text, heading) in zip(ids, planned, strict=True)
+    ]
+    matches = match_exact({"": previous}, {"": document})[""]
+    return [entry.id for entry in matches if entry]

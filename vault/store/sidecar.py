@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import Any, Literal
 
 import msgspec
@@ -18,7 +19,7 @@ _IMEMORY_KEY_UNITS = 60
 _MOST_FAILURES = 200
 
 
-@dataclass(slots=True)
+@dataclass
 class Sidecar:
     """What a sidecar file holds. A record is an entry whose `text` is only the text's digest."""
 
@@ -27,11 +28,22 @@ class Sidecar:
     layouts: dict[str, Layout] = field(default_factory=dict)
     imemory: dict[str, Any] = field(default_factory=dict)
 
+    @cached_property
+    def digests(self) -> set[str]:
+        """Of the texts that it has records for."""
+        return {record.text for record in self.records}
+
 
 class _Envelope(msgspec.Struct):
     version: int
     layouts: dict[str, Layout] = {}
     entries: list[dict[str, Any]] = []
+
+
+class Salvage(msgspec.Struct):
+    """A broken sidecar's records whose entries were not there, as in a git conflict not yet resolved."""
+
+    records: list[Entry]
 
 
 def read_sidecar(data: bytes | None) -> Sidecar:
@@ -58,6 +70,11 @@ def record_line(entry: Entry) -> bytes:
     del fields["text"]
     fields["digest"] = text_digest(entry.text)
     return msgspec.json.encode(fields)
+
+
+def describes(record: Entry, entry: Entry) -> bool:
+    """Whether a record is of this entry, with this text and in this file."""
+    return (record.id, record.file, record.text) == (entry.id, entry.file, text_digest(entry.text))
 
 
 def render_sidecar(lines: Iterable[bytes], layouts: Mapping[str, Layout]) -> bytes:

@@ -7,9 +7,9 @@ import json
 
 import msgspec
 
+from vault.store.blocks import unix_lines
 from vault.store.document import Document
 from vault.store.markdown import BOM, newline_of
-from vault.store.outline import unix_lines
 
 _EMPTY = '{\n  "skills": [\n  ]\n}\n'
 

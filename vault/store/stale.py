@@ -3,57 +3,86 @@
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from vault.store.change import ADOPTION, EDITOR, Edit
 from vault.store.entry import Entry
 from vault.store.history import History
+from vault.store.identity import new_id, similarity
+from vault.store.merge import carry_over
 from vault.store.state import State
 
 # Once this many entries are as our changes left them, the save plainly did not go back that far.
 _GIVE_UP_AT = 200
+# Below this, what passed for a rewording of our newest entry may be a line typed where it would have been.
+_SURELY_A_REWORDING = 78
 
 
-def taken_back(save: Sequence[Edit], state: State, history: History) -> list[Edit]:
-    """The edits of a save that return a file to how it was before our latest changes.
+def restorations(save: Sequence[Edit], state: State, history: History) -> list[Edit]:
+    """If a save returned a file to how it was before our latest changes, the edits that make those again.
 
     `state` is the vault after the save, which is not in `history` yet.
     """
-    reverting = [edit for edit in save if edit.files and edit.action != "move"]
+    by_file: dict[str, dict[str, Edit]] = {}
+    for edit in save:
+        if edit.files and edit.action != "move":
+            by_file.setdefault(edit.entry.file, {})[edit.entry.id] = edit
     found: list[Edit] = []
-    for file in sorted({edit.entry.file for edit in reverting}):
-        edits = {edit.entry.id: edit for edit in reverting if edit.entry.file == file}
-        ids = _reverted_ids(file, edits, state, history.recent_edits(file))
-        found += [edit for entry_id, edit in edits.items() if entry_id in ids]
+    for file, edits in by_file.items():
+        repairs = _Walk(file, edits, state).back_through(history.recent_edits(file))
+        found += [repair for entry_id in edits for repair in repairs.get(entry_id, ())]
     return found
 
 
-def _reverted_ids(
-    file: str, save: dict[str, Edit], state: State, recent: Iterable[tuple[int, str, Edit]]
-) -> set[str]:
-    def text_here(entry: Entry | None) -> str | None:
-        return entry.text if entry and entry.file == file else None
+class _Walk:
+    """Goes back through a file's history, looking for the version that a save was made from."""
 
-    added = {edit.entry.text: edit.entry.id for edit in save.values() if edit.action == "add"}
-    differing: set[str] = set()  # entries that the save has otherwise than the version reached so far
-    reverted: set[str] = set()
-    confirmed: set[str] = set()
-    for (_, source), rows in groupby(recent, key=lambda row: row[:2]):
-        if source == ADOPTION:
-            break
-        for _, _, edit in rows:
-            entry_id, earlier = edit.entry.id, text_here(edit.before)
-            if not edit.files:
-                continue
-            if text_here(state.entries.get(entry_id)) == earlier:
-                differing.discard(entry_id)
-                reverted.add(entry_id)
-            elif earlier in added and entry_id in state.entries and source != EDITOR:
-                differing.discard(entry_id)  # we moved it out, and the save has it here again as a copy
-                reverted.add(added[earlier])
-            elif source == EDITOR or len(differing) > _GIVE_UP_AT + len(save):
-                return confirmed  # the editor had seen this, so its buffer is no older
-            elif entry_id not in save or earlier is None:
-                differing.add(entry_id)
-        if not differing and source != EDITOR:
-            confirmed |= reverted
-            reverted.clear()
-    return confirmed
+    def __init__(self, file: str, save: dict[str, Edit], state: State) -> None:
+        self._file, self._save, self._state = file, save, state
+        self._added = {edit.entry.text: edit for edit in save.values() if edit.action == "add"}
+
+    def back_through(self, recent: Iterable[tuple[int, str, Edit]]) -> dict[str, list[Edit]]:
+        """For each entry of the save that takes one of our changes back, how to make that change again."""
+        differing: set[str] = set()  # entries that the save has otherwise than the version reached so far
+        reverted: dict[str, list[Edit]] = {}
+        confirmed: dict[str, list[Edit]] = {}
+        for (_, source), rows in groupby(recent, key=lambda row: row[:2]):
+            if source == ADOPTION:
+                break
+            for edit in (row[2] for row in rows if row[2].files):
+                entry_id = edit.entry.id
+                if (repairs := self._repairs(edit, is_ours=source != EDITOR)) is not None:
+                    differing.discard(entry_id)
+                    reverted |= {repairs[0].entry.id: repairs} if repairs else {}
+                elif source == EDITOR or len(differing) > _GIVE_UP_AT + len(self._save):
+                    return confirmed  # the editor had seen this, so its buffer is no older
+                elif entry_id not in self._save or edit.before is None:
+                    differing.add(entry_id)
+            if not differing and source != EDITOR:
+                confirmed |= reverted
+                reverted.clear()
+        return confirmed
+
+    def _repairs(self, edit: Edit, *, is_ours: bool) -> list[Edit] | None:
+        """`None` unless the save lacks this earlier edit."""
+        now, saved = self._state.entries.get(edit.entry.id), self._save.get(edit.entry.id)
+        earlier = self._text_here(edit.before)
+        if self._text_here(now) == earlier:
+            return [saved.inverse()] if saved else []
+        if not (is_ours and now):
+            return None
+        if earlier in self._added:  # we moved it out, and the save has it here again as a copy
+            return [self._added[earlier].inverse()]
+        if not (saved and saved.before and edit.after and saved.before.text == edit.after.text):
+            return None
+        likeness = similarity(now.text, edit.after.text)
+        if edit.before is None and likeness < _SURELY_A_REWORDING:
+            own_id = new_id(now.text, self._state.entries.__contains__, {})
+            typed = Entry(id=own_id, text=now.text, file=now.file, source=EDITOR, created=now.updated)
+            return [saved.inverse(), Edit(None, replace(typed, updated=now.updated, heading=now.heading))]
+        if edit.before and earlier and similarity(now.text, earlier) > likeness:  # it reworded the old text
+            return [Edit(now, carry_over(edit.before, edit.after, now) or saved.before)]
+        return None
+
+    def _text_here(self, entry: Entry | None) -> str | None:
+        return entry.text if entry and entry.file == self._file else None

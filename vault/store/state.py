@@ -7,10 +7,11 @@ from itertools import chain
 import msgspec
 from msgspec.structs import replace
 
-from vault.store.change import Edit
-from vault.store.document import Layout
+from vault.store.change import Edit, Place
+from vault.store.document import Document, Layout
 from vault.store.entry import Entry
 from vault.store.folder import file_order
+from vault.store.outline import Frame
 from vault.store.sidecar import record_line, render_sidecar
 
 
@@ -21,6 +22,19 @@ class FileState(msgspec.Struct, frozen=True, omit_defaults=True):
     ids: list[str] = []
     layout: Layout = ""
     workspace: str = ""
+    frames: list[Frame] = []  # of its blocks, so that one deleted by hand can be put back with its heading
+
+    @classmethod
+    def of(cls, digest: str, ids: list[str], document: Document) -> "FileState":
+        """The record of a document whose entries have these ids."""
+        return cls(digest, ids, document.layout, document.workspace, document.frames())
+
+    def place_of(self, position: int) -> Place:
+        """Where the entry at a position stands."""
+        above, below = self.ids[max(position - 1, 0) : position], self.ids[position + 1 : position + 2]
+        return Place(
+            position, "".join(above), "".join(below), next(iter(self.frames[position : position + 1]), None)
+        )
 
 
 class Delta(msgspec.Struct):
@@ -63,7 +77,7 @@ class State:
 
     def ids_that_had(self, text: str) -> list[str]:
         """The ids of the entries with this text, and perhaps of some that no longer have it."""
-        if self._by_text is None:  # only writers ask, so readers are spared the index
+        if self._by_text is None:  # most readers never ask, and are spared the index
             self._by_text = defaultdict(list)
             self._index_texts(self.entries.values())
         return self._by_text.get(text, [])

@@ -141,7 +141,7 @@ class Store:
             if entry_id and not edits:
                 raise NotFound(f"Change {change.id} did not touch entry {entry_id}.")
             draft.note = f"undo of change {change.id}"
-            draft.undoes = change.id if len(edits) == len(change.edits) else 0
+            draft.undoes, draft.undoes_all = change.id, len(edits) == len(change.edits)
             draft.replay(edit.inverse() for edit in edits)
         return replace(change, edits=edits)
 
@@ -240,6 +240,8 @@ class Store:
         edits = tuple(filter(self._mirror.state.is_as_before, review.edits))
         if review.kind == "restore":  # an entry that came back and was deleted again was deleted on purpose
             went_at = self._mirror.journal.deleted_at
-            edits = tuple(edit for edit in edits if edit.before or went_at(edit.entry.id) == review.time)
+            edits = tuple(
+                edit for edit in edits if edit.before or went_at(edit.entry.id) in (None, review.time)
+            )
         # Half a merge would lose words, but each restored entry is worth having by itself.
         return replace(review, edits=edits if review.kind == "restore" or edits == review.edits else ())

@@ -50,8 +50,8 @@ def swap_in(temp: Path, target: Path, expected: bytes | None) -> bool:
         exchanged = _rename_with(_NO_REPLACE if expected is None else _EXCHANGE, temp, target)
     except (FileExistsError, FileNotFoundError):
         return False
-    if not exchanged:
-        rename(temp, target)
+    if not exchanged and not rename(temp, target, lambda: holds(target, expected)):
+        return False
     sync_folder(target.parent)
     if exchanged and expected is not None and not holds(temp, expected):
         swap_back(temp, target)

@@ -1,6 +1,7 @@
 """Which project files belong to a working folder."""
 
 import os
+import sys
 import time
 import unicodedata
 from collections.abc import Mapping
@@ -51,4 +52,5 @@ def _comparable(folder: str, root: Path) -> PurePath:
 def _resolved(folder: str, root: Path, _second: int) -> PurePath:
     """A relative workspace is taken from the vault, as when a vault is kept inside its project."""
     typed = os.path.expanduser(to_os(folder.replace("\0", "")))  # noqa: PTH111 - unlike pathlib's, never raises
-    return PurePath(unicodedata.normalize("NFC", from_os(os.path.normcase(os.path.realpath(root / typed)))))
+    path = unicodedata.normalize("NFC", from_os(os.path.realpath(root / typed)))
+    return PurePath(path.casefold() if sys.platform in ("darwin", "win32") else path)

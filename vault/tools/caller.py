@@ -1,5 +1,6 @@
 """Who is calling a tool, and so what they can see and may change."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -14,6 +15,13 @@ from vault.store.entry import PROJECTS, SKILLS, Entry
 
 # In letters and digits, where a Chinese character counts as two: "forget it" and "忘掉这个" just pass.
 _SHORTEST_QUOTE = 8
+_REQUEST = re.compile(
+    r"\b(?:forget|remember|delet|remov|eras|drop|clear|updat|chang|correct|fix|replac|edit|renam|reword|mov"
+    r"|pin|unpin|tag|mark|sav|stor|note|set\b|make|wrong|outdated|no longer|any ?more|actually|important"
+    r"|yes\b|go ahead|do it)"
+    r"|[忘删刪改换換记記错錯]|更[新正]|去掉|清除|置顶|不再|不对|是的|好的|可以",
+    re.I,
+)
 
 
 @dataclass(frozen=True)
@@ -56,8 +64,12 @@ class Caller:
             raise NotFound(f"There is no entry {name[:40]!r} here: memory_search shows the ids.")
         return entry
 
-    def asked(self, quote: str) -> bool:
-        """Whether the quote is a real part of the user's words in this turn, whatever its punctuation."""
+    def asked(self, quote: str, about: str) -> bool:
+        """Whether the quote is the user's words in this turn, and asks for a change or speaks of this text."""
+        from vault.learn.wording import subject_terms
+
+        if not (_REQUEST.search(quote) or subject_terms(quote) & subject_terms(about)):
+            return False
         wanted = _letters(quote)
         weight = sum(2 if unicodedata.east_asian_width(letter) == "W" else 1 for letter in wanted)
         return weight >= _SHORTEST_QUOTE and any(wanted in _letters(without_memory(t)) for t in self.said)

@@ -8,7 +8,7 @@ from msgspec import UNSET
 
 from vault.errors import InvalidInput
 from vault.recall.prompt import as_data
-from vault.secrets import refuse_secrets
+from vault.secrets import mask
 from vault.store.change import Author, Edit
 from vault.store.draft import Draft
 from vault.store.entry import MEMORY, OVERFLOW, USER, Entry
@@ -17,18 +17,19 @@ from vault.tools.caller import Caller
 from vault.tools.result import Result, answer, forgotten, preview
 from vault.vetting import vetted
 
+_QUOTE_CHARS = 600
+
 
 def add(caller: Caller, given: arguments.Add) -> Result:
     """Store a fact, or replace the one that has its key."""
-    settings, is_asked = caller.vault.settings, caller.asked(given.quote)
+    settings, is_asked = caller.vault.settings, caller.asked(given.quote, given.content)
     with _draft(caller, is_asked) as draft:
         file = _file(caller, draft, given.target or "memory")
         session = caller.session if settings.scope == "session" else ""
         keyed = draft.find_key(given.key, file, session) if given.key else None
         fields = _fields(caller, given, keyed, given.content)
-        refuse_secrets(given.key)
-        fields |= {"key": given.key} if given.key else {}
-        fields |= {"requested": True} if is_asked else {}
+        fields |= vetted(settings, key=given.key or None)
+        fields |= {"requested": True, "quote": mask(given.quote)[:_QUOTE_CHARS]} if is_asked else {}
         defaults = {"importance": settings.importance, "learned_in": caller.session}
         entry = draft.add(file=file, session=session, defaults=defaults, **fields)
     if draft.suggestions:
@@ -39,7 +40,7 @@ def add(caller: Caller, given: arguments.Add) -> Result:
 
 def update(caller: Caller, given: arguments.Update) -> Result:
     """Change what is given of one entry."""
-    is_asked = caller.asked(given.quote)
+    is_asked = caller.asked(given.quote, f"{caller.entry(given.id).text}\n{given.content or ''}")
     with _draft(caller, is_asked) as draft:
         entry = caller.entry(given.id)
         fields = _fields(caller, given, entry, given.content or None)
@@ -60,7 +61,7 @@ def update(caller: Caller, given: arguments.Update) -> Result:
 
 def forget(caller: Caller, given: arguments.Forget) -> Result:
     """Remove one entry."""
-    with _draft(caller, caller.asked(given.quote)) as draft:
+    with _draft(caller, caller.asked(given.quote, caller.entry(given.id).text)) as draft:
         entry = caller.entry(given.id)
         draft.remove(entry.id)
     if draft.suggestions:
