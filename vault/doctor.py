@@ -12,10 +12,10 @@ from vault.errors import ModelError
 from vault.llm import Request, first_json_object
 from vault.osnames import to_os
 from vault.secrets import find_secrets
+from vault.store.blocks import unix_lines
 from vault.store.entry import PROJECTS, SKILLS
 from vault.store.hermes import hermes_length, hermes_limits
 from vault.store.markdown import decode, hermes_form
-from vault.store.outline import unix_lines
 
 if TYPE_CHECKING:
     from vault.core import Vault

@@ -11,10 +11,10 @@ from vault.errors import InvalidInput
 from vault.importers.haul import Haul, Item, Remarks
 from vault.importers.values import storable
 from vault.secrets import mask
+from vault.store.blocks import unix_lines
 from vault.store.draft import MAX_METADATA_BYTES
 from vault.store.entry import SKILLS
 from vault.store.markdown import BOM, clean_text
-from vault.store.outline import unix_lines
 
 MAX_LINKS = 100
 _LONE_MARK = re.compile(rf"^((?:[^\S\n]|[{BOM}\u200b])*+)§(?=(?:[^\S\n]|[{BOM}\u200b])*+$)", re.M)

@@ -11,10 +11,10 @@ from vault.importers.haul import Haul, Item
 from vault.importers.values import ImportanceScale, as_text, as_time, as_words
 from vault.osnames import from_os
 from vault.store import markdown
+from vault.store.blocks import unix_lines
 from vault.store.document import Document
 from vault.store.entry import ARCHIVE, MEMORY, OVERFLOW, SKILLS, USER, split_date
 from vault.store.folder import MAX_FILE_BYTES, SIDECAR, Folder
-from vault.store.outline import unix_lines
 from vault.store.sidecar import imemory_records, read_sidecar
 from vault.store.skillfile import parse_skills
 
