@@ -71,8 +71,16 @@ def demo() -> None:
         shutil.copytree(ROOT / "sample_vault", folder)
         for name in [name for name in os.environ if name.startswith("MEMVAULT_")]:
             del os.environ[name]
-        # The demo must not touch, or even see, the real settings and hosts.
-        for name in ("MEMVAULT_CONFIG", "DSH_HOME", "HERMES_HOME", "CLAUDE_CONFIG_DIR"):
+        # The demo must not touch, or even see, the real vault, settings and hosts. It shares only the model.
+        os.environ.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
+        for name in (
+            "HOME",
+            "USERPROFILE",
+            "MEMVAULT_CONFIG",
+            "DSH_HOME",
+            "HERMES_HOME",
+            "CLAUDE_CONFIG_DIR",
+        ):
             os.environ[name] = str(Path(scratch, name.lower()))
 
         def memvault(*arguments: str) -> None:

@@ -66,7 +66,8 @@ def entry_texts(draw):
 
 def reread(document):
     return markdown.parse(
-        document.source(), layout=document.layout, is_known=set(document.texts).__contains__
+        document.source(),
+        layout=document.layout,
     )
 
 
@@ -174,6 +175,8 @@ def test_undo_restores_each_previous_state(source, steps, chance):
         states = [(vault.log(1)[0].id, vault.entries())]
         for action, text in steps:
             target = chance.choice(ids(vault) or [None])
+            if action == "update" and text in texts(vault):
+                continue  # twins may trade places, which no reader could tell
             with suppress(InvalidInput):
                 if action == "add" or not target:
                     vault.add(text)

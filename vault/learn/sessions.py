@@ -27,8 +27,6 @@ MAX_TURNS = 50_000
 _EXCERPT_CHARS = 400
 _COLUMNS = "session, time, workspace, user, assistant"
 _ERASURES = "erasures"
-# A turn that holds a purged text this long goes whole, since the answer is likely to repeat it in other words.
-_TELLING_BYTES = 12
 
 
 class TurnHit(msgspec.Struct, frozen=True):
@@ -217,7 +215,8 @@ def _as_entry(number: int, turn: Turn) -> Entry:
 
 
 def _erase_texts(database: sqlite3.Connection, eraser: Eraser) -> None:
-    telling = Eraser(text.casefold() for text in eraser.texts if len(text.encode()) >= _TELLING_BYTES)
+    # A turn that holds a telling text goes whole, since the answer is likely to repeat it in other words.
+    telling = Eraser(text.casefold() for text in eraser.telling().texts)
     database.create_function("tells", 1, lambda text: telling.finds(text.casefold()))
     database.create_function("holds", 1, eraser.finds)
     database.create_function("scrub", 1, eraser.scrub)

@@ -62,7 +62,7 @@ def parse(
     is_known: Callable[[str], bool] | None = None,
     strict: bool = False,
 ) -> Document:
-    """Read a file, given how it was laid out before and which texts were entries.
+    """Read a file, given how it was laid out before and, if it has changed since, which texts were entries.
 
     `strict` raises `ValueError` for broken front matter, which otherwise counts as text.
     """
@@ -135,7 +135,6 @@ def as_hermes_accepts(document: Document) -> Document:
     tidy = parse(
         text + "\n" if text and document.tail else text,
         layout=document.layout,
-        is_known=set(document.texts).__contains__,
     )
     if tidy.texts != document.texts:
         raise InvalidInput("Hermes would read this file differently after the change: make it in the file.")
@@ -146,6 +145,8 @@ def _with_layout(document: Document, layout: Layout, is_known: Callable[[str], b
     head, has_separators = document.texts[0], len(document.sections) > 1
     looks_so = looks_like_outline(head)
     whole = replace(document, layout="whole" if looks_so else "")
+    if layout == "whole" and not is_known:
+        return whole
     if layout != "outline" and not (looks_so and _is_newly_an_outline(head, layout, has_separators)):
         return whole
     if is_known and is_known(head) and (layout != "outline" or (has_separators and "\n" in head)):

@@ -22,7 +22,7 @@ from vault.store.sidecar import imemory_key
 from vault.store.state import State
 
 # A shorter text, such as "Oslo", is in other entries by chance, and their history must stay whole.
-TELLING_BYTES = 12
+_TELLING_BYTES = 12
 _IN_IDS = "IN (SELECT value FROM json_each(?))"
 
 
@@ -36,6 +36,10 @@ class Eraser:
             rf"\b{re.escape(t)}\b" if re.fullmatch(r"\w+", t, re.A) else re.escape(t) for t in self.texts
         )
         self._pattern = re.compile("|".join(alternatives) or "(?!)", re.A)
+
+    def telling(self) -> "Eraser":
+        """An eraser of just the texts that are too long to be anywhere by chance."""
+        return Eraser(text for text in self.texts if len(text.encode()) >= _TELLING_BYTES)
 
     def finds(self, text: str) -> bool:
         """Whether `text` holds any of the erased texts."""
@@ -54,7 +58,7 @@ def purge(mirror: Mirror, ids: Collection[str]) -> Eraser:
     edits = [msgspec.json.decode(body, type=Edit) for (body,) in rows]
     versions = [entry for edit in edits for entry in (edit.before, edit.after) if entry]
     eraser = Eraser(text for entry in versions for text in (entry.text, entry.quote))
-    telling = Eraser(text for text in eraser.texts if len(text.encode()) >= TELLING_BYTES)
+    telling = eraser.telling()
     labels = {label_of(entry.text) for entry in versions}
     _scrub_copies(mirror.folder, eraser, telling, ids)
     with transaction(database, durable=True):
@@ -138,7 +142,7 @@ def _scrub_copies(folder: Folder, eraser: Eraser, telling: Eraser, ids: Collecti
     as_keys = [spelling[:-1] for key in keys for spelling in (json.dumps(key), to_json(key))]
     spellings = Eraser(
         [
-            *(spelling[1:] for spelling in as_keys if len(spelling) > TELLING_BYTES),
+            *(spelling[1:] for spelling in as_keys if len(spelling) > _TELLING_BYTES),
             *(
                 s
                 for text in telling.texts

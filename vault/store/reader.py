@@ -52,7 +52,7 @@ class Reader:
             if document and digest == snapshot.digest:
                 return document
             try:
-                document = _parse(name, snapshot.data, state, sidecar)
+                document = _parse(name, snapshot, state, sidecar)
             except (ValueError, InvalidInput) as error:
                 cause = str(error)
                 self._refused[name] = (snapshot.digest, cause)
@@ -115,8 +115,8 @@ class Reader:
         return f"Can't read {self._folder.path(name)}: {cause}. It is left as it is."
 
 
-def _parse(name: str, data: bytes | None, state: State, sidecar: Sidecar | None) -> Document:
-    text, codec = markdown.decode(data or b"")
+def _parse(name: str, snapshot: Snapshot, state: State, sidecar: Sidecar | None) -> Document:
+    text, codec = markdown.decode(snapshot.data or b"")
     if name == SKILLS:
         return parse_skills(text, codec)
 
@@ -127,4 +127,7 @@ def _parse(name: str, data: bytes | None, state: State, sidecar: Sidecar | None)
         )
 
     layout = state.file(name).layout or (sidecar.layouts.get(name, "") if sidecar else "")
-    return markdown.parse(text, codec, layout=layout, is_known=is_known, strict=name.startswith(PROJECTS))
+    has_changed, strict = snapshot.digest != state.file(name).digest, name.startswith(PROJECTS)
+    return markdown.parse(
+        text, codec, layout=layout, is_known=is_known if has_changed else None, strict=strict
+    )

@@ -5,6 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from vault.errors import WriteFailed
 from vault.osnames import from_os
 from vault.store import markdown
@@ -44,6 +46,9 @@ def rewrite_of(mirror: Mirror, draft: Draft, name: str, edits: Sequence[Edit]) -
     snapshot = mirror.folder.snapshot(name)
     document = mirror.reader.document(name, snapshot, mirror.state)
     if snapshot.digest != recorded.digest:
+        return None
+    if len(document.texts) != len(recorded.ids):  # another release split the same bytes otherwise
+        mirror.state.files[name] = replace(recorded, digest="")
         return None
     if (
         name != SKILLS
