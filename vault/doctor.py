@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -11,6 +12,7 @@ import msgspec
 from vault.errors import ModelError
 from vault.llm import Request, first_json_object
 from vault.osnames import to_os
+from vault.recall.match import Progress
 from vault.secrets import find_secrets
 from vault.store.blocks import unix_lines
 from vault.store.entry import PROJECTS, SKILLS
@@ -32,9 +34,17 @@ class Check(msgspec.Struct, frozen=True):
     detail: str
 
 
-def check_vault(vault: "Vault") -> Iterator[Check]:
+def check_vault(vault: "Vault", progress: Progress | None = None) -> Iterator[Check]:
     """Look at the files, the embedding model and the LLM. This fetches the former and asks the latter."""
-    for part in (_files, _strays, _misnamed, _secrets, _hermes, _embeddings, _model):
+    for part in (
+        _files,
+        _strays,
+        _misnamed,
+        _secrets,
+        _hermes,
+        partial(_embeddings, progress=progress),
+        _model,
+    ):
         yield from part(vault)
     if waiting := len(vault.reviews()):
         yield Check("warn", "reviews", f"{waiting} waiting: run `memvault review`.")
@@ -125,11 +135,14 @@ def _hermes(vault: "Vault") -> Iterator[Check]:
             yield Check("ok", "Hermes", f"{name}.md has {used:,} of {limit:,} characters")
 
 
-def _embeddings(vault: "Vault") -> Iterator[Check]:
+def _embeddings(vault: "Vault", progress: Progress | None) -> Iterator[Check]:
     if not vault.settings.embeddings:
         yield Check("ok", "embeddings", "switched off; search is by keyword")
         return
-    vault.warm()
+    from vault.recall.download import ModelSource
+
+    ModelSource(vault.settings.embedding_model).forget_failure()
+    vault.warm(progress)
     limitation = vault.finder.limitation()
     yield Check("warn" if limitation else "ok", "embeddings", limitation or vault.settings.embedding_model)
 

@@ -32,20 +32,21 @@ def figures_for(name: str, prepared: Path, size: int) -> Figures:
 
 
 def print_interface(name: str, by_size: dict[int, Figures]) -> None:
-    """A table of milliseconds, with how each grew over the last step in size."""
-    columns = list(by_size.values())
+    """A table of milliseconds, with what the largest size costs beside a tenth of it."""
+    largest = by_size[max(by_size)]
+    tenth = by_size.get(max(by_size) // 10)
     rows = []
-    for operation in filter(columns[0].__contains__, OPERATIONS):
-        values = [figures[operation] for figures in columns]
-        cells = [f"{v:.0f} MiB" if operation == MEMORY else f"{v * 1000:,.{int(v < 0.01)}f}" for v in values]
-        rows.append([operation, *cells, f"{values[-1] / values[-2]:.1f}×" if len(values) > 1 else ""])
-    print_table([f"{name}, ms", *(f"{size:,}" for size in by_size), "Last ÷ one before"], rows)
+    for operation in filter(largest.__contains__, OPERATIONS):
+        values = [figures[operation] for figures in by_size.values()]
+        cells = [f"{v:.0f} MiB" if operation == MEMORY else f"{v * 1000:,.{int(v < 0.02)}f}" for v in values]
+        rows.append([operation, *cells, f"{largest[operation] / tenth[operation]:.1f}×" if tenth else ""])
+    print_table([f"{name}, ms", *(f"{size:,}" for size in by_size), "Last ÷ a tenth of it"], rows)
 
 
 def main() -> None:
     """Print one table for each interface."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1_000, 10_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1_000, 2_500, 10_000, 100_000])
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
     parser.add_argument("--history", type=int, default=20_000, help="changes for the long-history figure")
     parser.add_argument("--keep", type=Path, help="keep the embedded vaults here, to use again")
@@ -57,8 +58,7 @@ def main() -> None:
         os.environ["MEMVAULT_CONFIG"] = str(Path(scratch, "settings.toml"))
         prepared = {size: (options.keep or Path(scratch)) / str(size) for size in options.sizes}
         for size, folder in prepared.items():
-            if not folder.exists():
-                prepare(folder, size)
+            prepare(folder, size)
         for name in options.interfaces:
             sizes = [size for size in options.sizes if name == "Library" or size <= _LIBRARY_ONLY_ABOVE]
             print_interface(name, {size: figures_for(name, prepared[size], size) for size in sizes})

@@ -29,8 +29,8 @@ _SHARE = 10  # past turns, and the entries of an import, are each a tenth of the
 
 
 def prepare(folder: Path, size: int) -> None:
-    """Adopt and embed `size` entries, with past turns to search."""
-    folder.mkdir(parents=True)
+    """Adopt and embed `size` entries, with past turns to search. What is done already is not done again."""
+    folder.mkdir(parents=True, exist_ok=True)
     (folder / "MEMORY.md").write_text("\n§\n".join(notes(size, 1)) + "\n", "utf-8")
     with Vault(folder) as vault:
         said = notes(2 * size // _SHARE, 2)

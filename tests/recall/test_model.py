@@ -88,7 +88,7 @@ def test_a_download_holds_up_no_command_and_outlives_the_one_that_started_it(hub
     assert hub.requests == []
 
 
-def test_a_failed_download_is_reported_and_not_tried_again_for_an_hour(hub, index_of, tmp_path):
+def test_a_failed_download_is_reported_and_not_tried_again_for_a_while(hub, index_of, tmp_path):
     served, hub.files = hub.files, {}
     index_of(entries(), Embedder(NAME)).warm()
     hub.files = served
@@ -103,9 +103,9 @@ def test_a_failed_download_is_reported_and_not_tried_again_for_an_hour(hub, inde
 
     [note] = (tmp_path / "hub").rglob("memvault.txt")
     os.utime(note, (time.time() - RETRY_SECONDS,) * 2)
-    after_an_hour = index_of(entries(), Embedder(NAME))
-    after_an_hour.warm()
-    assert after_an_hour.status().reason is None
+    afterwards = index_of(entries(), Embedder(NAME))
+    afterwards.warm()
+    assert afterwards.status().reason is None
 
 
 def test_offline_mode_searches_by_keyword_and_says_so(hub, index_of, monkeypatch, tmp_path):

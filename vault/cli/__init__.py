@@ -7,6 +7,7 @@ from importlib import import_module
 import click
 
 from vault.errors import VaultError
+from vault.startup import start_quickly
 
 # Each command's module is imported only when it is needed, which keeps start-up short.
 SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -102,4 +103,5 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+    start_quickly()
     cli(prog_name="memvault", windows_expand_args=False)

@@ -6,7 +6,16 @@ from typing import TYPE_CHECKING
 import click
 
 from vault.cli.options import chosen_folder, dir_option, json_option, with_vault
-from vault.cli.output import counted, dim, mention_reviews, one_line, print_json, print_lines, printable
+from vault.cli.output import (
+    counted,
+    dim,
+    mention_reviews,
+    one_line,
+    print_json,
+    print_lines,
+    printable,
+    progress_bar,
+)
 
 if TYPE_CHECKING:
     from vault.core import Vault
@@ -47,16 +56,18 @@ def doctor(folder: str | None, as_json: bool) -> None:
     from vault.doctor import check_vault
     from vault.hosts import registry
 
-    found = []
-    with Vault(chosen_folder(folder), source="cli", on_problem=lambda _: None) as vault:
-        for checks in (check_vault, registry.checks):
-            for check in checks(vault):
-                found.append(check)
-                if not as_json:
-                    level = click.style(check.level.ljust(4), fg=_COLOURS[check.level])
-                    click.echo(f"{level}  {printable(f'{check.subject}: {check.detail}')}")
+    with (
+        Vault(chosen_folder(folder), source="cli", on_problem=lambda _: None) as vault,
+        progress_bar("Embedding") as progress,
+    ):
+        found = [*check_vault(vault, progress), *registry.checks(vault)]
     if as_json:
         print_json(found)
+    else:
+        print_lines(
+            f"{click.style(c.level.ljust(4), fg=_COLOURS[c.level])}  {printable(f'{c.subject}: {c.detail}')}"
+            for c in found
+        )
     if failed := sum(check.level == "fail" for check in found):
         raise click.ClickException(f"{counted(failed, 'check')} failed.")
 

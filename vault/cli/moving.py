@@ -5,6 +5,7 @@ import shlex
 import subprocess
 import sys
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -19,7 +20,7 @@ from vault.cli.options import (
     with_vault,
     yes_option,
 )
-from vault.cli.output import counted, edit_lines, print_json, print_lines, printable, warn
+from vault.cli.output import counted, edit_lines, print_json, print_lines, printable, progress_bar, warn
 from vault.errors import InvalidInput, NotFound
 
 if TYPE_CHECKING:
@@ -93,6 +94,7 @@ def adopt(
             command = _command("install", host, "--dir", vault.folder)
             if agreed(repoint, f"{host} still uses {old_folder}.", "Point it here?", command):
                 say(*registry.install(host, vault.folder))
+        _embed_while_watched(vault)
     if as_json:
         from vault.plain import plain
 
@@ -138,6 +140,8 @@ def import_(
     else:
         print_lines(map(printable, _import_lines(report)))
         print_lines(_preview(report) if dry_run else ())
+    if not dry_run:
+        _embed_while_watched(vault)
     if failures := [failure for source in report.sources for failure in source.failures]:
         for failure in failures:
             warn(failure)
@@ -182,6 +186,13 @@ def export(vault: "Vault", file: Path, html: bool, as_json: bool, force: bool) -
 
 def _is_standard_output(file: Path) -> bool:
     return str(file) == "-" or (file.exists() and os.path.samestat(file.stat(), os.fstat(1)))
+
+
+def _embed_while_watched(vault: "Vault") -> None:
+    """On a terminal, with the model at hand. Ctrl-C leaves the rest to later commands, as a script always does."""
+    if sys.stderr.isatty() and (embedder := vault.finder.embedder) and not embedder.absence():
+        with suppress(KeyboardInterrupt), progress_bar("Embedding; Ctrl-C leaves it for later") as progress:
+            vault.warm(progress)
 
 
 def _choose(found: list["Candidate"], *, can_ask: bool) -> Path:

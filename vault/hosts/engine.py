@@ -20,6 +20,7 @@ from vault.hosts.learner import Learner, capture
 from vault.plain import plain
 from vault.secrets import mask, masked
 from vault.settings import load_settings
+from vault.startup import start_quickly
 from vault.store.entry import SKILLS
 from vault.tools.arguments import snake_case
 
@@ -173,6 +174,7 @@ def serve(channel: Channel) -> None:
 
 def main() -> None:
     """Serve on standard input and output, or with `--check FOLDER` only see that the vault opens."""
+    start_quickly()
     if sys.argv[1:2] == ["--check"]:
         try:
             Vault(sys.argv[2]).close()
@@ -187,9 +189,8 @@ def main() -> None:
     channel = Channel(sys.stdin.buffer, replies)
     threading.excepthook = lambda failure: channel.notify(f"Background work failed: {failure.exc_value!r}")
     serve(channel)
-    os._exit(
-        0
-    )  # threads may be inside the embedding model, which does not survive the interpreter's shutdown
+    # Threads may be inside the embedding model, which does not survive the interpreter's shutdown.
+    os._exit(0)
 
 
 if __name__ == "__main__":

@@ -67,6 +67,7 @@ def learn_from(
             listed, whole = _related_skills(skills.list(), turns)
             reply = parts.meter.ask(model, question(turns, entries, listed, set(whole)))
             answers.append(Answer(read_proposals(reply), {entry.id: entry for entry in entries}, whole))
+    store.refresh()
     # What a fact is closest to may have been stored meanwhile, or may not have been close to the turn.
     for operation in (operation for answer in answers for operation in answer.proposals.operations):
         for hit in parts.finder.search(operation.text[:SHOWN_CHARS], 3, scope, "keyword"):

@@ -7,6 +7,7 @@ has long exited. It leaves a note that tells every other process to wait, or why
 import os
 import re
 import sys
+import textwrap
 import time
 from contextlib import suppress
 from pathlib import Path
@@ -14,7 +15,7 @@ from typing import NamedTuple
 
 from vault.atomic import write_atomically
 
-RETRY_SECONDS = 3600
+RETRY_SECONDS = 600
 _STARTUP_SECONDS = 15
 _TOKENIZER = "tokenizer.json"
 _WEIGHTS = ("onnx/model_quantized.onnx", "model_quantized.onnx", "onnx/model.onnx", "model.onnx")
@@ -59,7 +60,7 @@ class ModelSource:
             return f"{self._model} is not downloaded and HF_HUB_OFFLINE is set"
         failure, age = self._read_note()
         if failure and age < RETRY_SECONDS:
-            return f"{self._model} could not be downloaded ({failure}); the next try is within an hour"
+            return f"{self._model} could not be downloaded ({failure}); `memvault doctor` tries again now"
         return None
 
     def fetch(self) -> str | None:
@@ -86,7 +87,14 @@ class ModelSource:
             try:
                 _download(self._model)
             except Exception as error:  # noqa: BLE001 - the hub client's errors share no base
-                self._leave_note(f"{type(error).__name__}: {error}".splitlines()[0][:120])
+                # The client's own words are about its cache, and not about the network.
+                cause = error.__cause__ or error
+                self._leave_note(textwrap.shorten(f"{type(cause).__name__}: {cause}", 120, placeholder="…"))
+
+    def forget_failure(self) -> None:
+        """Let the next look try the download again at once."""
+        if self._read_note()[0]:
+            self._note.unlink(missing_ok=True)
 
     def _on_hub(self) -> bool:
         return _HUB_NAME.fullmatch(self._model) is not None and not Path(self._model).is_dir()

@@ -73,8 +73,12 @@ class Finder:
 
     def index(self) -> "Index":
         """The index of the memories, as the files are now."""
-        generation = self._store.refresh()
+        self._store.refresh()
+        return self._synced_index()
+
+    def _synced_index(self) -> "Index":
         with self._lock:
+            generation = self._store.generation
             self._index = self._index or self.new_index("memories")
             if generation != self._synced:
                 self._index.sync(self._store.entries())
@@ -85,9 +89,9 @@ class Finder:
             return self._index
 
     def search(self, query: str, limit: int, scope: Scope, mode: Mode = "hybrid") -> list[Hit]:
-        """The best matches, best first."""
+        """The best matches as of the store's last refresh, best first."""
         check_query(query, limit, mode)
-        matches = self.index().search(query, limit=limit, mode=mode, within=scope) if limit else []
+        matches = self._synced_index().search(query, limit=limit, mode=mode, within=scope) if limit else []
         return [Hit(entry, match) for match in matches if (entry := self._store.get(match.id))]
 
     def recall(self, query: str, scope: Scope, model: Model | None, exclude: Container[str] = ()) -> Recall:

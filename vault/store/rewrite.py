@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from dataclasses import replace as replace_fields
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -50,11 +51,8 @@ def rewrite_of(mirror: Mirror, draft: Draft, name: str, edits: Sequence[Edit]) -
     if len(document.texts) != len(recorded.ids):  # another release split the same bytes otherwise
         mirror.state.files[name] = replace(recorded, digest="")
         return None
-    if (
-        name != SKILLS
-        and not document.source().strip()
-        and (snapshot.data is None or draft.workspaces.get(name))
-    ):
+    is_blank = not document.sections and not document.lead.strip()
+    if is_blank and (snapshot.data is None or draft.workspaces.get(name)):
         document = markdown.new_document(from_os(draft.workspaces.get(name, "")))
     if snapshot.read_only:
         raise WriteFailed(f"{path} is read-only, so nothing was changed.")
@@ -82,11 +80,28 @@ def rewrite_of(mirror: Mirror, draft: Draft, name: str, edits: Sequence[Edit]) -
         ids = _follow_texts(ids, planned, edited)
     if name in draft.room.limits:
         edited = markdown.as_hermes_accepts(edited)
-    data = edited.source().encode(edited.codec)
+    data = _encoded(edited, document, snapshot.data)
     if len(data) > MAX_FILE_BYTES or len(ids) > MAX_ENTRIES:
         limits = f"{MAX_FILE_BYTES // 2**20} MiB or {MAX_ENTRIES:,} entries"
         raise WriteFailed(f"{path} would pass the limit of {limits}, so nothing was changed.")
     return Rewrite(name, path.resolve(), snapshot.data, snapshot.digest, data, edited, ids, places)
+
+
+def _encoded(edited: Document, old: Document, old_data: bytes | None) -> bytes:
+    """Most writes only append, and then the old bytes are reused rather than joined and encoded again."""
+    kept = len(old.sections)
+    is_framed_alike = (edited.lead, edited.codec) == (old.lead, old.codec)
+    if not (
+        old_data
+        and kept
+        and is_framed_alike
+        and edited.sections[:kept] == old.sections
+        and edited.gaps[:kept] == old.gaps
+    ):
+        return edited.source().encode(edited.codec)
+    rest = replace_fields(edited, lead="", gaps=edited.gaps[kept:], sections=edited.sections[kept:]).source()
+    unchanged = memoryview(old_data)[: len(old_data) - len(old.tail.encode(old.codec))]
+    return b"".join([unchanged, rest.encode(edited.codec)])
 
 
 def _insertion(edit: Edit) -> Insertion:

@@ -39,6 +39,11 @@ class Store:
         self._access.refresh()
         return self._mirror.generation
 
+    @property
+    def generation(self) -> int:
+        """A count that has moved if the entries in memory have."""
+        return self._mirror.generation
+
     def now(self) -> float:
         """The time by the store's clock."""
         return self._mirror.now()

@@ -18,6 +18,7 @@ from vault.hosts.claude_code import transcript
 from vault.hosts.learner import Learner, capture
 from vault.hosts.wiring import command
 from vault.settings import Settings, load_settings
+from vault.startup import start_quickly
 from vault.tools import Caller
 
 # Past this, Claude Code shows the model only the start of a hook's text, and the fence would stay open.
@@ -113,6 +114,7 @@ def _say(notice: str) -> None:
 
 def main() -> None:
     """Answer the event on standard input, for the vault that the first argument names."""
+    start_quickly()
     try:
         with Vault(sys.argv[1], settings=_settings(), source="claude-code", on_problem=_say) as vault:
             if "--learn" in sys.argv[2:]:
