@@ -43,11 +43,12 @@ _REFERENCE = r"""["'`]?(?:
     (?-i:\$[A-Z][A-Z_0-9]*|[A-Z]+(?:_[A-Z0-9]+)+) | \$[{(].* | <[\w -]+> | \{+[\w .]+\}+ | \[[\w -]+\] | %\w+%
   | (?-i:(?:~|\.\.?)?/[a-z._-]+(?:/[\w./-]*)?|~/.*) | \w+://.* | [*.x=]+
   | os\.environ.* | process\.env.* | \.env\S* | id_\w+
-  | 1password | lastpass | keepass\w* | bitwarden | dashlane | keychain
+  | 1password | lastpass | keepass\w* | (?:bit|vault)warden | dashlane | keychain
   | in|on|at|see|the|an?|use[sd]?|ask|not?|none|null|true|false|yes|str|string|same|stored|kept|saved|from|written
-  | required|optional|never|always|must|should|set|rotated?|changed?|managed|click|reset|printed|under|behind
+  | required|optional|never|always|must|should|set|rotated?|changed?|managed|click|reset|printed|under|behind|hashed
+  | password|strong|secret|different|incorrect|invalid
 )["'`]?[.,;:)]?"""
-_MORE_WORDS = re.compile(r"(?:[ ][A-Za-z0-9]{1,30}){1,7}(?=[ \t]*(?:$|[.,;]))", re.M)
+_MORE_WORDS = re.compile(r"(?:[ ][^\s.,;:=]{1,30}){1,7}(?=[ \t]*(?:$|[.,;]))", re.M)
 _LABEL_WORDS = re.compile(r"\w+")
 
 
@@ -171,6 +172,14 @@ _RULES = (
     _Rule("a password", _PASSWORD, _PASSWORD + _ASSIGNED + _VALUE, _is_anything),
     _Rule("a password", _PASSWORD, rf"{_PASSWORD}{_QUALIFIER}(?:{_SAID}|{_ASSIGNED}){_VALUE}", _is_no_word),
     _Rule("a password", _PASSWORD, rf"{_PASSWORD}{_BESIDE}{_VALUE}", _is_password_like),
+    _Rule(
+        "a password",
+        _PASSWORD,
+        r"\bmy (?:\w+ )?password is (?P<secret>[a-z]{6,30})(?<!ed)(?<!ing)(?=\.?$)",
+        _is_anything,
+        re.I | re.M,
+    ),
+    _Rule("a token", "key|token", rf"{_TOKEN} (?=\w{{20}}){_VALUE}", _is_password_like),
     _Rule("a password", "<pass", r"<password>(?P<secret>[^<\n]{1,200})<", _is_anything),
     _Rule("a password", "pw|pass", rf"{_SHORT_FOR_PASSWORD}{_ASSIGNED}{_VALUE}", _is_no_word),
     _Rule("a password", "login", rf"\blogin:? [\w.@-]{{1,40}} ?/ ?{_VALUE}", _is_password_like),
