@@ -389,3 +389,13 @@ def test_a_model_url_without_a_scheme_is_explained(monkeypatch, url):
     monkeypatch.setenv("MEMVAULT_LLM_URL", url)
 
     assert "does not start with http://" in memvault("doctor", check=False).stdout
+
+
+def test_without_onnxruntime_search_goes_by_keyword_and_says_why(vault, tmp_path):
+    vault.add("Staging listens on 3080")
+    (tmp_path / "onnxruntime.py").write_text("raise ImportError('No module named onnxruntime')")
+
+    done = memvault("recall", "stagign 3080", env=os.environ | {"PYTHONPATH": str(tmp_path)})
+
+    assert "Staging listens on 3080" in done.stdout
+    assert "onnxruntime" in done.stderr

@@ -89,7 +89,7 @@ def test_the_readmes_session_prints_what_it_shows():
 
     for step in session.split("$ memvault ")[1:]:
         command, *shown = step.strip().splitlines()
-        printed = memvault(*shlex.split(command)).stdout
+        printed = memvault(*shlex.split(command, comments=True)).stdout
         assert all(part in printed for line in shown for part in line.split("…")), printed
 
 

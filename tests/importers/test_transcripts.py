@@ -20,7 +20,7 @@ from pathlib import Path
 from hermes_state import SessionDB
 store.add('memory', 'Staging listens on 3080')
 db = SessionDB(Path('state.db').absolute())
-db.create_session('s1', 'cli', cwd='/work/shop', system_prompt='SYSTEM')
+db.create_session('s1', 'cli', cwd='/code/shop', system_prompt='SYSTEM')
 def say(role, content, session='s1', **more): return db.append_message(session, role, content, **more)
 say('user', '周五下午部署测试环境', api_content='INJECTED', timestamp=1700000000)
 say('assistant', 'Checking', tool_calls=[{'id': '1'}])
@@ -61,7 +61,7 @@ def test_a_running_hermes_gives_its_memory_and_only_what_was_really_said(vault, 
         ("/plan the trip", "Planned"),
     ]
     turn = vault.sessions.search("部署")[0].turn
-    assert (turn.session, turn.time, turn.workspace) == ("s1", 1_700_000_000, "/work/shop")
+    assert (turn.session, turn.time, turn.workspace) == ("s1", 1_700_000_000, "/code/shop")
     assert (texts(vault), vault.learning.queued()) == (["Staging listens on 3080"], 0)
     assert [bring(hermes.home / "state.db", dry_run=dry).turns for dry in (True, False)] == [0, 0]
     assert (hermes.home / "state.db").read_bytes() == before

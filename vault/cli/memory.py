@@ -220,7 +220,7 @@ def edit(vault: "Vault", target: str) -> None:
     if not path.exists():
         with _naming_new_projects(vault):
             _create(vault, path)
-    last = max((change.id for change in vault.log(1, edits_each=0)), default=0)
+    last = vault.store.newest_change()
     click.edit(filename=str(path))
     changes = [change for change in vault.log() if change.id > last]
     print_lines(

@@ -75,7 +75,7 @@ def merge(vault: Vault, hauls: Sequence[Haul], *, dry_run: bool = False, again: 
     return ImportReport(
         sources=[result for result, _ in added],
         added=[entry for _, entries in added for entry in entries],
-        change=(draft.change.id or vault.log(1, edits_each=0)[0].id) if draft.change else 0,
+        change=(draft.change.id or vault.store.newest_change()) if draft.change else 0,
         dry_run=dry_run,
     )
 

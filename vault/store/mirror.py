@@ -7,23 +7,21 @@ from contextlib import contextmanager, suppress
 import msgspec
 from msgspec.structs import replace
 
-from vault.atomic import write_atomically
 from vault.errors import UnreadableFile
 from vault.store import journal
 from vault.store.change import ADOPTION, EDITOR, Change, Deletion, Review
 from vault.store.database import copy_in_memory, impatient, is_corrupt, open_database, set_aside, transaction
 from vault.store.entry import Entry
-from vault.store.folder import SIDECAR, Folder, digest_of
+from vault.store.folder import SIDECAR, Folder
 from vault.store.history import History
 from vault.store.intent import Intent, Leftover, clear_temps, has_landed, outcome
 from vault.store.journal import Head, Journal
+from vault.store.keeper import SidecarKeeper
 from vault.store.reader import Reader
 from vault.store.reconcile import Reconciliation
-from vault.store.sidecar import Salvage, Sidecar, describes, read_sidecar
+from vault.store.sidecar import Sidecar
 from vault.store.stale import restorations
 from vault.store.state import Delta, State
-
-_PROMPT_SIDECAR_ENTRIES = 2_000
 
 
 class Mirror:
@@ -35,17 +33,16 @@ class Mirror:
     def __init__(self, folder: Folder, clock: Callable[[], float]) -> None:
         self.folder = folder
         self.reader = Reader(folder)
+        self.keeper = SidecarKeeper(folder)
         self.state = State()
         self.head = Head()
         self.generation = 0  # moves whenever the entries may have changed
         self.openings = 0  # moves when the journal is another one, as after the folder was swapped
         self.unrecorded = False  # memory shows edits that the journal has not got
         self.journal_problem = ""  # why the journal is only a copy in memory
-        self.sidecar_problem = ""
         self.is_damaged = False  # a query found the journal corrupt, so it is to be set aside
         self._clock = clock
         self._path = folder.private / journal.FILE_NAME
-        self._sidecar = ("", Sidecar("missing"))
         self._open()
 
     @property
@@ -67,19 +64,12 @@ class Mirror:
 
     def is_behind(self) -> bool:
         """Whether the folder holds something that memory does not show yet."""
-        sidecar = self.folder.snapshot(SIDECAR).digest
-        is_foreign = sidecar == self._sidecar[0] and self._sidecar[1].kind in ("imemory", "newer")
-        sidecar_differs = sidecar != self.head.sidecar and not (is_foreign or self.unrecorded)
+        sidecar_differs = not self.unrecorded and self.keeper.needs_attention(self.head.sidecar)
         return bool(self.reader.changed(self.state)) or sidecar_differs
 
     def foreign_sidecar(self) -> Sidecar:
         """The sidecar, unless it is the one that we wrote."""
-        snapshot = self.folder.snapshot(SIDECAR)
-        if snapshot.digest == self.head.sidecar:
-            self._sidecar = ("", Sidecar("missing"))
-        elif snapshot.digest != self._sidecar[0]:
-            self._sidecar = (snapshot.digest, read_sidecar(snapshot.data))
-        return self._sidecar[1]
+        return self.keeper.foreign(self.head.sidecar)
 
     def show_edits(self) -> None:
         """Show hand edits without recording them, for when the vault can't be locked or written."""
@@ -106,7 +96,7 @@ class Mirror:
                 )
             if change.edits:
                 self.history.record(change)
-            self._update_sidecar()
+            self.keeper.update(self.head.sidecar, self.state, self.journal)
 
     def conclude(
         self, intent: Intent, number: int, landed: Collection[str], *, went_smoothly: bool = False
@@ -134,7 +124,7 @@ class Mirror:
                 )
                 # A sidecar that came from outside in the meantime is read first, with the hand edits.
                 if self.foreign_sidecar().kind != "ours":
-                    self._update_sidecar()
+                    self.keeper.update(self.head.sidecar, self.state, self.journal)
         clear_temps(self.folder, intent, went_smoothly=went_smoothly)
         return recorded
 
@@ -152,30 +142,8 @@ class Mirror:
     def refresh_sidecar(self) -> None:
         """Bring the sidecar up to date now, hits included."""
         with transaction(self.journal.database):
-            self._write_sidecar()
+            self.keeper.write(self.head.sidecar, self.state, self.journal)
         self.catch_up()
-
-    def _write_sidecar(self) -> None:
-        """Another program's is left alone. A failure is only noted, as the journal can always rebuild it."""
-        kind, snapshot = self.foreign_sidecar().kind, self.folder.snapshot(SIDECAR)
-        if kind in ("imemory", "newer") or not (self.state.files or snapshot.digest or self.head.sidecar):
-            return
-        data = self.state.sidecar()
-        digest = digest_of(data)
-        self.sidecar_problem = ""
-        try:
-            if kind == "broken":
-                kept = self.folder.keep_aside(self.folder.label(SIDECAR), snapshot.data or b"")
-                orphans = [r for r in self._sidecar[1].records if r.id not in self.state.entries]
-                self.journal.begin(Salvage(orphans))
-                self.sidecar_problem = f"{self.folder.path(SIDECAR)} was damaged and is rebuilt; see {kept}."
-            if digest != snapshot.digest:
-                write_atomically(self.folder.path(SIDECAR), data, durable=False)
-                self.folder.wrote(SIDECAR, data, digest)
-        except OSError as error:
-            self.sidecar_problem = f"Can't write {self.folder.path(SIDECAR)}: {error.strerror}."
-            digest = snapshot.digest
-        self.journal.note_sidecar(digest)
 
     def now(self) -> float:
         """The time, to the millisecond."""
@@ -184,22 +152,6 @@ class Mirror:
     def close(self) -> None:
         """Close the journal."""
         self.journal.database.close()
-
-    def _update_sidecar(self) -> None:
-        """A large sidecar would double a write's time, so it is left for `Access` to write shortly after."""
-        foreign, entries = self.foreign_sidecar(), self.state.entries
-        is_complete = foreign.kind == "ours" and len(foreign.records) == len(entries)
-        if is_complete and all(r.id in entries and describes(r, entries[r.id]) for r in foreign.records):
-            # One that git just checked out is taken as it is, or reading would leave the work tree dirty.
-            self.journal.note_sidecar(self._sidecar[0])
-        elif (
-            len(self.state.entries) > _PROMPT_SIDECAR_ENTRIES
-            and self.head.sidecar
-            and self.folder.snapshot(SIDECAR).digest == self.head.sidecar
-        ):
-            self.journal.note_sidecar(self.head.sidecar, due=True)
-        else:
-            self._write_sidecar()
 
     def _hand(self) -> str:
         return EDITOR if self.head.revision else ADOPTION

@@ -66,7 +66,7 @@ class Store:
     def problems(self) -> list[str]:
         """One line for each thing that is wrong with the folder."""
         with self._access.reading() as mirror:
-            found = [*mirror.reader.problems.values(), mirror.sidecar_problem]
+            found = [*mirror.reader.problems.values(), mirror.keeper.problem]
             found.append(self._access.recording_problem if mirror.unrecorded else "")
             found.append(mirror.refusal if mirror.refusal and self.folder.root.exists() else "")
         return [problem for problem in found if problem]
@@ -158,6 +158,11 @@ class Store:
             return mirror.history.changes(
                 limit=limit, before=before, after=after, entry=entry, edits_each=edits_each
             )
+
+    def newest_change(self) -> int:
+        """The id of the newest change, or 0."""
+        with self._access.reading() as mirror:
+            return mirror.history.last_id()
 
     def reviews(self) -> list[Review]:
         """What waits for a person, oldest first, less whatever later changes have overtaken."""

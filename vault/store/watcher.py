@@ -48,7 +48,7 @@ class Watcher(events.FileSystemEventHandler):
         self._observer.start()
         self._watch_folders()
         self._seen = (store.refresh(), store.problems())
-        self._openings, self._last = store.openings, self._newest()
+        self._openings, self._last = store.openings, self._store.newest_change()
         self._thread = threading.Thread(target=self._run, name="memvault-watcher", daemon=True)
         self._thread.start()
 
@@ -91,13 +91,10 @@ class Watcher(events.FileSystemEventHandler):
             if (
                 self._openings != self._store.openings
             ):  # of a history that is new to us, only the latest is news
-                self._openings, self._last = self._store.openings, max(self._newest() - 1, 0)
+                self._openings, self._last = self._store.openings, max(self._store.newest_change() - 1, 0)
             changes = self._store.log(after=self._last, edits_each=_EDITS_REPORTED)[::-1]
             self._last = changes[-1].id if changes else self._last
             self._on_change(changes)
-
-    def _newest(self) -> int:
-        return max((change.id for change in self._store.log(limit=1, edits_each=0)), default=0)
 
     def _watch_folders(self) -> None:
         """Watch the vault, its projects and wherever its symlinks lead, again if one was replaced."""

@@ -138,7 +138,7 @@ def skills(vault: Vault, asked: arguments.Nothing) -> list[Json]:
 
 def remove_skill(vault: Vault, asked: arguments.Named) -> Json:
     """Remove a skill."""
-    known = _newest_change(vault)
+    known = vault.store.newest_change()
     skill = vault.skills.remove(asked.id)
     return {"skill": plain(skill), "change": _own_change(vault, skill.id, known)}
 
@@ -181,13 +181,9 @@ def _entry(vault: Vault, entry: Entry) -> Json:
 
 
 def _written(vault: Vault, write: Callable[[], Entry]) -> Json:
-    known = _newest_change(vault)
+    known = vault.store.newest_change()
     entry = write()
     return {"entry": _entry(vault, entry), "change": _own_change(vault, entry.id, known)}
-
-
-def _newest_change(vault: Vault) -> int:
-    return max((change.id for change in vault.log(1, edits_each=0)), default=0)
 
 
 def _own_change(vault: Vault, entry_id: str, after: int) -> int | None:
