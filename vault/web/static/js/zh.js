@@ -245,6 +245,7 @@ export const chinese = {
   "subject": "主语",
   "date": "日期",
   "substance": "信息量",
+  "personal": "关于用户",
   "importance": "重要度",
   "recency": "新近",
   "links": "关联",
