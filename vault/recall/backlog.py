@@ -6,13 +6,14 @@ import time
 
 import numpy as np
 
-from vault.recall.arrays import Ints, find
+from vault.recall.arrays import Floats, Ints, find
 from vault.recall.cache import CacheFolder
 from vault.recall.corpus import Corpus
 from vault.recall.document import searchable_text
 from vault.recall.embedder import Embedder, Model
 from vault.recall.match import Progress
 from vault.recall.meaning import Space
+from vault.recall.traits import trait_readings
 from vault.recall.vectors import VectorStore, erase_vectors
 from vault.store.entry import Entry
 
@@ -176,7 +177,7 @@ class Backlog:
     def _embed(self, model: Model, taken: dict[int, Entry]) -> None:
         embedded = []
         try:
-            embedded = model.embed([searchable_text(entry) for entry in taken.values()])
+            embedded = _vectors(model, list(taken.values()))
         finally:
             with self._changed:
                 self._in_hand.difference_update(taken)
@@ -192,6 +193,15 @@ class Backlog:
         if self._store:
             self._store.save(self._corpus.facts["key"])
         self._saved_at = time.monotonic()
+
+
+def _vectors(model: Model, entries: list[Entry]) -> list[Floats]:
+    """For each entry, the vectors of its passages and then those of its traits."""
+    embedded = model.embed([searchable_text(entry) for entry in entries])
+    return [
+        np.concatenate((own, *model.embed(readings))) if (readings := trait_readings(entry)) else own
+        for entry, own in zip(entries, embedded, strict=True)
+    ]
 
 
 def _last_to_first(corpus: Corpus, places: Ints) -> Ints:

@@ -13,7 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from vault.recall.arrays import Floats, Ints, Mask, spans
-from vault.recall.document import ASKS, FACTS, facts, indexed_fields, searchable_text
+from vault.recall.dates import Calendar
+from vault.recall.document import ASKS, DATE, FACTS, facts, indexed_fields, searchable_text
 from vault.recall.match import Within
 from vault.recall.table import TermTable
 from vault.store.entry import Entry
@@ -139,9 +140,26 @@ class Corpus:
 
     @cached_property
     def substance(self) -> Floats:
-        """0 for an entry of a full sentence or more, and less for one such as "Sounds great!"."""
-        substance: Floats = np.log1p(np.minimum(self.lengths, _FULL_LENGTH)) - np.log1p(_FULL_LENGTH)
-        return substance
+        """0 for an entry of a full sentence or more, and less for one such as "Sounds great!".
+
+        That holds in a dialogue. In a list of facts, or about the user, a terse entry is as good as any.
+        """
+        thinness = np.log1p(np.minimum(self.lengths, _FULL_LENGTH)) - np.log1p(_FULL_LENGTH)
+        return np.where(self.facts["personal"], 0, thinness * self.coherence)
+
+    @cached_property
+    def personal(self) -> Floats:
+        """1 for a short statement about the user, which bears on more requests than it has words for."""
+        return self.facts["personal"].astype(float)
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        """Each entry's day, and the dates that the texts name."""
+        names = self.table.vocabulary.names[: len(self.holders)]
+        dates = np.array([int(name[1:]) if name.startswith(DATE) else 0 for name in names], np.int64)
+        cells = (dates > 0)[self.table.terms].nonzero()[0]
+        places = self.table.starts.searchsorted(cells, "right") - 1
+        return Calendar(self.facts["day"], self.facts["dated"], places, dates[self.table.terms[cells]])
 
     @cached_property
     def importance(self) -> Floats:

@@ -8,7 +8,9 @@ from operator import attrgetter
 
 import numpy as np
 
+from vault.recall.dates import written_dates
 from vault.recall.tokens import analyse, is_unspaced, words
+from vault.recall.traits import is_terse_and_personal
 from vault.store.entry import Entry, split_date
 
 # Marks are kept among an entry's terms with a count of 0, under names that no word can have.
@@ -16,9 +18,20 @@ SUBJECT = "^"  # before the term that the entry opens with
 SPELLING = "~"  # before a word as it was spelt, for typo matching
 FILLER = "-"  # before a word such as "the"
 ASKS = "?"
+DATE = "@"  # before a date that the text names, as in `written_dates`
 
-FACTS = np.dtype([("key", "u8"), ("episode", "i8"), ("day", "i4"), ("time", "f8"), ("importance", "i1")])
-Facts = tuple[int, int, int, float, int]
+FACTS = np.dtype(
+    [
+        ("key", "u8"),
+        ("episode", "i8"),
+        ("day", "i4"),
+        ("time", "f8"),
+        ("dated", "?"),  # the day is its leading date, and not merely when it was added
+        ("importance", "i1"),
+        ("personal", "?"),
+    ]
+)
+Facts = tuple[int, int, int, float, bool, int, bool]
 
 indexed_fields = attrgetter(
     *("id", "text", "file", "heading", "title", "context", "key", "tags", "keywords"),
@@ -32,17 +45,21 @@ _DATE_DIGITS = re.compile(r"^[(（][\d/.-]+(?:T[\d:.+Z-]+)?|[)）]\s*$")
 
 def searchable_text(entry: Entry) -> str:
     """An entry's words and everything that describes it, without its leading date."""
-    return _read(entry)[1]
+    return _read(entry)[2]
 
 
 def facts(entry: Entry) -> Facts:
     """An entry's row of `FACTS`. Its key stands for its searchable text in every cache."""
-    date, text = _read(entry)
-    key = int.from_bytes(hashlib.blake2b(text.encode(errors="replace"), digest_size=8).digest())
+    date, body, text = _read(entry)
+    personal = is_terse_and_personal(entry, body)
+    # The same text has more vectors when it is about the user.
+    digest = hashlib.blake2b(text.encode(errors="replace"), digest_size=8, person=b"user" * personal)
     episode = hash((entry.file, entry.heading, entry.learned_in, date))
     if date:
-        return key, episode, date.toordinal(), (date.toordinal() - _EPOCH) * _DAY_SECONDS, entry.importance
-    return key, episode, _local_day(entry.created), entry.updated or entry.created, entry.importance
+        day, time = date.toordinal(), float((date.toordinal() - _EPOCH) * _DAY_SECONDS)
+    else:
+        day, time = _local_day(entry.created), entry.updated or entry.created
+    return int.from_bytes(digest.digest()), episode, day, time, date is not None, entry.importance, personal
 
 
 def count_terms(text: str) -> dict[str, int]:
@@ -60,14 +77,16 @@ def count_terms(text: str) -> dict[str, int]:
         counts[SUBJECT + opening[0]] = 0
     if "? " in text or "?\n" in text or "？" in text or text.endswith("?"):
         counts[ASKS] = 0
+    for date in written_dates(text):
+        counts[f"{DATE}{date}"] = 0
     return counts
 
 
-def _read(entry: Entry) -> tuple[datetime.date | None, str]:
+def _read(entry: Entry) -> tuple[datetime.date | None, str, str]:
     date, body = split_date(entry.text)
     note = _DATE_DIGITS.sub("", entry.text[: len(entry.text) - len(body)]).strip() if date else ""
     parts = (body, note, entry.heading, entry.title, entry.context, entry.key, *entry.tags, *entry.keywords)
-    return date, "\n".join(filter(None, parts))
+    return date, body, "\n".join(filter(None, parts))
 
 
 def _local_day(seconds: float) -> int:

@@ -10,6 +10,7 @@ from vault.errors import NotFound
 from vault.recall.backlog import Backlog
 from vault.recall.cache import CacheFolder
 from vault.recall.corpus import Corpus
+from vault.recall.dates import without_days
 from vault.recall.embedder import Embedder
 from vault.recall.keywords import Keywords
 from vault.recall.match import IndexStatus, Match, Mode, Progress, Within
@@ -142,8 +143,9 @@ class Index:
 
     def _rank(self, corpus: Corpus, query: str, mode: Mode, within: Within | None) -> Ranking:
         space = self._backlog.space(corpus) if self._backlog and mode != "keyword" else None
-        keywords = Keywords(corpus, query, space.model.is_word if space else None)
-        meaning = space.read(query, keywords) if space else None
+        subject = without_days(query)
+        keywords = Keywords(corpus, subject, space.model.is_word if space else None)
+        meaning = space.read(subject, keywords) if space else None
         if meaning and mode == "semantic":
             keywords, meaning = keywords.unmatched(), meaning._replace(grasp=1.0)
         return Ranking(corpus, query, keywords, meaning, corpus.mask(within) if within else None)

@@ -2,14 +2,16 @@
 
 import copy
 from collections.abc import Callable, Iterable
+from functools import cached_property
+from itertools import groupby
 
 import numpy as np
 
 from vault.recall.arrays import Floats, Ints
 from vault.recall.corpus import Corpus
 from vault.recall.document import FILLER, SPELLING, SUBJECT
-from vault.recall.smalltalk import is_light
-from vault.recall.tokens import Word, analyse, stem, words
+from vault.recall.smalltalk import is_light, request_verbs
+from vault.recall.tokens import FILLER_WORDS, Word, analyse, is_unspaced, stem, words
 from vault.recall.vocabulary import SHORTEST_GUESS, is_guessable
 
 _MOST_TERMS = 128
@@ -24,6 +26,7 @@ _LONG_QUERY = 30
 _SHORTEST_ROOT, _LONG_WORD = 6, 8
 # In "find me a restaurant" the stress is on the restaurant, however rare "find" is in the vault.
 _LIGHT = 0.3
+_SMALL_NUMBER_DIGITS = 2
 
 
 class Keywords:
@@ -38,8 +41,12 @@ class Keywords:
         spelt = _spellings(corpus, self.words.values())
         numbers = {term: corpus.number(term) for term in spelt}
         pasted = len(spelt) > _MOST_TERMS
+        self.verbs = request_verbs(query) if len(spelt) > 1 else set()
+        self.scraps = _scraps(self.words) | self.verbs
         # A log holds every small number by chance.
-        weights = {t: _LIGHT if is_light(t) or (pasted and t.isdigit()) else 1.0 for t in spelt}
+        weights = {
+            t: _LIGHT if is_light(t) or t in self.verbs or (pasted and t.isdigit()) else 1.0 for t in spelt
+        }
         absent = _ABSENT * corpus.top_rarity
         self.rarity = {
             t: weights[t] * (absent if n is None else corpus.rarity.item(n)) for t, n in numbers.items()
@@ -60,10 +67,21 @@ class Keywords:
         self._scores *= np.array(list(self.trust.values()))[self._terms]
         self.scores: Floats = np.bincount(self._places, self._scores, corpus.size).astype(float, copy=False)
 
+    @cached_property
+    def anchors(self) -> Ints:
+        """How many of the query's terms each entry holds, leaving out scraps and, beside those, light words."""
+        places = self._places
+        if self.scraps:
+            names = self._corpus.table.vocabulary.names
+            weak = [names[number] in self.scraps or is_light(names[number]) for number in self.trust]
+            places = places[~np.array(weak, bool)[self._terms]]
+        return np.bincount(places, minlength=self._corpus.size)
+
     def unmatched(self) -> "Keywords":
         """The same query, as if no entry held any of its words."""
         blind = copy.copy(self)
         blind.trust, blind.scores = {}, np.zeros_like(self.scores)
+        blind.anchors = np.zeros(self._corpus.size, np.int64)
         return blind
 
     def by_term(self, places: Ints) -> Floats:
@@ -123,6 +141,22 @@ def _spellings(corpus: Corpus, analysed: Iterable[Word]) -> dict[str, str]:
     return {
         term: spelt[term] for term in (*terms[:_TERMS_AT_EACH_END], *middle, *terms[-_TERMS_AT_EACH_END:])
     }
+
+
+def _scraps(analysed: dict[str, Word]) -> set[str]:
+    """The terms that an unrelated entry holds by chance, unless they are all that is asked for."""
+    scraps: set[str] = set()
+    whole: set[str] = set()
+    for word, parts in analysed.items():
+        if is_unspaced(word):
+            # Between particles, as in 我的猫呢, one character is a whole word.
+            for filler, run in groupby(word, FILLER_WORDS.__contains__):
+                characters = list(run)
+                (whole if len(characters) == 1 and not filler else scraps).update(characters)
+            scraps.update(term for term in parts.terms if len(term) > 1 and not FILLER_WORDS.isdisjoint(term))
+        elif len(analysed) > 1 and len(word) <= _SMALL_NUMBER_DIGITS and word.isdigit():
+            scraps.add(word)
+    return scraps - whole
 
 
 def _guesses(corpus: Corpus, word: str, *, misspelt: bool, short: bool) -> dict[str, float]:

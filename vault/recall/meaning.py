@@ -59,9 +59,8 @@ class Space:
         similarity = self._nearest(vectors)
         if len(self._blanks):
             # Shared words stand in, so that an entry does not sink for want of a vector.
-            similarity[self._blanks] = 0.7 * np.minimum(
-                keywords.scores[self._blanks] / (keywords.mass or 1), 1
-            )
+            shared = keywords.scores[self._blanks] * (keywords.anchors[self._blanks] > 0)
+            similarity[self._blanks] = 0.7 * np.minimum(shared / (keywords.mass or 1), 1)
         return Meaning(similarity, self._generic, grasp)
 
     def leading(self, places: np.ndarray) -> Floats:
@@ -106,7 +105,8 @@ class Space:
                 continue
             whole += sum(rarities)
             if tokens := self.model.tokens(self.model.readable(word[:_LONGEST_WORD])):
-                emphasis |= dict.fromkeys(tokens, max(rarities) / len(tokens))
+                if not (word.isdigit() and word in keywords.scraps):
+                    emphasis |= dict.fromkeys(tokens, max(rarities) / len(tokens))
                 spelt_out = len(tokens) >= _SPELT_OUT and len(word) < 3 * len(tokens)
                 understood += sum(rarities) * (0.5 if spelt_out else 1)
         if not whole:

@@ -7,9 +7,10 @@ import numpy as np
 
 from vault.recall.arrays import Floats, Ints, Mask, highest
 from vault.recall.corpus import Corpus
-from vault.recall.dates import named_periods, nearness
+from vault.recall.dates import ADDED_THEN, named_periods
 from vault.recall.keywords import Keywords
 from vault.recall.meaning import Meaning
+from vault.recall.smalltalk import is_small_talk
 
 # Each signal's weight where the model reads none of the query, and where it reads all of it.
 # docs/recall.md says what each one measures.
@@ -20,6 +21,7 @@ WEIGHTS = {
     "subject": (2.2, 1.8),
     "date": (3.5, 3.5),
     "substance": (0.0, 0.5),
+    "personal": (0.0, 0.5),
     "importance": (0.4, 0.4),
     "recency": (0.15, 0.15),
     "links": (1.0, 1.0),
@@ -50,6 +52,8 @@ class Ranking:
         self.corpus = corpus
         self.keywords = keywords
         self.meaning = meaning
+        self.idle = is_small_talk(keywords.rarity)
+        self.on_the_day: Mask | None = None
         self._allowed = allowed
         grasp = meaning.grasp if meaning else 0
         self._weights = {name: low + grasp * (high - low) for name, (low, high) in WEIGHTS.items()}
@@ -132,12 +136,15 @@ class Ranking:
         if self.meaning:
             self._add("generic", self.meaning.generic)
         self._add("subject", self.keywords.subjects())
-        self.periods = named_periods(query, corpus.facts["day"])
-        if self.periods:
-            near = nearness(self.periods, corpus.facts["day"])
+        periods = named_periods(query, lambda: corpus.calendar.years())
+        if periods:
+            near = corpus.calendar.nearness(periods, bare=self.idle)
             self._add("date", near)
-            self._found |= near == 1
+            self._found |= near >= ADDED_THEN
+            if any(period.exact or period.ahead for period in periods):
+                self.on_the_day = near == 1
         self._add("substance", corpus.substance)
+        self._add("personal", corpus.personal)
         self._add("importance", corpus.importance)
         self._add("recency", corpus.recency)
 

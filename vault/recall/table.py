@@ -14,7 +14,7 @@ from vault.recall.document import count_terms
 from vault.recall.vocabulary import Vocabulary
 
 # The number goes up whenever the same text would give other terms.
-_FILE = "terms-1.bin"
+_FILE = "terms-2.bin"
 TABLE_FILES = "terms-*.bin"
 _MOST_COUNTED = 127
 
