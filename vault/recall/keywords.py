@@ -10,7 +10,7 @@ import numpy as np
 from vault.recall.arrays import Floats, Ints
 from vault.recall.corpus import Corpus
 from vault.recall.document import FILLER, SPELLING, SUBJECT
-from vault.recall.smalltalk import is_light, request_verbs
+from vault.recall.smalltalk import is_incidental, request_verbs
 from vault.recall.tokens import FILLER_WORDS, Word, analyse, is_unspaced, stem, words
 from vault.recall.vocabulary import SHORTEST_GUESS, is_guessable
 
@@ -45,7 +45,8 @@ class Keywords:
         self.scraps = _scraps(self.words) | self.verbs
         # A log holds every small number by chance.
         weights = {
-            t: _LIGHT if is_light(t) or t in self.verbs or (pasted and t.isdigit()) else 1.0 for t in spelt
+            t: _LIGHT if is_incidental(t) or t in self.verbs or (pasted and t.isdigit()) else 1.0
+            for t in spelt
         }
         absent = _ABSENT * corpus.top_rarity
         self.rarity = {
@@ -73,7 +74,7 @@ class Keywords:
         places = self._places
         if self.scraps:
             names = self._corpus.table.vocabulary.names
-            weak = [names[number] in self.scraps or is_light(names[number]) for number in self.trust]
+            weak = [names[number] in self.scraps or is_incidental(names[number]) for number in self.trust]
             places = places[~np.array(weak, bool)[self._terms]]
         return np.bincount(places, minlength=self._corpus.size)
 

@@ -10,7 +10,7 @@ from vault.recall.corpus import Corpus
 from vault.recall.dates import ADDED_THEN, named_periods
 from vault.recall.keywords import Keywords
 from vault.recall.meaning import Meaning
-from vault.recall.smalltalk import is_small_talk
+from vault.recall.smalltalk import is_incidental
 
 # Each signal's weight where the model reads none of the query, and where it reads all of it.
 # docs/recall.md says what each one measures.
@@ -52,7 +52,7 @@ class Ranking:
         self.corpus = corpus
         self.keywords = keywords
         self.meaning = meaning
-        self.idle = is_small_talk(keywords.rarity)
+        self.idle = all(map(is_incidental, keywords.rarity))
         self.on_the_day: Mask | None = None
         self._allowed = allowed
         grasp = meaning.grasp if meaning else 0

@@ -5,7 +5,7 @@ import math
 from vault.recall.arrays import Ints
 from vault.recall.match import Match, Strength
 from vault.recall.ranking import Ranking
-from vault.recall.smalltalk import is_light
+from vault.recall.smalltalk import is_incidental
 
 # Evidence is scaled so that 1 is just enough to inject an entry.
 _PLAUSIBLE, _RELEVANT, _STRONG = 0.6, 1.0, 2.2
@@ -62,7 +62,7 @@ def _by_ties(ranking: Ranking, place: int, signals: dict[str, float]) -> float:
     on_the_day = ranking.on_the_day is not None and ranking.on_the_day[place]
     if (
         on_the_day
-        and sum(not is_light(term) for term in ranking.keywords.rarity) <= _MOST_TERMS_AROUND_A_DATE
+        and sum(not is_incidental(term) for term in ranking.keywords.rarity) <= _MOST_TERMS_AROUND_A_DATE
     ):
         return _RELEVANT
     return _PLAUSIBLE if "date" in signals or ("links" in signals and not ranking.idle) else 0

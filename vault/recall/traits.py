@@ -7,7 +7,7 @@ said by a person who wants a suggestion.
 
 import re
 
-from vault.recall.smalltalk import is_small_talk
+from vault.recall.smalltalk import is_incidental
 from vault.recall.tokens import analyse, words
 from vault.store.entry import Entry, split_date
 
@@ -36,7 +36,7 @@ def trait_readings(entry: Entry) -> list[str]:
     readings = []
     for clause in _CLAUSE_BREAK.split(body):
         said = clause[opening.end() :] if (opening := _OPENING.match(clause)) else clause
-        telling = [word for word in words(said) if not is_small_talk(analyse(word).terms)]
+        telling = [word for word in words(said) if not all(map(is_incidental, analyse(word).terms))]
         # Names and figures say nothing of taste, and an English frame does not suit another script.
         plain = all(word.isascii() and word.isalpha() for word in telling) and not any(
             word.istitle() for word in words(said)[2:]
