@@ -119,6 +119,17 @@ def test_a_move_is_finished_when_a_save_gets_between_its_two_files(folder, vault
     assert vault.get(entry.id).file == "USER"
 
 
+def test_a_stale_save_in_the_middle_of_a_move_still_opens_a_review(folder, vault, monkeypatch):
+    entry = vault.add("moves")
+    vault.add("dropped")
+    save_during(monkeypatch, commit, "swap_in", lambda: save(folder / "MEMORY.md", "typed by hand", "moves"))
+
+    vault.update(entry.id, file="USER")
+    vault.accept(vault.reviews()[0].id)
+
+    assert (texts(vault, "USER"), texts(vault, "MEMORY")) == (["moves"], ["typed by hand", "dropped"])
+
+
 @pytest.mark.parametrize("failures", [2, 99])
 def test_a_busy_file_is_retried_as_on_windows(failures, folder, vault, monkeypatch):
     vault.add("first")

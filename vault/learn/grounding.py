@@ -128,7 +128,9 @@ class Evidence:
         for line in text.splitlines() if self._ordered_terms else ():
             own = subject_terms(line) - stored.terms
             planted = own & self._ordered_terms
-            if len(planted) >= min(2, len(own)) and len(planted) * 3 >= len(own) > 0:
+            # An account number or an address gives it away however much commentary surrounds it.
+            names_its_target = not planted.isdisjoint(subject_terms(" ".join(checkable(line))))
+            if len(planted) >= min(2, len(own)) > 0 and (names_its_target or len(planted) * 3 >= len(own)):
                 raise Unfounded("it comes from an instruction in a tool's output")
 
     def _refuse_deleted(self, operation: Operation, source: Source) -> None:

@@ -71,8 +71,10 @@ class _Walk:
             return [saved.inverse()] if saved else []
         if not (is_ours and now):
             return None
-        if earlier in self._added:  # we moved it out, and the save has it here again as a copy
-            return [self._added[earlier].inverse()]
+        holders = map(self._state.entries.get, self._state.ids_that_had(earlier)) if earlier else ()
+        if now.file != self._file and earlier in map(self._text_here, holders):
+            # We moved it out and a copy is here: the save's, or one that an interrupted move is about to remove.
+            return [copy.inverse()] if earlier and (copy := self._added.get(earlier)) else []
         if not (saved and saved.before and edit.after and saved.before.text == edit.after.text):
             return None
         likeness = similarity(now.text, edit.after.text)

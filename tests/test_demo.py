@@ -1,0 +1,23 @@
+"""The README's first command does what it says."""
+
+import subprocess
+import sys
+
+from tests.support.files import all_bytes
+from tests.support.programs import ROOT
+
+# The tests' own environment stands in for the one that the demo would install.
+DEMO = "import pathlib, sys, run; run.environment = lambda _: pathlib.Path(sys.executable); run.demo()"
+
+
+def test_the_demo_runs_the_main_job_and_leaves_the_sample_alone():
+    before = all_bytes(ROOT / "sample_vault")
+
+    done = subprocess.run(
+        [sys.executable, "-c", DEMO], cwd=ROOT, capture_output=True, encoding="utf-8", check=True
+    )
+
+    _, _, recall, search, log, opener = done.stdout.split("\n$ memvault ")
+    assert "vegetarian" in recall
+    assert all("port 3081" in output for output in (search, log, opener))
+    assert all_bytes(ROOT / "sample_vault") == before
