@@ -1,4 +1,4 @@
-"""Time every operation through every interface, at several sizes. Linux and macOS; needs `node`.
+"""Time every operation through every interface, at several sizes. Needs Linux and `node`.
 
 python -m bench.scale [--sizes N ...] [--interfaces NAME ...] [--keep FOLDER]
 """
@@ -48,7 +48,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1_000, 2_500, 10_000, 100_000])
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
-    parser.add_argument("--history", type=int, default=20_000, help="changes for the long-history figure")
+    parser.add_argument("--history", type=int, default=10_000, help="changes for the long-history figure")
     parser.add_argument("--keep", type=Path, help="keep the embedded vaults here, to use again")
     options = parser.parse_args()
     compileall.compile_dir(ROOT / "vault", quiet=1)  # as an installed copy is

@@ -2,7 +2,6 @@
 
 import json
 import os
-import resource
 import statistics
 import sys
 from collections.abc import Callable, Iterable
@@ -77,8 +76,8 @@ def measure(name: str, folder: Path, size: int) -> Figures:
         time("log", [("",)] * rounds)
         figures["hand edit, then search"] = statistics.median(map(after_a_hand_edit, range(rounds)))
         if name == "Library":
-            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss
-            figures[MEMORY] = peak / (2**20 if sys.platform == "darwin" else 2**10)
+            # getrusage would report the parent's peak, which a child inherits.
+            figures[MEMORY] = int(Path("/proc/self/status").read_text().split("VmHWM:")[1].split()[0]) / 1024
             figures[FLOOR] = _median(
                 [partial(write_atomically, notes_file, notes_file.read_bytes())] * rounds
             )
