@@ -34,7 +34,7 @@ def table_keys(page, heading):
 
 
 def context_for(name):
-    root = click.Context(cli, info_name="memvault", terminal_width=100)
+    root = click.Context(cli, info_name="memvault", terminal_width=100, **cli.context_settings)
     return click.Context(cli.get_command(root, name), root, name)
 
 
