@@ -16,7 +16,7 @@ from vault.recall.match import Progress
 from vault.secrets import find_secrets
 from vault.store.blocks import unix_lines
 from vault.store.entry import PROJECTS, SKILLS
-from vault.store.hermes import hermes_length, hermes_limits
+from vault.store.hermes import hermes_fill
 from vault.store.markdown import decode, hermes_form
 
 if TYPE_CHECKING:
@@ -119,8 +119,8 @@ def _secrets(vault: "Vault") -> Iterator[Check]:
 
 def _hermes(vault: "Vault") -> Iterator[Check]:
     folder = vault.store.folder
-    for name, limit in hermes_limits(vault.folder).items():
-        used = hermes_length(folder, name)
+    for name, fill in hermes_fill(folder).items():
+        used, limit = fill.used, fill.limit
         text = decode(folder.snapshot(name).data or b"")[0] if used else ""
         if unix_lines(text).strip() != hermes_form(text):
             detail = (

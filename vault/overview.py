@@ -1,6 +1,5 @@
 """A vault in numbers."""
 
-import datetime
 import heapq
 from collections import Counter
 from itertools import accumulate
@@ -9,8 +8,8 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from vault.meter import Meter, Spending
-from vault.store.entry import ARCHIVE, SKILLS, Entry
-from vault.store.hermes import hermes_length, hermes_limits
+from vault.store.entry import ARCHIVE, SKILLS, Entry, day_of
+from vault.store.hermes import Fill, hermes_fill
 from vault.store.store import Store
 
 if TYPE_CHECKING:
@@ -18,13 +17,6 @@ if TYPE_CHECKING:
     from vault.learn.sessions import Sessions
 
 _LISTED = 5
-
-
-class Fill(msgspec.Struct, frozen=True):
-    """How full one of Hermes's files is, in characters."""
-
-    used: int
-    limit: int
 
 
 class Fading(msgspec.Struct, frozen=True):
@@ -66,8 +58,7 @@ def gather_stats(store: Store, meter: Meter, learning: "Learning", sessions: "Se
     by_time = Counter(entry.created for entry in entries)
     by_day: Counter[str] = Counter()
     for created in sorted(by_time):
-        by_day[datetime.date.fromtimestamp(min(max(created, 86_400), 2**34)).isoformat()] += by_time[created]
-    limits = hermes_limits(store.folder.root)
+        by_day[day_of(created).isoformat()] += by_time[created]
     return Stats(
         folder=str(store.folder.root),
         entries=len(entries),
@@ -81,7 +72,7 @@ def gather_stats(store: Store, meter: Meter, learning: "Learning", sessions: "Se
         reviews=len(store.reviews()),
         past_turns=sessions.count(),
         queued_turns=learning.queued(),
-        hermes={name: Fill(hermes_length(store.folder, name), limit) for name, limit in limits.items()},
+        hermes=hermes_fill(store.folder),
         model=meter.spent(),
         growth=list(zip(by_day, accumulate(by_day.values()), strict=True)),
         most_used=heapq.nlargest(_LISTED, (entry for entry in entries if entry.hits), key=lambda e: e.hits),

@@ -17,7 +17,7 @@ from vault.osnames import from_os
 from vault.settings import Settings, save_setting
 from vault.store.entry import SKILLS
 from vault.store.folder import SIDECAR, Folder
-from vault.store.hermes import hermes_length, hermes_limits
+from vault.store.hermes import hermes_fill
 from vault.store.sidecar import read_sidecar
 
 
@@ -81,10 +81,7 @@ def adopt(vault: Vault, previous: Path) -> Adoption:
         folder=vault.folder,
         files=Counter(files.label(entry.file) for entry in vault.store.entries()),
         skills=len(vault.store.entries(SKILLS)),
-        hermes_fill={
-            files.label(name): (hermes_length(files, name), limit)
-            for name, limit in hermes_limits(vault.folder).items()
-        },
+        hermes_fill={files.label(name): (fill.used, fill.limit) for name, fill in hermes_fill(files).items()},
     )
     _settle_with_imemory(vault, adoption)
     adoption.hosts_elsewhere = [

@@ -11,7 +11,7 @@ from vault.errors import InvalidInput, UnreadableFile
 from vault.learn.explicit import Wish, wishes_in
 from vault.learn.grounding import Evidence, Source, Unfounded, is_storable
 from vault.learn.proposals import Operation, Proposals, Relabelling
-from vault.learn.question import MAX_LINKS, MAX_OPERATIONS, MAX_SKILLS, SHOWN_CHARS, day_of
+from vault.learn.question import MAX_LINKS, MAX_OPERATIONS, MAX_SKILLS, SHOWN_CHARS
 from vault.learn.reports import Dropped
 from vault.learn.skills import Skill, Skills, skill_name
 from vault.learn.turns import TRANSCRIPT, Turn
@@ -28,7 +28,7 @@ from vault.learn.wording import (
 from vault.secrets import mask
 from vault.settings import Settings
 from vault.store.draft import Draft
-from vault.store.entry import ARCHIVE, MEMORY, USER, Entry
+from vault.store.entry import ARCHIVE, MEMORY, USER, Entry, day_of
 from vault.vetting import vetted
 
 SOURCE = "learn"

@@ -1,6 +1,5 @@
 """What the model is asked about some turns."""
 
-import datetime
 import json
 from collections.abc import Iterator, Sequence
 from pathlib import PurePath
@@ -12,7 +11,7 @@ from vault.learn.turns import Heard, Turn
 from vault.llm import Request
 from vault.recall import prompt
 from vault.recall.prompt import as_data
-from vault.store.entry import PROJECTS, Entry
+from vault.store.entry import PROJECTS, Entry, day_of
 
 MAX_OPERATIONS = 6
 MAX_SKILLS = 2
@@ -60,11 +59,6 @@ Leave memories about other people or things alone. Forget one only if the user s
 - skills: only a procedure of several steps that worked here and will be needed again, with the steps in \
 Markdown. To improve a stored skill, use its name and give its whole new content.
 At most {MAX_OPERATIONS} operations for each turn, and {MAX_SKILLS} skills."""
-
-
-def day_of(seconds: float) -> datetime.date:
-    """The local date, for any clock."""
-    return datetime.date.fromtimestamp(min(max(seconds, 86_400), 2**34))
 
 
 def batches(turns: Sequence[Heard]) -> Iterator[list[Heard]]:

@@ -7,13 +7,12 @@ from typing import NamedTuple
 
 from vault.learn.grounding import Unfounded, is_storable
 from vault.learn.proposals import PLACEHOLDER, id_of, listed_under, text_of, unusable
-from vault.learn.question import day_of
 from vault.learn.wording import Passage, checkable, is_abridged, is_negative, specifics, subject_terms
 from vault.llm import Model, Request
 from vault.meter import Meter
 from vault.recall.prompt import as_data
 from vault.recall.tokens import is_unspaced, terms, words
-from vault.store.entry import Entry, split_date
+from vault.store.entry import Entry, day_of, split_date
 from vault.store.folder import digest_of
 from vault.store.journal import to_json
 

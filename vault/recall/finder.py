@@ -111,8 +111,7 @@ class Finder:
         return Explanation(verdicts, recall.rerank, recall.notes, recall.text, asked_about)
 
     def opener(self, scope: Scope, exclude: Container[str] = ()) -> Opener:
-        """The opener for a scope."""
-        self._store.refresh()
+        """The opener for a scope, as of the store's last refresh."""
         notices = []
         if waiting := len(self._store.reviews()):
             notices.append(

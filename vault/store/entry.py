@@ -71,3 +71,8 @@ def split_date(text: str) -> tuple[datetime.date | None, str]:
         except ValueError:
             pass
     return None, text
+
+
+def day_of(seconds: float) -> datetime.date:
+    """The local date of a stored time, for any clock."""
+    return datetime.date.fromtimestamp(min(max(seconds, 86_400), 2**34))

@@ -3,6 +3,8 @@
 from contextlib import suppress
 from pathlib import Path
 
+import msgspec
+
 from vault.store.entry import MEMORY, OVERFLOW, USER, Entry
 from vault.store.folder import Folder
 from vault.store.markdown import decode, hermes_form
@@ -13,8 +15,19 @@ _SEPARATOR = "\n§\n"
 _LIMITS = {MEMORY: ("memory_char_limit", 2200), USER: ("user_char_limit", 1375)}
 
 
-def hermes_limits(folder: Path) -> dict[str, int]:
-    """Hermes's limit in characters for each of its two files; empty if the folder is not shared with it."""
+class Fill(msgspec.Struct, frozen=True):
+    """How full one of Hermes's files is, in characters."""
+
+    used: int
+    limit: int
+
+
+def hermes_fill(folder: Folder) -> dict[str, Fill]:
+    """How full each of Hermes's two files is; empty if the folder is not shared with it."""
+    return {name: Fill(_length(folder, name), limit) for name, limit in _limits(folder.root).items()}
+
+
+def _limits(folder: Path) -> dict[str, int]:
     for candidate in (folder, folder.resolve()):
         home = candidate.parent
         if candidate.name == "memories" and any(
@@ -25,7 +38,7 @@ def hermes_limits(folder: Path) -> dict[str, int]:
     return {}
 
 
-def hermes_length(folder: Folder, name: str) -> int:
+def _length(folder: Folder, name: str) -> int:
     """A file's length as Hermes counts it; 0 if it can't be read, which a write then reports."""
     with suppress(ValueError):
         return len(hermes_form(decode(folder.snapshot(name).data or b"")[0]))
@@ -36,10 +49,10 @@ class HermesRoom:
     """Tracks how full Hermes's files get as the edits of one change are made."""
 
     def __init__(self, folder: Folder) -> None:
-        self.limits = hermes_limits(folder.root)
+        fills = hermes_fill(folder)
+        self.limits = {name: fill.limit for name, fill in fills.items()}
         # Counting a separator after every entry, the last included, makes each entry cost the same.
-        lengths = {name: hermes_length(folder, name) for name in self.limits}
-        self._used = {name: length and length + len(_SEPARATOR) for name, length in lengths.items()}
+        self._used = {name: fill.used and fill.used + len(_SEPARATOR) for name, fill in fills.items()}
 
     def place(self, before: Entry | None, after: Entry | None) -> str:
         """Count an edit, and name the file for `after`: its own, or the overflow if it doesn't fit."""

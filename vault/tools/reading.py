@@ -1,6 +1,5 @@
 """The tools that only look."""
 
-import datetime
 from collections import Counter
 from itertools import islice
 from typing import TYPE_CHECKING
@@ -11,7 +10,7 @@ from msgspec.structs import replace
 from vault.recall.prompt import as_data
 from vault.recall.scope import Scope
 from vault.recall.selection import excerpt
-from vault.store.entry import ARCHIVE, MEMORY, PROJECTS, USER
+from vault.store.entry import ARCHIVE, MEMORY, PROJECTS, USER, day_of
 from vault.store.workspace import covering
 from vault.tools import arguments
 from vault.tools.caller import Caller
@@ -59,7 +58,7 @@ def get(caller: Caller, given: arguments.Get) -> Result:
     linked = [
         other.id for other in map(caller.vault.store.get, entry.links) if other and caller.can_see(other)
     ]
-    more = [f"updated {_day(entry.updated)}", f"recalled {entry.hits} times"]
+    more = [f"updated {day_of(entry.updated)}", f"recalled {entry.hits} times"]
     more += [f"linked to {', '.join(linked)}" if linked else "", entry.context]
     disputes = caller.vault.finder.disputes()
     part = described(entry, text[given.offset : end], disputes, "; ".join(filter(None, more)))
@@ -124,11 +123,7 @@ def _may_read(caller: Caller, turn: "Turn | Session") -> bool:
 
 def _turn_text(turn: "Turn", query: str) -> str:
     user, assistant = (excerpt(as_data(t), query, PREVIEW_CHARS // 2) for t in (turn.user, turn.assistant))
-    return as_data(f"Session {turn.session[:100]}, {_day(turn.time)}\nUser: {user}\nAssistant: {assistant}")
-
-
-def _day(seconds: float) -> str:
-    return datetime.date.fromtimestamp(min(max(seconds, 86_400), 2**34)).isoformat()
+    return as_data(f"Session {turn.session[:100]}, {day_of(turn.time)}\nUser: {user}\nAssistant: {assistant}")
 
 
 def _with_problems(caller: Caller, message: str) -> str:
