@@ -3,7 +3,7 @@
 import re
 import sqlite3
 
-from vault.recall.tokens import terms
+from vault.text.tokens import terms
 
 
 class Fts5:

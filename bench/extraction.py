@@ -15,8 +15,8 @@ import msgspec
 
 from bench.tables import print_table
 from vault import Model, Settings, Vault, load_settings
-from vault.store.change import Author
-from vault.store.entry import MEMORY, USER
+from vault.entries.change import Author
+from vault.entries.location import MEMORY, USER
 
 
 class Fact(msgspec.Struct, forbid_unknown_fields=True):

@@ -17,10 +17,10 @@ from bench.chart import bar_chart
 from bench.sets import Sample, load_off_topic, load_sets, write_memory
 from bench.tables import print_table
 from vault import Vault
-from vault.recall.ranking import WEIGHTS
-from vault.recall.selection import Hit
-from vault.recall.tokens import terms
+from vault.recall.inject.selection import Hit
+from vault.recall.rank.ranking import WEIGHTS
 from vault.settings import Settings, load_settings
+from vault.text.tokens import terms
 
 Find = Callable[[Vault, str], Sequence[Hit]]
 DEFAULT, NO_MODEL, BM25 = "memvault", "memvault, no model", "BM25 (SQLite FTS5)"
@@ -53,9 +53,9 @@ def open_cases(sets: dict[str, list[Sample]], settings: Settings, stack: ExitSta
             write_memory(folder, [note.written for note in sample.entries])
             vault = stack.enter_context(Vault(folder, settings=settings))
             # One copy of the model for all the vaults.
-            embedder = vault.finder.embedder = embedder or vault.finder.embedder
+            embedder = vault.retriever.embedder = embedder or vault.retriever.embedder
             vault.warm()
-            if limitation := vault.finder.limitation():
+            if limitation := vault.retriever.limitation():
                 raise SystemExit(limitation)
             labels = {entry.id: note.id for entry, note in zip(vault.entries(), sample.entries, strict=True)}
             cases[name].append(Case(sample, vault, labels))

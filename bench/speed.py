@@ -18,9 +18,9 @@ from bench.peers.install import BASIC_MEMORY, MEM0, QUIET, lend_model
 from bench.peers.protocol import JOB_FILE, Figures, Job
 from bench.sets import load_sets
 from bench.tables import print_table
-from vault.recall.download import hub_cache
-from vault.recall.embedder import Embedder
-from vault.recall.index import Index
+from vault.recall.embed.download import hub_cache
+from vault.recall.embed.embedder import Embedder
+from vault.recall.search_index import Index
 from vault.settings import Settings
 
 _ROOT = Path(__file__).parents[1]

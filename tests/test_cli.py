@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.files import Hermes, retype, save, texts
 from tests.support.programs import MEMVAULT, eventually, memvault, on_path
-from vault.learn.turns import Turn
+from vault.learn.capture.turns import Turn
 
 VIM = "-Nu NONE -i NONE -es --cmd 'set encoding=utf-8'"
 

@@ -11,7 +11,8 @@ from hypothesis import strategies as st
 
 from tests.support.scripted_model import Raw, ScriptedModel, completion
 from vault import ModelError, ModelTimeout, Reply, Request
-from vault.llm import HttpModel, first_json_object
+from vault.llm.client import HttpModel
+from vault.llm.replies import first_json_object
 
 KEY = "plain-words-key"
 
@@ -33,7 +34,7 @@ def model(llm):
 @pytest.fixture
 def pauses(monkeypatch):
     slept = []
-    monkeypatch.setattr("vault.llm.sleep", slept.append)
+    monkeypatch.setattr("vault.llm.client.sleep", slept.append)
     return slept
 
 

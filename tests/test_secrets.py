@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.files import save
 from vault import InvalidInput
-from vault.secrets import MASK, mask
+from vault.text.secrets import MASK, mask
 
 KEY = "sk-" + "madeUp1234" * 3
 PEM = "-----BEGIN OPENSSH PRIVATE" + " KEY-----\nbWFkZSB1cA\n-----END OPENSSH PRIVATE KEY-----"

@@ -7,7 +7,7 @@ import pytest
 
 from tests.support.files import texts
 from tests.support.programs import ROOT
-from vault.plain import plain
+from vault.json_data import to_data
 
 VERSION_1 = ROOT / "tests" / "fixtures" / "version-1"
 WRITTEN_AT = 1_798_800_000  # past turns expire, so the clock stays near the fixture's
@@ -42,7 +42,7 @@ def test_version_1_opens_with_everything_that_it_held(stored, open_vault):
 
     for part, expected in json.loads((VERSION_1 / "expected.json").read_bytes()).items():
         assert expected, part
-        assert holds(plain(found[part]), expected), part
+        assert holds(to_data(found[part]), expected), part
     assert vault.problems() == []
 
 

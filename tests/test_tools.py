@@ -7,7 +7,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vault import Settings, tools
-from vault.recall.prompt import TAG
+from vault.text.fence import TAG
 from vault.tools.result import MAX_CHARS
 
 SECRET = "sk-proj-" + "a1B2c3D4e5F6g7H8i9J0" * 2

@@ -5,6 +5,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from vault.core import Vault
+    from vault.entries.change import Change, Edit, Review
+    from vault.entries.entry import Entry
     from vault.errors import (
         Conflict,
         InvalidInput,
@@ -15,11 +17,9 @@ if TYPE_CHECKING:
         VaultError,
         WriteFailed,
     )
-    from vault.llm import Model, Reply, Request
-    from vault.recall.selection import Hit, Recall
+    from vault.llm.model import Model, Reply, Request
+    from vault.recall.inject.selection import Hit, Recall
     from vault.settings import Settings, load_settings
-    from vault.store.change import Change, Edit, Review
-    from vault.store.entry import Entry
 
 __all__ = [
     "Change",
@@ -44,7 +44,15 @@ __all__ = [
     "load_settings",
 ]
 
-_HOMES = ("errors", "settings", "llm", "store.entry", "store.change", "recall.selection", "core")
+_HOMES = (
+    "errors",
+    "settings",
+    "llm.model",
+    "entries.entry",
+    "entries.change",
+    "recall.inject.selection",
+    "core",
+)
 
 
 def __getattr__(name: str) -> object:

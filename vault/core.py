@@ -7,27 +7,29 @@ from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from vault.entries.change import HERMES, Author, Change, Review
+from vault.entries.entry import Entry
+from vault.entries.file_names import file_name
+from vault.entries.location import MEMORY, PROJECTS, SKILLS
+from vault.entries.scope import Scope
+from vault.entries.validation import validated
 from vault.errors import Conflict, InvalidInput, NotFound
-from vault.llm import HttpModel, Model
-from vault.meter import Meter
-from vault.recall.finder import Explanation, Finder
+from vault.llm.client import HttpModel
+from vault.llm.meter import Meter
+from vault.llm.model import Model
+from vault.projects.matching import covering
+from vault.recall.inject.opener import Opener
+from vault.recall.inject.selection import Hit, Recall
 from vault.recall.match import Mode, Progress
-from vault.recall.opener import Opener
-from vault.recall.scope import Scope
-from vault.recall.selection import Hit, Recall
+from vault.recall.retriever import Explanation, Retriever
 from vault.settings import Settings, load_settings
-from vault.store.change import HERMES, Author, Change, Review
-from vault.store.entry import MEMORY, PROJECTS, SKILLS, Entry
-from vault.store.folder import file_name
 from vault.store.store import Store
-from vault.store.workspace import covering
-from vault.vetting import vetted
 
 if TYPE_CHECKING:
+    from vault.learn.capture.sessions import Sessions
     from vault.learn.learning import Learning
-    from vault.learn.sessions import Sessions
-    from vault.learn.skills import Skills
-    from vault.overview import Stats
+    from vault.learn.skills.skills import Skills
+    from vault.stats import Stats
     from vault.store.watcher import Watcher
 
 Folder = str | os.PathLike[str]
@@ -62,7 +64,7 @@ class Vault:
         self.author = Author(source)
         self.store = Store(self.folder, lock_timeout=settings.lock_timeout, clock=clock)
         self.meter = Meter(self.store.folder.private, clock)
-        self.finder = Finder(self.store, settings, self.meter)
+        self.retriever = Retriever(self.store, settings, self.meter)
         self._on_problem = on_problem or _log_warning
         self._reported: list[str] = []
         self._closed = False
@@ -80,7 +82,7 @@ class Vault:
             self._closed = True
             if "sessions" in self.__dict__:
                 self.sessions.close()
-            self.finder.close()
+            self.retriever.close()
             self._endpoint.close()
             self.store.close()
 
@@ -141,7 +143,7 @@ class Vault:
 
     def stats(self) -> "Stats":
         """How large the vault is, how it is used, and what it has cost."""
-        from vault.overview import gather_stats
+        from vault.stats import gather_stats
 
         self.refresh()
         return gather_stats(self.store, self.meter, self.learning, self.sessions)
@@ -164,7 +166,7 @@ class Vault:
 
         An entry that has the same key, or already says exactly this, is updated instead.
         """
-        fields = vetted(
+        fields = validated(
             self.settings, text=text, importance=importance, tags=tags, title=title, key=key, pinned=pinned
         )
         with self.store.change(self.author) as draft:
@@ -191,7 +193,7 @@ class Vault:
         """Change what is given; `file` moves the entry. Raises `Conflict` unless its text is still `expect`."""
         with self.store.change(self.author) as draft:
             entry = self._expecting(entry_id, expect)
-            fields = vetted(
+            fields = validated(
                 self.settings, entry, text=text, importance=importance, tags=tags, title=title, pinned=pinned
             )
             if pinned:  # or a model could forget what a person chose to keep in view
@@ -238,7 +240,7 @@ class Vault:
 
     def warm(self, progress: Progress | None = None) -> None:
         """Return once the indexes, embeddings included, are ready, or the model proved unavailable."""
-        self.finder.index().warm(progress)
+        self.retriever.index().warm(progress)
 
     def scope(self, workspace: Folder | None = None, session: str = "") -> Scope:
         """What a session in a folder can see."""
@@ -264,7 +266,7 @@ class Vault:
         self.refresh()
         projects = None if everywhere or file else self.scope(workspace).projects
         scope = Scope(projects=projects, file=self._file(file), tag=tag, owner=owner, archived=archived)
-        return self.finder.search(query, limit, scope, mode)
+        return self.retriever.search(query, limit, scope, mode)
 
     def recall(
         self,
@@ -277,14 +279,14 @@ class Vault:
     ) -> Recall:
         """The hits worth injecting for a message, often none, less the ids in `exclude`. It counts hits."""
         self.refresh()
-        recall = self.finder.recall(query, self.scope(workspace, session), model or self.model, exclude)
+        recall = self.retriever.recall(query, self.scope(workspace, session), model or self.model, exclude)
         self.store.count_use([hit.entry for hit in recall], hits=1)
         return recall
 
     def why(self, query: str, entry_id: str = "", *, workspace: Folder | None = None) -> Explanation:
         """Each stage of a recall, and what became of a named entry. It counts no hits."""
         self.refresh()
-        return self.finder.explain(
+        return self.retriever.explain(
             query, self.scope(workspace), self.model, self.get(entry_id) if entry_id else None
         )
 
@@ -302,7 +304,7 @@ class Vault:
     ) -> Opener:
         """The opener with what is in it and what was left out. Unless it is a `preview`, this counts as use."""
         self.refresh()
-        opener = self.finder.opener(self.scope(workspace, session), exclude)
+        opener = self.retriever.opener(self.scope(workspace, session), exclude)
         if not preview:
             self.store.count_use(opener.entries, hits=0)
         return opener
@@ -312,23 +314,23 @@ class Vault:
     @cached_property
     def learning(self) -> "Learning":
         """Learning from conversations, and consolidation."""
-        from vault.learn.extraction import Parts
+        from vault.learn.extract.extraction import Parts
         from vault.learn.learning import Learning
 
-        parts = Parts(self.store, self.finder, self.meter, self.settings, self.scope)
+        parts = Parts(self.store, self.retriever, self.meter, self.settings, self.scope)
         return Learning(parts, self.sessions, lambda: self.model, self.workspace)
 
     @cached_property
     def sessions(self) -> "Sessions":
         """The turns of past sessions."""
-        from vault.learn.sessions import Sessions
+        from vault.learn.capture.sessions import Sessions
 
-        return Sessions(self.store, self.finder, self.settings)
+        return Sessions(self.store, self.retriever, self.settings)
 
     @property
     def skills(self) -> "Skills":
         """The procedures in `skills.json`."""
-        from vault.learn.skills import Skills
+        from vault.learn.skills.skills import Skills
 
         return Skills(self.store, self.author)
 
@@ -381,7 +383,7 @@ class Vault:
 
     def _purge(self, ids: Collection[str]) -> None:
         self.sessions.erase(self.store.purge(self.author, ids))
-        self.finder.index().erase()
+        self.retriever.index().erase()
 
 
 def _absolute(folder: Folder) -> Path:

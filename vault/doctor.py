@@ -9,15 +9,16 @@ from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
+from vault.entries.location import PROJECTS, SKILLS
 from vault.errors import ModelError
-from vault.llm import Request, first_json_object
-from vault.osnames import to_os
+from vault.llm.model import Request
+from vault.llm.replies import first_json_object
 from vault.recall.match import Progress
-from vault.secrets import find_secrets
-from vault.store.blocks import unix_lines
-from vault.store.entry import PROJECTS, SKILLS
-from vault.store.hermes import hermes_fill
-from vault.store.markdown import decode, hermes_form
+from vault.store.disk.hermes_limits import hermes_fill
+from vault.store.format.markdown import decode, hermes_form
+from vault.system.os_names import to_os
+from vault.text.lines import unix_lines
+from vault.text.secrets import find_secrets
 
 if TYPE_CHECKING:
     from vault.core import Vault
@@ -139,11 +140,11 @@ def _embeddings(vault: "Vault", progress: Progress | None) -> Iterator[Check]:
     if not vault.settings.embeddings:
         yield Check("ok", "embeddings", "switched off; search is by keyword")
         return
-    from vault.recall.download import ModelSource
+    from vault.recall.embed.download import ModelSource
 
     ModelSource(vault.settings.embedding_model).forget_failure()
     vault.warm(progress)
-    limitation = vault.finder.limitation()
+    limitation = vault.retriever.limitation()
     yield Check("warn" if limitation else "ok", "embeddings", limitation or vault.settings.embedding_model)
 
 

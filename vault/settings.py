@@ -80,7 +80,7 @@ def save_setting(key: str, value: str) -> None:
     """Set one key in the settings file, keeping the user's other keys and comments."""
     import tomlkit
 
-    from vault.atomic import write_atomically
+    from vault.system.atomic import write_atomically
 
     path = settings_path()
     _read(path)  # names the file if it can't be parsed

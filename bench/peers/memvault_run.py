@@ -32,7 +32,7 @@ def load(job: Job) -> Figures:
     with opened[0] as vault:
         searchable += seconds(partial(vault.search, job.queries[0]))
         embedded = searchable + seconds(vault.warm)
-        if limitation := vault.finder.limitation():
+        if limitation := vault.retriever.limitation():
             raise SystemExit(limitation)
     return {"searchable": searchable, "loaded": embedded}
 
@@ -50,9 +50,9 @@ def floors(job: Job) -> Figures:
     """The keyword stage and a keyword search, each in a vault that has not met the queries, and the floors."""
     from vault.recall.arrays import highest
     from vault.recall.cache import CacheFolder
-    from vault.recall.corpus import Corpus
-    from vault.recall.keywords import Keywords
-    from vault.recall.table import TermTable
+    from vault.recall.index.corpus import Corpus
+    from vault.recall.index.keywords import Keywords
+    from vault.recall.index.term_table import TermTable
 
     with Vault(_FOLDER) as vault:
         corpus, _ = Corpus.empty(TermTable.load(CacheFolder(None))).followed_by(vault.entries())
@@ -60,7 +60,7 @@ def floors(job: Job) -> Figures:
             "stage": median_search(lambda query: highest(Keywords(corpus, query).scores, LIMIT), job.queries),
             "keyword": median_search(partial(vault.search, mode="keyword"), job.queries),
         }
-        model = vault.finder.embedder and vault.finder.embedder.load()
+        model = vault.retriever.embedder and vault.retriever.embedder.load()
     if not model:
         raise SystemExit("The embedding model is missing.")
     fts5, words = Fts5(job.texts), {query: telling_words(query) for query in job.queries}
@@ -81,7 +81,7 @@ def _search_after_save(vault: Vault, job: Job, number: int) -> float:
     write_memory(_FOLDER, [*job.texts[:middle], text, *job.texts[middle:]])
     found: list[str] = []
     taken = seconds(lambda: found.extend(hit.entry.text for hit in vault.search(word)))
-    if text not in found or vault.finder.limitation():
+    if text not in found or vault.retriever.limitation():
         raise SystemExit("The search after a save missed the new entry.")
     return taken
 

@@ -12,9 +12,9 @@ from bench.peers.protocol import Figures, new_fact, seconds
 from bench.prose import notes, questions
 from bench.scale.interfaces import INTERFACES
 from vault import Settings, Vault
-from vault.atomic import write_atomically
-from vault.learn.turns import Turn
-from vault.store.identity import text_digest
+from vault.learn.capture.turns import Turn
+from vault.system.atomic import write_atomically
+from vault.text.digest import text_digest
 
 FLOOR = "floor: replace MEMORY.md durably"
 MEMORY = "peak memory"

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from bench.soak import actors
 from bench.soak.audit import faults, restore_everything
-from bench.soak.ledger import Ledger
+from bench.soak.ledger import LearningDatabase
 from bench.tables import print_table
 from run import ROOT, environment
 from vault import Vault
@@ -42,7 +42,7 @@ def soak(
         "filelock",
         "frontmatter",
         "rapidfuzz.process",
-        "vault.recall.index",
+        "vault.recall.search_index",
         "vault.learn.learning",
     ):
         import_module(module)
@@ -79,7 +79,7 @@ def soak(
     if hermes.wait() or editor.exitcode:
         found.append(("crashes", "Hermes or the editor failed"))
 
-    ledgers = {path.stem: Ledger(path) for path in scratch.glob("*.ledger")}
+    ledgers = {path.stem: LearningDatabase(path) for path in scratch.glob("*.ledger")}
     with Vault(folder, settings=actors.SETTINGS) as vault:
         vault.store.fold_in()  # any write finishes what the last killed writer left half done
         counts = {

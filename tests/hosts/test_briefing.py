@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.hosts.helpers import QUESTION, STAGING
 from vault import Settings, tools
-from vault.hosts.briefing import Briefing
-from vault.hosts.shown import Shown
-from vault.recall.prompt import TAG
+from vault.hosts.runtime.briefing import Briefing
+from vault.hosts.runtime.shown import Shown
+from vault.text.fence import TAG
 
 
 class Conversation:

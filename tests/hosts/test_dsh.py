@@ -21,7 +21,9 @@ posix_only = pytest.mark.skipif(os.name == "nt", reason="needs ps and signals")
 
 PROFILE = "Is called Ingrid and writes {{x}} in templates"
 # Together these fill the opener, so that any other note has to be recalled.
-FILLER = [f"Ledger {number} of the archive is bound in {'plain grey cloth, ' * 5}" for number in range(4)]
+FILLER = [
+    f"LearningDatabase {number} of the archive is bound in {'plain grey cloth, ' * 5}" for number in range(4)
+]
 NEIGHBOUR = """
 export const inject = ['memvault', 'tools']
 export function apply(ctx) {
@@ -92,7 +94,7 @@ def test_a_fact_said_in_one_session_is_in_the_next_sessions_first_request(runnin
     borrowed = next(sent for sent in dsh.model.other_requests if "peanuts" in sent.text)
     assert borrowed.headers["x-api-key"] == KEY
     assert (borrowed.body["temperature"], borrowed.body["thinking"]) == (0, {"type": "disabled"})
-    assert "Ledger" not in json.dumps(json.loads(borrowed.text)["turns"])
+    assert "LearningDatabase" not in json.dumps(json.loads(borrowed.text)["turns"])
     assert json.loads(dsh.memvault("stats", "--json"))["model"]["learn"]["output_tokens"] >= 7
 
 

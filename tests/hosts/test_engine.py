@@ -7,10 +7,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vault.hosts.channel import MAX_LINE_BYTES
+from vault.entries.change import Author
 from vault.hosts.engine import PROTOCOL
-from vault.hosts.wiring import command
-from vault.store.change import Author
+from vault.hosts.runtime.channel import MAX_LINE_BYTES
+from vault.system.processes import module_command
 
 METHODS = ["step", "capture", "learn", "tool", "skills", "hermes_wrote", "start", "nonsense"]
 FIELDS = [
@@ -59,7 +59,7 @@ class Engine:
 @pytest.fixture
 def engine():
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
-    with subprocess.Popen(command("vault.hosts.engine"), **pipes) as process:
+    with subprocess.Popen(module_command("vault.hosts.engine"), **pipes) as process:
         yield Engine(process)
         process.stdin.close()
         assert process.wait(60) == 0

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from tests.support.programs import memvault
 from vault import UnreadableFile
 from vault.hosts import dsh, registry
-from vault.hosts.config_file import ConfigFile
+from vault.hosts.install.config_file import ConfigFile
 
 FILES = {
     "dsh": ".dsh/cordis.patch.yml",

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from tests.support.files import all_bytes, save, texts
 from tests.support.programs import memvault
+from vault.entries.change import Author
 from vault.errors import InvalidInput, UnreadableFile
 from vault.importers import backup
-from vault.learn.turns import Turn
-from vault.store.change import Author
+from vault.learn.capture.turns import Turn
 
 
 @pytest.fixture

@@ -192,6 +192,6 @@ def test_memories_beside_a_chat_come_without_it(vault, tmp_path):
     store = {"messages": CHAT, "memories": [{"role": "user", "content": "Is tall", "tags": ["body"]}]}
     (tmp_path / "store.json").write_text(json.dumps(store))
 
-    [haul] = read_sources(vault, [tmp_path / "store.json"])
+    [batch] = read_sources(vault, [tmp_path / "store.json"])
 
-    assert [item.text for item in haul.items] == ["Is tall"]
+    assert [item.text for item in batch.items] == ["Is tall"]

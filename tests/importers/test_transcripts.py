@@ -13,7 +13,7 @@ from tests.support.files import Hermes, all_bytes, texts
 from tests.support.programs import memvault
 from vault.errors import UnreadableFile
 from vault.importers import merge
-from vault.learn.turns import Turn
+from vault.learn.capture.turns import Turn
 
 HERMES_SESSIONS = """
 from pathlib import Path

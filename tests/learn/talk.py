@@ -2,7 +2,7 @@
 
 import json
 
-from vault.store.change import Author
+from vault.entries.change import Author
 
 DAY = 86_400
 NOTHING = {"operations": []}

@@ -5,8 +5,8 @@ import pytest
 from tests.learn.talk import DAY, asked, learned, reasons
 from tests.support.files import all_bytes, retype, save, texts
 from vault import load_settings
-from vault.learn.consolidation import MAX_CALLS, PAIRS_A_CALL
-from vault.store.change import Author
+from vault.entries.change import Author
+from vault.learn.consolidate.consolidation import MAX_CALLS, PAIRS_A_CALL
 
 SHORT, LONG = "Staging listens on port 3080", "Staging listens on port 3080 behind nginx"
 TLS = "Staging listens on port 3080 with TLS"

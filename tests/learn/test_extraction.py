@@ -9,7 +9,7 @@ from tests.learn.talk import DAY, NOTHING, add, asked, drain, learned, reasons, 
 from tests.support.files import all_bytes, retype, save, texts
 from tests.support.scripted_model import completion
 from vault import load_settings
-from vault.secrets import MASK
+from vault.text.secrets import MASK
 
 KEY = "sk-madeUp4Tests9Zr7Lm2Vb8Nc1"
 TEA = add("Drinks green tea", "I drink green tea")

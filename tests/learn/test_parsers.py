@@ -9,11 +9,11 @@ from hypothesis import strategies as st
 
 from tests.learn.talk import add, drain, learned, reply, turn
 from vault import InvalidInput, ModelError, Reply
-from vault.learn.explicit import wishes_in
-from vault.learn.proposals import read_proposals
-from vault.learn.question import CALL_CHARS, calls_for
-from vault.learn.turns import Heard, Turn, hear, messages_in
-from vault.learn.wording import find_quote
+from vault.learn.capture.turns import Heard, Turn, hear, messages_in
+from vault.learn.compare import find_quote
+from vault.learn.extract.prompt import CALL_CHARS, calls_for
+from vault.learn.extract.proposals import read_proposals
+from vault.learn.extract.requests import wishes_in
 
 ANY_TEXT = st.text(st.characters(exclude_categories=()), max_size=30)
 ANY_JSON = st.recursive(

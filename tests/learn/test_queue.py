@@ -13,7 +13,7 @@ from tests.support.files import all_bytes, bound_by_modes, texts
 from tests.support.programs import MEMVAULT, eventually
 from tests.support.scripted_model import Raw, completion
 from vault import InvalidInput, UnreadableFile, WriteFailed, load_settings
-from vault.learn import queue
+from vault.learn.capture import queue
 
 TEA = add("Drinks green tea", "I drink green tea")
 

@@ -5,8 +5,8 @@ import pytest
 from tests.learn.talk import DAY, add, drain, reply, teach, turn
 from tests.support.files import all_bytes, texts
 from vault import load_settings
-from vault.learn import sessions
-from vault.learn.sessions import Turn
+from vault.learn.capture import sessions
+from vault.learn.capture.sessions import Turn
 
 HIDING = "The spare key is under the quokka statue"
 

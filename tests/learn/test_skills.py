@@ -12,7 +12,7 @@ from tests.learn.talk import add, asked, reasons, teach, turn
 from tests.support.files import retype, texts
 from tests.support.programs import in_environment
 from vault import Conflict, InvalidInput, NotFound, UnreadableFile
-from vault.learn.skills import skill_name
+from vault.learn.skills.skills import skill_name
 
 STEPS = "1. Run make changelog\n2. Run make publish"
 RELEASE = {"name": "Cut a Release", "description": "Publish a release", "content": STEPS}

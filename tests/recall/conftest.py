@@ -2,8 +2,8 @@
 
 import pytest
 
-from vault.recall.embedder import Embedder
-from vault.recall.index import Index
+from vault.recall.embed.embedder import Embedder
+from vault.recall.search_index import Index
 from vault.settings import Settings
 
 

@@ -7,8 +7,8 @@ import msgspec
 import pytest
 
 from tests.support.notes import crowd, entries, entry, first
-from vault.recall import table
-from vault.recall.index import Index
+from vault.recall.index import term_table
+from vault.recall.search_index import Index
 
 # Enough for the terms to be worth caching.
 MANY = [*entries(), *crowd(110)]
@@ -40,7 +40,7 @@ def test_a_cached_index_answers_the_same_without_reading_or_embedding(
 ):
     expected = index_of(MANY, embedder).search("paddling a crate", limit=20)
     embedded.clear()
-    monkeypatch.setattr(table, "count_terms", lambda text: pytest.fail(f"read {text} again"))
+    monkeypatch.setattr(term_table, "count_terms", lambda text: pytest.fail(f"read {text} again"))
 
     found = index_of(MANY, embedder, cache).search("paddling a crate", limit=20)
 

@@ -8,8 +8,8 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 
 from tests.support.notes import entry, ids
-from vault.recall.dates import without_days, written_dates
-from vault.recall.traits import trait_readings
+from vault.recall.index.dates import without_days, written_dates
+from vault.recall.index.traits import trait_readings
 
 PROFILE = [
     "My name is Ada Okoye",

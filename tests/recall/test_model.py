@@ -13,15 +13,15 @@ import pytest
 
 from tests.support.notes import entries, first
 from tests.support.programs import eventually
-from vault.recall.download import RETRY_SECONDS, ModelSource
-from vault.recall.embedder import Embedder
+from vault.recall.embed.download import RETRY_SECONDS, ModelSource
+from vault.recall.embed.embedder import Embedder
 
 NAME = "example/tiny"
 ONE_SEARCH = """
 import sys
-from vault.recall.embedder import Embedder
-from vault.recall.index import Index
-from vault.store.entry import Entry
+from vault.recall.embed.embedder import Embedder
+from vault.recall.search_index import Index
+from vault.entries.entry import Entry
 index = Index(None, Embedder(sys.argv[1]))
 index.sync([Entry(id=str(n), text=f"Owns {n} canoes. " * 9, file="MEMORY") for n in range(int(sys.argv[2]))])
 print(len(index.search("canoe", limit=1)), index.status().reason, "huggingface_hub" in sys.modules)

@@ -8,9 +8,9 @@ from hypothesis import strategies as st
 
 from tests.support.files import save
 from vault import Entry
-from vault.recall.opener import compose_opener
-from vault.recall.prompt import without_memory
-from vault.store.change import Author
+from vault.entries.change import Author
+from vault.recall.inject.opener import compose_opener
+from vault.text.fence import without_memory
 
 
 def test_a_crowded_opener_holds_whole_entries_and_says_what_it_left_out(folder, vault):

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.notes import NOTES, crowd, entries, entry, first, ids
 from vault.errors import NotFound
-from vault.recall.index import Index
+from vault.recall.search_index import Index
 
 FOUND_BY_WORDS = [
     ("3080", "port"),

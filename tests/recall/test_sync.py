@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from tests.support.notes import NOTES, crowd, entries, entry, first, ids
-from vault.recall import table
-from vault.recall.index import Index
+from vault.recall.index import term_table
+from vault.recall.search_index import Index
 
 POOL = entries({**NOTES, "twin": NOTES["canoe"], "asks": "(2025-02-03) Staged the canoes?", "bare": "..."})
 QUERIES = ("stagign canoe", "written in pg-east", "部署绿茶", "elastic in February", "the")
@@ -43,8 +43,8 @@ def test_an_edit_reads_and_embeds_one_entry(index_of, embedder, embedded, monkey
     index = index_of(notes, embedder)
     index.warm()
     embedded.clear()
-    read, count_terms = [], table.count_terms
-    monkeypatch.setattr(table, "count_terms", lambda text: read.append(text) or count_terms(text))
+    read, count_terms = [], term_table.count_terms
+    monkeypatch.setattr(term_table, "count_terms", lambda text: read.append(text) or count_terms(text))
 
     index.sync([replace(notes[-1], hits=3), entry("new", "Plays the bassoon"), *notes[1:-1]])
 

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vault.recall.tokens import terms
+from vault.text.tokens import terms
 
 
 @pytest.mark.parametrize(

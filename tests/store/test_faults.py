@@ -14,7 +14,8 @@ from filelock import FileLock
 
 from tests.support.files import all_bytes, bound_by_modes, retype, save, texts
 from vault import Conflict, Settings, WriteFailed
-from vault.store import commit, swap
+from vault.store.disk import swap
+from vault.store.write import commit
 
 
 def in_child(folder, code):
@@ -137,7 +138,7 @@ def test_a_busy_file_is_retried_as_on_windows(failures, folder, vault, monkeypat
 
     def busy(source, target):
         if target.name == "MEMORY.md" and next(attempts) < failures:
-            raise PermissionError(errno.EACCES, "Access is denied")
+            raise PermissionError(errno.EACCES, "Locking is denied")
         return real(source, target)
 
     monkeypatch.setattr(swap, "_rename_with", lambda *_: False)
@@ -146,7 +147,7 @@ def test_a_busy_file_is_retried_as_on_windows(failures, folder, vault, monkeypat
     if failures == 2:
         vault.add("second")
     else:
-        with pytest.raises(WriteFailed, match="Access is denied"):
+        with pytest.raises(WriteFailed, match="Locking is denied"):
             vault.add("second")
     assert texts(vault) == ["first", "second"][: 2 if failures == 2 else 1]
     assert list(folder.glob(".*.tmp")) == []
@@ -159,7 +160,7 @@ def test_a_save_while_a_busy_file_is_retried_stands(folder, vault, monkeypatch):
     def saving(*_):
         monkeypatch.setattr(Path, "replace", real)
         save(folder / "MEMORY.md", "port 81")
-        raise PermissionError(errno.EACCES, "Access is denied")
+        raise PermissionError(errno.EACCES, "Locking is denied")
 
     monkeypatch.setattr(swap, "_rename_with", lambda *_: False)
     monkeypatch.setattr(Path, "replace", saving)

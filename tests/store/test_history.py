@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.files import all_bytes, retype, save, texts
 from vault import Conflict, InvalidInput, NotFound
-from vault.store.change import Author, Edit
+from vault.entries.change import Author, Edit
 
 MODEL = Author("learn", "auto", "session-1")
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.files import ids, retype, save, texts
 from vault import Conflict
-from vault.store.change import Author
+from vault.entries.change import Author
 
 MODEL = Author("learn", "auto")
 

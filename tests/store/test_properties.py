@@ -11,10 +11,11 @@ from hypothesis import strategies as st
 
 from tests.support.files import ids, save, texts
 from vault import InvalidInput, Settings, Vault
-from vault.store import markdown, reader
-from vault.store.outline import Insertion
-from vault.store.sidecar import read_sidecar
-from vault.store.skillfile import parse_skills
+from vault.store.format import markdown
+from vault.store.format.outline import Insertion
+from vault.store.format.sidecar import read_sidecar
+from vault.store.format.skills_json import parse_skills
+from vault.store.reconcile import reader
 
 PIECES = [
     "a",

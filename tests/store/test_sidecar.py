@@ -11,7 +11,7 @@ import pytest
 
 from tests.support.files import all_bytes, retype, save, texts
 from vault import UnreadableFile, WriteFailed
-from vault.store.entry import SKILLS
+from vault.entries.location import SKILLS
 
 DAMAGE = {
     "truncated": lambda data: data[: len(data) // 2],

@@ -1,6 +1,6 @@
 """Invented entries for the tests of the search index."""
 
-from vault.store.entry import Entry
+from vault.entries.entry import Entry
 
 NOTES = {
     "diet": "User is vegetarian",

@@ -2,8 +2,8 @@
 
 import pytest
 
-from vault.learn.turns import Turn
-from vault.store.change import Author
+from vault.entries.change import Author
+from vault.learn.capture.turns import Turn
 from vault.web.server import Panel
 
 SECRET = "sk-proj-" + "a1B2c3D4" * 6

@@ -6,8 +6,8 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.support.programs import eventually
-from vault.learn.turns import Turn
-from vault.store.change import Author
+from vault.entries.change import Author
+from vault.learn.capture.turns import Turn
 from vault.web.snapshot import render_html
 
 pytestmark = pytest.mark.xdist_group("browser")

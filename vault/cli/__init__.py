@@ -7,7 +7,7 @@ from importlib import import_module
 import click
 
 from vault.errors import VaultError
-from vault.startup import start_quickly
+from vault.system.startup import start_quickly
 
 # Each command's module is imported only when it is needed, which keeps start-up short.
 SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {

@@ -19,7 +19,7 @@ from vault.cli.output import (
 
 if TYPE_CHECKING:
     from vault.core import Vault
-    from vault.overview import Stats
+    from vault.stats import Stats
 
 _COLOURS = {"ok": "green", "warn": "yellow", "fail": "red"}
 

@@ -19,7 +19,7 @@ from vault.cli.output import (
 
 if TYPE_CHECKING:
     from vault.core import Vault
-    from vault.store.change import Review
+    from vault.entries.change import Review
 
 
 class _ChangeNumber(click.IntRange):

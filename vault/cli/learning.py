@@ -31,9 +31,9 @@ from vault.errors import InvalidInput
 
 if TYPE_CHECKING:
     from vault.core import Vault
+    from vault.learn.capture.turns import Message, Turn
     from vault.learn.reports import ConsolidationReport, LearnReport
-    from vault.learn.skills import Skill
-    from vault.learn.turns import Message, Turn
+    from vault.learn.skills.skills import Skill
 
 _MAX_TRANSCRIPT_BYTES = 64 * 2**20
 _EDITS_SHOWN = 100
@@ -173,8 +173,8 @@ def sessions(
 
 
 def _read(file: BinaryIO) -> list["Message"]:
-    from vault.learn.turns import messages_in
-    from vault.store.markdown import BOM, decode
+    from vault.learn.capture.turns import messages_in
+    from vault.store.format.markdown import BOM, decode
 
     data = file.read(_MAX_TRANSCRIPT_BYTES + 1)
     if len(data) > _MAX_TRANSCRIPT_BYTES:
@@ -189,9 +189,9 @@ def _read(file: BinaryIO) -> list["Message"]:
 
 def _print_report(vault: "Vault", report: "LearnReport | ConsolidationReport", as_json: bool) -> None:
     if as_json:
-        from vault.plain import plain
+        from vault.json_data import to_data
 
-        print_json(plain(report) | {"summary": report.summary()})
+        print_json(to_data(report) | {"summary": report.summary()})
     else:
         print_lines(_report_lines(report))
         mention_reviews(vault)
@@ -250,7 +250,7 @@ def _turn_lines(turn: "Turn") -> Iterator[str]:
 
 
 def _hit_lines(turn: "Turn", query: str) -> Iterator[str]:
-    from vault.recall.selection import excerpt
+    from vault.recall.inject.selection import excerpt
 
     yield _heading(turn.session, turn.time)
     for speaker, text in _sides(turn):

@@ -37,7 +37,7 @@ if TYPE_CHECKING:
     from pathlib import Path
 
     from vault.core import Vault
-    from vault.store.entry import Entry
+    from vault.entries.entry import Entry
 
 _FILES = "USER, MEMORY, ARCHIVE or projects/NAME"
 importance_option = click.option("--importance", "-i", type=int, help="From 1 to 10.")
@@ -251,7 +251,7 @@ def _naming_new_projects(vault: "Vault") -> Iterator[None]:
 
 def _file_called(vault: "Vault", typed: str) -> "Path":
     """A memory file; a project that is there needs no `projects/` in front."""
-    from vault.store.entry import PROJECTS
+    from vault.entries.location import PROJECTS
 
     try:
         return vault.path(typed)
@@ -263,9 +263,9 @@ def _file_called(vault: "Vault", typed: str) -> "Path":
 
 
 def _create(vault: "Vault", path: "Path") -> None:
-    from vault.atomic import write_atomically
-    from vault.osnames import from_os
-    from vault.store.markdown import new_document
+    from vault.store.format.markdown import new_document
+    from vault.system.atomic import write_atomically
+    from vault.system.os_names import from_os
 
     is_project = path.parent != vault.folder
     write_atomically(path, new_document(from_os(vault.workspace) if is_project else "").source().encode())

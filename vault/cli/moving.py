@@ -96,9 +96,9 @@ def adopt(
                 say(*registry.install(host, vault.folder))
         _embed_while_watched(vault)
     if as_json:
-        from vault.plain import plain
+        from vault.json_data import to_data
 
-        print_json(plain(found) | {"messages": done})
+        print_json(to_data(found) | {"messages": done})
 
 
 @click.command("import")
@@ -190,7 +190,7 @@ def _is_standard_output(file: Path) -> bool:
 
 def _embed_while_watched(vault: "Vault") -> None:
     """On a terminal, with the model at hand. Ctrl-C leaves the rest to later commands, as a script always does."""
-    if sys.stderr.isatty() and (embedder := vault.finder.embedder) and not embedder.absence():
+    if sys.stderr.isatty() and (embedder := vault.retriever.embedder) and not embedder.absence():
         with suppress(KeyboardInterrupt), progress_bar("Embedding; Ctrl-C leaves it for later") as progress:
             vault.warm(progress)
 
@@ -241,7 +241,7 @@ def _import_lines(report: "ImportReport") -> Iterator[str]:
 
 
 def _preview(report: "ImportReport") -> Iterator[str]:
-    from vault.store.change import Edit
+    from vault.entries.change import Edit
 
     yield from edit_lines(Edit(None, entry) for entry in report.added[:_PREVIEW_ENTRIES])
     if (more := len(report.added) - _PREVIEW_ENTRIES) > 0:

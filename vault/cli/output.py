@@ -11,8 +11,8 @@ import click
 
 if TYPE_CHECKING:
     from vault.core import Vault
-    from vault.store.change import Change, Edit
-    from vault.store.entry import Entry
+    from vault.entries.change import Change, Edit
+    from vault.entries.entry import Entry
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
 _SIGNS = {"add": ("+", "green"), "forget": ("-", "red"), "update": ("~", "yellow"), "move": (">", "cyan")}
@@ -51,9 +51,9 @@ def when(seconds: float) -> str:
 
 def print_json(value: object) -> None:
     """Print data, with every field of each entry, for another program."""
-    from vault.plain import plain
+    from vault.json_data import to_data
 
-    text = json.dumps(plain(value), ensure_ascii=False, indent=2)
+    text = json.dumps(to_data(value), ensure_ascii=False, indent=2)
     click.echo(_CONTROL.sub(lambda found: f"\\u{ord(found.group()):04x}", text))
 
 
@@ -135,11 +135,11 @@ def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
 
 
 def _readable(entry: "Entry") -> str:
-    from vault.store.entry import SKILLS
+    from vault.entries.location import SKILLS
 
     if entry.file != SKILLS:
         return entry.text
-    from vault.learn.skills import readable
+    from vault.learn.skills.skills import readable
 
     return readable(entry)
 

@@ -13,7 +13,7 @@ from vault.cli.output import change_lines, mention_reviews, print_lines, printab
 
 if TYPE_CHECKING:
     from vault.core import Vault
-    from vault.store.change import Change
+    from vault.entries.change import Change
 
 
 @click.command()
@@ -27,13 +27,13 @@ def watch(vault: "Vault", as_json: bool) -> None:
     \b
       memvault watch
     """
-    from vault.plain import plain
+    from vault.json_data import to_data
 
     announced = {review.id for review in vault.reviews()}
 
     def report(changes: list["Change"]) -> None:
         for change in changes:
-            print_lines([json.dumps(plain(change))] if as_json else change_lines(change))
+            print_lines([json.dumps(to_data(change))] if as_json else change_lines(change))
         if new := {review.id for review in vault.reviews()} - announced:
             announced.update(new)
             mention_reviews(vault)

@@ -28,7 +28,7 @@ from vault.cli.output import (
 
 if TYPE_CHECKING:
     from vault.core import Vault
-    from vault.recall.finder import Verdict
+    from vault.recall.retriever import Verdict
 
 
 @click.command(cls=TextCommand)
@@ -65,7 +65,7 @@ def search(vault: "Vault", query: tuple[str, ...], as_json: bool, **options: Any
         mention_reviews(vault)
     if not (options["everywhere"] or options["file"]):
         _mention_other_workspaces(vault, text, options["workspace"], options["tag"])
-    if options["mode"] != "keyword" and (note := vault.finder.limitation()):
+    if options["mode"] != "keyword" and (note := vault.retriever.limitation()):
         warn(note)
 
 
@@ -80,13 +80,13 @@ def recall(vault: "Vault", message: tuple[str, ...], workspace: str | None, as_j
     \b
       memvault recall "find me a restaurant for tonight"
     """
-    from vault.plain import plain
-    from vault.secrets import masked
+    from vault.json_data import to_data
+    from vault.text.secrets import masked
 
     problems = vault.problems()
     hits = vault.recall(text_or_stdin(message), workspace=workspace)
     if as_json:
-        print_json(masked(plain(hits)))
+        print_json(masked(to_data(hits)))
     elif hits:
         click.echo(printable(hits.text))
     elif sys.stderr.isatty():
@@ -141,11 +141,11 @@ def why(vault: "Vault", message: str, entry_id: str, workspace: str | None, as_j
 
 
 def _mention_other_workspaces(vault: "Vault", query: str, workspace: str | None, tag: str) -> None:
-    from vault.recall.scope import Scope
+    from vault.entries.scope import Scope
 
     if others := vault.store.workspaces().keys() - (vault.scope(workspace).projects or ()):
         tagged = Scope(tag=tag)
-        matches = vault.finder.index().search(
+        matches = vault.retriever.index().search(
             query, limit=1, mode="keyword", within=lambda entry: entry.file in others and tagged(entry)
         )
         if matches and matches[0].strength != "none" and (entry := vault.store.get(matches[0].id)):

@@ -12,16 +12,16 @@ import msgspec
 
 from vault import tools
 from vault.core import Vault
+from vault.entries.location import SKILLS
 from vault.errors import InvalidInput, VaultError
-from vault.hosts.briefing import Briefing
-from vault.hosts.channel import BorrowedModel, Channel
 from vault.hosts.hermes.writes import Write, credit_writes
-from vault.hosts.learner import Learner, capture
-from vault.plain import plain
-from vault.secrets import mask, masked
+from vault.hosts.runtime.briefing import Briefing
+from vault.hosts.runtime.channel import BorrowedModel, Channel
+from vault.hosts.runtime.learner import Learner, capture
+from vault.json_data import to_data
 from vault.settings import load_settings
-from vault.startup import start_quickly
-from vault.store.entry import SKILLS
+from vault.system.startup import start_quickly
+from vault.text.secrets import mask, masked
 from vault.tools.arguments import snake_case
 
 if TYPE_CHECKING:
@@ -119,7 +119,11 @@ class Engine:
 
     def _tool(self, caller: tools.Caller, call: _Call) -> dict[str, Any]:
         result = tools.call(caller, call.name, call.arguments)
-        return {"text": result.text, "failed": result.failed, "entries": masked(plain(list(result.entries)))}
+        return {
+            "text": result.text,
+            "failed": result.failed,
+            "entries": masked(to_data(list(result.entries))),
+        }
 
     def _skills(self, _caller: tools.Caller, call: _Call) -> dict[str, Any] | None:
         """The skills, unless the host has the version that it says it knows."""

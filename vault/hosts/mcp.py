@@ -13,7 +13,7 @@ from mcp.server.stdio import stdio_server
 
 from vault import tools
 from vault.core import Vault
-from vault.hosts.learner import Learner
+from vault.hosts.runtime.learner import Learner
 
 OPENER = "memvault://opener"
 _INSTRUCTIONS = f"{tools.GUIDANCE} The resource {OPENER} has the user's profile and the most important notes."

@@ -4,9 +4,10 @@ import json
 from pathlib import Path
 from typing import Any
 
-from vault.hosts.config_file import ConfigFile, items_at
-from vault.hosts.wiring import Pin, command
+from vault.hosts.install.common import Pin
+from vault.hosts.install.config_file import ConfigFile, items_at
 from vault.settings import settings_path
+from vault.system.processes import module_command
 
 _SERVER = ("mcpServers", "memvault")
 
@@ -67,7 +68,7 @@ def warnings(folder: Path) -> list[str]:
 
 
 def _server(folder: Path) -> dict[str, Any]:
-    python, *arguments = command("vault", "mcp", "--dir", str(folder))
+    python, *arguments = module_command("vault", "mcp", "--dir", str(folder))
     return {"command": python, "args": arguments}
 
 

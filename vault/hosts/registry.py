@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from vault.errors import InvalidInput, UnreadableFile, WriteFailed
 from vault.hosts import dsh, hermes, mcp_clients
 from vault.hosts.claude_code import setup as claude_code
-from vault.hosts.wiring import Pin
+from vault.hosts.install.common import Pin
 
 if TYPE_CHECKING:
     from vault.core import Vault

@@ -7,18 +7,18 @@ from pathlib import Path
 import msgspec
 
 from vault.core import Vault
+from vault.entries.location import SKILLS
 from vault.errors import NotFound, VaultError
 from vault.hosts import registry
 from vault.hosts.dsh import dsh_home
 from vault.importers.merge import merge
 from vault.importers.places import hermes_homes, mounted_imemory
 from vault.importers.sources import read_vault
-from vault.osnames import from_os
 from vault.settings import Settings, save_setting
-from vault.store.entry import SKILLS
-from vault.store.folder import SIDECAR, Folder
-from vault.store.hermes import hermes_fill
-from vault.store.sidecar import read_sidecar
+from vault.store.disk.folder import SIDECAR, Folder
+from vault.store.disk.hermes_limits import hermes_fill
+from vault.store.format.sidecar import read_sidecar
+from vault.system.os_names import from_os
 
 
 class Candidate(msgspec.Struct, frozen=True):

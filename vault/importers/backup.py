@@ -11,17 +11,19 @@ from typing import Annotated, Any
 import msgspec
 from msgspec.structs import asdict
 
-from vault.atomic import write_atomically
 from vault.core import Vault
+from vault.entries.entry import Entry
+from vault.entries.file_names import file_name, project_name
+from vault.entries.location import PROJECTS, SKILLS
 from vault.errors import InvalidInput, NotFound, UnreadableFile, WriteFailed
+from vault.importers.batch import Batch, Item
 from vault.importers.files import unreadable
-from vault.importers.haul import Haul, Item
 from vault.importers.values import as_number, as_time, storable
-from vault.learn.ledger import Ledger
-from vault.learn.turns import Turn
-from vault.store.database import is_corrupt
-from vault.store.entry import PROJECTS, SKILLS, Entry
-from vault.store.folder import SIDECAR, file_name, project_name
+from vault.learn.capture.database import LearningDatabase
+from vault.learn.capture.turns import Turn
+from vault.store.disk.folder import SIDECAR
+from vault.system.atomic import write_atomically
+from vault.system.database import is_corrupt
 
 FORMAT = "memvault"
 VERSION = 1
@@ -55,25 +57,25 @@ class Export(msgspec.Struct, frozen=True, kw_only=True):
             parts.append(b'"%s": %s' % (name.encode(), data))
         return b"{%s}\n" % b",\n".join(parts)
 
-    def haul(self, kind: str, path: Path) -> Haul:
+    def batch(self, kind: str, path: Path) -> Batch:
         """The export, ready to be imported."""
-        haul = Haul(kind, path, turns=self.sessions, is_ours=True)
+        batch = Batch(kind, path, turns=self.sessions, is_ours=True)
         for entry in (*self.entries, *self.skills):
             fields = entry.as_dict()
             text, file, origin, links = (fields.pop(name) for name in ("text", "file", "id", "links"))
             # A heading belongs to its file's layout, which does not travel.
             fields["title"] = " > ".join(filter(None, (fields.pop("heading"), entry.title)))
             fields |= {
-                name: as_time(fields[name], haul.remarks) for name in ("created", "updated", "last_used")
+                name: as_time(fields[name], batch.remarks) for name in ("created", "updated", "last_used")
             }
             fields["id"] = origin if _USABLE_ID.fullmatch(origin) else ""
-            haul.items.append(Item(text, file, origin=origin, links=links, fields=fields))
-        safe_names = {name: _safe_file(name, path) for name in {item.file for item in haul.items}}
-        for item in haul.items:
+            batch.items.append(Item(text, file, origin=origin, links=links, fields=fields))
+        safe_names = {name: _safe_file(name, path) for name in {item.file for item in batch.items}}
+        for item in batch.items:
             workspace, item.file = self.workspaces.get(item.file, ""), safe_names[item.file]
             if item.file.startswith(PROJECTS):
-                haul.workspaces.setdefault(item.file, storable(workspace))
-        return haul
+                batch.workspaces.setdefault(item.file, storable(workspace))
+        return batch
 
 
 def require_whole(vault: Vault) -> None:
@@ -81,7 +83,7 @@ def require_whole(vault: Vault) -> None:
     if not vault.folder.is_dir():
         raise NotFound(f"There is no vault at {vault.folder}.")
     vault.refresh()
-    if faults := vault.store.unreadable() or _ledger_faults(Ledger(vault.store.folder).path):
+    if faults := vault.store.unreadable() or _ledger_faults(LearningDatabase(vault.store.folder).path):
         raise UnreadableFile(f"{faults[0]} A copy would lack what it holds, so mend or move it first.")
 
 
@@ -138,7 +140,7 @@ def is_export(content: object) -> bool:
     return content.get("format") == FORMAT or {"workspaces", "entries"} <= content.keys()
 
 
-def read_export(path: Path, content: dict[str, Any]) -> Haul:
+def read_export(path: Path, content: dict[str, Any]) -> Batch:
     """An export file's content, checked."""
     if (as_number(content.get("version")) or 0) > VERSION:
         raise unreadable(path, "a newer memvault wrote it; upgrade to import it")
@@ -153,7 +155,7 @@ def read_export(path: Path, content: dict[str, Any]) -> Haul:
         raise unreadable(
             path, f"only what is under `skills` may have the file {SKILLS!r}, and all of that must"
         )
-    return whole.haul("memvault export", path)
+    return whole.batch("memvault export", path)
 
 
 def _ledger_faults(path: Path) -> list[str]:

@@ -7,12 +7,12 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path, PurePath
 
+from vault.entries.file_names import project_name
+from vault.entries.location import MEMORY, PROJECTS
+from vault.importers.batch import Batch, Item
 from vault.importers.files import markdown_files
-from vault.importers.haul import Haul, Item
 from vault.importers.notes import add_files
-from vault.osnames import from_os
-from vault.store.entry import MEMORY, PROJECTS
-from vault.store.folder import project_name
+from vault.system.os_names import from_os
 
 _POINTER = re.compile(r"\[(?P<title>[^\]\n]*)\]\((?:\./)?(?P<stem>[^)\n]+)\.md\)[\s—–:-]*(?P<hook>.*)")
 _SLUG = re.compile(r"(?P<drive>[A-Za-z]-)?-[A-Za-z0-9-]*")
@@ -24,35 +24,35 @@ def is_memory_folder(folder: Path) -> bool:
     return folder.name == "memory" and _SLUG.fullmatch(folder.parent.name) is not None and folder.is_dir()
 
 
-def read_memory(folder: Path) -> Haul:
+def read_memory(folder: Path) -> Batch:
     """One project's memory, scoped to the project; what is about the user goes to the profile."""
-    haul = Haul("Claude Code", folder)
-    add_files(haul, markdown_files(folder, haul.failures))
-    _fold_index(haul)
+    batch = Batch("Claude Code", folder)
+    add_files(batch, markdown_files(folder, batch.failures))
+    _fold_index(batch)
     workspace = _workspace(folder.parent)
     unplaced = PROJECTS + project_name(folder.parent.name[-60:].strip("-"))
-    for item in haul.items:
+    for item in batch.items:
         if item.file != MEMORY or item.workspace:
             continue
         if workspace:
             item.workspace = workspace
         else:
-            item.file, haul.workspaces[unplaced] = unplaced, ""
-            haul.remarks.add(
+            item.file, batch.workspaces[unplaced] = unplaced, ""
+            batch.remarks.add(
                 f"The project's folder is not on this machine, so put `workspace: FOLDER` in the front "
                 f"matter of {unplaced}.md. Claude Code calls it",
                 folder.parent.name,
             )
-    return haul
+    return batch
 
 
-def _fold_index(haul: Haul) -> None:
+def _fold_index(batch: Batch) -> None:
     """An index line is no memory of its own: its words go to describe the fact that it points to."""
     facts: dict[str, Item] = {}
-    for item in haul.items:
+    for item in batch.items:
         facts.setdefault(item.origin, item)
     kept = []
-    for item in haul.items:
+    for item in batch.items:
         pointer = _POINTER.fullmatch(item.text) if item.origin == MEMORY else None
         fact = facts.get(pointer["stem"]) if pointer and pointer["stem"] != MEMORY else None
         if not (pointer and fact):
@@ -63,7 +63,7 @@ def _fold_index(haul: Haul) -> None:
             known = "\n".join([fact.text, fact.fields.get("title", ""), context, f"{fact.origin}.md"])
             if words.casefold() not in known.casefold():
                 fact.fields["context"] = "; ".join(filter(None, (context, words)))
-    haul.items = kept
+    batch.items = kept
 
 
 def _workspace(project: Path) -> str:

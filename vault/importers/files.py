@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vault.errors import UnreadableFile
-from vault.store.markdown import BOM, decode
+from vault.store.format.markdown import BOM, decode
 
 MAX_SOURCE_BYTES = 2**30
 _CHAT_ROLES = ("user", "assistant", "system", "developer", "tool", "function", "human", "ai", "model")

@@ -6,9 +6,10 @@ from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from vault.importers.fitting import skill_of
-from vault.importers.haul import Item
-from vault.store.entry import PROJECTS, SKILLS, Entry
+from vault.entries.entry import Entry
+from vault.entries.location import PROJECTS, SKILLS
+from vault.importers.batch import Item
+from vault.importers.cleaning import skill_of
 from vault.store.store import Store
 
 IMPORT = "import"

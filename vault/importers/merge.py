@@ -13,17 +13,18 @@ from typing import Any
 import msgspec
 
 from vault.core import Vault
+from vault.entries.change import Author
+from vault.entries.entry import Entry
+from vault.entries.location import OVERFLOW, SKILLS
 from vault.errors import InvalidInput
-from vault.importers.fitting import MAX_LINKS, fitted, skill_of
-from vault.importers.haul import Haul, Item
+from vault.importers.batch import Batch, Item
+from vault.importers.cleaning import MAX_LINKS, fitted, skill_of
 from vault.importers.known import IMPORT, Known, same_words
-from vault.learn.sessions import MAX_TURNS
-from vault.learn.turns import Turn, cleaned
-from vault.osnames import from_os
-from vault.secrets import find_secrets
-from vault.store.change import Author
-from vault.store.draft import Draft
-from vault.store.entry import OVERFLOW, SKILLS, Entry
+from vault.learn.capture.sessions import MAX_TURNS
+from vault.learn.capture.turns import Turn, cleaned
+from vault.store.write.draft import Draft
+from vault.system.os_names import from_os
+from vault.text.secrets import find_secrets
 
 _DETAILS = ("title", "context", "tags", "keywords", "key")
 _SKILL_NAME_CHARS = 56
@@ -56,22 +57,24 @@ class _OnlyLooking(Exception):
     """Leaves a draft unwritten."""
 
 
-def merge(vault: Vault, hauls: Sequence[Haul], *, dry_run: bool = False, again: bool = False) -> ImportReport:
+def merge(
+    vault: Vault, batches: Sequence[Batch], *, dry_run: bool = False, again: bool = False
+) -> ImportReport:
     """Add what is new. `again` also brings back what was edited or forgotten here."""
     if dry_run and not vault.folder.exists():
         with TemporaryDirectory() as empty, Vault(empty, settings=vault.settings) as stand_in:
-            return merge(stand_in, hauls, dry_run=True)
-    items = [fitted(haul) for haul in hauls]
-    note = "from " + ", ".join(from_os(str(haul.path)) for haul in hauls)
+            return merge(stand_in, batches, dry_run=True)
+    items = [fitted(batch) for batch in batches]
+    note = "from " + ", ".join(from_os(str(batch.path)) for batch in batches)
     with suppress(_OnlyLooking), vault.store.change(Author(IMPORT), note) as draft:
         merger = _Merger(vault, draft, Known(vault.store, note, again=again))
-        added = [merger.take(haul, listed) for haul, listed in zip(hauls, items, strict=True)]
+        added = [merger.take(batch, listed) for batch, listed in zip(batches, items, strict=True)]
         if dry_run:
             raise _OnlyLooking
-    for haul, (result, entries) in zip(hauls, added, strict=True):
-        _remark_on_entries(vault, haul, entries)
-        result.turns = _add_turns(vault, haul, dry_run=dry_run)
-        result.remarks, result.failures = haul.remarks.lines(), haul.failures
+    for batch, (result, entries) in zip(batches, added, strict=True):
+        _remark_on_entries(vault, batch, entries)
+        result.turns = _add_turns(vault, batch, dry_run=dry_run)
+        result.remarks, result.failures = batch.remarks.lines(), batch.failures
     return ImportReport(
         sources=[result for result, _ in added],
         added=[entry for _, entries in added for entry in entries],
@@ -87,11 +90,11 @@ class _Merger:
         self._known = known
         self._skill_names = {str(skill_of(entry.text).get("name")) for entry in vault.store.entries(SKILLS)}
 
-    def take(self, haul: Haul, items: Sequence[Item]) -> tuple[Imported, list[Entry]]:
+    def take(self, batch: Batch, items: Sequence[Item]) -> tuple[Imported, list[Entry]]:
         """Put a store's new items in the draft; gives back the counts and the new entries."""
-        result = Imported(kind=haul.kind, path=haul.path)
-        self._choose_files(haul, items)
-        ids = self._known.pair(items, is_ours=haul.is_ours)
+        result = Imported(kind=batch.kind, path=batch.path)
+        self._choose_files(batch, items)
+        ids = self._known.pair(items, is_ours=batch.is_ours)
         new = [item for item in items if item not in ids]
         completed = []
         for item, entry_id in ids.items():
@@ -105,17 +108,17 @@ class _Merger:
                 completed += [] if entry.links else [item]
         theirs: set[str] = set()
         for item in new:
-            ids[item] = self._insert(haul, item, theirs).id
-        self._link(haul, [*new, *completed], {item: ids[item] for item in items})
+            ids[item] = self._insert(batch, item, theirs).id
+        self._link(batch, [*new, *completed], {item: ids[item] for item in items})
         entries = [entry for item in new if (entry := self._draft.get(ids[item]))]
         result.skills = sum(entry.file == SKILLS for entry in entries)
         result.entries = len(entries) - result.skills
         return result, entries
 
-    def _choose_files(self, haul: Haul, items: Sequence[Item]) -> None:
+    def _choose_files(self, batch: Batch, items: Sequence[Item]) -> None:
         draft = self._draft
         renamed = {}
-        for name, workspace in haul.workspaces.items():
+        for name, workspace in batch.workspaces.items():
             here = next((file for file in draft.workspaces if file.casefold() == name.casefold()), name)
             is_anothers = draft.workspaces.setdefault(here, workspace) != workspace and workspace
             renamed[name] = draft.project(workspace) if is_anothers else here
@@ -135,81 +138,81 @@ class _Merger:
         with suppress(InvalidInput):  # together they may be too long
             self._draft.update(entry.id, **details)
 
-    def _insert(self, haul: Haul, item: Item, theirs: set[str]) -> Entry:
+    def _insert(self, batch: Batch, item: Item, theirs: set[str]) -> Entry:
         """`theirs` collects the ids of one of our own exports, within which keys stay as they were."""
         fields: dict[str, Any] = {"importance": self._importance} | item.fields
         key = fields.get("key")
         holder = self._draft.find_key(key, item.file, fields.get("session", "")) if key else None
         if holder and holder.id not in theirs:
-            haul.remarks.add("Both were kept, and the entry that had the key keeps it, for", key)
+            batch.remarks.add("Both were kept, and the entry that had the key keeps it, for", key)
             fields |= {"key": "", "title": fields.get("title") or key}
-        text = self._skill_text(haul, item.text) if item.file == SKILLS else item.text
+        text = self._skill_text(batch, item.text) if item.file == SKILLS else item.text
         entry = self._draft.insert(self._draft.new_entry(text, item.file, **fields))
         self._known.add(entry)
-        if haul.is_ours:
+        if batch.is_ours:
             theirs.add(entry.id)
         if entry.file != item.file and entry.file.endswith(OVERFLOW):
-            haul.remarks.add("What Hermes's files have no room for went to", f"{entry.file}.md")
+            batch.remarks.add("What Hermes's files have no room for went to", f"{entry.file}.md")
         return entry
 
-    def _skill_text(self, haul: Haul, text: str) -> str:
+    def _skill_text(self, batch: Batch, text: str) -> str:
         skill = skill_of(text)
         name = skill.get("name")
         if isinstance(name, str) and name in self._skill_names:
             candidates = (f"{name[:_SKILL_NAME_CHARS].rstrip('-')}-{number}" for number in count(2))
             name = next(candidate for candidate in candidates if candidate not in self._skill_names)
-            haul.remarks.add("Skills whose name was taken came in as", name)
+            batch.remarks.add("Skills whose name was taken came in as", name)
             text = json.dumps(skill | {"name": name}, ensure_ascii=False)
         self._skill_names.add(str(name))
         return text
 
-    def _link(self, haul: Haul, items: Sequence[Item], ids: dict[Item, str]) -> None:
+    def _link(self, batch: Batch, items: Sequence[Item], ids: dict[Item, str]) -> None:
         targets = {name: ids[item] for item in reversed(ids) for name in (item.origin, *item.aliases)}
         for item in (item for item in items if item.links):
             links: dict[str, None] = {}
             for link in item.links:
                 if link in targets and self._draft.get(targets[link]):
                     links[targets[link]] = None
-                elif haul.is_ours:
+                elif batch.is_ours:
                     links[link] = None
                 elif link not in targets:
-                    haul.remarks.add("Links to what is not in the store were left out", link)
-            if not haul.is_ours:
+                    batch.remarks.add("Links to what is not in the store were left out", link)
+            if not batch.is_ours:
                 links.pop(ids[item], None)
             if len(links) > MAX_LINKS:
-                haul.remarks.add(f"Only the first {MAX_LINKS} links were kept of", ids[item])
+                batch.remarks.add(f"Only the first {MAX_LINKS} links were kept of", ids[item])
             self._draft.update(ids[item], links=tuple(links)[:MAX_LINKS])
 
 
-def _remark_on_entries(vault: Vault, haul: Haul, entries: Sequence[Entry]) -> None:
+def _remark_on_entries(vault: Vault, batch: Batch, entries: Sequence[Entry]) -> None:
     longest = vault.settings.max_entry_chars
     for entry in entries:
         if find_secrets(f"{entry.text}\n{entry.title}\n{entry.context}"):
-            haul.remarks.add(
+            batch.remarks.add(
                 "These seem to hold a secret, which stays in the file but is hidden from models", entry.id
             )
         if len(entry.text) > longest and entry.file != SKILLS:
-            haul.remarks.add(f"These are longer than {longest:,} characters, and were kept whole", entry.id)
+            batch.remarks.add(f"These are longer than {longest:,} characters, and were kept whole", entry.id)
 
 
-def _add_turns(vault: Vault, haul: Haul, *, dry_run: bool) -> int:
+def _add_turns(vault: Vault, batch: Batch, *, dry_run: bool) -> int:
     """Add the new turns; the latest of them, if more would push the vault's own out."""
-    if haul.turns and not vault.settings.session_days:
-        haul.remarks.add("Past sessions were left out, as none are kept", "session_days is 0")
-    if not (haul.turns and vault.settings.session_days):
+    if batch.turns and not vault.settings.session_days:
+        batch.remarks.add("Past sessions were left out, as none are kept", "session_days is 0")
+    if not (batch.turns and vault.settings.session_days):
         return 0
-    if not dry_run and vault.sessions.count() + len(haul.turns) <= MAX_TURNS:
-        return vault.sessions.add(haul.turns)
+    if not dry_run and vault.sessions.count() + len(batch.turns) <= MAX_TURNS:
+        return vault.sessions.add(batch.turns)
     here = vault.sessions.all()
     unclaimed = Counter(turn.digest() for turn in here)
     known: list[Turn] = []
     new: list[Turn] = []
-    for turn in sorted(map(cleaned, haul.turns), key=attrgetter("time")):
+    for turn in sorted(map(cleaned, batch.turns), key=attrgetter("time")):
         unclaimed[digest := turn.digest()] -= 1
         if turn.user or turn.assistant:
             (new if unclaimed[digest] < 0 else known).append(turn)
     if (excess := len(here) + len(new) - MAX_TURNS) > 0:
-        haul.remarks.add(f"A vault keeps {MAX_TURNS:,} turns, so the oldest were left out", f"{excess:,}")
+        batch.remarks.add(f"A vault keeps {MAX_TURNS:,} turns, so the oldest were left out", f"{excess:,}")
         new = new[excess:]
     # The known ones go along because a turn that was said twice is only new beside its twin.
     return vault.sessions.add([*known, *new]) if new and not dry_run else len(new)

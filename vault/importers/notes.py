@@ -6,17 +6,18 @@ from pathlib import Path
 
 import yaml
 
+from vault.entries.location import ARCHIVE, MEMORY, OVERFLOW, SKILLS, USER
+from vault.importers.batch import Batch, Item
 from vault.importers.files import markdown_files, read_text, unreadable
-from vault.importers.haul import Haul, Item
 from vault.importers.values import ImportanceScale, as_text, as_time, as_words
-from vault.osnames import from_os
-from vault.store import markdown
-from vault.store.blocks import unix_lines
-from vault.store.document import Document
-from vault.store.entry import ARCHIVE, MEMORY, OVERFLOW, SKILLS, USER, split_date
-from vault.store.folder import MAX_FILE_BYTES, SIDECAR, Folder
-from vault.store.sidecar import imemory_records, read_sidecar
-from vault.store.skillfile import parse_skills
+from vault.store.disk.folder import MAX_FILE_BYTES, SIDECAR, Folder
+from vault.store.format import markdown
+from vault.store.format.document import Document
+from vault.store.format.sidecar import imemory_records, read_sidecar
+from vault.store.format.skills_json import parse_skills
+from vault.system.os_names import from_os
+from vault.text.dates import split_date
+from vault.text.lines import unix_lines
 
 # Past this length a note would take most of what one recall may inject, so it is read block by block.
 _LONGEST_WHOLE_NOTE = 3_000
@@ -31,59 +32,59 @@ _SETTINGS = {"name", "title", "description", "type", "tags", "importance", "work
 _TIMES = ("created", "date", "modified", "updated")
 
 
-def read_folder(folder: Path) -> Haul:
+def read_folder(folder: Path) -> Batch:
     """Every Markdown file in and below a folder, with imemory's sidecar and skills if they are there."""
-    haul = Haul("Markdown", folder)
-    add_files(haul, markdown_files(folder, haul.failures))
+    batch = Batch("Markdown", folder)
+    add_files(batch, markdown_files(folder, batch.failures))
     files = Folder(folder)
     sidecar = read_sidecar(files.snapshot(SIDECAR).data)
     if sidecar.kind == "imemory":
-        haul.kind = "imemory"
+        batch.kind = "imemory"
         for name in (MEMORY, USER):
-            items = [item for item in haul.items if item.origin == name]
+            items = [item for item in batch.items if item.origin == name]
             for position, fields in imemory_records(sidecar, name, [item.text for item in items]).items():
                 kept = ("importance", "hits", "created", "last_used")
                 items[position].fields |= {field: fields[field] for field in kept if fields[field]}
     if files.path(SKILLS).exists():
-        with haul.attempt():
-            haul.items += _skills(files.path(SKILLS))
-    return haul
+        with batch.attempt():
+            batch.items += _skills(files.path(SKILLS))
+    return batch
 
 
-def read_openclaw(workspace: Path) -> Haul:
+def read_openclaw(workspace: Path) -> Batch:
     """An OpenClaw workspace's memory. Its other files instruct the agent, or are the user's own work."""
-    haul = Haul("OpenClaw", workspace)
+    batch = Batch("OpenClaw", workspace)
     beside = sorted(workspace.glob("*.md"))
     memory = [path for path in beside if path.stem.upper() in (MEMORY, USER)]
     for path in beside:
         if path not in memory:
-            haul.remarks.add("Files that are not memory were left out (name one to import it)", path.name)
+            batch.remarks.add("Files that are not memory were left out (name one to import it)", path.name)
     daily = workspace / "memory"
-    add_files(haul, [*memory, *(markdown_files(daily, haul.failures) if daily.is_dir() else ())])
-    return haul
+    add_files(batch, [*memory, *(markdown_files(daily, batch.failures) if daily.is_dir() else ())])
+    return batch
 
 
-def add_files(haul: Haul, paths: Iterable[Path]) -> None:
+def add_files(batch: Batch, paths: Iterable[Path]) -> None:
     """Add each file's entries; those that can't be read are reported."""
     for path in paths:
-        with haul.attempt():
-            haul.items += read_note(path, haul)
+        with batch.attempt():
+            batch.items += read_note(path, batch)
 
 
-def read_note(path: Path, haul: Haul) -> list[Item]:
+def read_note(path: Path, batch: Batch) -> list[Item]:
     """A file's entries. One that its front matter names or describes is a single entry, unless it is long."""
     settings, body = _split(unix_lines(read_text(path, MAX_FILE_BYTES)))
     stem = from_os(path.stem)
     name, description = (as_text(settings.get(key)).strip() for key in ("name", "description"))
     title = as_text(settings.get("title")).strip() or name
     document = _parse(body if body.strip() else description or title, is_one_fact=bool(name or description))
-    _remark_on_losses(haul, path, settings, document)
+    _remark_on_losses(batch, path, settings, document)
 
     day = found.group() if (found := _DAY.match(stem)) and split_date(f"({found.group()})")[0] else ""
     file = stem.upper().removesuffix(OVERFLOW.upper())
-    times = [time for key in _TIMES if (time := as_time(settings.get(key), haul.remarks))]
-    times = times or [as_time(day, haul.remarks) or max(path.stat().st_mtime, 0)]
-    importance = ImportanceScale([given := settings.get("importance")], haul.remarks).level(given)
+    times = [time for key in _TIMES if (time := as_time(settings.get(key), batch.remarks))]
+    times = times or [as_time(day, batch.remarks) or max(path.stat().st_mtime, 0)]
+    importance = ImportanceScale([given := settings.get("importance")], batch.remarks).level(given)
     shared = {
         "context": description,
         "tags": tuple(dict.fromkeys(as_words(settings.get("type")) + as_words(settings.get("tags")))),
@@ -136,16 +137,16 @@ def _parse(body: str, *, is_one_fact: bool) -> Document:
     return document
 
 
-def _remark_on_losses(haul: Haul, path: Path, settings: dict[str, object], document: Document) -> None:
+def _remark_on_losses(batch: Batch, path: Path, settings: dict[str, object], document: Document) -> None:
     for key in settings:
         if key not in _SETTINGS and key not in _TIMES:
-            haul.remarks.add("Front matter that an entry has no place for was left out", key)
+            batch.remarks.add("Front matter that an entry has no place for was left out", key)
     if document.outline:
         kept = {part for heading in document.headings() for part in heading.split(" > ")}
         kept.update(title.strip("# \t") for text in document.texts for title in _HEADING.findall(text))
         for title in _HEADING.findall(document.outline.source):
             if not kept.issuperset(title.strip("# \t").split(" > ")) and title.strip() not in kept:
-                haul.remarks.add("Headings with nothing under them were left out", f"{title} ({path.name})")
+                batch.remarks.add("Headings with nothing under them were left out", f"{title} ({path.name})")
 
 
 def _skills(path: Path) -> list[Item]:

@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from vault.errors import UnreadableFile
+from vault.importers.batch import Batch, Item
 from vault.importers.files import is_message, not_a_store, read_json, unreadable
-from vault.importers.haul import Haul, Item
 from vault.importers.values import ImportanceScale, as_number, as_text, as_time, as_words
 
 Record = dict[str, Any]
@@ -26,16 +26,16 @@ _KNOWN = {
 _BARE_VALUE_WORDS, _BARE_VALUE_CHARS = 3, 24
 
 
-def read_store(path: Path, content: Any) -> Haul:
+def read_store(path: Path, content: Any) -> Batch:
     """A plugin's one JSON file, recognised by its shape."""
     if isinstance(content, dict) and isinstance(content.get("facts"), list):
-        return with_records(Haul("dsh-tool-memory", path), content["facts"])
+        return with_records(Batch("dsh-tool-memory", path), content["facts"])
     if isinstance(content, dict) and isinstance(content.get("tables"), dict):
-        return _read_tables(Haul("dsh-memory", path), content["tables"])
+        return _read_tables(Batch("dsh-memory", path), content["tables"])
     if is_message(content):
         raise not_a_store(path)
     if _is_record(content):
-        return with_records(Haul(AMEM, path), [content])
+        return with_records(Batch(AMEM, path), [content])
     # dsh-memory-panel's envelope is not documented, so its records are taken from wherever they are.
     found = list(_groups(content))
     groups = [group for group in found if not _is_chat(group)]
@@ -45,51 +45,51 @@ def read_store(path: Path, content: Any) -> Haul:
         [content.get(name) for name in ("memories", "entries", "items")] if isinstance(content, dict) else []
     )
     if groups or any(value in ([], {}) for value in (content, *lists)):
-        haul = Haul("dsh-memory-panel", path)
+        batch = Batch("dsh-memory-panel", path)
         if len(groups) < len(found):
-            haul.remarks.add("Chat messages, which `memvault learn` reads, were left out", path.name)
-        return with_records(haul, [record for group in groups for record in group])
+            batch.remarks.add("Chat messages, which `memvault learn` reads, were left out", path.name)
+        return with_records(batch, [record for group in groups for record in group])
     raise unreadable(path, "it is neither a memvault export nor a list of records with `content` or `text`")
 
 
-def read_notes(folder: Path) -> Haul:
+def read_notes(folder: Path) -> Batch:
     """dsh-memory-amem's `notes` folder. Its index is not needed, as it only lists the notes."""
-    haul = Haul(AMEM, folder)
+    batch = Batch(AMEM, folder)
     notes = []
     for path in sorted(folder.glob("[!.]*.json")):
-        with haul.attempt():
+        with batch.attempt():
             if _is_record(note := read_json(path)):
                 notes.append({"id": path.stem} | note)
             elif path.name != "index.json":
                 raise unreadable(path, "it is not a note with `content`")
-    with_records(haul, notes).items.sort(key=lambda item: item.fields.get("created", 0))
-    return haul
+    with_records(batch, notes).items.sort(key=lambda item: item.fields.get("created", 0))
+    return batch
 
 
-def with_records(haul: Haul, records: Sequence[object]) -> Haul:
-    """`haul` with an item for each record."""
-    scale = ImportanceScale((r.get("importance") for r in records if isinstance(r, dict)), haul.remarks)
+def with_records(batch: Batch, records: Sequence[object]) -> Batch:
+    """`batch` with an item for each record."""
+    scale = ImportanceScale((r.get("importance") for r in records if isinstance(r, dict)), batch.remarks)
     for number, record in enumerate(records, 1):
         record = {"text": record} if isinstance(record, str) else record
-        if isinstance(record, dict) and (item := _item(record, scale, haul)).text.strip():
-            haul.items.append(item)
+        if isinstance(record, dict) and (item := _item(record, scale, batch)).text.strip():
+            batch.items.append(item)
         else:
-            haul.remarks.add("Records with no text were left out", f"number {number}")
-    if records and not haul.items:
-        raise UnreadableFile(f"No record in {haul.path} has `content`, `text` or `value`.")
-    return haul
+            batch.remarks.add("Records with no text were left out", f"number {number}")
+    if records and not batch.items:
+        raise UnreadableFile(f"No record in {batch.path} has `content`, `text` or `value`.")
+    return batch
 
 
-def _read_tables(haul: Haul, tables: Record) -> Haul:
+def _read_tables(batch: Batch, tables: Record) -> Batch:
     records = []
     for name, table in tables.items():
         rows = table.values() if isinstance(table, dict) else ()
         if any(map(_is_record, rows)):
             records += [{"id": key} | row if isinstance(row, dict) else row for key, row in table.items()]
         elif table:
-            haul.remarks.add("Tables that hold no memories were left out", name)
+            batch.remarks.add("Tables that hold no memories were left out", name)
     records.sort(key=lambda row: (as_number(row.get("seq")) or 0) if isinstance(row, dict) else 0)
-    return with_records(haul, records)
+    return with_records(batch, records)
 
 
 def _is_record(value: object) -> bool:
@@ -115,7 +115,7 @@ def _first(record: Record, names: Sequence[str]) -> object:
     return next((record[name] for name in names if record.get(name) not in (None, "")), None)
 
 
-def _item(record: Record, scale: ImportanceScale, haul: Haul) -> Item:
+def _item(record: Record, scale: ImportanceScale, batch: Batch) -> Item:
     text, key, title = (
         as_text(value).strip() for value in (_first(record, _TEXT), *map(record.get, ("key", "title")))
     )
@@ -126,13 +126,13 @@ def _item(record: Record, scale: ImportanceScale, haul: Haul) -> Item:
     tags = (*as_words(record.get("tags")), *as_words(record.get("category")))
     importance = scale.level(given := record.get("importance"))
     if importance is None and given not in (None, ""):
-        haul.remarks.add("Importance that is not a known word became the default, and a tag", given)
+        batch.remarks.add("Importance that is not a known word became the default, and a tag", given)
         tags += as_words(f"importance:{as_text(given)}")
     for name in record:
         if name not in _KNOWN:
-            haul.remarks.add("Fields that an entry has no place for were left out", name)
-    created = as_time(_first(record, _CREATED), haul.remarks)
-    updated = as_time(_first(record, _UPDATED), haul.remarks)
+            batch.remarks.add("Fields that an entry has no place for were left out", name)
+    created = as_time(_first(record, _CREATED), batch.remarks)
+    updated = as_time(_first(record, _UPDATED), batch.remarks)
     fields = {
         "key": key,
         "title": title,

@@ -6,34 +6,34 @@ from pathlib import Path
 from vault.core import Vault
 from vault.errors import NotFound, UnreadableFile
 from vault.importers import backup, claude_code, notes, plugins, transcripts
+from vault.importers.batch import Batch
 from vault.importers.files import is_markdown, read_json, unreadable
-from vault.importers.haul import Haul
 from vault.importers.places import dsh_stores
-from vault.store.folder import SIDECAR, Folder
-from vault.store.journal import FILE_NAME
-from vault.store.sidecar import read_sidecar
+from vault.store.db.state_db import FILE_NAME
+from vault.store.disk.folder import SIDECAR, Folder
+from vault.store.format.sidecar import read_sidecar
 
 _SQLITE = b"SQLite format 3\0"
 
 
-def read_sources(vault: Vault, paths: Iterable[Path]) -> list[Haul]:
+def read_sources(vault: Vault, paths: Iterable[Path]) -> list[Batch]:
     """Read each store, or each store in a program's home. Raises only if nothing at all can be read."""
-    hauls = []
+    batches = []
     for store in dict.fromkeys(store for path in paths for store in _stores(_existing(path))):
-        failed = Haul("unreadable", store)
+        failed = Batch("unreadable", store)
         with failed.attempt():
-            hauls.append(_read_folder(vault, store) if store.is_dir() else _read_file(store))
+            batches.append(_read_folder(vault, store) if store.is_dir() else _read_file(store))
         if failed.failures:
-            hauls.append(failed)
-    if hauls and all(haul.failures and not (haul.items or haul.turns) for haul in hauls):
-        raise UnreadableFile(hauls[0].failures[0])
-    return hauls
+            batches.append(failed)
+    if batches and all(batch.failures and not (batch.items or batch.turns) for batch in batches):
+        raise UnreadableFile(batches[0].failures[0])
+    return batches
 
 
-def read_vault(vault: Vault, folder: Path) -> Haul:
+def read_vault(vault: Vault, folder: Path) -> Batch:
     """Another memvault folder, whole."""
     with Vault(folder, settings=vault.settings, on_problem=lambda _: None) as other:
-        return backup.export(other).haul("memvault folder", folder)
+        return backup.export(other).batch("memvault folder", folder)
 
 
 def _existing(path: Path) -> Path:
@@ -71,9 +71,9 @@ def _is_vault(folder: Path) -> bool:
     return read_sidecar(files.snapshot(SIDECAR).data).kind in ("ours", "newer")
 
 
-def _read_folder(vault: Vault, folder: Path) -> Haul:
+def _read_folder(vault: Vault, folder: Path) -> Batch:
     if folder.resolve() == vault.folder.resolve():
-        return Haul("this vault", folder)
+        return Batch("this vault", folder)
     if _is_vault(folder):
         return read_vault(vault, folder)
     if claude_code.is_memory_folder(folder):
@@ -87,21 +87,21 @@ def _read_folder(vault: Vault, folder: Path) -> Haul:
     has_memory = any((folder / name).exists() for name in ("MEMORY.md", "USER.md", "memory"))
     if has_memory and (folder / "SOUL.md").exists():
         return notes.read_openclaw(folder)
-    haul = notes.read_folder(folder)
-    if not (haul.items or haul.failures or has_memory or folder.name in ("memories", "imemory", "notes")):
+    batch = notes.read_folder(folder)
+    if not (batch.items or batch.failures or has_memory or folder.name in ("memories", "imemory", "notes")):
         raise unreadable(
             folder, "there is no Markdown in it, and no store that `memvault import --help` lists"
         )
-    return haul
+    return batch
 
 
-def _read_file(path: Path) -> Haul:
+def _read_file(path: Path) -> Batch:
     if not path.is_file():
         raise unreadable(path, "it is not a regular file")
     if is_markdown(path.name):
-        haul = Haul("Markdown", path)
-        notes.add_files(haul, [path])
-        return haul
+        batch = Batch("Markdown", path)
+        notes.add_files(batch, [path])
+        return batch
     if ".jsonl" in path.name.lower():
         return transcripts.read_dsh(path, [path])
     if path.suffix == ".db" or _opens_with(path, _SQLITE):

@@ -12,10 +12,10 @@ from typing import IO, Any, NamedTuple
 
 import zstandard
 
+from vault.importers.batch import Batch
 from vault.importers.files import is_message, not_a_store, unreadable
-from vault.importers.haul import Haul
 from vault.importers.values import as_number, as_text
-from vault.learn.turns import Turn
+from vault.learn.capture.turns import Turn
 
 LOG_GLOB = "session*.jsonl*"
 _MAX_LINE_CHARS = 64_000_000
@@ -37,33 +37,33 @@ class _Message(NamedTuple):
     time: float
 
 
-def read_dsh(place: Path, logs: Iterable[Path]) -> Haul:
+def read_dsh(place: Path, logs: Iterable[Path]) -> Batch:
     """The turns in DSH's logs, less those of subagents. A fork's copy of its parent's turns counts once."""
-    haul = Haul("DSH sessions", place)
+    batch = Batch("DSH sessions", place)
     sessions = []
     for log in logs:
-        with haul.attempt():
-            sessions.append(_read_log(log, haul))
+        with batch.attempt():
+            sessions.append(_read_log(log, batch))
     seen: set[str] = set()
     for header, messages in sorted(sessions, key=lambda session: as_number(session[0].get("createdAt")) or 0):
         own = [message for name, message in messages if name not in seen]
         seen.update(name for name, _ in messages if name)
-        haul.turns += _turns(as_text(header.get("id")), as_text(header.get("cwd")), own)
-    return haul
+        batch.turns += _turns(as_text(header.get("id")), as_text(header.get("cwd")), own)
+    return batch
 
 
-def read_hermes(path: Path) -> Haul:
+def read_hermes(path: Path) -> Batch:
     """The turns in Hermes's database, which is opened read-only, so Hermes may be running."""
-    haul = Haul("Hermes sessions", path)
+    batch = Batch("Hermes sessions", path)
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
             database.text_factory = lambda data: data.decode(errors="replace")
             rows = database.execute(_hermes_query(database))
             for (session, workspace), group in groupby(rows, key=lambda row: (row[0], row[4])):
-                haul.turns += _hermes_turns(str(session), str(workspace or ""), list(group))
+                batch.turns += _hermes_turns(str(session), str(workspace or ""), list(group))
     except sqlite3.Error as error:
         raise unreadable(path, f"it is not Hermes's session database, or is damaged ({error})") from None
-    return haul
+    return batch
 
 
 def _turns(session: str, workspace: str, messages: Iterable[_Message]) -> Iterator[Turn]:
@@ -92,9 +92,9 @@ def _words(content: object) -> str:
     return "\n".join(as_text(block.get("text")) for block in blocks).strip()
 
 
-def _read_log(path: Path, haul: Haul) -> tuple[dict[str, Any], list[tuple[str, _Message]]]:
+def _read_log(path: Path, batch: Batch) -> tuple[dict[str, Any], list[tuple[str, _Message]]]:
     """A log's header, and its messages with their ids."""
-    lines = _lines(path, haul)
+    lines = _lines(path, batch)
     header = _object(next(lines, ""))
     if is_message(header):
         raise not_a_store(path)
@@ -105,7 +105,7 @@ def _read_log(path: Path, haul: Haul) -> tuple[dict[str, Any], list[tuple[str, _
         if '"user/message"' not in line and '"assistant/message"' not in line:
             continue
         if not (event := _object(line)):
-            haul.remarks.add("Log lines that are cut short or damaged were left out", path.parent.name)
+            batch.remarks.add("Log lines that are cut short or damaged were left out", path.parent.name)
         data = _part(event, "data")
         time = (as_number(event.get("time")) or 0) / 1000
         if event.get("type") == "assistant/message":
@@ -116,11 +116,11 @@ def _read_log(path: Path, haul: Haul) -> tuple[dict[str, Any], list[tuple[str, _
             continue
         messages.append((as_text(data.get("id")), _Message(role, _words(data.get("content")), time)))
     if messages and not any(message.role == "user" and message.text for _, message in messages):
-        haul.remarks.add("Sessions in which no person's words were found", path.parent.name)
+        batch.remarks.add("Sessions in which no person's words were found", path.parent.name)
     return header, messages
 
 
-def _lines(path: Path, haul: Haul) -> Iterator[str]:
+def _lines(path: Path, batch: Batch) -> Iterator[str]:
     try:
         with path.open("rb") as file:
             stream: IO[bytes] = file
@@ -135,7 +135,7 @@ def _lines(path: Path, haul: Haul) -> Iterator[str]:
     except OSError as error:
         raise unreadable(path, error) from None
     except (zstandard.ZstdError, UnicodeError) as error:
-        haul.failures.append(str(unreadable(path, f"part of it is damaged or not UTF-8 ({error})")))
+        batch.failures.append(str(unreadable(path, f"part of it is damaged or not UTF-8 ({error})")))
 
 
 def _object(line: str) -> dict[str, Any]:

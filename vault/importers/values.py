@@ -7,8 +7,8 @@ import re
 from collections.abc import Iterable
 from contextlib import suppress
 
-from vault.importers.haul import Remarks
-from vault.vetting import tidy_tags
+from vault.entries.validation import tidy_tags
+from vault.importers.batch import Remarks
 
 _IMPORTANCE = {
     word: level

@@ -9,23 +9,23 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from vault.entries.entry import Entry
 from vault.errors import Conflict, ModelError, UnreadableFile, VaultError, WriteFailed
-from vault.learn.consolidation import consolidate
-from vault.learn.decay import days_left
-from vault.learn.explicit import says_more, wishes_in
-from vault.learn.extraction import Parts, learn_from
-from vault.learn.ledger import Ledger
-from vault.learn.question import BATCH_TURNS, batches
-from vault.learn.queue import MAX_ATTEMPTS, MAX_QUEUED, Queue, Waiting
+from vault.learn.capture.database import LearningDatabase
+from vault.learn.capture.queue import MAX_ATTEMPTS, MAX_QUEUED, Queue, Waiting
+from vault.learn.capture.sessions import Sessions
+from vault.learn.capture.turns import TRANSCRIPT, Heard, Message, hear
+from vault.learn.consolidate.consolidation import consolidate
+from vault.learn.consolidate.fading import days_left
+from vault.learn.extract.extraction import Parts, learn_from
+from vault.learn.extract.prompt import BATCH_TURNS, batches
+from vault.learn.extract.requests import says_more, wishes_in
 from vault.learn.reports import ConsolidationReport, LearnReport
-from vault.learn.sessions import Sessions
-from vault.learn.turns import TRANSCRIPT, Heard, Message, hear
-from vault.llm import Model
-from vault.osnames import from_os
+from vault.llm.model import Model
 from vault.recall.match import Progress
-from vault.store.entry import Entry
-from vault.store.folder import digest_of
-from vault.store.locks import locked
+from vault.system.locks import locked
+from vault.system.os_names import from_os
+from vault.text.digest import digest_of
 
 _LEARNED, _CONSOLIDATED = "learned", "consolidated"
 _FAILURES_IN_A_ROW = 3
@@ -46,7 +46,7 @@ class Learning:
         self._sessions = sessions
         self._own_model = model
         self._workspace = workspace
-        self._ledger = Ledger(parts.store.folder)
+        self._ledger = LearningDatabase(parts.store.folder)
         self._queue = Queue(self._ledger)
         self._stalled_at: float | None = None
 

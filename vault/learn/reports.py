@@ -4,9 +4,9 @@ from collections import Counter
 
 import msgspec
 
-from vault.store.change import Edit, Review
-from vault.store.draft import Draft
-from vault.store.entry import SKILLS
+from vault.entries.change import Edit, Review
+from vault.entries.location import SKILLS
+from vault.store.write.draft import Draft
 
 
 class Dropped(msgspec.Struct, frozen=True):

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 import msgspec
 
-from vault.atomic import TEMP_GLOB, write_atomically
 from vault.errors import WriteFailed
+from vault.system.atomic import TEMP_GLOB, write_atomically
 
 _Record = TypeVar("_Record", bound=msgspec.Struct)
 

@@ -5,7 +5,7 @@ from typing import Literal
 
 import msgspec
 
-from vault.store.entry import Entry
+from vault.entries.entry import Entry
 
 Mode = Literal["hybrid", "keyword", "semantic"]
 Strength = Literal["none", "plausible", "strong"]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable
 
-from vault.recall.tokens import FILLER_WORDS, is_unspaced, terms
+from vault.text.tokens import FILLER_WORDS, is_unspaced, terms
 
 # Unlike filler, these are still searched for: "Go" may be the language and "show" a noun.
 _LIGHT = frozenset(

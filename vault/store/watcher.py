@@ -10,9 +10,9 @@ from pathlib import Path
 from watchdog import events
 from watchdog.observers import Observer
 
+from vault.entries.change import Change
+from vault.entries.location import PROJECTS
 from vault.errors import VaultError
-from vault.store.change import Change
-from vault.store.entry import PROJECTS
 from vault.store.store import Store
 
 _SETTLE_SECONDS = 0.2

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Any, Literal, NamedTuple
 
 from vault.errors import InvalidInput, VaultError
-from vault.recall.prompt import TAG, as_data
+from vault.text.fence import TAG, as_data
 from vault.tools import arguments, reading, writing
 from vault.tools.caller import Caller
 from vault.tools.result import Result

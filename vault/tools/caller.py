@@ -7,11 +7,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from vault.core import Vault
+from vault.entries.entry import Entry
+from vault.entries.location import PROJECTS, SKILLS
+from vault.entries.scope import Scope
 from vault.errors import NotFound
-from vault.llm import Model
-from vault.recall.prompt import without_memory
-from vault.recall.scope import Scope
-from vault.store.entry import PROJECTS, SKILLS, Entry
+from vault.llm.model import Model
+from vault.text.fence import without_memory
 
 # In letters and digits, where a Chinese character counts as two: "forget it" and "忘掉这个" just pass.
 _SHORTEST_QUOTE = 8
@@ -66,7 +67,7 @@ class Caller:
 
     def asked(self, quote: str, about: str) -> bool:
         """Whether the quote is the user's words in this turn, and asks for a change or speaks of this text."""
-        from vault.learn.wording import subject_terms
+        from vault.learn.compare import subject_terms
 
         if not (_REQUEST.search(quote) or subject_terms(quote) & subject_terms(about)):
             return False

@@ -7,18 +7,19 @@ from typing import TYPE_CHECKING
 from msgspec import UnsetType
 from msgspec.structs import replace
 
-from vault.recall.prompt import as_data
-from vault.recall.scope import Scope
-from vault.recall.selection import excerpt
-from vault.store.entry import ARCHIVE, MEMORY, PROJECTS, USER, day_of
-from vault.store.workspace import covering
+from vault.entries.location import ARCHIVE, MEMORY, PROJECTS, USER
+from vault.entries.scope import Scope
+from vault.projects.matching import covering
+from vault.recall.inject.selection import excerpt
+from vault.text.dates import day_of
+from vault.text.fence import as_data
 from vault.tools import arguments
 from vault.tools.caller import Caller
 from vault.tools.result import PREVIEW_CHARS, Result, answer, described, fitting, preview
 
 if TYPE_CHECKING:
-    from vault.learn.sessions import Session
-    from vault.learn.turns import Turn
+    from vault.learn.capture.sessions import Session
+    from vault.learn.capture.turns import Turn
 
 _MOST = 50
 _PAGE_CHARS = 12_000
@@ -27,10 +28,10 @@ _TURNS_FILTERED = 500
 
 def search(caller: Caller, given: arguments.Search) -> Result:
     """The best matches."""
-    finder = caller.vault.finder
+    retriever = caller.vault.retriever
     scope = replace(_narrowed(caller, given.target, given.tag), archived=given.archived)
-    entries = [hit.entry for hit in finder.search(given.query, min(given.limit, _MOST), scope, given.mode)]
-    disputes = finder.disputes()
+    entries = [hit.entry for hit in retriever.search(given.query, min(given.limit, _MOST), scope, given.mode)]
+    disputes = retriever.disputes()
     parts = fitting(preview(entry, given.query, disputes) for entry in entries)
     message = "The nearest entries, best first; some may be unrelated." if parts else "Nothing matches."
     return answer(_with_problems(caller, message), parts, entries[: len(parts)])
@@ -40,7 +41,7 @@ def listing(caller: Caller, given: arguments.Listing) -> Result:
     """A page of entries, newest first."""
     found = list(filter(_narrowed(caller, given.target, given.tag), caller.vault.entries(newest=True)))
     page = found[given.offset : given.offset + min(given.limit, _MOST)]
-    disputes = caller.vault.finder.disputes()
+    disputes = caller.vault.retriever.disputes()
     parts = fitting(preview(entry, "", disputes) for entry in page)
     end = given.offset + len(parts)
     message = f"Entries {given.offset + 1} to {end} of {len(found)}, newest first."
@@ -60,7 +61,7 @@ def get(caller: Caller, given: arguments.Get) -> Result:
     ]
     more = [f"updated {day_of(entry.updated)}", f"recalled {entry.hits} times"]
     more += [f"linked to {', '.join(linked)}" if linked else "", entry.context]
-    disputes = caller.vault.finder.disputes()
+    disputes = caller.vault.retriever.disputes()
     part = described(entry, text[given.offset : end], disputes, "; ".join(filter(None, more)))
     return answer(f"Offset {end} gives more of it." if end < len(text) else "Found it.", [part], [entry])
 

@@ -4,9 +4,10 @@ from collections.abc import Iterable, Mapping, Sequence
 
 import msgspec
 
-from vault.recall.prompt import SEPARATOR, as_data, dispute_note, fenced, with_id
-from vault.recall.selection import excerpt
-from vault.store.entry import Entry
+from vault.entries.entry import Entry
+from vault.recall.inject.entry_text import dispute_note, with_id
+from vault.recall.inject.selection import excerpt
+from vault.text.fence import SEPARATOR, as_data, fenced
 
 KIND = "tool"
 MAX_CHARS = 16_000

@@ -6,16 +6,17 @@ from typing import Any
 
 from msgspec import UNSET
 
+from vault.entries.change import Author, Edit
+from vault.entries.entry import Entry
+from vault.entries.location import MEMORY, OVERFLOW, USER
+from vault.entries.validation import validated
 from vault.errors import InvalidInput
-from vault.recall.prompt import as_data
-from vault.secrets import mask
-from vault.store.change import Author, Edit
-from vault.store.draft import Draft
-from vault.store.entry import MEMORY, OVERFLOW, USER, Entry
+from vault.store.write.draft import Draft
+from vault.text.fence import as_data
+from vault.text.secrets import mask
 from vault.tools import arguments
 from vault.tools.caller import Caller
 from vault.tools.result import Result, answer, forgotten, preview
-from vault.vetting import vetted
 
 _QUOTE_CHARS = 600
 
@@ -28,7 +29,7 @@ def add(caller: Caller, given: arguments.Add) -> Result:
         session = caller.session if settings.scope == "session" else ""
         keyed = draft.find_key(given.key, file, session) if given.key else None
         fields = _fields(caller, given, keyed, given.content)
-        fields |= vetted(settings, key=given.key or None)
+        fields |= validated(settings, key=given.key or None)
         fields |= {"requested": True, "quote": mask(given.quote)[:_QUOTE_CHARS]} if is_asked else {}
         defaults = {"importance": settings.importance, "learned_in": caller.session}
         entry = draft.add(file=file, session=session, defaults=defaults, **fields)
@@ -87,7 +88,7 @@ def _fields(
     caller: Caller, given: arguments.Details, entry: Entry | None, text: str | None
 ) -> dict[str, Any]:
     details = {name: getattr(given, name) for name in ("importance", "tags", "title", "pinned")}
-    return vetted(
+    return validated(
         caller.vault.settings, entry, text=text, **{n: v for n, v in details.items() if v is not UNSET}
     )
 

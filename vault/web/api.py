@@ -9,12 +9,12 @@ from typing import Any
 from msgspec.structs import asdict, replace
 
 from vault.core import Vault
+from vault.entries.change import Change, Edit, Review
+from vault.entries.entry import Entry
 from vault.errors import NotFound
-from vault.learn.skills import readable
-from vault.plain import plain
-from vault.recall.selection import Hit
-from vault.store.change import Change, Edit, Review
-from vault.store.entry import Entry
+from vault.json_data import to_data
+from vault.learn.skills.skills import readable
+from vault.recall.inject.selection import Hit
 from vault.web import arguments
 from vault.web.diff import word_diff
 from vault.web.markdown import render
@@ -36,7 +36,7 @@ _RANKS: dict[arguments.Order, Callable[[Entry], tuple[float, ...]]] = {
 def stats(vault: Vault, asked: arguments.Nothing) -> Json:
     """The vault in numbers, and what the page needs around every view."""
     return {
-        **plain(vault.stats()),
+        **to_data(vault.stats()),
         "name": vault.folder.name,
         "problems": [*vault.problems(), *vault.skills.problems()],
         "projects": list(vault.store.workspaces()),
@@ -53,7 +53,7 @@ def list_entries(vault: Vault, asked: arguments.Listing) -> Json:
         best = vault.search(asked.q, _MOST_HITS, everywhere=True, **filters)
         hits = [*filterfalse(_is_loose, best), *islice(filter(_is_loose, best), _MOST_LOOSE_HITS)]
         found = [_entry(vault, hit.entry) | {"loose": _is_loose(hit)} for hit in hits[page]]
-        return {"total": len(hits), "entries": found, "note": vault.finder.limitation()}
+        return {"total": len(hits), "entries": found, "note": vault.retriever.limitation()}
     entries = vault.entries(newest=asked.order != "file", **filters)
     if asked.order in _RANKS:
         entries.sort(key=_RANKS[asked.order])
@@ -89,14 +89,14 @@ def opener(vault: Vault, asked: arguments.Opening) -> Json:
         "used": len(opening.text),
         "budget": opening.budget,
         "included": len(opening.entries),
-        "left_out": plain(opening.left_out[: asked.limit]),
+        "left_out": to_data(opening.left_out[: asked.limit]),
         "left_out_count": len(opening.left_out),
     }
 
 
 def why(vault: Vault, asked: arguments.Question) -> Any:
     """What a message would recall, and why. It counts no hits."""
-    return plain(vault.why(asked.message, workspace=_workspace(vault, asked.project)))
+    return to_data(vault.why(asked.message, workspace=_workspace(vault, asked.project)))
 
 
 def history(vault: Vault, asked: arguments.Log) -> list[Json]:
@@ -133,29 +133,29 @@ def consolidate(vault: Vault, asked: arguments.Nothing) -> Json:
 
 def skills(vault: Vault, asked: arguments.Nothing) -> list[Json]:
     """Every learned skill."""
-    return [plain(skill) | {"html": render(skill.content)} for skill in vault.skills.list()]
+    return [to_data(skill) | {"html": render(skill.content)} for skill in vault.skills.list()]
 
 
 def remove_skill(vault: Vault, asked: arguments.Named) -> Json:
     """Remove a skill."""
     known = vault.store.newest_change()
     skill = vault.skills.remove(asked.id)
-    return {"skill": plain(skill), "change": _own_change(vault, skill.id, known)}
+    return {"skill": to_data(skill), "change": _own_change(vault, skill.id, known)}
 
 
 def sessions(vault: Vault, asked: arguments.Page) -> Any:
     """The latest sessions."""
-    return plain(vault.sessions.recent(asked.limit))
+    return to_data(vault.sessions.recent(asked.limit))
 
 
 def turns(vault: Vault, asked: arguments.Turns) -> Any:
     """One session's turns, oldest first."""
-    return plain(vault.sessions.turns(asked.session)[: asked.limit])
+    return to_data(vault.sessions.turns(asked.session)[: asked.limit])
 
 
 def search_turns(vault: Vault, asked: arguments.TurnSearch) -> Any:
     """Turns that match."""
-    return plain(vault.sessions.search(asked.q, asked.limit))
+    return to_data(vault.sessions.search(asked.q, asked.limit))
 
 
 def _is_loose(hit: Hit) -> bool:
@@ -194,11 +194,11 @@ def _own_change(vault: Vault, entry_id: str, after: int) -> int | None:
 
 def _with_diffs(group: Change | Review) -> Json:
     edits = [_edit(edit) for edit in group.edits[:_MOST_EDITS]]
-    return {"size": len(group.edits), **plain(replace(group, edits=())), "edits": edits}
+    return {"size": len(group.edits), **to_data(replace(group, edits=())), "edits": edits}
 
 
 def _edit(edit: Edit) -> Json:
-    return {**plain(edit), "diff": word_diff(readable(edit.before), readable(edit.after))}
+    return {**to_data(edit), "diff": word_diff(readable(edit.before), readable(edit.after))}
 
 
 ROUTES: list[tuple[str, str, Handler]] = [

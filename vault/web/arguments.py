@@ -4,7 +4,7 @@ from typing import Annotated, Literal
 
 import msgspec
 
-from vault.store.entry import MEMORY
+from vault.entries.location import MEMORY
 
 Number = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 PageSize = Annotated[int, msgspec.Meta(ge=0, le=1_000)]

@@ -9,8 +9,8 @@ from itertools import groupby
 from pathlib import Path
 
 from vault.core import Vault
-from vault.osnames import from_os
-from vault.store.entry import Entry
+from vault.entries.entry import Entry
+from vault.system.os_names import from_os
 from vault.web.markdown import render
 
 _HERE = Path(__file__).parent

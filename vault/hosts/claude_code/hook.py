@@ -2,7 +2,6 @@
 
 import json
 import os
-import subprocess
 import sys
 import time
 from contextlib import suppress
@@ -12,13 +11,13 @@ import msgspec
 
 from vault.core import Vault
 from vault.errors import VaultError
-from vault.hosts.briefing import Briefing
-from vault.hosts.channel import well_formed
 from vault.hosts.claude_code import transcript
-from vault.hosts.learner import Learner, capture
-from vault.hosts.wiring import command
+from vault.hosts.runtime.briefing import Briefing
+from vault.hosts.runtime.channel import well_formed
+from vault.hosts.runtime.learner import Learner, capture
 from vault.settings import Settings, load_settings
-from vault.startup import start_quickly
+from vault.system.processes import start_detached
+from vault.system.startup import start_quickly
 from vault.tools import Caller
 
 # Past this, Claude Code shows the model only the start of a hook's text, and the fence would stay open.
@@ -92,14 +91,7 @@ def _opener_at_start(caller: Caller) -> str:
 
 def _learn_in_background(vault: Vault) -> None:
     """A hook holds up the answer, so the model call is left to a process of its own."""
-    subprocess.Popen(
-        command(__spec__.name, str(vault.folder), "--learn"),
-        stdin=subprocess.DEVNULL,
-        stdout=subprocess.DEVNULL,
-        stderr=subprocess.DEVNULL,
-        start_new_session=True,
-        creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-    )
+    start_detached(__spec__.name, str(vault.folder), "--learn")
 
 
 def _learn(vault: Vault) -> None:

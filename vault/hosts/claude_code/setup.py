@@ -4,9 +4,10 @@ import shlex
 from pathlib import Path
 
 from vault.errors import UnreadableFile
-from vault.hosts.config_file import ConfigFile, Keys, items_at, value_at
+from vault.hosts.install.common import Pin, folder_from, model_warnings
+from vault.hosts.install.config_file import ConfigFile, Keys, items_at, value_at
 from vault.hosts.mcp_clients import add_server, remove_server, server_pins
-from vault.hosts.wiring import Pin, command, folder_from, model_warnings
+from vault.system.processes import module_command
 
 _HOOK = "vault.hosts.claude_code.hook"
 _EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
@@ -16,7 +17,7 @@ _TIMEOUT_SECONDS = 20
 def install(folder: Path) -> list[str]:
     """Add a hook for each event, and the tools."""
     settings, state = _settings(), _state()
-    line = shlex.join(command(_HOOK, str(folder)))
+    line = shlex.join(module_command(_HOOK, str(folder)))
     for event in _EVENTS:
         if hook := _our_hook(settings, event):
             settings.set([*hook, "command"], line)

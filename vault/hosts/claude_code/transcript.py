@@ -9,7 +9,7 @@ from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
-from vault.hosts.config_file import items_at, value_at
+from vault.hosts.install.config_file import items_at, value_at
 
 _OUR_TOOLS = "mcp__memvault__"
 _TOOL_OUTPUT_CHARS = 20_000

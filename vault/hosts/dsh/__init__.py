@@ -8,8 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from vault.errors import InvalidInput, UnreadableFile
-from vault.hosts.config_file import ConfigFile, Keys, items_at, value_at
-from vault.hosts.wiring import Pin, copy_plugin, folder_from, plugin_faults, remove_plugin
+from vault.hosts.install.common import Pin, copy_plugin, folder_from, plugin_faults, remove_plugin
+from vault.hosts.install.config_file import ConfigFile, Keys, items_at, value_at
 from vault.settings import load_settings
 
 PLUGIN = Path(__file__).with_name("plugin")

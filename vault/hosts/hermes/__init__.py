@@ -4,9 +4,16 @@ import json
 import sys
 from pathlib import Path
 
-from vault.atomic import write_atomically
-from vault.hosts.config_file import ConfigFile
-from vault.hosts.wiring import Pin, copy_plugin, folder_from, model_warnings, plugin_faults, remove_plugin
+from vault.hosts.install.common import (
+    Pin,
+    copy_plugin,
+    folder_from,
+    model_warnings,
+    plugin_faults,
+    remove_plugin,
+)
+from vault.hosts.install.config_file import ConfigFile
+from vault.system.atomic import write_atomically
 
 PLUGIN = Path(__file__).with_name("plugin")
 _NAME = "memvault"

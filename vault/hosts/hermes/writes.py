@@ -6,9 +6,9 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from vault.entries.change import HERMES, Author, Edit
+from vault.entries.location import MEMORY, USER
 from vault.errors import NotFound
-from vault.store.change import HERMES, Author, Edit
-from vault.store.entry import MEMORY, USER
 
 if TYPE_CHECKING:
     from vault.tools import Caller

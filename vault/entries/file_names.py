@@ -1,0 +1,43 @@
+"""The names of a vault's files: as people type them, as every system accepts them, and in order."""
+
+import re
+from collections.abc import Collection
+from unicodedata import normalize
+
+from vault.entries.location import ARCHIVE, MEMORY, OVERFLOW, PROJECTS, SKILLS, USER
+from vault.errors import InvalidInput
+
+FIXED_FILES = (USER, USER + OVERFLOW, MEMORY, MEMORY + OVERFLOW, ARCHIVE, SKILLS)
+
+STRAY_NAME = re.compile(r"^[.#~]|\.sync-conflict-|conflicted copy|\(conflict\b", re.I)
+
+_UNSAFE_IN_A_NAME = re.compile(r'[\0-\x1f\\/:*?"<>|]|^(?:con|prn|aux|nul|com\d|lpt\d)(?=\.|$)', re.I)
+
+
+def file_order(name: str) -> tuple[int, str]:
+    """Sorts the profile first, then the notes, the projects and the archive."""
+    return (
+        (FIXED_FILES.index(name) * 2, "")
+        if name in FIXED_FILES
+        else (FIXED_FILES.index(ARCHIVE) * 2 - 1, name)
+    )
+
+
+def file_name(typed: str, projects: Collection[str] = ()) -> str:
+    """The name of a memory file from the ways people type it, such as `user` or `projects/shop.md`."""
+    name = re.sub(r"\.md$", "", typed.strip().replace("\\", "/"), flags=re.I)
+    if name in projects:
+        return name
+    # Where the disk ignores case and accents' form, another spelling would be the same file under two names.
+    for known in (*FIXED_FILES, *projects):
+        if normalize("NFC", name).casefold() == normalize("NFC", known).casefold() and known != SKILLS:
+            return known
+    project = name[len(PROJECTS) :]
+    if name.lower().startswith(PROJECTS) and project == project_name(project):
+        return PROJECTS + project
+    raise InvalidInput(f"There is no memory file {typed!r}: use USER, MEMORY, ARCHIVE or projects/NAME.")
+
+
+def project_name(wanted: str) -> str:
+    """The nearest name to `wanted` that every system accepts for a project file."""
+    return STRAY_NAME.sub("-", _UNSAFE_IN_A_NAME.sub("-", wanted))[:60].strip() or "project"

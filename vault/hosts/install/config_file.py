@@ -1,0 +1,204 @@
+"""Editing another program's JSON or YAML settings in place: comments, order and layout stay."""
+
+import copy
+import json
+import re
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from vault.errors import UnreadableFile
+from vault.hosts.install.value_spans import Span, json_spans, load_yaml, yaml_spans
+from vault.store.format.markdown import BOM, newline_of
+from vault.system.atomic import write_atomically
+
+Keys = Sequence[str | int]
+
+
+class ConfigFile:
+    """A file whose root is a mapping or a list. Edits are made in memory, until `save`.
+
+    Each edit is read back and compared with what was meant, so an unforeseen layout is refused, never damaged.
+    """
+
+    def __init__(self, path: Path, root: type[dict[Any, Any]] | type[list[Any]] = dict) -> None:
+        self.path = path
+        self._root = root
+        self._is_json = path.suffix not in (".yml", ".yaml")
+        try:
+            saved = path.read_bytes().decode() if path.exists() else ""
+            self._bom = BOM if saved.startswith(BOM) else ""
+            self._saved = self._text = saved.removeprefix(BOM)
+            self.data = self._load(self._text)
+        except (OSError, ValueError, yaml.YAMLError, RecursionError) as error:
+            raise self._refusal(" ".join(_cause(error).split())) from None
+        if not isinstance(self.data, root):
+            raise self._refusal(f"it should hold a {'list' if root is list else 'mapping'}")
+        self._newline = newline_of(self._text)
+
+    def get(self, *keys: str | int) -> Any:
+        """The value under these keys, or `None`."""
+        return value_at(self.data, *keys)
+
+    def source(self, keys: Keys) -> str:
+        """An existing value, as it is typed."""
+        span = self._span(keys)
+        return self._text[span.start : span.end]
+
+    def retype(self, keys: Keys, source: str) -> None:
+        """Put this text, which has been read by `source`, in the place of an existing value."""
+        span = self._span(keys)
+        before = self._text[: span.start]
+        before = before.rstrip(" ") if not source else before + " " * (span.start == span.end)
+        self._take(before + source + self._text[span.end :], self._with(keys, self._parse(source)))
+
+    def set(self, keys: Keys, value: Any) -> None:
+        """Set a value, adding the mappings above it that are missing. A list's length as key appends to it."""
+        *above, key = keys
+        parent = self.get(*above)
+        if parent is None:
+            self.set(above, [value] if isinstance(key, int) else {key: value})
+        elif not isinstance(parent, list if isinstance(key, int) else dict):
+            raise self._refusal(f"`{'.'.join(map(str, above))}` is not what its program expects there")
+        elif key not in (range(len(parent)) if isinstance(parent, list) else parent):
+            self._take(self._added(above, key, value), self._with(keys, value))
+        elif self.get(*keys) != value:
+            self.retype(keys, _json(value))
+
+    def append(self, keys: Keys, value: Any) -> None:
+        """Add an item to a list, which need not exist."""
+        items = self.get(*keys)
+        self.set([*keys, len(items) if isinstance(items, list) else 0], value)
+
+    def remove(self, keys: Keys) -> None:
+        """Remove an existing value, and the mappings and lists that held nothing else."""
+        *above, key = keys
+        if above and len(self.get(*above)) == 1:
+            self.remove(above)
+            return
+        expected = copy.deepcopy(self.data)
+        del value_at(expected, *above)[key]
+        self._take(self._removed(self._span(above), self._span(keys)), expected)
+
+    def save(self) -> None:
+        """Write the file if it changed. One that is left with nothing in it is deleted."""
+        if self._text == self._saved:
+            return
+        if self._text.strip() in ("", "{}") and not self.path.is_symlink():
+            self.path.unlink(missing_ok=True)
+            return
+        # DSH does not start on a patch file that holds only comments.
+        filler = f"{self._newline}[]{self._newline}" if self._root is list and self._is_blank() else ""
+        write_atomically(self.path, (self._bom + self._text + filler).encode())
+
+    def _parse(self, text: str) -> Any:
+        return json.loads(text.strip() or "null") if self._is_json else load_yaml(text)
+
+    def _load(self, text: str) -> Any:
+        data = self._parse(text)
+        return self._root() if data is None else data
+
+    def _is_blank(self) -> bool:
+        return self._parse(self._text) is None
+
+    def _span(self, keys: Keys) -> Span:
+        span = json_spans(self._text) if self._is_json else yaml_spans(self._text)
+        for key in keys:
+            if key not in span.items:
+                raise self._refusal(f"`{key}` comes from an alias")
+            span = span.items[key]
+        return span
+
+    def _with(self, keys: Keys, value: Any) -> Any:
+        data = copy.deepcopy(self.data)
+        parent, key = value_at(data, *keys[:-1]), keys[-1]
+        if isinstance(parent, list) and key == len(parent):
+            parent.append(value)
+        else:
+            parent[key] = value
+        return data
+
+    def _take(self, text: str, expected: Any) -> None:
+        try:
+            is_right = self._load(text) == expected
+        except (ValueError, yaml.YAMLError):
+            is_right = False
+        if not is_right:
+            raise self._refusal("its layout can't be edited without changing other settings")
+        self._text, self.data = text, expected
+
+    def _added(self, above: Keys, key: str | int, value: Any) -> str:
+        text, newline = self._text, self._newline
+        alone = [value] if isinstance(key, int) else {key: value}
+        if self._is_blank():
+            lines = _json(alone, "  ") if self._is_json else _yaml(alone)
+            return text + newline * (text[-1:] not in "\r\n") + f"{lines}\n".replace("\n", newline)
+        parent = self._span(above)
+        if not parent.items:
+            return f"{text[: parent.end - 1]}{_json(alone)[1:-1]}{text[parent.end - 1 :]}"
+        first, last = next(iter(parent.items.values())), next(reversed(parent.items.values()))
+        margin = text[self._line_start(first.head) : first.head]
+        if not parent.flow:
+            at, lines = self._line_end(parent.end), f"\n{_yaml(alone)}"
+            return text[:at] + lines.replace("\n", newline + " " * len(margin)) + text[at:]
+        if margin.strip():
+            return f"{text[: last.end]}, {_json(alone)[1:-1]}{text[last.end :]}"
+        step = margin[: len(margin) // (len(above) + 1)] or "  "
+        lines = _json(alone, step)[1:-2].replace(f"\n{step}", newline + margin)
+        return f"{text[: last.end]},{lines}{text[last.end :]}"
+
+    def _removed(self, parent: Span, item: Span) -> str:
+        text, siblings = self._text, list(parent.items.values())
+        position = siblings.index(item)
+        if not parent.flow:
+            start, end = self._line_start(item.head), self._line_end(item.end)
+            above = text[:start].removesuffix("\n").removesuffix("\r")
+            return above + text[end:] if start else text[end:].removeprefix("\r").removeprefix("\n")
+        if position:
+            return text[: siblings[position - 1].end] + text[item.end :]
+        if len(siblings) > 1:
+            return text[: item.head] + text[siblings[1].head :]
+        is_on_own_lines = text[item.end : parent.end - 1].isspace()
+        return text[: parent.start + 1 if is_on_own_lines else item.head] + text[parent.end - 1 :]
+
+    def _line_start(self, position: int) -> int:
+        return max(self._text.rfind(end, 0, position) for end in "\r\n") + 1
+
+    def _line_end(self, position: int) -> int:
+        return position + len(re.split("[\r\n]", self._text[position:], maxsplit=1)[0])
+
+    def _refusal(self, cause: str) -> UnreadableFile:
+        return UnreadableFile(f"Can't use {self.path}: {cause}. It is left as it is.")
+
+
+def value_at(data: Any, *keys: str | int) -> Any:
+    """The value under these keys in data of any shape, or `None`."""
+    for key in keys:
+        if isinstance(data, list) and isinstance(key, int):
+            data = data[key] if key < len(data) else None
+        else:
+            data = data.get(key) if isinstance(data, dict) else None
+    return data
+
+
+def items_at(data: Any, *keys: str | int) -> list[Any]:
+    """The list under these keys; empty if anything else is there."""
+    found = value_at(data, *keys)
+    return found if isinstance(found, list) else []
+
+
+def _json(value: Any, indent: str | None = None) -> str:
+    return json.dumps(value, ensure_ascii=False, indent=indent)
+
+
+def _yaml(value: Any) -> str:
+    return yaml.safe_dump(value, allow_unicode=True, sort_keys=False, width=2**20).removesuffix("\n")
+
+
+def _cause(error: Exception) -> str:
+    # PyYAML's own message quotes the line, which in these files may hold a key.
+    if isinstance(error, yaml.MarkedYAMLError) and error.problem_mark:
+        return f"{error.problem} at line {error.problem_mark.line + 1}"
+    return "it is not UTF-8" if isinstance(error, UnicodeError) else str(error)

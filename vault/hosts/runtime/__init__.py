@@ -1,0 +1,1 @@
+"""What every host does while a session runs."""

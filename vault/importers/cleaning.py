@@ -1,0 +1,90 @@
+"""Making an item fit the rules for entries, without refusing it or dropping its words."""
+
+import json
+import re
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from vault.entries.location import SKILLS
+from vault.errors import InvalidInput
+from vault.importers.batch import Batch, Item, Remarks
+from vault.importers.values import storable
+from vault.store.format.markdown import BOM, clean_text
+from vault.store.write.draft import MAX_METADATA_BYTES
+from vault.text.lines import unix_lines
+from vault.text.secrets import mask
+
+MAX_LINKS = 100
+_LONE_MARK = re.compile(rf"^((?:[^\S\n]|[{BOM}\u200b])*+)§(?=(?:[^\S\n]|[{BOM}\u200b])*+$)", re.M)
+# The rest is for links, the id and the fields that an item leaves at their defaults.
+_ROOM_FOR_DETAILS = MAX_METADATA_BYTES - 1_500
+_WORDY = ("title", "context", "tags", "keywords", "key", "quote", "learned_in", "source")
+_MOST_HITS = 2**53
+
+
+def fitted(batch: Batch) -> list[Item]:
+    """The items that can be stored, each fitted. Another program's exact repeats are one item, with all links."""
+    kept: dict[object, Item] = {}
+    for item in batch.items:
+        if not _fit(item, batch):
+            batch.remarks.add("Records with no text were left out", item.origin or "no id")
+            continue
+        details = (item.fields.get(name) for name in ("key", "title", "context", "tags", "keywords"))
+        first = kept.setdefault(
+            item if batch.is_ours else (item.text, item.file, item.workspace, *details), item
+        )
+        if first is not item:
+            first.links += item.links
+            first.aliases.append(item.origin)
+            if importance := max(first.fields.get("importance", 0), item.fields.get("importance", 0)):
+                first.fields["importance"] = importance
+            batch.remarks.add("Exact repeats became one entry", _opening(item))
+    return list(kept.values())
+
+
+def skill_of(text: str) -> dict[str, Any]:
+    """The skill in an entry of `skills.json`; empty if a hand edit left something else there."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(skill := json.loads(text), dict):
+            return skill
+    return {}
+
+
+def _fit(item: Item, batch: Batch) -> bool:
+    remarks = batch.remarks
+    for name, value in item.fields.items():
+        if value and isinstance(value, str | tuple):
+            item.fields[name] = storable(value) if isinstance(value, str) else tuple(map(storable, value))
+    if "hits" in item.fields:
+        item.fields["hits"] = min(item.fields["hits"], _MOST_HITS)
+    item.workspace = storable(item.workspace)
+    text = storable(item.text)
+    if text != item.text:
+        remarks.add("NULs and halves of emoji became \ufffd in", _opening(item))
+    item.text = text
+    room = MAX_METADATA_BYTES - 100 if batch.is_ours else _ROOM_FOR_DETAILS
+    if item.file != SKILLS and len(msgspec.json.encode(item.fields)) > room:
+        _move_details_into_text(item, remarks)
+    if "§" in item.text:
+        item.text, marks = _LONE_MARK.subn(r"\1\\§", unix_lines(item.text))
+        if marks:
+            remarks.add("A line with only § would split an entry, so it became \\§ in", _opening(item))
+    try:
+        item.text = clean_text(item.text)
+    except InvalidInput:
+        return False
+    return True
+
+
+def _move_details_into_text(item: Item, remarks: Remarks) -> None:
+    remarks.add("Titles, tags or context too long for the sidecar went into the text of", _opening(item))
+    for name in _WORDY:
+        if len(msgspec.json.encode(value := item.fields.get(name))) > _ROOM_FOR_DETAILS // (len(_WORDY) + 1):
+            del item.fields[name]
+            item.text += f"\n{name}: {value if isinstance(value, str) else ', '.join(value or ())}"
+
+
+def _opening(item: Item) -> str:
+    return f"“{' '.join(storable(mask(item.text[:300])).split())[:40]}”"

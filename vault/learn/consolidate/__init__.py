@@ -1,0 +1,1 @@
+"""Tidying the vault: duplicates, conflicts and entries that have faded."""

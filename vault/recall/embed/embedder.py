@@ -1,0 +1,201 @@
+"""The local model that turns text into vectors."""
+
+import functools
+import hashlib
+import os
+import re
+import threading
+import time
+import unicodedata
+from collections import Counter
+from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from itertools import chain, pairwise
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from tokenizers import Tokenizer
+
+from vault.recall.arrays import Floats, unit
+from vault.recall.embed.download import ModelFiles, ModelSource
+
+# A vector blurs what it covers, so a long text gets one for every few sentences.
+PASSAGE_TOKENS = 96
+_MOST_PASSAGES = 64
+_BATCH = 12
+_LONGEST_TEXT = 200_000
+# An English model knows a few hundred Chinese or Cyrillic characters, and nothing of what they mean.
+_TOKENS_TO_READ_A_SCRIPT = 1000
+_BEYOND_LATIN = re.compile("[^\x00-\u036f\u1e00-\u206f]+")
+_UNRELATED = (
+    "The invoice is overdue.",
+    "Owls hunt at night.",
+    "She tuned her violin.",
+    "Restart the router.",
+)
+_LOOK_AGAIN_SECONDS = 0.5
+
+
+class Model:
+    """A loaded sentence-embedding model with mean pooling. Several threads may call it at once."""
+
+    def __init__(self, files: ModelFiles) -> None:
+        # Neither holds the interpreter while it loads, and every one-shot command waits for both.
+        with ThreadPoolExecutor(1) as beside:
+            tokenizer = beside.submit(lambda: Tokenizer.from_file(files.tokenizer).compile())
+            self._session = _open_session(files.weights)
+        self._tokenizer = tokenizer.result()
+        self._inputs = [needed.name for needed in self._session.get_inputs()]
+        self._opening, *self._closing = self._tokenizer.encode("", padding=None).ids
+        # A tokenizer that does not fit the weights fails here, and not in some later search.
+        self.width: int = self._states([[self._tokenizer.get_vocab_size() - 1]]).shape[2]
+        self.fingerprint = _fingerprint(files)
+        probes = np.concatenate(self.embed(_UNRELATED))
+        # Unrelated texts have a cosine near 0 in some models and near 0.7 in others.
+        self.baseline = float(np.clip((probes @ probes.T)[np.triu_indices(len(probes), 1)].mean(), 0, 0.9))
+
+    def embed(self, texts: Sequence[str]) -> list[Floats]:
+        """For each text, a unit vector for each of its passages, and none if the model can't read it.
+
+        Short texts of like length go faster together. But a quantized model scales a batch as a whole,
+        so a text's vectors then differ by rounding from those that it gets alone.
+        """
+        by_text = [self._passages(text[:_LONGEST_TEXT]) for text in texts]
+        passages = list(chain(*by_text))
+        vectors = np.empty((len(passages), self.width), np.float32)
+        for start in range(0, len(passages), _BATCH):
+            vectors[start : start + _BATCH] = unit(self._states(passages[start : start + _BATCH]).sum(axis=1))
+        return np.split(vectors, np.cumsum([len(own) for own in by_text[:-1]], dtype=int))
+
+    def embed_query(self, tokens: list[int], emphasis: Mapping[int, float]) -> Floats:
+        """A passage's unit vector, drawn halfway towards the tokens in `emphasis` by their weights."""
+        weights = np.ones((2, 1 + len(tokens) + len(self._closing)), np.float32)
+        weights[1] = [0, *(emphasis.get(token, 0) for token in tokens), *(0 for _ in self._closing)]
+        return unit(unit(weights @ self._states([tokens])[0]).sum(axis=0))
+
+    def tokens(self, text: str) -> list[int]:
+        """A text's token numbers."""
+        whole = text if text.isascii() else text.encode(errors="replace").decode()
+        return self._tokenizer.encode(whole, add_special_tokens=False, padding=None, truncation=None).ids
+
+    def is_word(self, word: str) -> bool:
+        """Whether the model knows a word whole, which a misspelt one rarely is."""
+        return len(self.tokens(word)) == 1
+
+    def readable(self, text: str) -> str:
+        """A text without what is written in scripts that the model can't read."""
+        if text.isascii():
+            return text
+        return _BEYOND_LATIN.sub(self._readable_run, unicodedata.normalize("NFKC", text))
+
+    def _readable_run(self, run: re.Match[str]) -> str:
+        letter = next(filter(str.isalpha, run[0]), None)
+        return run[0] if letter is None or _script(letter) in self._scripts else " "
+
+    @functools.cached_property
+    def _scripts(self) -> set[str]:
+        endings = Counter(token[-1] for token in self._tokenizer.get_vocab() if not token.isascii())
+        tokens: Counter[str] = Counter()
+        for letter, count in endings.items():
+            tokens[_script(letter)] += count
+        return {script for script, count in tokens.items() if count >= _TOKENS_TO_READ_A_SCRIPT}
+
+    def _passages(self, text: str) -> list[list[int]]:
+        readable = self.readable(text)
+        # The vector of a path in a Chinese sentence would pass for the meaning of the sentence.
+        if _bulk(readable) * 2 <= _bulk(text):
+            return []
+        passages = split_passages(self.tokens(readable))
+        if len(passages) > _MOST_PASSAGES:
+            return [passages[i] for i in np.linspace(0, len(passages) - 1, _MOST_PASSAGES, dtype=int)]
+        return passages
+
+    def _states(self, passages: list[list[int]]) -> Floats:
+        """A vector for each token of each passage, and zeros after the end of a shorter one."""
+        framed = [[self._opening, *tokens, *self._closing] for tokens in passages]
+        ids, mask, types = np.zeros((3, len(framed), max(map(len, framed))), np.int64)
+        for row, tokens in enumerate(framed):
+            ids[row, : len(tokens)], mask[row, : len(tokens)] = tokens, 1
+        given = {"input_ids": ids, "attention_mask": mask, "token_type_ids": types}
+        states: Floats = self._session.run(None, {name: given[name] for name in self._inputs})[0]
+        if len(framed) > 1:
+            states[mask == 0] = 0
+        return states
+
+
+class Embedder:
+    """A model by hub name or folder, loaded on first use. One can serve several indexes."""
+
+    def __init__(self, model: str) -> None:
+        self.name = model
+        self.model: Model | None = None
+        self.problem: str | None = None
+        self._source = ModelSource(model)
+        self._next_look = 0.0
+        self._lock = threading.Lock()
+
+    def load(self) -> Model | None:
+        """The model, if it is on this machine. If not, it is being downloaded or `problem` says why not."""
+        with self._lock:
+            if self.model is None and time.monotonic() >= self._next_look:
+                self._next_look = time.monotonic() + _LOOK_AGAIN_SECONDS
+                if files := self._source.files():
+                    self._open(files)
+                else:
+                    self.problem = self._source.fetch()
+            return self.model
+
+    def absence(self) -> str | None:
+        """Why there is no model to load, if so. This neither loads nor fetches one."""
+        if self.model or (self.problem is None and self._source.files()):
+            return None
+        waiting = "is being downloaded" if self._next_look else "will be downloaded at the first search"
+        return self.problem or self._source.obstacle() or f"{self.name} {waiting}"
+
+    def _open(self, files: ModelFiles) -> None:
+        try:
+            self.model, self.problem = Model(files), None
+        except Exception as error:  # noqa: BLE001 - onnxruntime and tokenizers raise plain Exception
+            cause = str(error).strip().partition("\n")[0][:200]
+            self.problem = f"the model in {files.tokenizer.parent} can't be loaded ({cause})"
+            self._next_look = float("inf")
+
+
+def split_passages(tokens: list[int]) -> list[list[int]]:
+    """Tokens in passages of equal length."""
+    count = -(-len(tokens) // PASSAGE_TOKENS)
+    return [tokens[a:b] for a, b in pairwise(len(tokens) * i // max(count, 1) for i in range(count + 1))]
+
+
+def _open_session(weights: Path) -> Any:
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime  # type: ignore[import-untyped]
+
+    options = onnxruntime.SessionOptions()
+    # Texts are short, so one thread for each text beats several threads on one.
+    options.intra_op_num_threads = 1
+    options.log_severity_level = 4
+    return onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
+
+
+def _bulk(text: str) -> int:
+    """How much a text says. In UTF-8 a Chinese character takes three letters' room, and says as much."""
+    return len(text.encode(errors="replace")) - text.count(" ")
+
+
+def _script(letter: str) -> str:
+    return unicodedata.name(letter, "").partition(" ")[0]
+
+
+def _fingerprint(files: ModelFiles) -> str:
+    """Names a model's vectors by a sample of its weights, so that a replaced model is not mistaken for the old."""
+    size = files.weights.stat().st_size
+    digest = hashlib.blake2b(
+        f"{PASSAGE_TOKENS} {size} {files.tokenizer.stat().st_size}".encode(), digest_size=6
+    )
+    with files.weights.open("rb") as weights:
+        for part in range(16):
+            weights.seek(size * part // 16)
+            digest.update(weights.read(4096))
+    return digest.hexdigest()

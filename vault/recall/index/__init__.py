@@ -1,0 +1,1 @@
+"""What a search looks through: every entry's terms, vectors and dates."""

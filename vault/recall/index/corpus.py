@@ -1,0 +1,223 @@
+"""The entries as of one sync, with the statistics that ranking needs.
+
+A corpus never changes in a way that ranking can see, so searches read it without a lock. Whatever
+only some queries need is worked out on first use.
+"""
+
+import operator
+from collections.abc import Sequence
+from functools import cached_property
+from itertools import compress, count
+from typing import NamedTuple
+
+import numpy as np
+
+from vault.entries.entry import Entry
+from vault.recall.arrays import Floats, Ints, Mask, spans
+from vault.recall.index.dates import Calendar
+from vault.recall.index.fields import ASKS, DATE, FACTS, facts, indexed_fields, searchable_text
+from vault.recall.index.term_table import TermTable
+from vault.recall.match import Within
+
+_K1, _B = 0.9, 0.5
+# In a vault of three entries, a word found in two of them is not yet known to be common.
+_IMAGINED_ENTRIES = 10
+_FULL_LENGTH = 20
+_RECENCY_HALF_LIFE = 90 * 86_400
+_SAMPLED_PAIRS = 500
+_CLEAR_LEAD = 0.2
+_MOST_MASKS = 32
+_MOST_TERMS_COMPARED = 200
+
+
+class Postings(NamedTuple):
+    """The entries that hold a term, and its BM25 score in each."""
+
+    places: Ints
+    scores: Floats
+
+
+class Corpus:
+    """Entries in file order. An entry's place in that order is its place in every array."""
+
+    def __init__(self, entries: list[Entry], known: np.ndarray, table: TermTable) -> None:
+        self.entries = entries
+        self.size = len(entries)
+        self.facts = known
+        self.table = table
+        self._postings: dict[int, Postings] = {}
+        self._masks: dict[Within, Mask] = {}
+
+    @classmethod
+    def empty(cls, table: TermTable) -> "Corpus":
+        """A corpus to start from. The next one reuses what it can of `table`."""
+        return cls([], np.empty(0, FACTS), table)
+
+    def adopt(self, entries: Sequence[Entry]) -> bool:
+        """Take these entries in place of its own if they rank alike, as they do when only hits changed."""
+        if len(entries) != self.size:
+            return False
+        changed = list(compress(count(), map(operator.is_not, entries, self.entries)))
+        if any(indexed_fields(entries[place]) != indexed_fields(self.entries[place]) for place in changed):
+            return False
+        for place in changed:
+            self.entries[place] = entries[place]
+        for within, mask in list(self._masks.items()):
+            mask[changed] = [within(entries[place]) for place in changed]
+        return True
+
+    def followed_by(self, entries: Sequence[Entry]) -> tuple["Corpus", int]:
+        """The corpus of these entries, and how many texts had to be read for it."""
+        listed = list(entries)
+        places = dict(zip(map(id, self.entries), count()))
+        before = np.array([places.get(id(entry), -1) for entry in listed], np.int64)
+        known = np.empty(len(listed), FACTS)
+        known[before >= 0] = self.facts[before[before >= 0]]
+        new = (before < 0).nonzero()[0].tolist()
+        known[new] = np.array([facts(listed[place]) for place in new], FACTS)
+        table, read = self.table.arranged(known["key"].copy(), lambda place: searchable_text(listed[place]))
+        return Corpus(listed, known, table), read
+
+    def mask(self, within: Within) -> Mask:
+        """Which entries pass a filter."""
+        mask = self._masks.get(within)
+        if mask is None:
+            if len(self._masks) >= _MOST_MASKS:
+                self._masks = {}
+            mask = self._masks[within] = np.fromiter(map(within, self.entries), bool, self.size)
+        return mask
+
+    def number(self, term: str) -> int | None:
+        """A term's number, if some entry holds it."""
+        number = self.table.vocabulary.numbers.get(term)
+        return number if number is not None and number < len(self.holders) and self.holders[number] else None
+
+    def postings(self, number: int) -> Postings:
+        """Where a term or a mark occurs."""
+        found = self._postings.get(number)
+        if found is None:
+            cells = (self.table.terms == number).nonzero()[0]
+            places = self.table.starts.searchsorted(cells, "right") - 1
+            counts = np.maximum(self.table.counts[cells], 1)
+            scores = self.rarity[number] * (_K1 + 1) * counts / (counts + self._length_penalty[places])
+            found = self._postings[number] = Postings(places, scores)
+        return found
+
+    def terms_of(self, places: Ints) -> tuple[Ints, Ints]:
+        """These entries' terms in one array, and for each term which of `places` it came from."""
+        starts = self.table.starts[places]
+        sizes = np.minimum(self.table.starts[places + 1] - starts, _MOST_TERMS_COMPARED)
+        cells = spans(starts, sizes)
+        real = self.table.counts[cells].nonzero()[0]
+        return self.table.terms[cells[real]], np.arange(len(places)).repeat(sizes)[real]
+
+    @cached_property
+    def place_of(self) -> dict[str, int]:
+        """Each entry's place, by id."""
+        return {entry.id: place for place, entry in enumerate(self.entries)}
+
+    @cached_property
+    def holders(self) -> Ints:
+        """How many entries hold each term."""
+        return np.bincount(self.table.terms)
+
+    @cached_property
+    def rarity(self) -> Floats:
+        """Each term's inverse document frequency."""
+        return np.log((self.size + _IMAGINED_ENTRIES + 1) / (self.holders + 0.5))
+
+    @cached_property
+    def top_rarity(self) -> float:
+        """The rarity of a term that one entry holds."""
+        return float(np.log((self.size + _IMAGINED_ENTRIES + 1) / 1.5))
+
+    @cached_property
+    def lengths(self) -> Ints:
+        """How many terms each entry has."""
+        starts = self.table.starts
+        lengths = np.add.reduceat(np.append(self.table.counts, np.int8(0)), starts[:-1], dtype=np.int32)
+        return np.where(starts[1:] > starts[:-1], lengths, 0)
+
+    @cached_property
+    def substance(self) -> Floats:
+        """0 for an entry of a full sentence or more, and less for one such as "Sounds great!".
+
+        That holds in a dialogue. In a list of facts, or about the user, a terse entry is as good as any.
+        """
+        thinness = np.log1p(np.minimum(self.lengths, _FULL_LENGTH)) - np.log1p(_FULL_LENGTH)
+        return np.where(self.facts["personal"], 0, thinness * self.coherence)
+
+    @cached_property
+    def personal(self) -> Floats:
+        """1 for a short statement about the user, which bears on more requests than it has words for."""
+        return self.facts["personal"].astype(float)
+
+    @cached_property
+    def calendar(self) -> Calendar:
+        """Each entry's day, and the dates that the texts name."""
+        names = self.table.vocabulary.names[: len(self.holders)]
+        dates = np.array([int(name[1:]) if name.startswith(DATE) else 0 for name in names], np.int64)
+        cells = (dates > 0)[self.table.terms].nonzero()[0]
+        places = self.table.starts.searchsorted(cells, "right") - 1
+        return Calendar(self.facts["day"], self.facts["dated"], places, dates[self.table.terms[cells]])
+
+    @cached_property
+    def importance(self) -> Floats:
+        """From -0.8 to 1, and 0 for the usual 5."""
+        importance: Floats = (self.facts["importance"] - 5) / 5
+        return importance
+
+    @cached_property
+    def recency(self) -> Floats:
+        """1 for the newest entry, halving every 90 days before it. The clock plays no part."""
+        times = np.nan_to_num(self.facts["time"])
+        return np.where(times > 0, 0.5 ** ((times.max() - times) / _RECENCY_HALF_LIFE), 0)
+
+    @cached_property
+    def episodes(self) -> Ints:
+        """Each entry's episode: a run of entries with the same file, heading, session and date."""
+        return np.cumsum(~self._continues) - 1
+
+    @cached_property
+    def episode_starts(self) -> Ints:
+        """The place of each episode's first entry."""
+        return (~self._continues).nonzero()[0]
+
+    @cached_property
+    def replies(self) -> Ints:
+        """The entries that follow a question in their episode."""
+        number = self.number(ASKS)
+        after = np.empty(0, np.int64) if number is None else self.postings(number).places + 1
+        after = after[after < self.size]
+        return after[self._continues[after]]
+
+    @cached_property
+    def coherence(self) -> float:
+        """How far the order of entries means something: 1 in a diary or a dialogue, 0 in a pile of facts.
+
+        It is a sign test: do neighbours share rarer words than entries half a vault apart?
+        """
+        later = self._continues.nonzero()[0]
+        later = later[:: len(later) // _SAMPLED_PAIRS + 1]
+        near, far = (self._shared(later, (later - gap) % self.size) for gap in (1, self.size // 2))
+        lead = np.sign(near - far)
+        votes = np.abs(lead).sum()
+        beyond_chance = lead.sum() - 1.5 * np.sqrt(votes)
+        return float(np.clip(beyond_chance / (votes + 20) / _CLEAR_LEAD, 0, 1))
+
+    @cached_property
+    def _continues(self) -> Mask:
+        episode = self.facts["episode"]
+        return np.concatenate(([False], episode[1:] == episode[:-1]))
+
+    @cached_property
+    def _length_penalty(self) -> Floats:
+        penalty: Floats = _K1 * (1 - _B + _B * self.lengths / max(self.lengths.mean(), 1))
+        return penalty
+
+    def _shared(self, ones: Ints, others: Ints) -> Floats:
+        terms, pairs = self.terms_of(ones)
+        other_terms, other_pairs = self.terms_of(others)
+        width = len(self.holders)
+        common = np.isin(pairs * width + terms, other_pairs * width + other_terms, assume_unique=True)
+        return np.bincount(pairs, common * self.rarity[terms], len(ones)).astype(float)

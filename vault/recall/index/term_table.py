@@ -1,0 +1,105 @@
+"""Every entry's terms, as flat arrays that can be spliced, scanned and cached."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Self
+
+import msgspec
+import numpy as np
+
+from vault.recall.arrays import Ints, Keys, find, offsets
+from vault.recall.cache import CacheFolder
+from vault.recall.index.fields import count_terms
+from vault.recall.index.vocabulary import Vocabulary
+
+# The number goes up whenever the same text would give other terms.
+_FILE = "terms-2.bin"
+TABLE_FILES = "terms-*.bin"
+_MOST_COUNTED = 127
+
+
+class _Stored(msgspec.Struct):
+    vocabulary: list[str]
+    keys: bytes
+    sizes: bytes
+    terms: bytes
+    counts: bytes
+
+
+@dataclass(frozen=True)
+class TermTable:
+    """One row per entry: `terms[starts[row]:starts[row + 1]]`, with how often each occurs there.
+
+    There is no inverted index to keep in step. Scanning `terms` for one term takes under a
+    millisecond at 100,000 entries, and `Corpus` remembers the result.
+    """
+
+    vocabulary: Vocabulary
+    keys: Keys
+    starts: Ints
+    terms: Ints
+    counts: Ints
+
+    @classmethod
+    def load(cls, cache: CacheFolder) -> Self:
+        """The cached table, or an empty one."""
+        if stored := cache.read(_FILE, _Stored):
+            try:
+                return cls._from_stored(stored)
+            except ValueError:
+                pass
+        return cls._from_stored(_Stored([], b"", b"", b"", b""))
+
+    def save(self, cache: CacheFolder) -> None:
+        """Cache the table. Compact it first, or the words of deleted entries go with it."""
+        arrays = (self.keys, "<u8"), (np.diff(self.starts), "<i4"), (self.terms, "<i4"), (self.counts, "i1")
+        cache.write(_FILE, _Stored(self.vocabulary.names, *(a.astype(kind).tobytes() for a, kind in arrays)))
+
+    def arranged(self, keys: Keys, text_at: Callable[[int], str]) -> tuple["TermTable", int]:
+        """A table with one row for each key, and how many texts had to be read for it."""
+        rows = find(keys, self.keys)
+        missing = (rows < 0).nonzero()[0]
+        rows[missing] = len(self.keys) + np.arange(len(missing))
+        terms: list[int] = []
+        counts: list[int] = []
+        ends = []
+        for place in missing.tolist():
+            counted = count_terms(text_at(place))
+            terms += self.vocabulary.add(counted)
+            counts += counted.values()
+            ends.append(len(self.terms) + len(terms))
+        starts = np.concatenate((self.starts, np.array(ends, np.int64)))
+        all_terms = np.concatenate((self.terms, np.array(terms, np.int32)))
+        all_counts = np.concatenate((self.counts, np.minimum(counts, _MOST_COUNTED).astype(np.int8)))
+        # An edit leaves long runs of rows in order, and each run is copied in one go.
+        breaks = [*(np.diff(rows, prepend=-2) != 1).nonzero()[0].tolist(), len(rows)]
+        runs = [slice(0), *(slice(starts[rows[a]], starts[rows[b - 1] + 1]) for a, b in pairwise(breaks))]
+        table = TermTable(
+            self.vocabulary,
+            keys,
+            offsets(np.diff(starts)[rows]),
+            np.concatenate([all_terms[run] for run in runs]),
+            np.concatenate([all_counts[run] for run in runs]),
+        )
+        return table, len(missing)
+
+    def compacted(self) -> "TermTable":
+        """The same rows, with a vocabulary of only the terms in them."""
+        used = np.bincount(self.terms) > 0
+        vocabulary = Vocabulary([self.vocabulary.names[term] for term in used.nonzero()[0].tolist()])
+        renumbered = (used.cumsum() - 1).astype(np.int32)[self.terms]
+        return TermTable(vocabulary, self.keys, self.starts, renumbered, self.counts)
+
+    @classmethod
+    def _from_stored(cls, stored: _Stored) -> Self:
+        keys, sizes = np.frombuffer(stored.keys, "<u8"), np.frombuffer(stored.sizes, "<i4")
+        terms, counts = np.frombuffer(stored.terms, "<i4"), np.frombuffer(stored.counts, "i1")
+        if (
+            len(keys) != len(sizes)
+            or not sizes.sum() == len(terms) == len(counts)
+            or min(array.min(initial=0) for array in (sizes, terms, counts)) < 0
+            or terms.max(initial=-1) >= len(stored.vocabulary)
+        ):
+            raise ValueError("the arrays do not fit together")
+        return cls(Vocabulary(stored.vocabulary), keys, offsets(sizes), terms, counts)

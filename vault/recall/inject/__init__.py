@@ -1,0 +1,1 @@
+"""Choosing and wording what is put before a model."""

@@ -1,0 +1,1 @@
+"""Scoring how well each entry answers a query."""

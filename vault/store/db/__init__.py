@@ -1,0 +1,1 @@
+"""`.memvault/history.db`: the last recorded state, the history, and writes under way."""

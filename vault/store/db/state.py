@@ -1,0 +1,132 @@
+"""The vault as last recorded, held in memory."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import chain
+
+import msgspec
+from msgspec.structs import replace
+
+from vault.entries.change import Edit, Place
+from vault.entries.entry import Entry
+from vault.entries.file_names import file_order
+from vault.store.format.document import Document, Layout
+from vault.store.format.outline import Frame
+from vault.store.format.sidecar import record_line, render_sidecar
+
+
+class FileState(msgspec.Struct, frozen=True, omit_defaults=True):
+    """One file as last recorded; `digest` is empty if it is missing."""
+
+    digest: str = ""
+    ids: list[str] = []
+    layout: Layout = ""
+    workspace: str = ""
+    frames: list[Frame] = []  # of its blocks, so that one deleted by hand can be put back with its heading
+
+    @classmethod
+    def of(cls, digest: str, ids: list[str], document: Document) -> "FileState":
+        """The record of a document whose entries have these ids."""
+        return cls(digest, ids, document.layout, document.workspace, document.frames())
+
+    def place_of(self, position: int) -> Place:
+        """Where the entry at a position stands."""
+        above, below = self.ids[max(position - 1, 0) : position], self.ids[position + 1 : position + 2]
+        return Place(
+            position, "".join(above), "".join(below), next(iter(self.frames[position : position + 1]), None)
+        )
+
+
+class Delta(msgspec.Struct):
+    """What to put into the state, and what to take out."""
+
+    entries: list[Entry] = []
+    removed: list[str] = []
+    files: dict[str, FileState] = {}
+
+    def include(self, edits: Iterable[Edit]) -> None:
+        """Add the outcome of `edits`."""
+        for edit in edits:
+            if edit.after:
+                self.entries.append(edit.after)
+            else:
+                self.removed.append(edit.entry.id)
+
+
+class State:
+    """Live entries by id, and the files that order them."""
+
+    def __init__(self) -> None:
+        self.entries: dict[str, Entry] = {}
+        self.files: dict[str, FileState] = {}
+        self._lines = _SidecarLines(self.entries)
+        self._by_text: defaultdict[str, list[str]] | None = None
+
+    def file(self, name: str) -> FileState:
+        """A file's record, empty if it was never seen."""
+        return self.files.get(name) or FileState()
+
+    def entries_in(self, name: str) -> list[Entry]:
+        """A file's entries, from top to bottom."""
+        return list(map(self.entries.__getitem__, self.file(name).ids))
+
+    def is_as_before(self, edit: Edit) -> bool:
+        """Whether the entry has the text that the edit starts from, or is absent if the edit adds it."""
+        current = self.entries.get(edit.entry.id)
+        return (current and current.text) == (edit.before and edit.before.text)
+
+    def ids_that_had(self, text: str) -> list[str]:
+        """The ids of the entries with this text, and perhaps of some that no longer have it."""
+        if self._by_text is None:  # most readers never ask, and are spared the index
+            self._by_text = defaultdict(list)
+            self._index_texts(self.entries.values())
+        return self._by_text.get(text, [])
+
+    def apply(self, delta: Delta) -> None:
+        """Take in a delta. Counts of use only ever grow."""
+        for entry_id in delta.removed:
+            self.entries.pop(entry_id, None)
+            self._lines.pop(entry_id, None)
+        for entry in delta.entries:
+            old = self.entries.get(entry.id)
+            self.entries[entry.id] = with_use(entry, old.hits, old.last_used) if old else entry
+            self._lines.pop(entry.id, None)
+        self._index_texts(delta.entries)
+        if not delta.files.keys() <= self.files.keys():
+            self.files = {
+                name: self.file(name) for name in sorted({*self.files, *delta.files}, key=file_order)
+            }
+        self.files.update(delta.files)
+
+    def count_use(self, entry_id: str, hits: int, last_used: float) -> None:
+        """Raise an entry's hits and time of last use to at least these."""
+        if entry := self.entries.get(entry_id):
+            self.entries[entry_id] = with_use(entry, hits, last_used)
+            self._lines.pop(entry_id, None)
+
+    def sidecar(self) -> bytes:
+        """The sidecar that describes this state."""
+        layouts = {name: file.layout for name, file in self.files.items() if file.layout}
+        ids = chain.from_iterable(file.ids for file in self.files.values())
+        return render_sidecar(map(self._lines.__getitem__, ids), layouts)
+
+    def _index_texts(self, entries: Iterable[Entry]) -> None:
+        if self._by_text is not None:
+            for entry in entries:
+                self._by_text[entry.text].append(entry.id)
+
+
+def with_use(entry: Entry, hits: int, last_used: float) -> Entry:
+    """`entry` with at least this much use."""
+    return replace(entry, hits=max(entry.hits, hits), last_used=max(entry.last_used, last_used))
+
+
+class _SidecarLines(dict[str, bytes]):
+    """Encoded lines, kept so that a write encodes only the entries that it changed."""
+
+    def __init__(self, entries: dict[str, Entry]) -> None:
+        self._entries = entries
+
+    def __missing__(self, entry_id: str) -> bytes:
+        line = self[entry_id] = record_line(self._entries[entry_id])
+        return line

@@ -1,0 +1,1 @@
+"""The vault folder: seeing which files changed, and replacing one safely."""

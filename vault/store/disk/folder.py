@@ -1,0 +1,131 @@
+"""The files of a vault folder, and a cheap way to see which of them changed."""
+
+import os
+import stat
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+from vault.entries.file_names import FIXED_FILES, STRAY_NAME
+from vault.entries.location import PROJECTS, SKILLS
+from vault.store.disk.swap import holds
+from vault.system.atomic import TEMP_GLOB, write_atomically
+from vault.system.database import ASIDE
+from vault.system.os_names import from_os, to_os
+from vault.text.digest import digest_of
+
+SIDECAR = "memories.index"
+MAX_FILE_BYTES = 64 * 2**20
+
+# A second save within one tick of the file system's clock leaves the times alone, so a file
+# that young is read again. FAT and some network shares tick in seconds.
+_FINE_TICK_NS = 30_000_000
+_COARSE_TICK_NS = 2_100_000_000
+
+
+@dataclass(slots=True)
+class Snapshot:
+    """A file's bytes when last looked at; `data` is `None` if it is missing or can't be read."""
+
+    data: bytes | None = None
+    digest: str = ""
+    error: str = ""
+    stamp: tuple[int, ...] | None = None
+    read_only: bool = False
+
+
+class Folder:
+    """Paths and snapshots for one vault."""
+
+    def __init__(self, root: Path) -> None:
+        self.root = root
+        self.private = root / ".memvault"
+        self.aside = self.private / ASIDE
+        self._projects = root / PROJECTS
+        self._paths: dict[str, Path] = {}
+        self._snapshots: dict[str, Snapshot] = {}
+
+    def path(self, name: str) -> Path:
+        """Where a file of the vault is, or would be."""
+        if name not in self._paths:
+            self._paths[name] = self.root / (to_os(name) + (".json" if name in (SKILLS, SIDECAR) else ".md"))
+        return self._paths[name]
+
+    def label(self, name: str) -> str:
+        """A file's name as a person sees it."""
+        return name + self.path(name).suffix
+
+    def names(self) -> list[str]:
+        """Every file that may hold entries."""
+        try:
+            found = os.listdir(self._projects)  # noqa: PTH208 - on every call's path, and thrice as fast
+        except OSError:
+            found = []
+        names = list(FIXED_FILES)
+        for file in found:
+            if file.endswith(".md") and not STRAY_NAME.search(file):
+                names.append(PROJECTS + from_os(file[:-3]))
+                if names[-1] not in self._paths:
+                    self._paths[names[-1]] = self._projects / file
+        return names
+
+    def conflict_copies(self) -> list[Path]:
+        """Copies that a sync tool left beside the real files, whose entries are not read."""
+        beside = [*self.root.glob("*.md"), *self._projects.glob("*.md")]
+        return sorted(path for path in beside if path.name[0] not in ".#~" and STRAY_NAME.search(path.name))
+
+    def snapshot(self, name: str) -> Snapshot:
+        """A file as it is now. Unless it changed, this costs one `stat`."""
+        known = self._snapshots.get(name) or Snapshot()
+        path = self.path(name)
+        try:
+            status = path.stat()
+            stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+            if stamp == known.stamp:
+                return known
+            tick = _FINE_TICK_NS if status.st_mtime_ns % 10**7 else _COARSE_TICK_NS
+            settled = abs(time.time_ns() - max(stamp[2:])) > tick
+            _check(status)
+            if known.data is None or len(known.data) != status.st_size or not holds(path, known.data):
+                data = path.read_bytes()
+                known = Snapshot(data, digest_of(data))
+            known.stamp, known.read_only = stamp if settled else None, not status.st_mode & 0o222
+        except (FileNotFoundError, NotADirectoryError):
+            known = Snapshot(error="it links to a file that is not there" if path.is_symlink() else "")
+        except OSError as error:
+            known = Snapshot(error=error.strerror or str(error))
+        self._snapshots[name] = known
+        return known
+
+    def wrote(self, name: str, data: bytes, digest: str) -> None:
+        """Spare the next snapshot the hashing of what we just wrote."""
+        self._snapshots[name] = Snapshot(data, digest)
+
+    def seconds_since_touched(self, name: str) -> float:
+        """How long ago a file was written or, if it is missing, taken out of its folder."""
+        path = self.path(name)
+        for candidate in (path, path.resolve().parent):
+            try:
+                return abs(time.time() - candidate.stat().st_mtime)
+            except OSError:
+                continue
+        return float("inf")
+
+    def keep_aside(self, label: str, data: bytes) -> Path:
+        """Keep a copy of something that is about to be replaced."""
+        path = self.aside / f"{digest_of(data)[:8]}-{Path(label).name}"
+        write_atomically(path, data)
+        return path
+
+    def sweep(self) -> None:
+        """Delete the temporary files of killed writers. Call with the vault locked."""
+        for folder in {self.path(name).resolve().parent for name in self.names()}:
+            for temp in folder.glob(TEMP_GLOB):
+                temp.unlink(missing_ok=True)
+
+
+def _check(status: os.stat_result) -> None:
+    if not stat.S_ISREG(status.st_mode):
+        raise OSError("it is not a regular file")
+    if status.st_size > MAX_FILE_BYTES:
+        raise OSError(f"it is larger than the limit of {MAX_FILE_BYTES // 2**20} MiB")

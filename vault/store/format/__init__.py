@@ -1,0 +1,1 @@
+"""Parsing and editing the text of the vault's files. Nothing here touches the disk."""

@@ -1,0 +1,184 @@
+"""A file as a list of entries, edited so that every other byte stays."""
+
+from collections import Counter, defaultdict
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple, TypeVar
+
+from vault.errors import InvalidInput
+from vault.store.format.blocks import EDGES, JOINT, label_of
+from vault.store.format.outline import Frame, Insertion, Outline
+from vault.text.lines import unix_lines
+
+T = TypeVar("T")
+
+# How the text before the first separator is read. "whole" marks one entry that only looks like an outline.
+Layout = Literal["", "outline", "whole"]
+
+
+class _Way(NamedTuple):
+    use_frames: bool = False
+    keep_markers: bool = False
+    as_blocks: bool = True
+
+
+# From the edit that changes least to the one that can't go wrong.
+_WAYS = (_Way(use_frames=True), _Way(), _Way(keep_markers=True), _Way(keep_markers=True, as_blocks=False))
+
+
+def splice(
+    items: Sequence[T], replaced: Mapping[int, T | None], inserted: Mapping[int, Sequence[T]]
+) -> list[T]:
+    """`items` with some replaced, some removed (`None`), and new ones before the given positions."""
+    result: list[T] = []
+    done = 0
+    for position in sorted({*replaced, *inserted}):
+        result += items[done:position]
+        result += inserted.get(position, ())
+        done = position + (position in replaced)
+        if (new := replaced.get(position)) is not None:
+            result.append(new)
+    result += items[done:]
+    return result
+
+
+@dataclass(slots=True, frozen=True, kw_only=True)
+class Document:
+    """The file's text is `lead`, then each gap and section in turn, then `tail`.
+
+    With an `outline`, the first section holds one entry per block; every other section is one entry.
+    """
+
+    lead: str
+    gaps: list[str]
+    sections: list[str]
+    tail: str
+    texts: list[str]
+    separator: str
+    newline: str = "\n"
+    codec: str = "utf-8"
+    layout: Layout = ""
+    outline: Outline | None = None
+    workspace: str = ""
+
+    def source(self) -> str:
+        """The file's whole text."""
+        pieces = [self.lead] * (2 * len(self.sections) + 2)
+        pieces[1:-1:2], pieces[2:-1:2], pieces[-1] = self.gaps, self.sections, self.tail
+        return "".join(pieces)
+
+    def headings(self) -> list[str]:
+        """The heading of each entry."""
+        under = [block.heading for block in self.outline.blocks] if self.outline else []
+        return under + [""] * (len(self.texts) - len(under))
+
+    def frames(self) -> list[Frame]:
+        """What surrounds each entry that is a block; those come first."""
+        return list(map(self.outline.frame, range(len(self.outline.blocks)))) if self.outline else []
+
+    def edited(
+        self, replaced: Mapping[int, str | None], inserted: Mapping[int, Sequence[Insertion]]
+    ) -> "Document":
+        """A copy with entries replaced, removed (`None`) and inserted before the given positions."""
+        new_texts = {at: [insertion.text for insertion in new] for at, new in inserted.items()}
+        if not self.outline and any(insertion.frame for new in inserted.values() for insertion in new):
+            # Bullets come back into a file that lost them all, and bring their layout with them.
+            blank = self._with_sections({}, {0: [""]})
+            return replace(
+                blank, texts=self.texts, layout="outline", outline=Outline("", self.newline)
+            ).edited(replaced, inserted)
+        if not self.outline:
+            return self._with_sections(replaced, new_texts)
+        # Markdown lets a block change how its neighbours are read, so each attempt is read back.
+        wanted = Counter(splice(self.texts, replaced, new_texts))
+        for way in _WAYS:
+            attempt = self._with_blocks(replaced, inserted, way)
+            if Counter(attempt.texts) == wanted and self._keeps_headings(attempt, replaced, inserted, way):
+                return attempt
+        raise InvalidInput("That would change how the lines around it are read: make this edit in the file.")
+
+    def _keeps_headings(
+        self,
+        attempt: "Document",
+        replaced: Mapping[int, str | None],
+        inserted: Mapping[int, Sequence[Insertion]],
+        way: _Way,
+    ) -> bool:
+        """Whether no block came under words that it was not under, and what came back is under its own."""
+        assert self.outline
+        found: defaultdict[str, set[str]] = defaultdict(set)
+        for text, heading in zip(attempt.texts, attempt.headings(), strict=True):
+            found[text].add(heading)
+        arrivals = [insertion for new in inserted.values() for insertion in new]
+        written = [
+            *filter(None, replaced.values()),
+            *(insertion.text for insertion in arrivals if insertion.frame),
+        ]
+        parents = {"", *(part for text in written for part in label_of(text).split(JOINT))}
+
+        def is_in_place(text: str, heading: str) -> bool:
+            allowed = set(heading.split(JOINT))
+            return heading in found[text] or any(
+                set(new.split(JOINT)) - allowed <= parents for new in found[text]
+            )
+
+        blocks = enumerate(self.outline.blocks)
+        if way.use_frames and any(new.frame and new.heading not in found[new.text] for new in arrivals):
+            return False
+        return all(is_in_place(new.text, self.outline.heading_for(new)) for new in arrivals) and all(
+            is_in_place(block.text, block.heading) for at, block in blocks if at not in replaced
+        )
+
+    def _with_sections(
+        self, replaced: Mapping[int, str | None], inserted: Mapping[int, Sequence[str]]
+    ) -> "Document":
+        texts = splice(self.sections if self.outline else self.texts, replaced, inserted)
+        sections = splice(
+            self.sections,
+            {at: text and self._as_saved(text) for at, text in replaced.items()},
+            {at: [self._as_saved(text) for text in new] for at, new in inserted.items()},
+        )
+        gaps = splice(
+            [self.separator, *self.gaps[1:]] if self.gaps else [],
+            {at: None for at, text in replaced.items() if text is None},
+            {at: [self.separator] * len(new) for at, new in inserted.items()},
+        )
+        return replace(self, texts=texts, sections=sections, gaps=["", *gaps[1:]] if gaps else [])
+
+    def _with_blocks(
+        self, replaced: Mapping[int, str | None], inserted: Mapping[int, Sequence[Insertion]], way: _Way
+    ) -> "Document":
+        outline = self.outline
+        assert outline is not None
+        count = len(outline.blocks)
+        new_blocks: dict[int, list[Insertion]] = {}
+        new_sections: dict[int, list[str]] = {}
+        for at, insertions in inserted.items():
+            for new in insertions:
+                is_block = new.frame or new.heading or not (new.was_section or len(self.sections) > 1)
+                if (
+                    is_block
+                    and way.as_blocks
+                    and outline.holds(new.text, new.frame[1] if new.frame else "- ")
+                ):
+                    new_blocks.setdefault(min(at, count), []).append(new)
+                else:
+                    new_sections.setdefault(max(at - count, 0) + 1, []).append(new.text)
+        blocks = {at: text for at, text in replaced.items() if at < count}
+        for at, text in blocks.items():
+            if text and not (way.as_blocks and outline.holds(text, outline.blocks[at].marker)):
+                blocks[at] = None
+                new_sections.setdefault(1, []).append(text)
+        head = outline.edited(blocks, new_blocks, use_frames=way.use_frames, keep_markers=way.keep_markers)
+        head = head.strip(EDGES)
+        sections = {at - count + 1: text for at, text in replaced.items() if at >= count}
+        edited = self._with_sections(sections, new_sections)
+        outline = Outline(head + self.newline, self.newline)
+        texts = [block.text for block in outline.blocks] + [unix_lines(text) for text in edited.sections[1:]]
+        edited = replace(edited, sections=[head, *edited.sections[1:]], outline=outline, texts=texts)
+        if head:
+            return edited
+        return replace(edited._with_sections({0: None}, {}), texts=texts, outline=None, layout="")
+
+    def _as_saved(self, text: str) -> str:
+        return text if self.newline == "\n" else text.replace("\n", self.newline)

@@ -1,0 +1,211 @@
+"""The Markdown memory file: front matter, then entries between lone `§` lines."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import replace
+from itertools import chain
+
+from vault.errors import InvalidInput
+from vault.store.format.blocks import EDGES, looks_like_outline
+from vault.store.format.document import Document, Layout
+from vault.store.format.outline import MAX_ENTRIES, Insertion, Outline
+from vault.text.lines import unix_lines
+
+BOM = "\ufeff"
+_CODECS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
+_INVISIBLE = BOM + "\u200b"
+_MARK = re.compile(rf"§(?:[^\S\r\n]|[{_INVISIBLE}])*+(?![^\r\n])")
+_NEWLINE = re.compile(r"\r\n|\r|\n")
+_FENCE = r"-{3,}+[ \t]*+(?:\r\n|\r|\n|\Z)"
+_FRONT_MATTER = re.compile(
+    rf"\s*+(?:<!--(?:(?!-->).)*+-->\s*+)?{_FENCE}(?P<yaml>.*?)(?<=[\r\n]){_FENCE}", re.S
+)
+
+
+def decode(data: bytes) -> tuple[str, str]:
+    """A file's text, with its BOM if it has one, and the codec that gives the same bytes back."""
+    codec = _CODECS.get(data[:2], "utf-8")
+    try:
+        text = data.decode(codec)
+    except UnicodeDecodeError as error:
+        raise ValueError(
+            f"it is not valid {codec.upper()} (see byte {error.start}); save it again as UTF-8"
+        ) from None
+    if "\0" in text:
+        raise ValueError("it holds NUL bytes, as when UTF-16 is mixed in; save it again as UTF-8")
+    return text, codec
+
+
+def newline_of(text: str) -> str:
+    """The line end that a file starts out with."""
+    found = _NEWLINE.search(text)
+    return found.group() if found else "\n"
+
+
+def clean_text(text: str) -> str:
+    """`text` as a file would give it back; refuses what can't be one entry."""
+    text = unix_lines(text).strip(EDGES)
+    if not text:
+        raise InvalidInput("The memory is empty: give it some text.")
+    if re.search("[\0\ud800-\udfff]", text):
+        raise InvalidInput("The memory holds bytes that are not text: pass it as UTF-8.")
+    if list(_section_spans(text, 0)) != [(0, len(text))]:
+        raise InvalidInput("A line with only § on it would split the memory in two: add each part by itself.")
+    return text
+
+
+def parse(
+    text: str,
+    codec: str = "utf-8",
+    *,
+    layout: Layout = "",
+    is_known: Callable[[str], bool] | None = None,
+    strict: bool = False,
+) -> Document:
+    """Read a file, given how it was laid out before and, if it has changed since, which texts were entries.
+
+    `strict` raises `ValueError` for broken front matter, which otherwise counts as text.
+    """
+    start, settings = _front_matter(text, int(text.startswith(BOM)), strict=strict)
+    gaps: list[str] = []
+    sections: list[str] = []
+    done = 0
+    for begin, end in _section_spans(text, start):
+        if len(sections) == MAX_ENTRIES:
+            raise InvalidInput(f"it passes the limit of {MAX_ENTRIES:,} entries")
+        gaps.append(text[done:begin])
+        sections.append(text[begin:end])
+        done = end
+    newline = newline_of(text)
+    spaced_alike = len(gaps) > 1 and gaps[-1].count("§") == 1
+    workspace = settings.get("workspace") or ""
+    if strict and not isinstance(workspace, str):
+        raise ValueError("`workspace:` in its front matter must be one folder's path")
+    document = Document(
+        lead=gaps[0] if gaps else text,
+        gaps=["", *gaps[1:]] if gaps else [],
+        sections=sections,
+        tail=text[done:] if gaps else "",
+        texts=[unix_lines(section) for section in sections] if "\r" in text else sections,
+        separator=gaps[-1] if spaced_alike else f"{newline}§{newline}",
+        newline=newline,
+        codec=codec,
+        workspace=str(workspace).strip(),
+    )
+    return _with_layout(document, layout, is_known) if sections else document
+
+
+def new_document(workspace: str = "") -> Document:
+    """An empty file, for one workspace if that is given."""
+    if not workspace:
+        return parse("")
+    import frontmatter
+
+    return parse(frontmatter.dumps(frontmatter.Post("", workspace=workspace), width=10_000) + "\n")
+
+
+def edit(
+    document: Document, replaced: Mapping[int, str | None], inserted: Mapping[int, Sequence[Insertion]]
+) -> Document:
+    """A copy with entries replaced, removed (`None`) and inserted before the given positions."""
+    edited = document.edited(replaced, inserted)
+    if not edited.sections:
+        return replace(edited, tail="", layout="")
+    lead, tail = edited.lead, edited.tail
+    if not document.sections:
+        lead += edited.newline if lead.lstrip(BOM) and lead[-1] not in "\r\n" else ""
+        tail = edited.newline
+    if not edited.outline:
+        edited = replace(edited, layout="whole" if looks_like_outline(edited.texts[0]) else "")
+    # Empty front matter keeps an entry that opens with `---` from being taken for the file's own.
+    if edited.sections[0].startswith("---") and not lead.strip(BOM).strip():
+        lead += f"---{edited.newline}---{edited.newline}"
+    return replace(edited, lead=lead, tail=tail)
+
+
+def hermes_form(text: str) -> str:
+    """The one layout that Hermes's drift guard accepts, less the final newline that it tolerates."""
+    text = unix_lines(text.removeprefix(BOM))
+    return "\n§\n".join(text[begin:end] for begin, end in _section_spans(text, 0))
+
+
+def as_hermes_accepts(document: Document) -> Document:
+    """The same entries in Hermes's form, with a final newline if there was one."""
+    text = hermes_form(document.source())
+    tidy = parse(
+        text + "\n" if text and document.tail else text,
+        layout=document.layout,
+    )
+    if tidy.texts != document.texts:
+        raise InvalidInput("Hermes would read this file differently after the change: make it in the file.")
+    return tidy
+
+
+def _with_layout(document: Document, layout: Layout, is_known: Callable[[str], bool] | None) -> Document:
+    head, has_separators = document.texts[0], len(document.sections) > 1
+    looks_so = looks_like_outline(head)
+    whole = replace(document, layout="whole" if looks_so else "")
+    if layout == "whole" and not is_known:
+        return whole
+    if layout != "outline" and not (looks_so and _is_newly_an_outline(head, layout, has_separators)):
+        return whole
+    if is_known and is_known(head) and (layout != "outline" or (has_separators and "\n" in head)):
+        return whole
+    outline = Outline(document.sections[0] + document.newline, document.newline)
+    texts = [block.text for block in outline.blocks]
+    # What was an outline and no longer looks like one has been replaced, unless its blocks are still there.
+    if is_known and not looks_so and texts not in ([], [head]) and not any(map(is_known, texts)):
+        return whole
+    return replace(document, layout="outline", outline=outline, texts=texts + document.texts[1:])
+
+
+def _is_newly_an_outline(head: str, layout: Layout, has_separators: bool) -> bool:
+    """Between separators, or where it was one entry, a heading and a few bullets are more likely still one."""
+    if layout == "whole" and has_separators:
+        return False
+    return not (layout or has_separators) or looks_like_outline(head, beyond_doubt=True)
+
+
+def _section_spans(text: str, start: int) -> Iterator[tuple[int, int]]:
+    """Where each non-empty stretch between separators begins and ends, less the space around it."""
+    begin = start
+    for found in chain(_MARK.finditer(text, start), [None]):
+        end = found.start() if found else len(text)
+        if found:
+            while end > begin and text[end - 1] not in "\r\n" and _is_blank(text[end - 1]):
+                end -= 1
+            if end > start and text[end - 1] not in "\r\n":
+                continue
+        section = text[begin:end].rstrip(EDGES)
+        if section:
+            yield begin + len(section) - len(section.lstrip(EDGES)), begin + len(section)
+        begin = found.end() if found else end
+
+
+def _is_blank(character: str) -> bool:
+    return character.isspace() or character in _INVISIBLE
+
+
+def _front_matter(text: str, start: int, *, strict: bool) -> tuple[int, dict[str, object]]:
+    """Where the entries begin, and the settings above them."""
+    found = _FRONT_MATTER.match(text, start)
+    if not found or len(list(_section_spans(found.group(), 0))) > 1:
+        return start, {}
+    if not found["yaml"].strip():
+        return found.end(), {}
+    import yaml
+    from frontmatter.default_handlers import YAMLHandler
+
+    try:
+        # The base loader leaves every value a string, so no odd date or tag can fail or run anything.
+        settings = YAMLHandler().load(found["yaml"], Loader=yaml.BaseLoader)
+    except (yaml.YAMLError, RecursionError) as error:
+        if strict:
+            raise ValueError(f"its front matter is not valid YAML: {' '.join(str(error).split())}") from None
+        return start, {}
+    if isinstance(settings, dict):
+        return found.end(), {str(key).lower(): value for key, value in settings.items()}
+    if strict:
+        raise ValueError("its front matter should read `workspace: FOLDER`, with a space after the colon")
+    return start, {}

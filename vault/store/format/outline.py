@@ -1,0 +1,212 @@
+"""Editing text that is laid out as headings and bullets, so that each block stays under its heading."""
+
+import re
+from collections.abc import Iterator, Mapping, Sequence
+from functools import cached_property
+from typing import NamedTuple
+
+from vault.errors import InvalidInput
+from vault.store.format.blocks import BULLET, JOINT, Block, label_of, margin_of, read_blocks
+
+MAX_ENTRIES = 250_000  # in one file; an outline may have as many lines
+_PLACEHOLDER = "<!-- -->"
+_NEUTRAL = re.compile(
+    r"(?:other |general )?(?:notes?|memory|memories|facts|misc\w*|others?)|general|其他|备注|笔记|记忆", re.I
+)
+
+Frame = tuple[str, str, str]  # the text since the block above, the marker, and what ends the block
+
+
+class Insertion(NamedTuple):
+    """A text to put into a file, with what is known of where it once stood."""
+
+    text: str
+    heading: str = ""
+    frame: Frame | None = None
+    was_section: bool = False
+
+
+class _Piece(NamedTuple):
+    """What replaces `source[start:end]`. A loose piece gets the blank lines that it needs around it."""
+
+    start: int
+    end: int
+    text: str
+    is_loose: bool = False
+
+
+class Outline:
+    """The blocks of one stretch of Markdown."""
+
+    def __init__(self, source: str, newline: str) -> None:
+        if source.count(newline) > MAX_ENTRIES:
+            raise InvalidInput(f"its headings and bullets pass the limit of {MAX_ENTRIES:,} lines")
+        self.source = source
+        self.newline = newline
+        self.blocks, self._headings = read_blocks(source)
+
+    def frame(self, position: int) -> Frame:
+        """What surrounds a block's text, enough to put it back byte for byte."""
+        block = self.blocks[position]
+        above = self.blocks[position - 1] if position else None
+        # Blank lines that the block above holds would be lost with the last block, so they are noted too.
+        since = 0 if not above else self._text_end(above) if block is self.blocks[-1] else above.end
+        return self.source[since : block.start], block.marker, block.trailer
+
+    def holds(self, text: str, marker: str = "- ") -> bool:
+        """Whether `text` would read back as one block, unchanged."""
+        return [block.text for block in read_blocks(self._indent(marker.lstrip(), text))[0]] == [text]
+
+    def heading_for(self, insertion: Insertion) -> str:
+        """The heading that it goes under. A new entry must not take on the last one's meaning, such as "Never"."""
+        return insertion.heading if insertion.heading or insertion.frame else self._neutral_heading
+
+    def edited(
+        self,
+        replaced: Mapping[int, str | None],
+        inserted: Mapping[int, Sequence[Insertion]],
+        *,
+        use_frames: bool,
+        keep_markers: bool,
+    ) -> str:
+        """The source with blocks replaced, removed (`None`) and inserted.
+
+        An insertion goes before its position if its frame is used, and otherwise under its heading.
+        `keep_markers` leaves an invisible comment where a block was, so that its neighbours can't regroup.
+        """
+        pieces: list[_Piece] = []
+        by_heading: dict[str, list[Insertion]] = {}
+        for position, insertions in sorted(inserted.items()):
+            offset = self.blocks[position - 1].end if position else 0
+            for insertion in insertions:
+                if use_frames and insertion.frame and (piece := self._framed(insertion, offset)):
+                    pieces.append(piece)
+                    offset = piece.end
+                else:
+                    by_heading.setdefault(self.heading_for(insertion), []).append(insertion)
+        for heading, insertions in sorted(
+            by_heading.items(), key=lambda item: item[0] not in self._last_under
+        ):
+            pieces += self._under(heading, insertions)
+        for position, text in replaced.items():
+            block = self.blocks[position]
+            text = text or (_PLACEHOLDER if keep_markers and "#" not in block.marker else None)
+            pieces.append(
+                _Piece(
+                    block.start, block.end, self._indent(block.marker, text) + block.trailer if text else ""
+                )
+            )
+        return "".join(self._assembled(sorted(pieces, key=lambda piece: piece.start)))
+
+    def _framed(self, insertion: Insertion, offset: int) -> _Piece | None:
+        assert insertion.frame
+        gap, marker, trailer = insertion.frame
+        text = self._indent(marker, insertion.text) + trailer
+        for lead in (gap, gap.lstrip("\r\n")):
+            if self.source.startswith(lead, offset) and (lead or offset < len(self.source) or not gap):
+                start = offset + len(lead)
+                held = marker + _PLACEHOLDER + trailer
+                return _Piece(start, start + len(held) * self.source.startswith(held, start), text)
+        # The headings and comments above it were deleted with it, so they come back with it.
+        return _Piece(offset, offset, gap + text) if self._lines.isdisjoint(gap.splitlines()) else None
+
+    def _under(self, heading: str, insertions: Sequence[Insertion]) -> Iterator[_Piece]:
+        offset, marker, title = self._nook(heading)
+        if title:
+            yield _Piece(offset, offset, title + self.newline, is_loose=True)
+        for insertion in insertions:
+            is_prose = insertion.frame and not insertion.frame[1]
+            text = self._indent("" if is_prose else marker, insertion.text)
+            yield _Piece(offset, offset, text + self.newline, is_loose=True)
+
+    def _nook(self, heading: str) -> tuple[int, str, str]:
+        """Where a block under this heading goes, its marker, and the heading line to write if there is none."""
+        if (position := self._last_under.get(heading)) is not None:
+            sibling = self.blocks[position]
+            inside = JOINT.join(filter(None, [heading, label_of(sibling.text)])) + JOINT
+            while position + 1 < len(self.blocks) and (self.blocks[position + 1].heading + JOINT).startswith(
+                inside
+            ):
+                position += 1
+            marker = sibling.marker if BULLET.match(sibling.marker) else self._top_marker
+            if number := re.search(r"\d+", marker):
+                marker = marker.replace(number.group(), str(int(number.group()) + 1), 1)
+            return self._text_end(self.blocks[position]), marker, ""
+        if parent := self._parents.get(heading):
+            return self._text_end(parent), margin_of(parent.marker) + self._top_marker, ""
+        within = [h for h in self._headings if (heading + JOINT).startswith(h.path + JOINT)]
+        above = max(reversed(within), key=lambda h: len(h.path), default=None)
+        if above and above.path == heading:
+            return above.end, self._top_marker, ""
+        if not heading:
+            return self._headings[0].start if self._headings else len(self.source), self._top_marker, ""
+        if above is None or above.level >= 6:
+            level = min((h.level for h in self._headings if h.level <= 6), default=2)
+            return len(self.source), self._top_marker, f"{'#' * level} {heading}"
+        ends = (h.start for h in self._headings if h.start > above.start and h.level <= above.level)
+        title = f"{'#' * (above.level + 1)} {heading.removeprefix(above.path + JOINT)}"
+        return next(ends, len(self.source)), self._top_marker, title
+
+    def _assembled(self, pieces: Sequence[_Piece]) -> Iterator[str]:
+        done, written = 0, ""
+        for number, piece in enumerate(pieces):
+            kept = self.source[done : piece.start]
+            written = (written + kept)[-200:]
+            done = max(done, piece.end)
+            is_after_a_gap = not written.strip() or written.endswith(self.newline * 2)
+            text = piece.text.lstrip("\r\n") if is_after_a_gap else piece.text
+            if piece.is_loose:
+                last_line = written.rstrip("\r\n").rpartition(self.newline)[2]
+                continues_a_list = BULLET.match(text) and (
+                    BULLET.match(last_line) or last_line.startswith(" ")
+                )
+                text = text if is_after_a_gap or continues_a_list else self.newline + text
+                is_last_here = number + 1 == len(pieces) or pieces[number + 1].start > done
+                below = self.source[done : done + 200].partition(self.newline)[0]
+                if is_last_here and below.strip() and not (BULLET.match(text) and BULLET.match(below)):
+                    text += self.newline
+            written += text
+            yield kept + text
+        yield self.source[done:]
+
+    @cached_property
+    def _neutral_heading(self) -> str:
+        headings = self._headings
+        stated = {block.start for block in self.blocks}
+        tops = [heading for heading in headings if heading.level == 1]
+        title = tops[0].path if tops and tops == headings[:1] and tops[0].start not in stated else ""
+        last = headings[-1].path if headings else ""
+        is_neutral = last == title or _NEUTRAL.fullmatch(last.rpartition(JOINT)[2])
+        # A bullet right after "Never do these:" would join that list, whatever the heading above.
+        final = self.blocks[self._last_under[last]].text if last in self._last_under else ""
+        if is_neutral and not final.endswith((":", "：")):
+            return last
+        is_chinese = any(re.search("[\u3400-\u9fff]", heading.path) for heading in headings)
+        return JOINT.join(filter(None, [title, "其他" if is_chinese else "Other notes"]))
+
+    @cached_property
+    def _last_under(self) -> dict[str, int]:
+        return {block.heading: at for at, block in enumerate(self.blocks) if "#" not in block.marker}
+
+    @cached_property
+    def _parents(self) -> dict[str, Block]:
+        bullets = (block for block in self.blocks if BULLET.match(block.marker))
+        return {JOINT.join(filter(None, [block.heading, label_of(block.text)])): block for block in bullets}
+
+    @cached_property
+    def _lines(self) -> set[str]:
+        return set(filter(str.strip, self.source.splitlines()))
+
+    @cached_property
+    def _top_marker(self) -> str:
+        markers = (block.marker for block in reversed(self.blocks))
+        return next((marker for marker in markers if marker[:1] in ("-", "*", "+")), "- ")
+
+    def _text_end(self, block: Block) -> int:
+        """The end of a block's last line, before any blank ones."""
+        return block.end - len(block.trailer.partition(self.newline)[2])
+
+    def _indent(self, marker: str, text: str) -> str:
+        first, *rest = text.split("\n")
+        margin = margin_of(marker)
+        return self.newline.join([marker + first, *(margin + line if line else "" for line in rest)])

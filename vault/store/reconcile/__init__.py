@@ -1,0 +1,1 @@
+"""Noticing hand edits, and recording them as changes."""

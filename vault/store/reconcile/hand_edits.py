@@ -1,0 +1,216 @@
+"""Turning files that changed behind our back into edits."""
+
+from collections import defaultdict
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from vault.entries.change import EDITOR, Edit
+from vault.entries.entry import Entry
+from vault.entries.ids import new_id
+from vault.entries.location import SKILLS
+from vault.store.db.state import Delta, FileState, State, with_use
+from vault.store.db.state_db import StateDatabase
+from vault.store.format.document import Document
+from vault.store.format.sidecar import Salvage, Sidecar, describes, imemory_records
+from vault.store.reconcile import matching
+from vault.text.digest import text_digest
+
+# Cutting from one file and pasting into another takes two saves, in either order, this close together.
+_CLIPBOARD_SECONDS = 3_600
+_CLIPBOARD_ENTRIES = 50
+
+
+class Reconciliation:
+    """The `edits` that lead from the recorded state to the given documents, and the `delta` that records them.
+
+    `sidecar` is one that came from outside, such as by `git pull`; its metadata then wins.
+    """
+
+    def __init__(
+        self,
+        state: State,
+        state_db: StateDatabase,
+        documents: Mapping[str, tuple[str, Document]],
+        sidecar: Sidecar,
+        source: str,
+        now: float,
+    ) -> None:
+        self._state, self._state_db, self._sidecar = state, state_db, sidecar
+        self._source, self._now = source, now
+        self._previous = {name: state.entries_in(name) for name in documents}
+        self._current = {name: document.texts for name, (_, document) in documents.items()}
+        self._matches = matching.match_exact(
+            self._previous, {n: document for n, (_, document) in documents.items()}
+        )
+        self._revived: set[str] = set()
+        self._edits: dict[str, Edit] = {}
+        self.delta = Delta()
+
+        self._match_by_sidecar()
+        matching.match_similar(self._previous, self._current, self._matches)
+        self._match_deleted()
+        self._match_by_sidecar_position()
+        self._name_the_new()
+        for name, (digest, document) in documents.items():
+            ids = self._take_in(name, document)
+            file = FileState.of(digest, ids, document)
+            # A deleted or emptied project file keeps its workspace, for an undo to write again.
+            is_blank = not document.sections and not document.workspace
+            self.delta.files[name] = replace(file, workspace=state.file(name).workspace) if is_blank else file
+        self._remove_the_gone()
+        self._take_metadata_from_sidecar()
+        self.edits = self._with_places()
+        self.delta.include(self.edits)
+
+    def _ids_in_use(self) -> set[str]:
+        elsewhere = (f.ids for name, f in self._state.files.items() if name not in self._current)
+        matched = {entry.id for entries in self._matches.values() for entry in entries if entry}
+        return matched.union(*elsewhere)
+
+    def _match_by_sidecar(self) -> None:
+        if not any(matching.open_slots(self._matches)):
+            return
+        salvaged = [record for _, salvage in self._state_db.pending(Salvage) for record in salvage.records]
+        if not (known := [*salvaged, *self._sidecar.records]):
+            return
+        in_use = self._ids_in_use()
+        by_digest: defaultdict[str, list[Entry]] = defaultdict(list)
+        for record in reversed({r.id: r for r in known if r.id not in in_use}.values()):
+            by_digest[record.text].append(record)
+        for name, position in list(matching.open_slots(self._matches)):
+            text = self._current[name][position]
+            if records := by_digest.get(text_digest(text)):
+                self._matches[name][position] = replace(records.pop(), text=text)
+
+    def _match_by_sidecar_position(self) -> None:
+        """With no history to compare texts with, a text that took a record's place is its rewording."""
+        recorded: defaultdict[str, list[Entry]] = defaultdict(list)
+        for record in {r.id: r for r in self._sidecar.records if r.id not in self._state.entries}.values():
+            recorded[record.file].append(record)
+        for gone, slots in list(matching.gaps(recorded, self._matches)) if recorded else ():
+            if len(gone) == len(slots):
+                for record, (name, position) in zip(gone, slots, strict=True):
+                    self._matches[name][position] = record
+
+    def _match_deleted(self) -> None:
+        """Text that was deleted and comes back is the same entry, with its importance and hits."""
+        slots = list(matching.open_slots(self._matches))
+        recent = self._state_db.deletions(_CLIPBOARD_ENTRIES) if slots else []
+        if not recent:
+            return
+        in_use = self._ids_in_use()
+        by_text: dict[str, list[Entry]] = {}
+        for name, position in slots:
+            text = self._current[name][position]
+            if text not in by_text:
+                by_text[text] = [e for e in self._state_db.deleted_with_text(text) if e.id not in in_use]
+            if by_text[text]:
+                self._matches[name][position] = entry = by_text[text].pop()
+                in_use.add(entry.id)
+        cut = [
+            d.entry for d in recent if self._now - d.time < _CLIPBOARD_SECONDS and d.entry.id not in in_use
+        ]
+        matching.pair_up(cut, list(matching.open_slots(self._matches)), self._current, self._matches, 88)
+        self._revived = {back.id for name, position in slots if (back := self._matches[name][position])}
+
+    def _name_the_new(self) -> None:
+        slots = list(matching.open_slots(self._matches))
+        if not slots:
+            return
+        taken = self._ids_in_use() | self._state.entries.keys()
+        any_deleted = bool(self._state_db.deletions(1))
+        attempts: dict[str, int] = {}
+        inherited = {
+            name: imemory_records(self._sidecar, name, texts) for name, texts in self._current.items()
+        }
+
+        def is_taken(candidate: str) -> bool:
+            return candidate in taken or (any_deleted and self._state_db.deleted_at(candidate) is not None)
+
+        for name, position in slots:
+            text = self._current[name][position]
+            entry_id = new_id(text, is_taken, attempts)
+            taken.add(entry_id)
+            entry = Entry(
+                id=entry_id, text=text, file=name, source=self._source, created=self._now, updated=self._now
+            )
+            if fields := inherited[name].get(position):
+                entry = replace(entry, **fields | {"created": fields["created"] or self._now})
+            self._matches[name][position] = entry
+
+    def _take_in(self, name: str, document: Document) -> list[str]:
+        ids = []
+        for entry, text, heading in zip(
+            self._matches[name], document.texts, document.headings(), strict=True
+        ):
+            assert entry is not None
+            ids.append(entry.id)
+            before = self._state.entries.get(entry.id)
+            if entry.text != text or entry.file != name or entry.id in self._revived:
+                self._edits[entry.id] = Edit(before, self._by_hand(entry, text, name, heading))
+            elif entry is not before:
+                self._edits[entry.id] = Edit(before, replace(entry, heading=heading))
+            elif entry.heading != heading:
+                self.delta.entries.append(replace(entry, heading=heading))
+        return ids
+
+    def _by_hand(self, entry: Entry, text: str, file: str, heading: str) -> Entry:
+        if text != entry.text:
+            entry = replace(entry, quote="", learned_in="")
+        return replace(
+            entry,
+            text=text,
+            file=file,
+            heading=heading,
+            owner="human",
+            source=self._source,
+            updated=self._now,
+        )
+
+    def _remove_the_gone(self) -> None:
+        gone = matching.unmatched(self._previous, self._matches)
+        pasted = {
+            entry.text: entry
+            for entry in (self._state.entries.values() if gone else ())
+            if entry.source == EDITOR
+            and self._now - entry.created < _CLIPBOARD_SECONDS
+            and entry.file not in (*self._current, SKILLS)
+        }
+        for entry in gone:
+            copy = pasted.pop(entry.text, None)
+            if copy is None or copy.created <= entry.created:
+                self._edits[entry.id] = Edit(entry, None)
+                continue
+            self._edits[copy.id] = Edit(copy, None)
+            self._edits[entry.id] = Edit(entry, self._by_hand(entry, entry.text, copy.file, copy.heading))
+            file = self.delta.files.get(copy.file) or self._state.file(copy.file)
+            self.delta.files[copy.file] = replace(
+                file, ids=[entry.id if i == copy.id else i for i in file.ids]
+            )
+
+    def _take_metadata_from_sidecar(self) -> None:
+        if self._sidecar.kind != "ours":
+            return
+        reheaded = {entry.id: entry for entry in self.delta.entries}
+        for record in self._sidecar.records:
+            edit = self._edits.get(record.id)
+            entry = edit.after if edit else reheaded.get(record.id) or self._state.entries.get(record.id)
+            if not entry or not describes(record, entry):
+                continue
+            after = with_use(
+                replace(record, text=entry.text, heading=entry.heading), entry.hits, entry.last_used
+            )
+            if edit or after != with_use(entry, after.hits, after.last_used):
+                self._edits[entry.id] = Edit(edit.before if edit else entry, after)
+            elif after != entry:
+                self.delta.entries.append(after)
+
+    def _with_places(self) -> list[Edit]:
+        left = {e.before.file for e in self._edits.values() if e.before and e.action != "update"}
+        for name in left:
+            file = self._state.file(name)
+            for position, entry_id in enumerate(file.ids):
+                if (edit := self._edits.get(entry_id)) and edit.action != "update":
+                    self._edits[entry_id] = replace(edit, place=file.place_of(position))
+        return list(self._edits.values())

@@ -1,0 +1,133 @@
+"""Reading the folder's files into documents, and waiting for an editor to finish saving one."""
+
+import time
+from contextlib import suppress
+
+from vault.entries.location import PROJECTS, SKILLS
+from vault.errors import InvalidInput, UnreadableFile
+from vault.store.db.state import State
+from vault.store.disk.folder import Folder, Snapshot
+from vault.store.format import markdown
+from vault.store.format.document import Document
+from vault.store.format.sidecar import Sidecar
+from vault.store.format.skills_json import parse_skills
+from vault.text.digest import text_digest
+
+# Vim takes the file away while it writes the new one, and others empty it and write it in pieces.
+_QUIET_SECONDS = 0.3
+_LONGEST_WAIT_SECONDS = 1.0
+_POLL_SECONDS = 0.01
+
+
+class Reader:
+    """Parsed files, each kept until its bytes change."""
+
+    def __init__(self, folder: Folder) -> None:
+        self._folder = folder
+        self._parsed: dict[str, tuple[str, Document]] = {}
+        self._refused: dict[str, tuple[str, str]] = {}
+        self.problems: dict[str, str] = {}
+
+    def changed(self, state: State) -> dict[str, Snapshot]:
+        """The files that differ from the recorded state, apart from those known to be unreadable."""
+        found, problems = {}, {}
+        listed = dict.fromkeys(self._folder.names())
+        for name in listed | dict.fromkeys(state.files):
+            snapshot = self._folder.snapshot(name)
+            # Where the disk ignores case, a file renamed from Shop.md to shop.md still answers to its old name.
+            snapshot = snapshot if name in listed or snapshot.error else Snapshot()
+            if cause := self._known_fault(name, snapshot):
+                problems[name] = self._complaint(name, cause)
+            elif snapshot.digest != state.file(name).digest:
+                found[name] = snapshot
+        self.problems = problems
+        return found
+
+    def document(
+        self, name: str, snapshot: Snapshot, state: State, sidecar: Sidecar | None = None
+    ) -> Document:
+        """A snapshot, parsed. Raises `UnreadableFile`, and notes the problem, if it can't be."""
+        if not (cause := self._known_fault(name, snapshot)):
+            digest, document = self._parsed.get(name, ("", None))
+            if document and digest == snapshot.digest:
+                return document
+            try:
+                document = _parse(name, snapshot, state, sidecar)
+            except (ValueError, InvalidInput) as error:
+                cause = str(error)
+                self._refused[name] = (snapshot.digest, cause)
+            else:
+                self.remember(name, snapshot.digest, document)
+                return document
+        self.problems[name] = self._complaint(name, cause)
+        raise UnreadableFile(self.problems[name])
+
+    def remember(self, name: str, digest: str, document: Document) -> None:
+        """Keep a document for as long as the file has this digest."""
+        self._parsed[name] = (digest, document)
+
+    def forget(self) -> None:
+        """Drop every parsed document."""
+        self._parsed.clear()
+
+    def settled(self, state: State, sidecar: Sidecar) -> dict[str, tuple[str, Document]]:
+        """The digest and document of each changed file that can be read.
+
+        A file that was touched a moment ago and looks cut short is waited for, so that half a save is not
+        taken for a deletion.
+        """
+        deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
+        changed = self.changed(state)
+        while time.monotonic() < deadline and any(
+            self._folder.seconds_since_touched(name) < _QUIET_SECONDS
+            and self._cut_short(name, snapshot, state, sidecar)
+            for name, snapshot in changed.items()
+        ):
+            time.sleep(_POLL_SECONDS)
+            changed = self.changed(state)
+        documents = {}
+        for name, snapshot in changed.items():
+            with suppress(UnreadableFile):
+                documents[name] = (snapshot.digest, self.document(name, snapshot, state, sidecar))
+        return documents
+
+    def _cut_short(self, name: str, snapshot: Snapshot, state: State, sidecar: Sidecar) -> bool:
+        ids = state.file(name).ids
+        if not ids:
+            return False
+        try:
+            document = self.document(name, snapshot, state, sidecar)
+        except UnreadableFile:
+            return True
+        last = state.entries[ids[-1]].text
+        if not document.texts:
+            return True
+        stops_midway = (
+            not document.tail and last != document.texts[-1] and last.startswith(document.texts[-1])
+        )
+        return stops_midway or (len(document.texts) < len(ids) and last not in document.texts)
+
+    def _known_fault(self, name: str, snapshot: Snapshot) -> str:
+        digest, cause = self._refused.get(name, ("", ""))
+        return snapshot.error or (cause if digest == snapshot.digest else "")
+
+    def _complaint(self, name: str, cause: str) -> str:
+        return f"Can't read {self._folder.path(name)}: {cause}. It is left as it is."
+
+
+def _parse(name: str, snapshot: Snapshot, state: State, sidecar: Sidecar | None) -> Document:
+    text, codec = markdown.decode(snapshot.data or b"")
+    if name == SKILLS:
+        return parse_skills(text, codec)
+
+    def is_known(text: str) -> bool:
+        had_it = (state.entries.get(entry_id) for entry_id in state.ids_that_had(text))
+        return any(entry and entry.text == text for entry in had_it) or bool(
+            sidecar and text_digest(text) in sidecar.digests
+        )
+
+    layout = state.file(name).layout or (sidecar.layouts.get(name, "") if sidecar else "")
+    has_changed, strict = snapshot.digest != state.file(name).digest, name.startswith(PROJECTS)
+    return markdown.parse(
+        text, codec, layout=layout, is_known=is_known if has_changed else None, strict=strict
+    )

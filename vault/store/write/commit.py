@@ -1,0 +1,159 @@
+"""Writing a draft: new file contents, the intent, the swaps, then the record."""
+
+import sqlite3
+from collections import defaultdict
+from collections.abc import Sequence
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from vault.entries.change import Author, Change, Edit
+from vault.entries.entry import Entry
+from vault.errors import Conflict, VaultError, WriteFailed
+from vault.store.db.intent import Intent, Leftover, Swap, has_landed
+from vault.store.db.state import FileState
+from vault.store.disk.swap import swap_in
+from vault.store.reconcile.recorder import Recorder
+from vault.store.write.draft import Draft
+from vault.store.write.rewrite import Rewrite, arrives_in, rewrite_of
+from vault.system.atomic import stage
+from vault.system.database import transaction
+from vault.text.digest import digest_of
+
+_ATTEMPTS = 20
+
+
+def commit(recorder: Recorder, draft: Draft) -> None:
+    """Write a draft, and set its `change`. Raises `Conflict` if a save has just changed the same entries."""
+    _write(recorder, draft)
+    finish_leftovers(recorder)
+
+
+def finish_leftovers(recorder: Recorder) -> None:
+    """Make the edits that an interrupted write left, apart from any that a hand edit has overtaken."""
+    for number, leftover in recorder.state_db.pending(Leftover):
+        change = leftover.change
+        draft = Draft(
+            recorder, Author(change.source, change.by, change.session), change.note, on_request=True
+        )
+        draft.finishes = number
+        for edit in change.edits:
+            with suppress(Conflict):
+                draft.replay([edit])
+        # A file that can't be written now must not hold up writes to the others.
+        with suppress(VaultError):
+            _write(recorder, draft)
+
+
+def _write(recorder: Recorder, draft: Draft) -> None:
+    for _ in range(_ATTEMPTS):
+        if _attempt(recorder, draft):
+            return
+        recorder.record_edits()
+        for entry_id, edit in draft.edits.items():
+            is_unchanged = recorder.state.is_as_before(edit)
+            if not is_unchanged or (
+                edit.before and recorder.state.entries[entry_id].file != edit.before.file
+            ):
+                raise Conflict(f"Entry {entry_id} was edited by hand just now, and that edit stands.")
+    raise WriteFailed(
+        f"The files in {recorder.folder.root} keep changing, so nothing was written. Try again."
+    )
+
+
+def _attempt(recorder: Recorder, draft: Draft) -> bool:
+    """`False` means that a file was saved meanwhile, and nothing was done."""
+    by_file: defaultdict[str, list[Edit]] = defaultdict(list)
+    for edit in draft.edits.values():
+        for name in edit.files:
+            by_file[name].append(edit)
+    rewrites = []
+    # Files that gain entries go first, so that a crash in between leaves a copy too many, not one too few.
+    for name in sorted(by_file, key=lambda n: (not any(arrives_in(e, n) for e in by_file[n]), n)):
+        if (rewrite := rewrite_of(recorder, draft, name, by_file[name])) is None:
+            return False
+        rewrites.append(rewrite)
+
+    intent, number = _announce(recorder, draft, rewrites)
+    landed = []
+    try:
+        for rewrite in rewrites:
+            swap = intent.swaps[rewrite.name]
+            if not swap_in(rewrite.target.with_name(swap.temp), rewrite.target, rewrite.old_data):
+                break
+            landed.append(rewrite.name)
+            recorder.folder.wrote(rewrite.name, rewrite.data, swap.after.digest)
+            recorder.reader.remember(rewrite.name, swap.after.digest, rewrite.document)
+    except OSError:
+        recorder.conclude(
+            intent, number, [n for n, s in intent.swaps.items() if has_landed(recorder.folder, n, s)]
+        )
+        raise
+    if rewrites and len(landed) == len(rewrites):
+        # The files and the intent are on disk, so the write stands even if there is no room to record more.
+        draft.change = intent.change
+        with suppress(sqlite3.Error, OSError):
+            draft.change = recorder.conclude(intent, number, landed, went_smoothly=True)
+        return True
+    draft.change = recorder.conclude(intent, number, landed)
+    return bool(landed) or not rewrites
+
+
+def _announce(recorder: Recorder, draft: Draft, rewrites: Sequence[Rewrite]) -> tuple[Intent, int]:
+    """Stage the new files and record the intent; gives back the intent and its number."""
+    edits, reheaded = _final_edits(recorder, draft, rewrites)
+    author = draft.author
+    intent = Intent(
+        change=Change(
+            time=draft.now,
+            source=author.source,
+            by=author.by,
+            session=author.session,
+            note=draft.note,
+            undoes=draft.undoes,
+            size=len(edits),
+            edits=edits,
+        ),
+        reheaded=reheaded,
+        opens=draft.suggestions,
+        undoes_all=draft.undoes_all,
+        accepts=draft.accepts,
+        finishes=draft.finishes,
+    )
+    if not rewrites:
+        return intent, 0
+    temps = []
+    try:
+        for new in rewrites:
+            temps.append(stage(new.target, new.data))
+            after = FileState.of(digest_of(new.data), new.ids, new.document)
+            intent.swaps[new.name] = Swap(temps[-1].name, new.old_digest, after)
+        with transaction(recorder.state_db.database, durable=True):
+            return intent, recorder.state_db.begin(intent)
+    except (OSError, sqlite3.Error):
+        for temp in temps:
+            temp.unlink(missing_ok=True)
+        raise
+
+
+def _final_edits(
+    recorder: Recorder, draft: Draft, rewrites: Sequence[Rewrite]
+) -> tuple[tuple[Edit, ...], list[Entry]]:
+    """The edits with their places and headings, and the other entries whose heading changes."""
+    places = {entry_id: place for rewrite in rewrites for entry_id, place in rewrite.places.items()}
+    headings: dict[str, str] = {}
+    for rewrite in rewrites:
+        if rewrite.document.outline:
+            headings.update(zip(rewrite.ids, rewrite.document.headings(), strict=True))
+    edits = []
+    for entry_id, edit in draft.edits.items():
+        after = edit.after
+        if after and (edit.files or entry_id in headings):
+            heading = headings.pop(entry_id, "")
+            # Where there are no headings, a bullet's become its title, or "peanuts" would mean little.
+            after = replace(after, heading=heading, title=after.title or ("" if heading else after.heading))
+        edits.append(Edit(edit.before, after, places.get(entry_id)))
+    others = ((recorder.state.entries[entry_id], heading) for entry_id, heading in headings.items())
+    return tuple(edits), [
+        replace(entry, heading=heading) for entry, heading in others if entry.heading != heading
+    ]

@@ -1,0 +1,243 @@
+"""The edits of one change, gathered while the vault is locked."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from functools import cached_property
+from itertools import chain
+from typing import Any, Literal
+
+import msgspec
+from msgspec.structs import asdict, replace
+
+from vault.entries.change import PURGED, Author, Change, Edit, Place, Review
+from vault.entries.entry import Entry
+from vault.entries.file_names import file_name
+from vault.entries.ids import new_id
+from vault.entries.location import MEMORY, OVERFLOW, PROJECTS, SKILLS, USER
+from vault.entries.merge import carry_over
+from vault.errors import Conflict, InvalidInput, NotFound
+from vault.projects.matching import file_for
+from vault.store.disk.hermes_limits import HermesRoom
+from vault.store.format.markdown import clean_text
+from vault.store.reconcile.recorder import Recorder
+from vault.system.os_names import from_os
+from vault.text.secrets import unmask
+
+MAX_METADATA_BYTES = 16_000
+# What a model may not change on a person's entry. Tags, keywords, context and links only help to find it.
+_PERSONAL = ("text", "file", "importance", "pinned", "title", "key", "session")
+
+
+class Draft:
+    """Edits show at once in the draft, and reach the files together when its `with` block ends.
+
+    An automatic author can't change a person's entry: such an edit lands in `suggestions` instead,
+    unless the draft was opened `on_request`.
+    """
+
+    def __init__(
+        self, recorder: Recorder, author: Author, note: str = "", *, on_request: bool = False
+    ) -> None:
+        self.author = author
+        self.note = note
+        self.now = recorder.now()
+        self.edits: dict[str, Edit] = {}
+        self.suggestions: list[Review] = []
+        self.workspaces = {n: f.workspace for n, f in recorder.state.files.items() if n.startswith(PROJECTS)}
+        self.undoes_all = True  # or just one entry of that change
+        self.undoes = self.accepts = self.finishes = 0
+        self.change: Change | None = None  # set once written, if anything changed
+        self.room = HermesRoom(recorder.folder)
+        self._recorder = recorder
+        self._restrained = author.by == "auto" and not on_request
+        self._by_text: defaultdict[str, list[str]] = defaultdict(list)
+        self._id_attempts: dict[str, int] = {}
+
+    def get(self, entry_id: str) -> Entry | None:
+        """The entry with exactly this id, as the draft has it."""
+        edit = self.edits.get(entry_id)
+        return edit.after if edit else self._recorder.state.entries.get(entry_id)
+
+    def find(self, text: str, file: str = MEMORY, session: str = "") -> Entry | None:
+        """The entry that already says exactly this, in the file or its overflow."""
+        for entry in filter(
+            None, map(self.get, chain(self._recorder.state.ids_that_had(text), self._by_text[text]))
+        ):
+            if (
+                entry.text == text
+                and entry.file in (file, file + OVERFLOW)
+                and entry.session in ("", session)
+            ):
+                return entry
+        return None
+
+    def find_key(self, key: str, file: str = MEMORY, session: str = "") -> Entry | None:
+        """The entry with this key. Each project file and each session has keys of its own."""
+        entry = self.get(self._keys.get(_key_scope(key, file, session), ""))
+        return entry if entry and entry.key == key else None
+
+    def project(self, workspace: str) -> str:
+        """The name of the project file for a folder; it is created with its first entry."""
+        name = file_for(self.workspaces, from_os(workspace), self._recorder.folder.root)
+        self.workspaces.setdefault(name, workspace)
+        return name
+
+    def add(
+        self, text: str, file: str = MEMORY, *, defaults: Mapping[str, Any] | None = None, **fields: Any
+    ) -> Entry:
+        """Add an entry with any `Entry` fields, or update the one that has this key or this very text.
+
+        `defaults` are fields that only a new entry gets.
+        """
+        text, file = clean_text(text), self._file(file)
+        session = fields.get("session", "")
+        same_key = self.find_key(fields["key"], file, session) if fields.get("key") else None
+        if existing := same_key or self.find(text, file, session):
+            given = {
+                name: value for name, value in fields.items() if name not in ("id", "session", "created")
+            }
+            if self._restrained and existing.owner == "human" and existing.text == text:
+                return existing
+            return self.update(existing.id, text=text, **given)
+        return self.insert(self.new_entry(text, file, **{**(defaults or {}), **fields}))
+
+    def new_entry(self, text: str, file: str = MEMORY, **fields: Any) -> Entry:
+        """An entry by this author that is not in the draft yet. An `id` is kept if it is free."""
+        text, wanted = clean_text(text), fields.pop("id", "")
+        is_free = wanted and wanted not in self.edits and not self.get(wanted)
+        entry_id = wanted if is_free else new_id(text, self._is_taken, self._id_attempts)
+        blank = Entry(id=entry_id, text=text, file=self._file(file), created=self.now, updated=self.now)
+        return _checked(blank, {"owner": self.author.by, "source": self.author.source} | fields)
+
+    def insert(self, entry: Entry, place: Place | None = None) -> Entry:
+        """Put an entry in as it is, even beside an identical one; at the end, unless a place is given."""
+        return self._put(None, entry, place)
+
+    def revised(self, entry: Entry, **fields: Any) -> Entry:
+        """`entry` as it would be with these fields, without putting it in the draft."""
+        if "file" in fields:
+            fields["file"] = self._file(fields["file"])
+        if "text" in fields:
+            fields["text"] = unmask(clean_text(fields["text"]), entry.text)
+        if fields.get("text", entry.text) != entry.text:
+            owner = "human" if self.author.by == "human" else entry.owner
+            fields = {"owner": owner, "source": self.author.source, "quote": "", "learned_in": ""} | fields
+            fields.setdefault("updated", self.now)
+        return _checked(entry, fields)
+
+    def update(self, entry_id: str, **fields: Any) -> Entry:
+        """Change any `Entry` fields; `file` moves the entry. Gives back the entry as it then stands."""
+        before = self._require(entry_id)
+        after = self.revised(before, **fields)
+        if self._is_protected(before) and any(getattr(before, n) != getattr(after, n) for n in _PERSONAL):
+            kind: Literal["suggestion", "conflict"] = (
+                "suggestion" if before.text == after.text else "conflict"
+            )
+            self.suggest([Edit(before, after)], self.note or "A model proposes this change.", kind)
+            return before
+        return self._put(before, after)
+
+    def remove(self, entry_id: str) -> None:
+        """Forget an entry."""
+        before = self._require(entry_id)
+        if self._is_protected(before):
+            self.suggest([Edit(before, None)], self.note or "A model proposes to forget this.", "conflict")
+        else:
+            self.room.place(before, None)
+            self._note(before, None)
+
+    def suggest(
+        self, edits: Iterable[Edit], reason: str, kind: Literal["suggestion", "conflict"] = "suggestion"
+    ) -> None:
+        """Leave edits for a person to accept as one. A `conflict` marks its entries as disputed meanwhile."""
+        review = Review(
+            time=self.now, kind=kind, reason=reason, source=self.author.source, edits=tuple(edits)
+        )
+        self.suggestions.append(review)
+
+    def replay(self, edits: Iterable[Edit]) -> None:
+        """Make edits that were worked out on an earlier state, keeping what has changed since."""
+        # Removals first make room in a Hermes file; the rest go top to bottom, so each finds the one above it.
+        for edit in sorted(edits, key=lambda e: (e.after is not None, e.place.position if e.place else -1)):
+            self._replay(edit, self.get(edit.entry.id))
+
+    def _replay(self, edit: Edit, current: Entry | None) -> None:
+        name, entry = edit.entry.id, edit.entry
+        if (
+            edit.after
+            and edit.files
+            and PURGED in entry.text
+            and PURGED not in (edit.before.text if edit.before else "")
+        ):
+            raise Conflict(f"Part of entry {name} was erased by a purge, so it can't be brought back.")
+        if edit.before is None:
+            if current is None:
+                is_key_taken = entry.key and self.find_key(entry.key, entry.file, entry.session)
+                self.insert(replace(entry, key="") if is_key_taken else entry, edit.place)
+        elif edit.after is None:
+            if current and current.text != edit.before.text:
+                raise Conflict(f"Entry {name} was reworded since: undo that first, or forget the entry.")
+            if current:
+                self.remove(name)
+        elif current is None:
+            if edit.files:
+                raise Conflict(f"Entry {name} was forgotten since: undo that first.")
+        elif merged := carry_over(edit.before, edit.after, current):
+            self._put(current, replace(merged, text=clean_text(merged.text)), edit.place)
+        else:
+            raise Conflict(f"The same words of entry {name} were changed again since: undo that first.")
+
+    def _put(self, before: Entry | None, after: Entry, place: Place | None = None) -> Entry:
+        if (file := self.room.place(before, after)) != after.file:
+            after, place = replace(after, file=file), None
+        self._note(before, after, place)
+        self._by_text[after.text].append(after.id)
+        if after.key:
+            self._keys[_key_scope(after.key, after.file, after.session)] = after.id
+        return after
+
+    def _note(self, before: Entry | None, after: Entry | None, place: Place | None = None) -> None:
+        entry_id = Edit(before, after).entry.id
+        first = self.edits[entry_id].before if entry_id in self.edits else before
+        if first == after:
+            self.edits.pop(entry_id, None)
+        else:
+            self.edits[entry_id] = Edit(first, after, place)
+
+    def _require(self, entry_id: str) -> Entry:
+        if entry := self.get(entry_id):
+            return entry
+        raise NotFound(f"There is no entry {entry_id}: `memvault list` shows the ids.")
+
+    def _is_protected(self, entry: Entry) -> bool:
+        return self._restrained and entry.owner == "human"
+
+    def _is_taken(self, entry_id: str) -> bool:
+        is_live = entry_id in self.edits or entry_id in self._recorder.state.entries
+        return is_live or self._recorder.state_db.deleted_at(entry_id) is not None
+
+    def _file(self, typed: str) -> str:
+        return typed if typed == SKILLS or typed in self.workspaces else file_name(typed, self.workspaces)
+
+    @cached_property
+    def _keys(self) -> dict[tuple[str, str, str], str]:
+        entries = self._recorder.state.entries.values()
+        return {_key_scope(e.key, e.file, e.session): e.id for e in entries if e.key}
+
+
+def _key_scope(key: str, file: str, session: str) -> tuple[str, str, str]:
+    is_global = file.removesuffix(OVERFLOW) in (MEMORY, USER)
+    return key, "" if is_global else file, session
+
+
+def _checked(entry: Entry, fields: dict[str, Any]) -> Entry:
+    if unknown := fields.keys() - set(Entry.__struct_fields__):
+        raise InvalidInput(f"An entry has no {', '.join(sorted(unknown))}.")
+    try:
+        checked = msgspec.convert(asdict(entry) | fields, Entry)
+        size = len(msgspec.json.encode(replace(checked, text="", heading="")))
+    except (msgspec.ValidationError, UnicodeError) as error:
+        raise InvalidInput(f"Bad value for an entry: {error}") from None
+    if size > MAX_METADATA_BYTES:
+        raise InvalidInput(f"An entry's title, tags and other details may take {MAX_METADATA_BYTES:,} bytes.")
+    return checked

@@ -1,0 +1,1 @@
+"""What any program needs of the operating system: atomic files, locks, SQLite and child processes."""

@@ -1,0 +1,1 @@
+"""Reading and preparing text: terms, dates, secrets and the fence."""

@@ -1,0 +1,14 @@
+"""Short fingerprints of files and texts."""
+
+import hashlib
+import unicodedata
+
+
+def digest_of(data: bytes) -> str:
+    """A short fingerprint of a file or a text."""
+    return hashlib.sha256(data).hexdigest()[:16]
+
+
+def text_digest(text: str) -> str:
+    """A fingerprint that is the same for composed and decomposed accents."""
+    return digest_of(unicodedata.normalize("NFC", text).encode())
