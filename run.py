@@ -23,6 +23,15 @@ ENVIRONMENTS = {
     "hermes": ["--no-deps", "--ignore-requires-python", "hermes-agent==0.19.0", "pyyaml"],
     "dsh": ["deepseek-harness-sdk==0.2.1rc2"],
 }
+# The tests' own copies of the other hosts, and a formatter. Each host's program is in its platform's package.
+NPM_PACKAGES = {
+    "npm": [
+        "@anthropic-ai/claude-code@2.1.358",
+        "@openai/codex@0.177.4",
+        "opencode-ai@1.19.5",
+        "prettier@3.10.3",
+    ],
+}
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
@@ -45,6 +54,19 @@ def environment(name: str) -> Path:
         run(python, "-m", "pip", "install", "--quiet", "--disable-pip-version-check", *ENVIRONMENTS[name])
         stamp.write_text(wanted)
     return python
+
+
+def npm_environment(name: str) -> None:
+    """Install some npm packages, unless they are there. Without npm, the tests that need them say so."""
+    folder, wanted = ROOT / ".envs" / name, ascii(NPM_PACKAGES[name])
+    stamp, npm = folder / "installed", shutil.which("npm")
+    if npm and (not stamp.exists() or stamp.read_text() != wanted):
+        print(f"Installing .envs/{name} ...", flush=True)
+        shutil.rmtree(folder, ignore_errors=True)
+        folder.mkdir(parents=True)
+        quietly = ["--no-audit", "--no-fund", "--no-package-lock", "--ignore-scripts", "--loglevel=error"]
+        run(npm, "install", "--prefix", folder, *quietly, *NPM_PACKAGES[name])
+        stamp.write_text(wanted)
 
 
 def install_programs(python: Path) -> None:
@@ -103,6 +125,8 @@ def test(arguments: list[str]) -> None:
     python = environment("dev")
     environment("hermes")
     environment("dsh")
+    for name in NPM_PACKAGES:
+        npm_environment(name)
     install_programs(python)
     run(python, "-m", "ruff", "check")
     run(python, "-m", "ruff", "format", "--check")

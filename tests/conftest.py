@@ -19,6 +19,8 @@ settings.register_profile(
 )
 settings.load_profile("seeded")
 
+_SETTINGS_OF_PROGRAMS = ("MEMVAULT_", "XDG_", "GIT_", "HERMES_", "DSH_", "DEEPSEEK_", "CLAUDE", "ANTHROPIC_")
+_SETTINGS_OF_PROGRAMS += ("CODEX_", "OPENAI_", "OPENCODE_", "OPENCLAW_")
 _CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
 
 
@@ -28,7 +30,7 @@ def home(tmp_path, monkeypatch):
     folder = tmp_path / "home"
     folder.mkdir()
     for name in list(os.environ):
-        if name.startswith(("MEMVAULT_", "HERMES_", "DSH_", "CLAUDE_", "XDG_", "DEEPSEEK_")):
+        if name.startswith(_SETTINGS_OF_PROGRAMS):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     monkeypatch.setenv("USERPROFILE", str(folder))

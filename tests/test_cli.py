@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from tests.support.files import Hermes, retype, save, texts
+from tests.support.files import Hermes, retype, save, texts, workspaces
 from tests.support.programs import MEMVAULT, eventually, memvault, on_path
 from vault.learn.capture.turns import Turn
 
@@ -345,7 +345,7 @@ def test_edit_starts_a_project_file_and_finds_it_by_its_bare_name(vault, tmp_pat
     memvault("edit", "shop")
 
     assert texts(vault) == ["port 81"]
-    assert vault.store.workspaces() == {"projects/shop": str(tmp_path)}
+    assert workspaces(vault) == {"projects/shop": str(tmp_path)}
 
 
 def test_sessions_name_the_speakers_and_are_shown_by_part_of_an_id(vault):

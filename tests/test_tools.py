@@ -14,7 +14,11 @@ SECRET = "sk-proj-" + "a1B2c3D4e5F6g7H8i9J0" * 2
 
 
 def call(vault, verb, said=(), session="s1", workspace="", **arguments):
-    return tools.call(tools.Caller(vault, session, str(workspace), said), f"memory_{verb}", arguments)
+    return tools.call(
+        tools.Caller(vault, vault.situation(session=session, workspace=workspace, said="\n".join(said))),
+        f"memory_{verb}",
+        arguments,
+    )
 
 
 def texts(result):
@@ -23,7 +27,7 @@ def texts(result):
 
 def test_words_that_neither_ask_for_a_change_nor_speak_of_the_entry_are_no_request(vault):
     entry = vault.add("Allergic to peanuts")
-    caller = tools.Caller(vault, said=["What is the weather today?"])
+    caller = tools.Caller(vault, vault.situation(said="What is the weather today?"))
 
     tools.call(caller, "memory_forget", {"id": entry.id, "quote": "the weather"})
 
@@ -260,7 +264,10 @@ def test_no_arguments_make_a_tool_raise_or_touch_a_persons_entry(vault):
                 st.dictionaries(names, values, max_size=2)
             )
 
-            assert len(tools.call(tools.Caller(vault), name, arguments).text.encode()) <= 4 * MAX_CHARS
+            assert (
+                len(tools.call(tools.Caller(vault, vault.situation()), name, arguments).text.encode())
+                <= 4 * MAX_CHARS
+            )
             assert vault.get(entry.id) == entry
 
     check()

@@ -1,29 +1,35 @@
 """`Vault`, which ties the store, recall and learning together."""
 
+import datetime
 import os
 import time
 from collections.abc import Callable, Collection, Container, Iterable
+from contextlib import AbstractContextManager
 from functools import cached_property
 from pathlib import Path
-from typing import TYPE_CHECKING, Self
+from typing import TYPE_CHECKING, Any, Self, get_args
+
+from msgspec.structs import replace
 
 from vault.entries.change import HERMES, Author, Change, Review
 from vault.entries.entry import Entry
 from vault.entries.file_names import file_name
-from vault.entries.location import MEMORY, PROJECTS, SKILLS
+from vault.entries.location import MEMORY, SKILLS, locate
+from vault.entries.project import Project
 from vault.entries.scope import Scope
 from vault.entries.validation import validated
 from vault.errors import Conflict, InvalidInput, NotFound
 from vault.llm.client import HttpModel
 from vault.llm.meter import Meter
 from vault.llm.model import Model
-from vault.projects.matching import covering
 from vault.recall.inject.opener import Opener
 from vault.recall.inject.selection import Hit, Recall
 from vault.recall.match import Mode, Progress
 from vault.recall.retriever import Explanation, Retriever
 from vault.settings import Settings, load_settings
+from vault.situation import Moment, Situation
 from vault.store.store import Store
+from vault.store.write.draft import Draft
 
 if TYPE_CHECKING:
     from vault.learn.capture.sessions import Sessions
@@ -113,6 +119,27 @@ class Vault:
 
         return Watcher(self.store, on_change)
 
+    def situation(self, *, workspace: Folder | None = None, **known: Any) -> Situation:
+        """A `Situation` with these fields; by default the owner's, now, and in the vault's `workspace`."""
+        given = Situation(workspace=str(_absolute(workspace)) if workspace else self.workspace, **known)
+        return replace(
+            given,
+            person="" if given.person in self.settings.owner_ids else given.person,
+            time=given.time or self.store.now(),
+            timezone=given.timezone or self.settings.timezone,
+        )
+
+    def scope(self, situation: Situation) -> Scope:
+        """The entries that may be seen in a situation."""
+        projects = self.store.projects()
+        in_reach = self.store.project_finder.in_reach(projects, situation.workspace) if projects else ()
+        return Scope(
+            people=frozenset([situation.person] if situation.person else ["", *self.settings.owner_ids]),
+            chat=situation.chat,
+            projects=frozenset(in_reach),
+            session=situation.session,
+        )
+
     # Reading
 
     def entries(
@@ -124,18 +151,28 @@ class Vault:
         entries = list(filter(scope, self.store.entries()))
         return sorted(entries, key=lambda entry: entry.created)[::-1] if newest else entries
 
-    def get(self, name: str, *, deleted: bool = False) -> Entry:
-        """The entry with this id, start of an id, or key; with `deleted`, also one that was forgotten."""
+    def get(self, name: str, *, deleted: bool = False, situation: Situation | None = None) -> Entry:
+        """The entry with this id, start of an id, or key; with `deleted`, also one that was forgotten.
+
+        With a `situation`, only one that may be seen in it.
+        """
         self.refresh()
+        is_near = replace(self.scope(situation or self.situation()), archived=True)
         keyed = [] if self.store.get(name) else [e for e in self.store.entries() if name and e.key == name]
-        if len(keyed) > 1:
-            keyed = (
-                sorted(filter(self.scope(), keyed), key=lambda e: not e.file.startswith(PROJECTS)) or keyed
-            )
-        entry = keyed[0] if keyed else self.store.resolve(name, deleted=deleted)
+        entry = max(
+            keyed, key=lambda e: (is_near(e), bool(e.session), bool(e.location.project)), default=None
+        )
+        entry = entry or self.store.resolve(name, deleted=deleted)
         if entry.file == SKILLS and not deleted:
             raise NotFound(f"{name} is a skill: see `memvault skills`.")
+        if situation and not is_near(entry):
+            raise NotFound(f"There is no entry {name[:40]!r} here.")
         return entry
+
+    def projects(self) -> dict[str, Project]:
+        """Each project file, such as `projects/shop`, with the project that it names."""
+        self.refresh()
+        return self.store.projects()
 
     def path(self, file: str) -> Path:
         """Where a memory file, such as `USER` or `projects/shop`, is or would be."""
@@ -150,6 +187,12 @@ class Vault:
 
     # Writing
 
+    def change(
+        self, author: Author | None = None, note: str = "", *, on_request: bool = False
+    ) -> AbstractContextManager[Draft]:
+        """A draft whose edits are written as one change when its `with` block ends."""
+        return self.store.change(author or self.author, note, on_request=on_request)
+
     def add(
         self,
         text: str,
@@ -161,18 +204,30 @@ class Vault:
         title: str | None = None,
         key: str | None = None,
         pinned: bool | None = None,
+        cues: Iterable[str] | None = None,
+        until: datetime.date | str | None = None,
+        not_secret: bool | None = None,
     ) -> Entry:
         """Store a memory, durably; with `workspace`, in that folder's project file.
 
         An entry that has the same key, or already says exactly this, is updated instead.
         """
-        fields = validated(
-            self.settings, text=text, importance=importance, tags=tags, title=title, key=key, pinned=pinned
+        fields = self._given(
+            None,
+            text=text,
+            importance=importance,
+            tags=tags,
+            title=title,
+            key=key,
+            pinned=pinned,
+            cues=cues,
+            until=until,
+            not_secret=not_secret,
         )
         with self.store.change(self.author) as draft:
-            target = draft.project(str(_absolute(workspace))) if workspace else self._file(file) or MEMORY
-            if target.startswith(PROJECTS):
-                draft.workspaces.setdefault(target, self.workspace)
+            target = (
+                draft.project(str(_absolute(workspace))) if workspace else self._target(draft, file or MEMORY)
+            )
             entry = draft.add(
                 file=target, owner="human", defaults={"importance": self.settings.importance}, **fields
             )
@@ -188,20 +243,29 @@ class Vault:
         title: str | None = None,
         pinned: bool | None = None,
         file: str | None = None,
+        cues: Iterable[str] | None = None,
+        until: datetime.date | str | None = None,
+        not_secret: bool | None = None,
         expect: str | None = None,
     ) -> Entry:
         """Change what is given; `file` moves the entry. Raises `Conflict` unless its text is still `expect`."""
         with self.store.change(self.author) as draft:
             entry = self._expecting(entry_id, expect)
-            fields = validated(
-                self.settings, entry, text=text, importance=importance, tags=tags, title=title, pinned=pinned
+            fields = self._given(
+                entry,
+                text=text,
+                importance=importance,
+                tags=tags,
+                title=title,
+                pinned=pinned,
+                cues=cues,
+                until=until,
+                not_secret=not_secret,
             )
             if pinned:  # or a model could forget what a person chose to keep in view
                 fields["owner"] = "human"
             if file:
-                fields["file"] = self._file(file)
-                if fields["file"].startswith(PROJECTS):
-                    draft.workspaces.setdefault(fields["file"], self.workspace)
+                fields["file"] = self._target(draft, file)
             entry = draft.update(entry.id, **fields)
         return self.store.get(entry.id) or entry
 
@@ -242,18 +306,12 @@ class Vault:
         """Return once the indexes, embeddings included, are ready, or the model proved unavailable."""
         self.retriever.index().warm(progress)
 
-    def scope(self, workspace: Folder | None = None, session: str = "") -> Scope:
-        """What a session in a folder can see."""
-        workspaces = self.store.workspaces()
-        here = str(_absolute(workspace)) if workspace else self.workspace
-        projects = covering(workspaces, here, self.folder) if workspaces else ()
-        return Scope(projects=frozenset(projects), session=session)
-
     def search(
         self,
         query: str,
         limit: int = 6,
         *,
+        before: str = "",
         mode: Mode = "hybrid",
         file: str = "",
         tag: str = "",
@@ -264,47 +322,55 @@ class Vault:
     ) -> list[Hit]:
         """The best matches, best first; it changes nothing. Other workspaces' notes need `everywhere` or `file`."""
         self.refresh()
-        projects = None if everywhere or file else self.scope(workspace).projects
-        scope = Scope(projects=projects, file=self._file(file), tag=tag, owner=owner, archived=archived)
-        return self.retriever.search(query, limit, scope, mode)
+        situation = self.situation(workspace=workspace, said=query, before=before)
+        reach = Scope() if everywhere or file else replace(self.scope(situation), people=None, session=None)
+        scope = replace(reach, file=self._file(file), tag=tag, owner=owner, archived=archived)
+        return self.retriever.search(situation, limit, scope, mode)
 
     def recall(
         self,
-        query: str,
+        message: str | Situation,
         *,
+        before: str = "",
+        moment: Moment = "message",
         workspace: Folder | None = None,
         session: str = "",
         exclude: Container[str] = (),
         model: Model | None = None,
     ) -> Recall:
-        """The hits worth injecting for a message, often none, less the ids in `exclude`. It counts hits."""
+        """The hits worth injecting for a message or a whole situation, often none, less the ids in `exclude`.
+
+        `before` is the assistant's previous reply. It counts hits.
+        """
         self.refresh()
-        recall = self.retriever.recall(query, self.scope(workspace, session), model or self.model, exclude)
+        situation = self._about(message, before=before, moment=moment, workspace=workspace, session=session)
+        recall = self.retriever.recall(situation, self.scope(situation), model or self.model, exclude)
         self.store.count_use([hit.entry for hit in recall], hits=1)
         return recall
 
-    def why(self, query: str, entry_id: str = "", *, workspace: Folder | None = None) -> Explanation:
+    def why(
+        self,
+        message: str,
+        entry_id: str = "",
+        *,
+        before: str = "",
+        moment: Moment = "message",
+        workspace: Folder | None = None,
+    ) -> Explanation:
         """Each stage of a recall, and what became of a named entry. It counts no hits."""
         self.refresh()
-        return self.retriever.explain(
-            query, self.scope(workspace), self.model, self.get(entry_id) if entry_id else None
-        )
+        situation = self._about(message, before=before, moment=moment, workspace=workspace)
+        entry = self.get(entry_id) if entry_id else None
+        return self.retriever.explain(situation, self.scope(situation), self.model, entry)
 
     def opener(self, *, workspace: Folder | None = None, session: str = "") -> str:
         """The text that a session starts with."""
-        return self.opening(workspace=workspace, session=session).text
+        return self.opening(self.situation(workspace=workspace, session=session)).text
 
-    def opening(
-        self,
-        *,
-        workspace: Folder | None = None,
-        session: str = "",
-        exclude: Container[str] = (),
-        preview: bool = False,
-    ) -> Opener:
+    def opening(self, situation: Situation, *, exclude: Container[str] = (), preview: bool = False) -> Opener:
         """The opener with what is in it and what was left out. Unless it is a `preview`, this counts as use."""
         self.refresh()
-        opener = self.retriever.opener(self.scope(workspace, session), exclude)
+        opener = self.retriever.opener(self.scope(situation), exclude)
         if not preview:
             self.store.count_use(opener.entries, hits=0)
         return opener
@@ -378,8 +444,31 @@ class Vault:
             raise Conflict(f"Entry {entry.id} was changed in the meantime, so it is left as it is now.")
         return entry
 
+    def _about(self, message: str | Situation, *, moment: Moment, **known: Any) -> Situation:
+        if isinstance(message, Situation):
+            return message
+        if moment not in get_args(Moment):
+            raise InvalidInput(f"There is no moment {moment!r}: use message, command or error.")
+        return self.situation(
+            moment=moment, **known, **{"said" if moment == "message" else "attached": message}
+        )
+
+    def _given(self, entry: Entry | None, **given: Any) -> dict[str, Any]:
+        """The fields that a person gave, checked. Their cues stay; none hands the cues back to the model."""
+        fields = validated(self.settings, entry, **given)
+        return (
+            fields | {"cues_by_hand": bool(fields["cues"]), "described": ""} if "cues" in fields else fields
+        )
+
     def _file(self, typed: str) -> str:
-        return typed and file_name(typed, self.store.workspaces())
+        return typed and file_name(typed, self.store.projects())
+
+    def _target(self, draft: Draft, typed: str) -> str:
+        """A file to write to. A project file that is new is for the vault's own workspace."""
+        file = self._file(typed)
+        if locate(file).project and file == locate(file).home and file not in draft.projects:
+            draft.projects[file] = self.store.project_finder.identify(self.workspace)
+        return file
 
     def _purge(self, ids: Collection[str]) -> None:
         self.sessions.erase(self.store.purge(self.author, ids))

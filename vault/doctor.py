@@ -59,8 +59,8 @@ def _files(vault: "Vault") -> Iterator[Check]:
     elif not problems:
         yield Check("ok", "files", f"{len(vault.entries(archived=True)):,} entries in {vault.folder}")
     yield from (Check("warn", "skills", problem) for problem in vault.skills.problems())
-    for name, workspace in vault.store.workspaces().items():
-        if not workspace:
+    for name, project in vault.projects().items():
+        if not (workspace := project.workspace):
             detail = "names no `workspace:` in its front matter, so it is recalled only in folders of its own name."
             yield Check("warn", "files", f"{name}.md {detail}")
         elif not os.path.isdir(vault.folder / os.path.expanduser(to_os(workspace))):  # noqa: PTH111, PTH112 - never raise

@@ -1,5 +1,6 @@
 """The library's values as JSON-ready data, the same for the command line and the panel."""
 
+import datetime
 from pathlib import PurePath
 from typing import Any
 
@@ -13,9 +14,9 @@ from vault.recall.inject.selection import Hit
 def to_data(value: object) -> Any:
     """`value` as dicts, lists and scalars, with every field present, and a hit flattened into its entry."""
     if isinstance(value, Entry):
-        return value.as_dict()
+        return value.as_dict() | {"until": to_data(value.until)}
     if isinstance(value, Hit):
-        return value.entry.as_dict() | to_data(value.match)
+        return to_data(value.entry) | to_data(value.match)
     if isinstance(value, Edit):
         return {"action": value.action, "before": to_data(value.before), "after": to_data(value.after)}
     if isinstance(value, msgspec.Struct):
@@ -24,4 +25,4 @@ def to_data(value: object) -> Any:
         return {key: to_data(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
         return [to_data(item) for item in value]
-    return str(value) if isinstance(value, PurePath) else value
+    return str(value) if isinstance(value, PurePath | datetime.date) else value

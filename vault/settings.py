@@ -24,6 +24,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     scope: Literal["global", "workspace", "session"] = "global"
     max_entry_chars: _Count = 12_000
     lock_timeout: _Seconds = 10.0
+    timezone: str = ""
+    owner_ids: tuple[str, ...] = ()
 
     recall_entries: _Count = 6
     recall_chars: _Count = 4_000
@@ -36,6 +38,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     embedding_model: str = "Xenova/all-MiniLM-L6-v2"
 
     capture: bool = True
+    no_capture: tuple[str, ...] = ()
     linking: bool = True
     learn_cooldown: _Seconds = 20.0
     consolidate_hours: _Seconds = 6.0
@@ -45,6 +48,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     llm_model: str = ""
     llm_key: str = ""
     harness_model: str = ""
+    borrow_model: bool = True
+    daily_tokens: _Count = 400_000
 
 
 def settings_path() -> Path:
@@ -76,7 +81,7 @@ def load_settings(**overrides: object) -> Settings:
     return settings
 
 
-def save_setting(key: str, value: str) -> None:
+def save_setting(key: str, value: object) -> None:
     """Set one key in the settings file, keeping the user's other keys and comments."""
     import tomlkit
 
@@ -93,9 +98,11 @@ def save_setting(key: str, value: str) -> None:
 
 
 def _switch(key: str, value: object) -> object:
-    """Accept the words that people type for a switch."""
+    """Accept the words that people type for a switch, and a list with commas."""
     if isinstance(value, str) and Settings.__annotations__.get(key) is bool:
         return {"on": True, "yes": True, "off": False, "no": False}.get(value.lower(), value)
+    if isinstance(value, str) and Settings.__annotations__.get(key) == tuple[str, ...]:
+        return [part.strip() for part in value.split(",") if part.strip()]
     return value
 
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from vault.entries.entry import Entry
-from vault.entries.location import ARCHIVE, SKILLS
+from vault.entries.location import SKILLS
 from vault.llm.meter import Meter, Spending
 from vault.store.disk.hermes_limits import Fill, hermes_fill
 from vault.store.store import Store
@@ -55,7 +55,7 @@ class Stats(msgspec.Struct, frozen=True, kw_only=True):
 def gather_stats(store: Store, meter: Meter, learning: "Learning", sessions: "Sessions") -> Stats:
     """Count everything."""
     everything = store.entries()
-    entries = [entry for entry in everything if entry.file != ARCHIVE]
+    entries = [entry for entry in everything if not entry.location.archived]
     unused = [entry for entry in entries if not entry.last_used and not entry.hits]
     by_time = Counter(entry.created for entry in entries)
     by_day: Counter[str] = Counter()

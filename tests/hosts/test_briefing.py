@@ -20,7 +20,7 @@ class Conversation:
         self.vault, self.visible, self.notices = vault, [], []
 
     def say(self, text, patience=60, model=None):
-        caller = tools.Caller(self.vault, "s1", said=[text], model=model)
+        caller = tools.Caller(self.vault, self.vault.situation(session="s1", said=text), model)
         blocks = Briefing(self.vault, self.notices.append).blocks(caller, self.visible, patience=patience)
         self.visible += blocks
         return "\n".join(blocks)
@@ -110,7 +110,7 @@ def test_a_new_rule_in_the_profile_holds_from_the_next_turn_but_a_new_note_waits
 
 def test_what_a_tool_has_just_shown_is_not_recalled(talk):
     talk.vault.add(STAGING, tags=["ops"])
-    talk.visible.append(tools.call(tools.Caller(talk.vault), "memory_list", {}).text)
+    talk.visible.append(tools.call(tools.Caller(talk.vault, talk.vault.situation()), "memory_list", {}).text)
 
     assert talk.say(QUESTION) == ""
 

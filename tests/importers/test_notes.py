@@ -6,7 +6,7 @@ import re
 
 import pytest
 
-from tests.support.files import all_bytes, save, texts
+from tests.support.files import all_bytes, save, texts, workspaces
 from vault.errors import UnreadableFile
 
 FACT = """---
@@ -50,7 +50,7 @@ def test_claude_code_facts_keep_their_details_and_their_project(vault, claude, b
 
     role, build, flaky, fact = vault.entries()
     assert (result.kind, result.remarks) == ("Claude Code", [])
-    assert vault.store.workspaces() == {"projects/web.shop_2": str(workspace)}
+    assert workspaces(vault) == {"projects/web.shop_2": str(workspace)}
     assert (role.file, role.text) == ("USER", "Works as a data engineer")
     assert (build.text, flaky.title) == ("The build needs Node 22", "Flaky tests")
     assert fact.text == FACT.split("---\n")[2].strip()
@@ -65,7 +65,7 @@ def test_a_project_that_is_gone_is_named_by_its_transcript(vault, claude, bring,
 
     bring(memory)
 
-    assert vault.store.workspaces() == {"projects/a-b": str(workspace)}
+    assert workspaces(vault) == {"projects/a-b": str(workspace)}
 
 
 def test_a_project_that_cannot_be_found_is_reported_and_not_made_global(vault, claude, bring):

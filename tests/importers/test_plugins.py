@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.support.files import texts
+from tests.support.files import texts, workspaces
 from vault.errors import UnreadableFile
 from vault.importers.sources import read_sources
 
@@ -94,7 +94,7 @@ def test_dsh_memory_keeps_workspaces_and_order(vault, write, bring, tmp_path):
 
     bring(write("memory.json", storage(*rows)))
 
-    assert vault.store.workspaces() == {"projects/shop": shop, "projects/shop-2": other}
+    assert workspaces(vault) == {"projects/shop": shop, "projects/shop-2": other}
     assert texts(vault, "projects/shop") == ["Use pnpm", "Tests need Docker"]
     assert [hit.entry.file for hit in vault.search("pnpm", mode="keyword", workspace=other)] == [
         "projects/shop-2"

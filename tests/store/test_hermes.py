@@ -21,7 +21,7 @@ def test_two_full_files_are_adopted_untouched_and_open_in_full(hermes, open_vaul
     assert len(before["MEMORY.md"].decode()) + len(before["USER.md"].decode()) > 3560
 
     vault = open_vault(hermes.folder)
-    opening = vault.opening()
+    opening = vault.opening(vault.situation())
 
     assert texts(vault) == written
     assert (opening.left_out, len(opening.text) <= 4500) == ([], True)

@@ -154,7 +154,7 @@ def test_a_sidecar_that_turns_newer_stops_writes_but_not_hand_edits(folder, vaul
 def test_a_newer_history_is_left_alone(folder, vault, entries, open_vault):
     vault.close()
     with closing(sqlite3.connect(folder / ".memvault" / "history.db")) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 99")
     vault = open_vault()
 
     with pytest.raises(WriteFailed, match="newer memvault"):

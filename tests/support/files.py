@@ -83,3 +83,8 @@ def bound_by_modes():
         yield
     finally:
         libc.capset(header, held)
+
+
+def workspaces(vault):
+    """The folder that each project file names."""
+    return {name: project.workspace for name, project in vault.projects().items()}

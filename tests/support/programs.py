@@ -19,6 +19,12 @@ def in_environment(environment, program):
     return _required(shutil.which(program, path=scripts), f"{program} in .envs/{environment}")
 
 
+def from_npm(pattern, environment="npm"):
+    """A program among the npm packages under `.envs/`, by a glob such as `prettier/bin/prettier.cjs`."""
+    found = sorted((ROOT / ".envs" / environment / "node_modules").glob(pattern))
+    return _required(str(found[0]) if found else None, f"{pattern} in .envs/{environment}")
+
+
 def on_path(*names):
     """The first of these programs that is installed."""
     return _required(next(filter(None, map(shutil.which, names)), None), names[0])

@@ -178,7 +178,10 @@ def test_the_agents_view_shows_the_opener_and_what_a_message_recalls(visit, vaul
     page.get_by_role("textbox", name="Message").fill("which port does staging listen on?")
 
     expect(page.locator(".verdict.recalled .entry-link")).to_have_text(["Staging listens on port 3080"])
-    assert page.get_by_role("region", name="Opener").text_content() == vault.opening(preview=True).text
+    assert (
+        page.get_by_role("region", name="Opener").text_content()
+        == vault.opening(vault.situation(), preview=True).text
+    )
 
 
 def test_a_long_list_loads_as_it_is_scrolled(visit, folder):

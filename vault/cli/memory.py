@@ -115,10 +115,12 @@ def show(vault: "Vault", entry_id: str, as_json: bool) -> None:
     \b
       memvault show 3fa9
     """
+    from vault.json_data import to_data
+
     entry = vault.get(entry_id)
     changes = vault.log(10, entry_id=entry.id)
     if as_json:
-        print_json(entry.as_dict() | {"history": changes})
+        print_json(to_data(entry) | {"history": changes})
         return
     fields = entry.as_dict() | {
         name: when(getattr(entry, name)) for name in ("created", "updated", "last_used")
@@ -241,12 +243,11 @@ def _agreed_to_erase(vault: "Vault", names: tuple[str, ...]) -> tuple[str, ...]:
 @contextmanager
 def _naming_new_projects(vault: "Vault") -> Iterator[None]:
     """A mistyped name or folder makes a new project file, so each new one is announced."""
-    known = vault.store.workspaces()
+    known = vault.projects()
     yield
-    vault.refresh()
-    for name, workspace in vault.store.workspaces().items():
+    for name, project in vault.projects().items():
         if name not in known:
-            warn(f"Created {name}.md, which is recalled in {workspace}.")
+            warn(f"Created {name}.md, which is recalled in {project.workspace}.")
 
 
 def _file_called(vault: "Vault", typed: str) -> "Path":
@@ -256,7 +257,7 @@ def _file_called(vault: "Vault", typed: str) -> "Path":
     try:
         return vault.path(typed)
     except InvalidInput:
-        for name in vault.store.workspaces():
+        for name in vault.projects():
             if name.casefold() == PROJECTS + typed.casefold().removesuffix(".md"):
                 return vault.path(name)
         raise
@@ -265,10 +266,14 @@ def _file_called(vault: "Vault", typed: str) -> "Path":
 def _create(vault: "Vault", path: "Path") -> None:
     from vault.store.format.markdown import new_document
     from vault.system.atomic import write_atomically
-    from vault.system.os_names import from_os
 
     is_project = path.parent != vault.folder
-    write_atomically(path, new_document(from_os(vault.workspace) if is_project else "").source().encode())
+    write_atomically(
+        path,
+        new_document(vault.store.project_finder.identify(vault.workspace) if is_project else None)
+        .source()
+        .encode(),
+    )
 
 
 def _edit_entry(vault: "Vault", entry: "Entry") -> None:

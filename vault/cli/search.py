@@ -106,7 +106,7 @@ def opener(vault: "Vault", workspace: str | None, as_json: bool) -> None:
     \b
       memvault opener --workspace ~/code/shop
     """
-    opening = vault.opening(workspace=workspace)
+    opening = vault.opening(vault.situation(workspace=workspace))
     if as_json:
         shown = [entry.id for entry in opening.entries]
         print_json(
@@ -143,7 +143,7 @@ def why(vault: "Vault", message: str, entry_id: str, workspace: str | None, as_j
 def _mention_other_workspaces(vault: "Vault", query: str, workspace: str | None, tag: str) -> None:
     from vault.entries.scope import Scope
 
-    if others := vault.store.workspaces().keys() - (vault.scope(workspace).projects or ()):
+    if others := vault.projects().keys() - (vault.scope(vault.situation(workspace=workspace)).projects or ()):
         tagged = Scope(tag=tag)
         matches = vault.retriever.index().search(
             query, limit=1, mode="keyword", within=lambda entry: entry.file in others and tagged(entry)

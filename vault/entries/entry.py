@@ -1,14 +1,20 @@
-"""One memory, and the names of the files that memories live in."""
+"""One memory."""
 
 import datetime
 from typing import Annotated, Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
-from vault.entries.location import OVERFLOW, USER
+from vault.entries.location import ARCHIVE, Location, locate
 from vault.text.dates import split_date
+from vault.text.digest import words_digest
 
 Owner = Literal["human", "auto"]
+
+# Below this likeness, out of 100, a new text is taken for another statement, and not a rewording.
+_REWORDING_LIKENESS = 60
+_COMPARED_CHARS = 2_000
 
 _Time = Annotated[float, msgspec.Meta(ge=-(2**53), le=2**53)]
 
@@ -40,7 +46,19 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     source: str = ""  # what wrote its text last, such as "cli", "editor", "learn" or "hermes"
     quote: str = ""  # the words that it was learned from
     learned_in: str = ""  # the session in which they were said
-    requested: bool = False  # the user asked to have it remembered, so it never decays
+    requested: bool = False  # the user asked to have it remembered, so it never fades
+    turn: str = ""  # the digest of the past turn that it came from, which a purge takes along
+    absorbed: tuple[str, ...] = ()  # the ids of entries that were merged into it, likewise
+    chat: str = ""  # the group chat in which it was said
+    cues: tuple[str, ...] = ()  # short things that would come up when it matters
+    cues_by_hand: bool = False  # a person set the cues, so they stay
+    described: str = ""  # the `words_digest` of the text for which a model gave `cues`, `rule` and `subject`
+    rule: bool = False  # it is a standing rule
+    subject: str = ""  # the thing that it settles, such as "employer"
+    until: datetime.date | None = None  # the last day on which it holds
+    not_secret: bool = False  # a person vouches that this very text only looks like a secret
+    archived_from: str = ""  # its file before `ARCHIVE`
+    faded: _Time = 0  # when it was archived for want of use
 
     @property
     def date(self) -> datetime.date | None:
@@ -48,9 +66,44 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
         return split_date(self.text)[0]
 
     @property
+    def location(self) -> Location:
+        """Whose it is, of which project, and whether it is archived."""
+        return locate(self.file, self.archived_from)
+
+    @property
     def in_profile(self) -> bool:
-        """Whether it is part of the user's profile."""
-        return self.file in (USER, USER + OVERFLOW)
+        """Whether it is a live part of the owner's profile."""
+        location = self.location
+        return location.kind == "profile" and not location.archived
+
+    @property
+    def is_described(self) -> bool:
+        """Whether a model has given its cues, subject and `rule` for the words that it has now."""
+        return bool(self.described) and self.described == words_digest(self.text)
+
+    def has_ended(self, today: datetime.date) -> bool:
+        """Whether its end date has passed."""
+        return self.until is not None and self.until < today
+
+    def moved_to(self, file: str) -> "Entry":
+        """The entry in another file."""
+        if file == self.file:
+            return self
+        return replace(self, file=file, archived_from=self.location.home if file == ARCHIVE else "", faded=0)
+
+    def reworded(self, text: str) -> "Entry":
+        """The entry with another text, less what held only for the old one."""
+        if text == self.text:
+            return self
+        from rapidfuzz import fuzz
+
+        entry = replace(self, text=text, quote="", learned_in="", not_secret=False)
+        # A rewording's cues serve until a model rewrites them; another statement's would mislead meanwhile.
+        if fuzz.token_sort_ratio(self.text[:_COMPARED_CHARS], text[:_COMPARED_CHARS]) >= _REWORDING_LIKENESS:
+            return entry
+        return replace(
+            entry, cues=self.cues if self.cues_by_hand else (), described="", rule=False, subject=""
+        )
 
     def as_dict(self) -> dict[str, Any]:
         """Every field, defaults included, for JSON output."""

@@ -1,13 +1,62 @@
-"""Where an entry is."""
+"""Where an entry is: in which file, whose, of which project, and whether we may write there."""
+
+from functools import lru_cache
+from typing import Literal
+
+import msgspec
 
 USER = "USER"
-
 MEMORY = "MEMORY"
-
 ARCHIVE = "ARCHIVE"
-
 SKILLS = "skills"
-
-PROJECTS = "projects/"
-
 OVERFLOW = ".overflow"
+PROJECTS = "projects/"
+PEOPLE = "people/"
+# Before the name of a project's or a person's file. Their archives are apart, so that the Markdown says whose.
+ARCHIVES = "archive/"
+LINKED = "linked:"  # before the path of a file outside the vault
+
+Kind = Literal["profile", "notes", "project", "person", "linked", "skills"]
+_PREFIXES: dict[str, Kind] = {PROJECTS: "project", PEOPLE: "person", LINKED: "linked"}
+_FIXED: dict[str, Kind] = {USER: "profile", SKILLS: "skills"}
+
+
+class Location(msgspec.Struct, frozen=True):
+    """What the name of a file, such as `USER.overflow` or `archive/projects/shop`, says about its entries."""
+
+    kind: Kind
+    home: str  # the live file that they belong to, also from an archive or an overflow file
+    name: str = ""  # of the project or the person, or the linked file's path
+    archived: bool = False
+
+    @property
+    def project(self) -> str:
+        """The name of the project that the entries are for; empty if they are for all."""
+        return self.name if self.kind == "project" else ""
+
+    @property
+    def person(self) -> str:
+        """The id of the gateway user whose entries they are; empty for the vault's owner."""
+        return self.name if self.kind == "person" else ""
+
+    @property
+    def is_writable(self) -> bool:
+        """Whether memvault may change the file."""
+        return self.kind != "linked"
+
+    @property
+    def archive(self) -> str:
+        """The file that the entries go to when they are archived."""
+        return ARCHIVES + self.home if self.kind in ("project", "person") else ARCHIVE
+
+
+@lru_cache(maxsize=2**16)
+def locate(file: str, archived_from: str = "") -> Location:
+    """The location that a file's name stands for. `ARCHIVE` is shared, so it needs to be told the origin."""
+    archived = file == ARCHIVE or file.startswith(ARCHIVES)
+    home = (archived_from or MEMORY) if file == ARCHIVE else file.removeprefix(ARCHIVES)
+    for prefix, kind in _PREFIXES.items():
+        if home.startswith(prefix):
+            return Location(kind, home, home.removeprefix(prefix), archived)
+    home = home.removesuffix(OVERFLOW)
+    return Location(_FIXED.get(home, "notes"), home, "", archived)

@@ -1,35 +1,62 @@
 """Which entries a search, a recall or an opener may see."""
 
+from typing import Literal
+
 import msgspec
 
 from vault.entries.entry import Entry
-from vault.entries.location import ARCHIVE, OVERFLOW, PROJECTS
+from vault.entries.location import ARCHIVE, Location
+
+# What keeps an entry out of a scope.
+Exclusion = Literal["", "person", "chat", "project", "link", "session", "archived", "file", "tag", "owner"]
 
 
 class Scope(msgspec.Struct, frozen=True, kw_only=True):
-    """A filter over entries. Equal scopes hash alike, so an index can keep what it worked out for one."""
+    """A filter over entries, in which `None` admits all.
 
-    projects: frozenset[str] | None = None  # the project files in reach; `None` for all
-    session: str | None = None  # `None` sees every session's entries
+    Equal scopes hash alike, so an index can keep what it worked out for one.
+    """
+
+    people: frozenset[str] | None = None  # whose entries, with "" for the owner
+    chat: str = ""  # a group chat, which sees only what was said in it
+    projects: frozenset[str] | None = None  # the project files in reach
+    linked: frozenset[str] | None = None  # the linked files in reach
+    session: str | None = None
+    archived: bool = False
+    faded: bool = False  # of the archive, only what went there by itself
     file: str = ""
     tag: str = ""
     owner: str = ""
-    archived: bool = False
 
     def __call__(self, entry: Entry) -> bool:
         """Whether the entry is in scope."""
         return not self.excludes(entry)
 
-    def excludes(self, entry: Entry) -> str:
-        """Why the entry is out of scope; empty if it is in."""
-        if self.file and self.file not in (entry.file, entry.file.removesuffix(OVERFLOW)):
-            return "it is in another file"
-        if entry.file == ARCHIVE and not (self.archived or self.file):
-            return "it is archived"
-        if self.projects is not None and entry.file.startswith(PROJECTS) and entry.file not in self.projects:
-            return "it belongs to another workspace"
-        if entry.session and self.session not in (None, entry.session):
-            return "it belongs to another session"
+    def excludes(self, entry: Entry) -> Exclusion:
+        """What keeps the entry out; empty if it is in."""
+        location = entry.location
+        return self._out_of_reach(entry, location) or self._filtered_out(entry, location)
+
+    def admits(self, person: str, chat: str) -> bool:
+        """Whether what this person said, in this group chat or in none, may be seen."""
+        return (self.people is None or person in self.people) and self.chat in ("", chat)
+
+    def _out_of_reach(self, entry: Entry, location: Location) -> Exclusion:
+        if not self.admits(location.person, entry.chat):
+            return "chat" if self.admits(location.person, self.chat) else "person"
+        if location.kind == "project" and self.projects is not None and location.home not in self.projects:
+            return "project"
+        if location.kind == "linked" and self.linked is not None and entry.file not in self.linked:
+            return "link"
+        return "session" if entry.session and self.session not in (None, entry.session) else ""
+
+    def _filtered_out(self, entry: Entry, location: Location) -> Exclusion:
+        if location.archived and self.file in (ARCHIVE, entry.file):
+            pass  # naming an archive asks for it
+        elif location.archived and not (self.archived or (self.faded and entry.faded)):
+            return "archived"
+        elif self.file and self.file not in (entry.file, location.home):
+            return "file"
         if self.tag and self.tag.casefold() not in map(str.casefold, entry.tags):
-            return "it lacks the tag"
-        return "it has another owner" if self.owner and self.owner != entry.owner else ""
+            return "tag"
+        return "owner" if self.owner and self.owner != entry.owner else ""

@@ -98,7 +98,13 @@ class Engine:
         # Work that belongs to no session, such as the queue or the panel's, uses the latest session's model.
         if model and (call.session or not self._has_stepped):
             self.vault.model = model
-        caller = tools.Caller(self.vault, call.session, call.workspace, call.said, model, call.subagent)
+        situation = self.vault.situation(
+            session=call.session,
+            workspace=call.workspace,
+            said="\n".join(call.said),
+            is_subagent=call.subagent,
+        )
+        caller = tools.Caller(self.vault, situation, model)
         return methods[method](caller, call)
 
     def _step(self, caller: tools.Caller, call: _Call) -> list[str]:

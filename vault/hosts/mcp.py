@@ -28,7 +28,7 @@ def serve(vault: Vault, report: Callable[[str], None]) -> None:
         return types.ListToolsResult(tools=[_described(definition) for definition in tools.definitions()])
 
     async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        caller = tools.Caller(vault, session)
+        caller = tools.Caller(vault, vault.situation(session=session))
         result = await asyncio.to_thread(tools.call, caller, params.name, params.arguments)
         return types.CallToolResult(content=[types.TextContent(text=result.text)], is_error=result.failed)
 

@@ -93,7 +93,7 @@ def export(vault: Vault) -> Export:
     return Export(
         version=VERSION,
         exported=vault.store.now(),
-        workspaces=vault.store.workspaces(),
+        workspaces={name: project.workspace for name, project in vault.projects().items()},
         entries=vault.store.entries(),
         skills=vault.store.entries(SKILLS),
         sessions=list(vault.sessions.all()),

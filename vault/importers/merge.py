@@ -16,6 +16,7 @@ from vault.core import Vault
 from vault.entries.change import Author
 from vault.entries.entry import Entry
 from vault.entries.location import OVERFLOW, SKILLS
+from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.importers.batch import Batch, Item
 from vault.importers.cleaning import MAX_LINKS, fitted, skill_of
@@ -119,8 +120,10 @@ class _Merger:
         draft = self._draft
         renamed = {}
         for name, workspace in batch.workspaces.items():
-            here = next((file for file in draft.workspaces if file.casefold() == name.casefold()), name)
-            is_anothers = draft.workspaces.setdefault(here, workspace) != workspace and workspace
+            here = next((file for file in draft.projects if file.casefold() == name.casefold()), name)
+            is_anothers = (
+                draft.projects.setdefault(here, Project(workspace)).workspace != workspace and workspace
+            )
             renamed[name] = draft.project(workspace) if is_anothers else here
         projects = {
             folder: draft.project(folder) for folder in dict.fromkeys(i.workspace for i in items) if folder

@@ -23,6 +23,7 @@ from vault.learn.extract.requests import says_more, wishes_in
 from vault.learn.reports import ConsolidationReport, LearnReport
 from vault.llm.model import Model
 from vault.recall.match import Progress
+from vault.situation import Situation
 from vault.system.locks import locked
 from vault.system.os_names import from_os
 from vault.text.digest import digest_of
@@ -53,6 +54,7 @@ class Learning:
     def capture(
         self,
         messages: Iterable[Message],
+        situation: Situation | None = None,
         *,
         session: str = "",
         workspace: _Folder = None,
@@ -60,6 +62,8 @@ class Learning:
         """Queue finished turns and keep them as a past session, durably and with no model call; how many."""
         if not self._settings.capture:
             return 0
+        if situation:
+            session, workspace = situation.session, situation.workspace
         turns = hear(messages, session=session, time=self._now(), workspace=self._folder(workspace))
 
         def keep(database: sqlite3.Connection) -> None:

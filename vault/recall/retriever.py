@@ -6,6 +6,7 @@ from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 import msgspec
+from msgspec.structs import replace
 
 from vault.entries.entry import Entry
 from vault.entries.scope import Scope
@@ -17,6 +18,7 @@ from vault.recall.inject.rerank import CANDIDATES, rerank
 from vault.recall.inject.selection import Hit, Recall, select
 from vault.recall.match import Mode
 from vault.settings import Settings
+from vault.situation import Situation
 from vault.store.store import Store
 
 if TYPE_CHECKING:
@@ -24,6 +26,12 @@ if TYPE_CHECKING:
     from vault.recall.search_index import Index
 
 MAX_QUERY_CHARS = 200_000
+_EXCLUDED = {
+    "person": "it is another person's",
+    "project": "it belongs to another workspace",
+    "session": "it belongs to another session",
+    "archived": "it is archived",
+}
 
 
 class Verdict(msgspec.Struct, frozen=True):
@@ -88,25 +96,30 @@ class Retriever:
                 self._index.erase()
             return self._index
 
-    def search(self, query: str, limit: int, scope: Scope, mode: Mode = "hybrid") -> list[Hit]:
+    def search(self, situation: Situation, limit: int, scope: Scope, mode: Mode = "hybrid") -> list[Hit]:
         """The best matches as of the store's last refresh, best first."""
+        query = situation.text
         check_query(query, limit, mode)
         matches = self._synced_index().search(query, limit=limit, mode=mode, within=scope) if limit else []
         return [Hit(entry, match) for match in matches if (entry := self._store.get(match.id))]
 
-    def recall(self, query: str, scope: Scope, model: Model | None, exclude: Container[str] = ()) -> Recall:
+    def recall(
+        self, situation: Situation, scope: Scope, model: Model | None, exclude: Container[str] = ()
+    ) -> Recall:
         """What to inject for a message, less the entries that the model can see already."""
-        return self._recall(query, scope, model, exclude)[1]
+        return self._recall(situation, scope, model, exclude)[1]
 
-    def explain(self, query: str, scope: Scope, model: Model | None, entry: Entry | None) -> Explanation:
+    def explain(
+        self, situation: Situation, scope: Scope, model: Model | None, entry: Entry | None
+    ) -> Explanation:
         """A recall's stages, and what became of `entry` in it."""
-        candidates, recall = self._recall(query, scope, model, ())
+        candidates, recall = self._recall(situation, scope, model, ())
         verdicts = [_verdict(hit, rank, recall) for rank, hit in enumerate(candidates, 1)]
         asked_about = next((v for v in verdicts if entry and v.hit.entry.id == entry.id), None)
         if entry and not asked_about:
-            match, rank = self.index().explain(query, entry.id, within=scope)
+            match, rank = self.index().explain(situation.text, entry.id, within=scope)
             beyond = f"it ranks {rank}, and only the top {CANDIDATES} go on" if rank > CANDIDATES else ""
-            reason = scope.excludes(entry) or beyond or "nothing in it matches the message"
+            reason = _EXCLUDED.get(scope.excludes(entry)) or beyond or "nothing in it matches the message"
             asked_about = Verdict(Hit(entry, match), rank, False, reason)
         return Explanation(verdicts, recall.rerank, recall.notes, recall.text, asked_about)
 
@@ -141,12 +154,14 @@ class Retriever:
             (self.index() if self._purges != self._store.purges else self._index).close()
 
     def _recall(
-        self, query: str, scope: Scope, model: Model | None, exclude: Container[str]
+        self, situation: Situation, scope: Scope, model: Model | None, exclude: Container[str]
     ) -> tuple[list[Hit], Recall]:
-        settings = self._settings
+        settings, query = self._settings, situation.text
         if len(query) > MAX_QUERY_CHARS:  # a turn must not fail for a long paste; its ends hold the question
             query = f"{query[: MAX_QUERY_CHARS // 2 - 1]}\n{query[-MAX_QUERY_CHARS // 2 :]}"
-        found = self.search(query, max(CANDIDATES, settings.recall_entries), scope)
+        found = self.search(
+            replace(situation, said=query, attached=""), max(CANDIDATES, settings.recall_entries), scope
+        )
         candidates = [hit for hit in found if hit.entry.id not in exclude]
 
         def judge(model: Model, texts: list[str]) -> list[int]:

@@ -9,7 +9,8 @@ from msgspec.structs import replace
 
 from vault.entries.change import ADOPTION, Author, Change, Deletion, Review
 from vault.entries.entry import Entry
-from vault.entries.location import PROJECTS, SKILLS
+from vault.entries.location import SKILLS
+from vault.entries.project import Project
 from vault.errors import Conflict, InvalidInput, NotFound, WriteFailed
 from vault.store.disk.folder import SIDECAR, Folder
 from vault.store.locking import Locking
@@ -32,6 +33,7 @@ class Store:
             raise InvalidInput(f"{root} is a file: name the folder that holds MEMORY.md.")
         self.folder = Folder(root)
         self._recorder = Recorder(self.folder, clock)
+        self.project_finder = self._recorder.project_finder
         self._locking = Locking(self._recorder, lock_timeout)
         self._reviews: tuple[int, list[Review]] = (-1, [])
 
@@ -109,11 +111,11 @@ class Store:
             raise InvalidInput(f"Several ids start with {prefix!r}: give more of it.")
         return found[0]
 
-    def workspaces(self) -> dict[str, str]:
-        """Each project file's workspace, empty if it names none."""
+    def projects(self) -> dict[str, Project]:
+        """The project files that are there, each with what its front matter names."""
         with self._locking.reading() as recorder:
-            files = recorder.state.files.items()
-            return {name: file.workspace for name, file in files if name.startswith(PROJECTS) and file.digest}
+            state = recorder.state
+            return {name: project for name, project in state.projects().items() if state.file(name).digest}
 
     @contextmanager
     def change(self, author: Author, note: str = "", *, on_request: bool = False) -> Iterator[Draft]:

@@ -11,7 +11,6 @@ from watchdog import events
 from watchdog.observers import Observer
 
 from vault.entries.change import Change
-from vault.entries.location import PROJECTS
 from vault.errors import VaultError
 from vault.store.store import Store
 
@@ -101,7 +100,7 @@ class Watcher(events.FileSystemEventHandler):
         folder = self._store.folder
         links = (folder.path(name) for name in folder.names() if folder.path(name).is_symlink())
         wanted = {}
-        for path in (folder.root, folder.root / PROJECTS, *(link.resolve().parent for link in links)):
+        for path in (folder.root, *folder.subfolders.values(), *(link.resolve().parent for link in links)):
             with suppress(OSError):
                 wanted[path.resolve()] = path.stat().st_ino
         # A folder that is deleted and made again often gets its old inode back, but its watch has ended.

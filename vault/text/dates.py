@@ -19,6 +19,18 @@ def split_date(text: str) -> tuple[datetime.date | None, str]:
     return None, text
 
 
-def day_of(seconds: float) -> datetime.date:
-    """The local date of a stored time, for any clock."""
-    return datetime.date.fromtimestamp(min(max(seconds, 86_400), 2**34))
+def day_of(seconds: float, timezone: str = "") -> datetime.date:
+    """The date of a stored time in a zone such as `Asia/Tokyo`, or else on this machine."""
+    return datetime.datetime.fromtimestamp(min(max(seconds, 86_400), 2**34), zone_named(timezone)).date()
+
+
+def zone_named(name: str) -> datetime.tzinfo | None:
+    """The time zone with this name, if there is one."""
+    if not name:
+        return None
+    import zoneinfo
+
+    try:
+        return zoneinfo.ZoneInfo(name)
+    except (KeyError, ValueError, OSError):
+        return None

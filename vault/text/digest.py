@@ -12,3 +12,8 @@ def digest_of(data: bytes) -> str:
 def text_digest(text: str) -> str:
     """A fingerprint that is the same for composed and decomposed accents."""
     return digest_of(unicodedata.normalize("NFC", text).encode())
+
+
+def words_digest(text: str) -> str:
+    """A fingerprint that case, spacing and a final full stop leave alone."""
+    return text_digest(" ".join(text.casefold().split()).rstrip(".。"))[:8]

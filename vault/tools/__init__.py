@@ -69,7 +69,7 @@ def call(caller: Caller, name: str, given: object) -> Result:
         if name not in TOOLS:
             raise InvalidInput(f"There is no tool {name[:40]!r}: use {', '.join(TOOLS)}.")
         tool = TOOLS[name]
-        if caller.is_subagent and tool.effect != "reads":
+        if caller.situation.is_subagent and tool.effect != "reads":
             raise InvalidInput("A subagent can only read memory: put what should be kept in your report.")
         return tool.run(caller, arguments.parse(tool.shape, given))
     except VaultError as error:

@@ -2,16 +2,19 @@
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 
+from msgspec.structs import replace
+
 from vault.core import Vault
 from vault.entries.entry import Entry
-from vault.entries.location import PROJECTS, SKILLS
+from vault.entries.location import SKILLS
 from vault.entries.scope import Scope
 from vault.errors import NotFound
 from vault.llm.model import Model
+from vault.situation import Situation
 from vault.text.fence import without_memory
 
 # In letters and digits, where a Chinese character counts as two: "forget it" and "忘掉这个" just pass.
@@ -27,43 +30,33 @@ _REQUEST = re.compile(
 
 @dataclass(frozen=True)
 class Caller:
-    """A session of some host. `said` is what the user has said in the current turn, where the host knows."""
+    """A model at work in some host's session.
+
+    `model` is the one that the host lends. `ask_user` puts a yes-or-no question to the person, where the host
+    can, and gives `None` if nobody answered.
+    """
 
     vault: Vault
-    session: str = ""
-    workspace: str = ""
-    said: Sequence[str] = ()
+    situation: Situation
     model: Model | None = None
-    is_subagent: bool = False
-
-    @property
-    def folder(self) -> str:
-        """The folder that the session works in."""
-        return self.workspace or self.vault.workspace
+    ask_user: Callable[[str], bool | None] | None = None
 
     @cached_property
     def scope(self) -> Scope:
         """The entries that the session may see."""
         self.vault.refresh()
-        return self.vault.scope(self.folder, self.session)
+        return self.vault.scope(self.situation)
 
     def can_see(self, entry: Entry) -> bool:
         """Whether the entry is in this workspace and session, archived or not."""
-        scope = Scope(projects=self.scope.projects, session=self.session, archived=True)
-        return entry.file != SKILLS and scope(entry)
+        return entry.file != SKILLS and replace(self.scope, archived=True)(entry)
 
     def entry(self, name: str) -> Entry:
         """The entry in reach with this id, start of an id, or key."""
-        store = self.vault.store
-        self.vault.refresh()
-        keyed = [] if store.get(name) else [e for e in store.entries() if e.key == name and self.can_see(e)]
         try:
-            entry = max(keyed, key=_nearness) if keyed else store.resolve(name)
+            return self.vault.get(name, situation=self.situation)
         except NotFound:
-            entry = None
-        if entry is None or not self.can_see(entry):
-            raise NotFound(f"There is no entry {name[:40]!r} here: memory_search shows the ids.")
-        return entry
+            raise NotFound(f"There is no entry {name[:40]!r} here: memory_search shows the ids.") from None
 
     def asked(self, quote: str, about: str) -> bool:
         """Whether the quote is the user's words in this turn, and asks for a change or speaks of this text."""
@@ -73,11 +66,7 @@ class Caller:
             return False
         wanted = _letters(quote)
         weight = sum(2 if unicodedata.east_asian_width(letter) == "W" else 1 for letter in wanted)
-        return weight >= _SHORTEST_QUOTE and any(wanted in _letters(without_memory(t)) for t in self.said)
-
-
-def _nearness(entry: Entry) -> tuple[bool, bool]:
-    return bool(entry.session), entry.file.startswith(PROJECTS)
+        return weight >= _SHORTEST_QUOTE and wanted in _letters(without_memory(self.situation.said))
 
 
 def _letters(text: str) -> str:

@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING
 from msgspec import UnsetType
 from msgspec.structs import replace
 
-from vault.entries.location import ARCHIVE, MEMORY, PROJECTS, USER
+from vault.entries.location import MEMORY, PROJECTS, USER
+from vault.entries.project import Project
 from vault.entries.scope import Scope
-from vault.projects.matching import covering
 from vault.recall.inject.selection import excerpt
 from vault.text.dates import day_of
 from vault.text.fence import as_data
@@ -30,7 +30,12 @@ def search(caller: Caller, given: arguments.Search) -> Result:
     """The best matches."""
     retriever = caller.vault.retriever
     scope = replace(_narrowed(caller, given.target, given.tag), archived=given.archived)
-    entries = [hit.entry for hit in retriever.search(given.query, min(given.limit, _MOST), scope, given.mode)]
+    entries = [
+        hit.entry
+        for hit in retriever.search(
+            caller.vault.situation(said=given.query), min(given.limit, _MOST), scope, given.mode
+        )
+    ]
     disputes = retriever.disputes()
     parts = fitting(preview(entry, given.query, disputes) for entry in entries)
     message = "The nearest entries, best first; some may be unrelated." if parts else "Nothing matches."
@@ -70,7 +75,7 @@ def stats(caller: Caller, _given: arguments.Arguments) -> Result:
     """Counts of what the session can see."""
     vault = caller.vault
     reachable = list(filter(caller.can_see, vault.entries(archived=True)))
-    entries = [entry for entry in reachable if entry.file != ARCHIVE]
+    entries = [entry for entry in reachable if not entry.location.archived]
     message = (
         f"Entries: {len(entries)}, of which {sum(e.owner == 'human' for e in entries)} written by a person. "
         f"Archived: {len(reachable) - len(entries)}. Skills: {len(vault.skills.list())}. "
@@ -110,7 +115,9 @@ def sessions(caller: Caller, given: arguments.Sessions) -> Result:
 def _narrowed(caller: Caller, target: str | UnsetType, tag: str) -> Scope:
     scope = replace(caller.scope, tag=tag.lstrip("#"))
     if target == "project":
-        nearest = covering(caller.vault.store.workspaces(), caller.folder, caller.vault.folder)
+        nearest = caller.vault.store.project_finder.in_reach(
+            caller.vault.projects(), caller.situation.workspace
+        )
         return replace(scope, file=next(iter(nearest), PROJECTS))
     return replace(scope, file=USER if target == "user" else MEMORY) if target else scope
 
@@ -118,8 +125,8 @@ def _narrowed(caller: Caller, target: str | UnsetType, tag: str) -> Scope:
 def _may_read(caller: Caller, turn: "Turn | Session") -> bool:
     scope = caller.vault.settings.scope
     if scope == "workspace":
-        return bool(turn.workspace and covering({"": turn.workspace}, caller.folder, caller.vault.folder))
-    return scope == "global" or turn.session == caller.session
+        return caller.vault.store.project_finder.covers(Project(turn.workspace), caller.situation.workspace)
+    return scope == "global" or turn.session == caller.situation.session
 
 
 def _turn_text(turn: "Turn", query: str) -> str:

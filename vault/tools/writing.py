@@ -26,12 +26,12 @@ def add(caller: Caller, given: arguments.Add) -> Result:
     settings, is_asked = caller.vault.settings, caller.asked(given.quote, given.content)
     with _draft(caller, is_asked) as draft:
         file = _file(caller, draft, given.target or "memory")
-        session = caller.session if settings.scope == "session" else ""
+        session = caller.situation.session if settings.scope == "session" else ""
         keyed = draft.find_key(given.key, file, session) if given.key else None
         fields = _fields(caller, given, keyed, given.content)
         fields |= validated(settings, key=given.key or None)
         fields |= {"requested": True, "quote": mask(given.quote)[:_QUOTE_CHARS]} if is_asked else {}
-        defaults = {"importance": settings.importance, "learned_in": caller.session}
+        defaults = {"importance": settings.importance, "learned_in": caller.situation.session}
         entry = draft.add(file=file, session=session, defaults=defaults, **fields)
     if draft.suggestions:
         return _suggested(caller, given.quote, entry)
@@ -80,7 +80,7 @@ def consolidate(caller: Caller, given: arguments.Consolidate) -> Result:
 
 @contextmanager
 def _draft(caller: Caller, is_asked: bool) -> Iterator[Draft]:
-    with caller.vault.store.change(Author("tool", "auto", caller.session), on_request=is_asked) as draft:
+    with caller.vault.change(Author("tool", "auto", caller.situation.session), on_request=is_asked) as draft:
         yield draft
 
 
@@ -97,7 +97,7 @@ def _file(caller: Caller, draft: Draft, target: str) -> str:
     if target == "user":
         return USER
     is_local = target == "project" or caller.vault.settings.scope == "workspace"
-    return draft.project(caller.folder) if is_local else MEMORY
+    return draft.project(caller.situation.workspace) if is_local else MEMORY
 
 
 def _done(message: str, entry: Entry) -> Result:
@@ -109,7 +109,7 @@ def _suggested(caller: Caller, quote: str, entry: Entry) -> Result:
         f"Not changed: a person wrote entry {as_data(entry.id)}, so this is only a suggestion. "
         "Tell the user that it waits in `memvault review`."
     )
-    if caller.said:
+    if caller.situation.said:
         message += " The quote is too short, or is not in the user's current message." if quote else ""
         message += " If they did ask for it in this turn, call again with their exact words as `quote`."
     return answer(message, [], [entry])

@@ -39,7 +39,7 @@ def stats(vault: Vault, asked: arguments.Nothing) -> Json:
         **to_data(vault.stats()),
         "name": vault.folder.name,
         "problems": [*vault.problems(), *vault.skills.problems()],
-        "projects": list(vault.store.workspaces()),
+        "projects": list(vault.projects()),
         "has_model": vault.model is not None,
         "default_importance": vault.settings.importance,
     }
@@ -83,7 +83,7 @@ def forget_entry(vault: Vault, asked: arguments.Removal) -> Json:
 
 def opener(vault: Vault, asked: arguments.Opening) -> Json:
     """What a session would start with. It counts as no use."""
-    opening = vault.opening(workspace=_workspace(vault, asked.project), preview=True)
+    opening = vault.opening(vault.situation(workspace=_workspace(vault, asked.project)), preview=True)
     return {
         "text": opening.text,
         "used": len(opening.text),
@@ -167,14 +167,15 @@ def _workspace(vault: Vault, project: str) -> Path:
     """A folder in which this project's notes are in reach or, for no project, one in which none are."""
     if not project:
         return Path(vault.folder.anchor)
-    if (named := vault.store.workspaces().get(project)) is None:
+    if (named := vault.projects().get(project)) is None:
         raise NotFound(f"There is no project file {project[:80]!r}.")
-    return vault.folder / os.path.expanduser(named or project)  # noqa: PTH111 - unlike pathlib's, never raises
+    return vault.folder / os.path.expanduser(named.workspace or project)  # noqa: PTH111 - unlike pathlib's, never raises
 
 
 def _entry(vault: Vault, entry: Entry) -> Json:
     linked = filter(None, map(vault.store.get, entry.links))
-    return entry.as_dict() | {
+    return {
+        **to_data(entry),
         "html": render(entry.text),
         "linked": [{"id": other.id, "text": other.text[:_LINK_PREVIEW_CHARS]} for other in linked],
     }

@@ -39,8 +39,13 @@ class _Event(msgspec.Struct):
 
 def respond(vault: Vault, event: _Event) -> str:
     """The context to add, if any."""
-    said = [event.prompt] if transcript.is_said(event.prompt) else []
-    caller = Caller(vault, event.session_id, event.cwd, said, is_subagent=bool(event.agent_id))
+    said = event.prompt if transcript.is_said(event.prompt) else ""
+    caller = Caller(
+        vault,
+        vault.situation(
+            session=event.session_id, workspace=event.cwd, said=said, is_subagent=bool(event.agent_id)
+        ),
+    )
     path = Path(event.transcript_path or os.devnull)
     if event.hook_event_name == "Stop":
         # When another hook has made the agent go on, the turn was captured at its first stop.
@@ -86,7 +91,7 @@ def _opener_at_start(caller: Caller) -> str:
     vault = caller.vault
     started = _start_mark(vault).stat().st_mtime if _start_mark(vault).exists() else 0
     newer = {entry.id for entry in vault.entries() if entry.updated > started}
-    return vault.opening(workspace=caller.folder, session=caller.session, exclude=newer, preview=True).text
+    return vault.opening(caller.situation, exclude=newer, preview=True).text
 
 
 def _learn_in_background(vault: Vault) -> None:

@@ -37,7 +37,7 @@ def credit_writes(caller: "Caller", writes: Sequence[Write], before: Sequence[st
     store = caller.vault.store
     if not store.folder.root.exists():
         return []
-    author = Author(HERMES, "auto", caller.session)
+    author = Author(HERMES, "auto", caller.situation.session)
     written = []
     with store.change(author, "written by Hermes", on_request=True) as draft:
         for write in writes:

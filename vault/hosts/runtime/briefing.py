@@ -5,6 +5,8 @@ import threading
 from collections.abc import Callable, Sequence
 from functools import lru_cache
 
+from msgspec.structs import replace
+
 from vault.core import Vault
 from vault.entries.change import Edit
 from vault.entries.entry import Entry
@@ -34,11 +36,11 @@ class Briefing:
     ) -> list[str]:
         """Fenced blocks, none of which repeats what is `visible`. Recall is given up after `patience` seconds."""
         vault = self._vault
-        if not vault.settings.inject or caller.is_subagent:
+        if not vault.settings.inject or caller.situation.is_subagent:
             return []
         vault.refresh()
         disputes = vault.retriever.disputes()
-        message = "\n".join(map(without_memory, caller.said)).strip()
+        message = without_memory(caller.situation.text).strip()
         blocks: list[str] = []
 
         def shown() -> Shown:
@@ -46,7 +48,7 @@ class Briefing:
 
         seen = shown()
         if not seen.has_opener:
-            opener = vault.opening(workspace=caller.folder, session=caller.session, exclude=seen)
+            opener = vault.opening(caller.situation, exclude=seen)
             blocks += filter(None, [opener.text])
             seen = shown()
         if message and (changes := self._changes(caller, seen, is_opener_new=bool(blocks))):
@@ -65,7 +67,7 @@ class Briefing:
         changed, gone = seen.outdated(recent)
         if not is_opener_new:
             # What was learned in this session is in the conversation already.
-            is_news = (e for e in opening if not (e.learned_in and e.learned_in == caller.session))
+            is_news = (e for e in opening if not (e.learned_in and e.learned_in == caller.situation.session))
             changed += [entry for entry in is_news if entry.id not in seen]
         disputes = self._vault.retriever.disputes()
         budget = self._vault.settings.recall_chars - len(fenced("changes", [_CHANGED]))
@@ -89,9 +91,7 @@ class Briefing:
             try:
                 outcome.put(
                     self._vault.recall(
-                        message,
-                        workspace=caller.folder,
-                        session=caller.session,
+                        replace(caller.situation, said=message, attached=""),
                         exclude=seen,
                         model=caller.model,
                     )

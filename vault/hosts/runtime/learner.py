@@ -14,9 +14,9 @@ _SHORTEST_PAUSE_SECONDS = 0.5
 
 def capture(caller: Caller, messages: Sequence[Mapping[str, str]]) -> int:
     """Queue a root session's turn, durably and with no model call; how many turns that was."""
-    if caller.is_subagent:
+    if caller.situation.is_subagent:
         return 0
-    return caller.vault.learning.capture(messages, session=caller.session, workspace=caller.folder)
+    return caller.vault.learning.capture(messages, caller.situation)
 
 
 class Learner:

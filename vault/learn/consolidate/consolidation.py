@@ -7,7 +7,7 @@ from unicodedata import normalize
 
 from vault.entries.change import HERMES, Author, Edit
 from vault.entries.entry import Entry
-from vault.entries.location import ARCHIVE, OVERFLOW, PROJECTS
+from vault.entries.location import ARCHIVE, OVERFLOW
 from vault.errors import InvalidInput, ModelError
 from vault.learn.capture.database import LearningDatabase
 from vault.learn.consolidate.fading import days_left
@@ -44,7 +44,7 @@ def consolidate(
     """Run one consolidation, filling in the report. A model that fails costs only its own verdicts."""
     store, ledger = parts.store, LearningDatabase(parts.store.folder)
     store.refresh()
-    report.entries = sum(entry.file != ARCHIVE for entry in store.entries())
+    report.entries = sum(not entry.location.archived for entry in store.entries())
     if not report.entries:
         return
     verdicts = list(_ask(parts, model, _open_pairs(parts, ledger), report, progress)) if model else []
@@ -79,7 +79,7 @@ def _open_pairs(parts: Parts, ledger: LearningDatabase) -> list[Pair]:
 
 def _can_be_judged(entry: Entry) -> bool:
     """A model would see only part of a long entry, or a mask, and could not write back the real text."""
-    return entry.file != ARCHIVE and len(entry.text) <= SHOWN_CHARS and not find_secrets(entry.text)
+    return not entry.location.archived and len(entry.text) <= SHOWN_CHARS and not find_secrets(entry.text)
 
 
 def _are_comparable(one: Entry, other: Entry) -> bool:
@@ -87,7 +87,7 @@ def _are_comparable(one: Entry, other: Entry) -> bool:
 
 
 def _reach(entry: Entry) -> tuple[str, str]:
-    return entry.file if entry.file.startswith(PROJECTS) else "", entry.session
+    return entry.location.home if entry.location.name else "", entry.session
 
 
 def _ask(
@@ -143,7 +143,7 @@ class _Tidying:
     def fold_duplicates(self) -> None:
         twins: defaultdict[object, list[Entry]] = defaultdict(list)
         for entry in self._store.entries():
-            if entry.file != ARCHIVE:
+            if not entry.location.archived:
                 twins[normalize("NFC", entry.text), entry.heading, _reach(entry)].append(entry)
         for group in (group for group in twins.values() if len(group) > 1):
             keeper = min(group, key=_precedence)

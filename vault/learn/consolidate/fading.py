@@ -6,7 +6,6 @@ from collections.abc import Iterator
 
 from vault.entries.change import HERMES
 from vault.entries.entry import Entry
-from vault.entries.location import ARCHIVE
 from vault.store.store import Store
 from vault.text.dates import SECONDS_A_DAY
 
@@ -39,7 +38,7 @@ def days_left(store: Store) -> Iterator[tuple[Entry, int]]:
 
 def _can_decay(entry: Entry) -> bool:
     is_kept = entry.in_profile or entry.pinned or entry.requested or entry.importance >= _LASTING_IMPORTANCE
-    return entry.owner == "auto" and entry.file != ARCHIVE and entry.source != HERMES and not is_kept
+    return entry.owner == "auto" and not entry.location.archived and entry.source != HERMES and not is_kept
 
 
 def _lifetime(entry: Entry) -> int:

@@ -21,6 +21,7 @@ from vault.llm.meter import Meter
 from vault.llm.model import Model
 from vault.recall.retriever import Retriever
 from vault.settings import Settings
+from vault.situation import Situation
 from vault.store.store import Store
 
 _HITS_EACH = 10
@@ -32,13 +33,13 @@ _SHOWN_SKILL_CHARS = 8_000
 
 @dataclass(frozen=True)
 class Parts:
-    """What learning needs of a vault. `scope` gives what a workspace and a session can see."""
+    """What learning needs of a vault. `scope` gives what may be seen in a situation."""
 
     store: Store
     retriever: Retriever
     meter: Meter
     settings: Settings
-    scope: Callable[[str, str], Scope]
+    scope: Callable[[Situation], Scope]
 
 
 def learn_from(
@@ -57,7 +58,7 @@ def learn_from(
     skills = Skills(store, author)
     store.refresh()
     purges = store.purges
-    scope = parts.scope(first.workspace, first.session)
+    scope = parts.scope(Situation(workspace=first.workspace, session=first.session))
     answers = []
     known: dict[str, Entry] = {}
     for turns in calls_for(batch):
@@ -70,7 +71,7 @@ def learn_from(
     store.refresh()
     # What a fact is closest to may have been stored meanwhile, or may not have been close to the turn.
     for operation in (operation for answer in answers for operation in answer.proposals.operations):
-        for hit in parts.retriever.search(operation.text[:SHOWN_CHARS], 3, scope, "keyword"):
+        for hit in parts.retriever.search(Situation(said=operation.text[:SHOWN_CHARS]), 3, scope, "keyword"):
             known.setdefault(hit.entry.id, hit.entry)
     with store.rehearsal(author) if report.dry_run else store.change(author) as draft:
         if store.purges != purges or was_erased():
@@ -88,7 +89,7 @@ def learn_from(
 def _related(parts: Parts, turns: Sequence[Turn], scope: Scope) -> list[Entry]:
     """The closest entries, then the profile and the latest, since "I moved" shares no word with "Lives in Oslo"."""
     texts = [text for turn in turns for text in (turn.user, turn.assistant) if text]
-    rankings = [parts.retriever.search(text, _HITS_EACH, scope) for text in texts]
+    rankings = [parts.retriever.search(Situation(said=text), _HITS_EACH, scope) for text in texts]
     closest = [hit.entry for rank in zip_longest(*rankings) for hit in rank if hit]
     visible = filter(scope, parts.store.entries())
     others = heapq.nlargest(_SHOWN_ENTRIES, visible, key=lambda entry: (entry.in_profile, entry.updated))

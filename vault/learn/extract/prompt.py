@@ -7,7 +7,6 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from vault.entries.entry import Entry
-from vault.entries.location import PROJECTS
 from vault.learn.capture.turns import Heard, Turn
 from vault.learn.skills.skills import Skill
 from vault.llm.model import Request
@@ -125,4 +124,4 @@ def shown_text(entry: Entry) -> str:
 
 
 def _target(entry: Entry) -> str:
-    return "profile" if entry.in_profile else "workspace" if entry.file.startswith(PROJECTS) else "notes"
+    return "profile" if entry.in_profile else "workspace" if entry.location.project else "notes"

@@ -7,7 +7,6 @@ from operator import eq
 import msgspec
 
 from vault.entries.entry import Entry
-from vault.entries.location import PROJECTS
 from vault.recall.inject.entry_text import dispute_note, label, shown_text
 from vault.store.format.blocks import JOINT
 from vault.text.fence import SEPARATOR, as_data, fenced
@@ -57,7 +56,7 @@ def compose_opener(
 
 
 def _priority(entry: Entry) -> tuple[bool, bool, int, bool, bool, float]:
-    in_project = entry.file.startswith(PROJECTS)
+    in_project = bool(entry.location.project)
     is_auto = entry.owner == "auto"
     return not entry.pinned, not entry.in_profile, -entry.importance, not in_project, is_auto, -entry.updated
 

@@ -10,6 +10,8 @@ from msgspec.structs import replace
 from vault.entries.change import Edit, Place
 from vault.entries.entry import Entry
 from vault.entries.file_names import file_order
+from vault.entries.location import locate
+from vault.entries.project import Project
 from vault.store.format.document import Document, Layout
 from vault.store.format.outline import Frame
 from vault.store.format.sidecar import record_line, render_sidecar
@@ -21,13 +23,13 @@ class FileState(msgspec.Struct, frozen=True, omit_defaults=True):
     digest: str = ""
     ids: list[str] = []
     layout: Layout = ""
-    workspace: str = ""
+    project: Project = Project()
     frames: list[Frame] = []  # of its blocks, so that one deleted by hand can be put back with its heading
 
     @classmethod
     def of(cls, digest: str, ids: list[str], document: Document) -> "FileState":
         """The record of a document whose entries have these ids."""
-        return cls(digest, ids, document.layout, document.workspace, document.frames())
+        return cls(digest, ids, document.layout, document.project, document.frames())
 
     def place_of(self, position: int) -> Place:
         """Where the entry at a position stands."""
@@ -65,6 +67,11 @@ class State:
     def file(self, name: str) -> FileState:
         """A file's record, empty if it was never seen."""
         return self.files.get(name) or FileState()
+
+    def projects(self) -> dict[str, Project]:
+        """The project of each project file that was ever seen."""
+        locations = ((name, locate(name), file) for name, file in self.files.items())
+        return {name: file.project for name, at, file in locations if at.project and not at.archived}
 
     def entries_in(self, name: str) -> list[Entry]:
         """A file's entries, from top to bottom."""

@@ -46,7 +46,11 @@ CREATE TABLE IF NOT EXISTS reviews (
 CREATE INDEX IF NOT EXISTS reviews_status ON reviews (status);
 CREATE INDEX IF NOT EXISTS reviews_fingerprint ON reviews (fingerprint)
 """
-MIGRATIONS = [_VERSION_1]
+_VERSION_2 = """
+UPDATE files SET body = json_set(json_remove(body, '$.workspace'), '$.project.workspace',
+    json_extract(body, '$.workspace')) WHERE json_extract(body, '$.workspace') IS NOT NULL
+"""
+MIGRATIONS = [_VERSION_1, _VERSION_2]
 
 
 class Head(NamedTuple):

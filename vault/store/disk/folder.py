@@ -6,8 +6,8 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from vault.entries.file_names import FIXED_FILES, STRAY_NAME
-from vault.entries.location import PROJECTS, SKILLS
+from vault.entries.file_names import FIXED_FILES, FOLDERS, STRAY_NAME
+from vault.entries.location import SKILLS
 from vault.store.disk.swap import holds
 from vault.system.atomic import TEMP_GLOB, write_atomically
 from vault.system.database import ASIDE
@@ -41,7 +41,7 @@ class Folder:
         self.root = root
         self.private = root / ".memvault"
         self.aside = self.private / ASIDE
-        self._projects = root / PROJECTS
+        self.subfolders = {prefix: root / prefix for prefix in FOLDERS}
         self._paths: dict[str, Path] = {}
         self._snapshots: dict[str, Snapshot] = {}
 
@@ -57,21 +57,22 @@ class Folder:
 
     def names(self) -> list[str]:
         """Every file that may hold entries."""
-        try:
-            found = os.listdir(self._projects)  # noqa: PTH208 - on every call's path, and thrice as fast
-        except OSError:
-            found = []
         names = list(FIXED_FILES)
-        for file in found:
-            if file.endswith(".md") and not STRAY_NAME.search(file):
-                names.append(PROJECTS + from_os(file[:-3]))
-                if names[-1] not in self._paths:
-                    self._paths[names[-1]] = self._projects / file
+        for prefix, folder in self.subfolders.items():
+            try:
+                found = os.listdir(folder)  # noqa: PTH208 - on every call's path, and thrice as fast
+            except OSError:
+                continue
+            for file in found:
+                if file.endswith(".md") and not STRAY_NAME.search(file):
+                    names.append(prefix + from_os(file[:-3]))
+                    if names[-1] not in self._paths:
+                        self._paths[names[-1]] = folder / file
         return names
 
     def conflict_copies(self) -> list[Path]:
         """Copies that a sync tool left beside the real files, whose entries are not read."""
-        beside = [*self.root.glob("*.md"), *self._projects.glob("*.md")]
+        beside = [path for folder in (self.root, *self.subfolders.values()) for path in folder.glob("*.md")]
         return sorted(path for path in beside if path.name[0] not in ".#~" and STRAY_NAME.search(path.name))
 
     def snapshot(self, name: str) -> Snapshot:

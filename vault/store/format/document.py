@@ -2,9 +2,10 @@
 
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, TypeVar
 
+from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.store.format.blocks import EDGES, JOINT, label_of
 from vault.store.format.outline import Frame, Insertion, Outline
@@ -59,7 +60,7 @@ class Document:
     codec: str = "utf-8"
     layout: Layout = ""
     outline: Outline | None = None
-    workspace: str = ""
+    project: Project = field(default_factory=Project)
 
     def source(self) -> str:
         """The file's whole text."""

@@ -6,6 +6,9 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
 
+import msgspec
+
+from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.store.format.blocks import EDGES, looks_like_outline
 from vault.store.format.document import Document, Layout
@@ -79,9 +82,9 @@ def parse(
         done = end
     newline = newline_of(text)
     spaced_alike = len(gaps) > 1 and gaps[-1].count("§") == 1
-    workspace = settings.get("workspace") or ""
-    if strict and not isinstance(workspace, str):
-        raise ValueError("`workspace:` in its front matter must be one folder's path")
+    named = {key: settings.get(key) or "" for key in Project.__struct_fields__}
+    if strict and (odd := [key for key, value in named.items() if not isinstance(value, str)]):
+        raise ValueError(f"`{odd[0]}:` in its front matter must be one value, such as a folder's path")
     document = Document(
         lead=gaps[0] if gaps else text,
         gaps=["", *gaps[1:]] if gaps else [],
@@ -91,18 +94,18 @@ def parse(
         separator=gaps[-1] if spaced_alike else f"{newline}§{newline}",
         newline=newline,
         codec=codec,
-        workspace=str(workspace).strip(),
+        project=Project(**{key: str(value).strip() for key, value in named.items()}),
     )
     return _with_layout(document, layout, is_known) if sections else document
 
 
-def new_document(workspace: str = "") -> Document:
-    """An empty file, for one workspace if that is given."""
-    if not workspace:
+def new_document(project: Project | None = None) -> Document:
+    """An empty file, for one project if that is given."""
+    if not (named := msgspec.to_builtins(project)):
         return parse("")
     import frontmatter
 
-    return parse(frontmatter.dumps(frontmatter.Post("", workspace=workspace), width=10_000) + "\n")
+    return parse(frontmatter.dumps(frontmatter.Post("", **named), width=10_000, sort_keys=False) + "\n")
 
 
 def edit(

@@ -9,6 +9,7 @@ from vault.entries.change import EDITOR, Edit
 from vault.entries.entry import Entry
 from vault.entries.ids import new_id
 from vault.entries.location import SKILLS
+from vault.entries.project import Project
 from vault.store.db.state import Delta, FileState, State, with_use
 from vault.store.db.state_db import StateDatabase
 from vault.store.format.document import Document
@@ -55,9 +56,9 @@ class Reconciliation:
         for name, (digest, document) in documents.items():
             ids = self._take_in(name, document)
             file = FileState.of(digest, ids, document)
-            # A deleted or emptied project file keeps its workspace, for an undo to write again.
-            is_blank = not document.sections and not document.workspace
-            self.delta.files[name] = replace(file, workspace=state.file(name).workspace) if is_blank else file
+            # A deleted or emptied project file keeps its project, for an undo to write again.
+            is_blank = not document.sections and document.project == Project()
+            self.delta.files[name] = replace(file, project=state.file(name).project) if is_blank else file
         self._remove_the_gone()
         self._take_metadata_from_sidecar()
         self.edits = self._with_places()
@@ -156,12 +157,8 @@ class Reconciliation:
         return ids
 
     def _by_hand(self, entry: Entry, text: str, file: str, heading: str) -> Entry:
-        if text != entry.text:
-            entry = replace(entry, quote="", learned_in="")
         return replace(
-            entry,
-            text=text,
-            file=file,
+            entry.reworded(text).moved_to(file),
             heading=heading,
             owner="human",
             source=self._source,

@@ -3,7 +3,7 @@
 import time
 from contextlib import suppress
 
-from vault.entries.location import PROJECTS, SKILLS
+from vault.entries.location import SKILLS, locate
 from vault.errors import InvalidInput, UnreadableFile
 from vault.store.db.state import State
 from vault.store.disk.folder import Folder, Snapshot
@@ -127,7 +127,7 @@ def _parse(name: str, snapshot: Snapshot, state: State, sidecar: Sidecar | None)
         )
 
     layout = state.file(name).layout or (sidecar.layouts.get(name, "") if sidecar else "")
-    has_changed, strict = snapshot.digest != state.file(name).digest, name.startswith(PROJECTS)
+    has_changed, strict = snapshot.digest != state.file(name).digest, bool(locate(name).project)
     return markdown.parse(
         text, codec, layout=layout, is_known=is_known if has_changed else None, strict=strict
     )

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from vault.entries.change import ADOPTION, EDITOR, Change, Deletion, Review
 from vault.entries.entry import Entry
 from vault.errors import UnreadableFile
+from vault.projects.finder import ProjectFinder
 from vault.store.db import state_db
 from vault.store.db.history import History
 from vault.store.db.intent import Intent, Leftover, clear_temps, has_landed, outcome
@@ -33,6 +34,7 @@ class Recorder:
     def __init__(self, folder: Folder, clock: Callable[[], float]) -> None:
         self.folder = folder
         self.reader = Reader(folder)
+        self.project_finder = ProjectFinder(folder.root)
         self.sidecar_file = SidecarFile(folder)
         self.state = State()
         self.head = Head()

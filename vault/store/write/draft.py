@@ -13,19 +13,17 @@ from vault.entries.change import PURGED, Author, Change, Edit, Place, Review
 from vault.entries.entry import Entry
 from vault.entries.file_names import file_name
 from vault.entries.ids import new_id
-from vault.entries.location import MEMORY, OVERFLOW, PROJECTS, SKILLS, USER
+from vault.entries.location import ARCHIVE, MEMORY, OVERFLOW, SKILLS, USER
 from vault.entries.merge import carry_over
 from vault.errors import Conflict, InvalidInput, NotFound
-from vault.projects.matching import file_for
 from vault.store.disk.hermes_limits import HermesRoom
 from vault.store.format.markdown import clean_text
 from vault.store.reconcile.recorder import Recorder
-from vault.system.os_names import from_os
 from vault.text.secrets import unmask
 
 MAX_METADATA_BYTES = 16_000
 # What a model may not change on a person's entry. Tags, keywords, context and links only help to find it.
-_PERSONAL = ("text", "file", "importance", "pinned", "title", "key", "session")
+_PERSONAL = ("text", "file", "importance", "pinned", "title", "key", "session", "until", "chat", "not_secret")
 
 
 class Draft:
@@ -43,7 +41,7 @@ class Draft:
         self.now = recorder.now()
         self.edits: dict[str, Edit] = {}
         self.suggestions: list[Review] = []
-        self.workspaces = {n: f.workspace for n, f in recorder.state.files.items() if n.startswith(PROJECTS)}
+        self.projects = recorder.state.projects()  # what each project file's front matter is to say
         self.undoes_all = True  # or just one entry of that change
         self.undoes = self.accepts = self.finishes = 0
         self.change: Change | None = None  # set once written, if anything changed
@@ -78,8 +76,8 @@ class Draft:
 
     def project(self, workspace: str) -> str:
         """The name of the project file for a folder; it is created with its first entry."""
-        name = file_for(self.workspaces, from_os(workspace), self._recorder.folder.root)
-        self.workspaces.setdefault(name, workspace)
+        name, project = self._recorder.project_finder.file_for(self.projects, workspace)
+        self.projects[name] = project
         return name
 
     def add(
@@ -116,13 +114,11 @@ class Draft:
     def revised(self, entry: Entry, **fields: Any) -> Entry:
         """`entry` as it would be with these fields, without putting it in the draft."""
         if "file" in fields:
-            fields["file"] = self._file(fields["file"])
-        if "text" in fields:
-            fields["text"] = unmask(clean_text(fields["text"]), entry.text)
-        if fields.get("text", entry.text) != entry.text:
+            file = self._file(fields.pop("file"))
+            entry = entry.moved_to(entry.location.archive if file == ARCHIVE else file)
+        if "text" in fields and (text := unmask(clean_text(fields.pop("text")), entry.text)) != entry.text:
             owner = "human" if self.author.by == "human" else entry.owner
-            fields = {"owner": owner, "source": self.author.source, "quote": "", "learned_in": ""} | fields
-            fields.setdefault("updated", self.now)
+            entry = replace(entry.reworded(text), owner=owner, source=self.author.source, updated=self.now)
         return _checked(entry, fields)
 
     def update(self, entry_id: str, **fields: Any) -> Entry:
@@ -217,7 +213,9 @@ class Draft:
         return is_live or self._recorder.state_db.deleted_at(entry_id) is not None
 
     def _file(self, typed: str) -> str:
-        return typed if typed == SKILLS or typed in self.workspaces else file_name(typed, self.workspaces)
+        if typed == SKILLS or typed in self._recorder.state.files or typed in self.projects:
+            return typed
+        return file_name(typed, [*self.projects, *self._recorder.state.files])
 
     @cached_property
     def _keys(self) -> dict[tuple[str, str, str], str]:

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from vault.entries.change import Edit, Place
 from vault.entries.entry import Entry
 from vault.entries.location import SKILLS
+from vault.entries.project import Project
 from vault.errors import WriteFailed
 from vault.store.db.state import FileState
 from vault.store.disk.folder import MAX_FILE_BYTES
@@ -20,7 +21,6 @@ from vault.store.format.outline import MAX_ENTRIES, Insertion
 from vault.store.reconcile.matching import match_exact
 from vault.store.reconcile.recorder import Recorder
 from vault.store.write.draft import Draft
-from vault.system.os_names import from_os
 
 
 @dataclass(slots=True)
@@ -53,8 +53,8 @@ def rewrite_of(recorder: Recorder, draft: Draft, name: str, edits: Sequence[Edit
         recorder.state.files[name] = replace(recorded, digest="")
         return None
     is_blank = not document.sections and not document.lead.strip()
-    if is_blank and (snapshot.data is None or draft.workspaces.get(name)):
-        document = markdown.new_document(from_os(draft.workspaces.get(name, "")))
+    if is_blank and (snapshot.data is None or draft.projects.get(name, Project()) != Project()):
+        document = markdown.new_document(draft.projects.get(name))
     if snapshot.read_only:
         raise WriteFailed(f"{path} is read-only, so nothing was changed.")
 

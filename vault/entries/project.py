@@ -1,0 +1,11 @@
+"""What tells one project from another."""
+
+import msgspec
+
+
+class Project(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A project as its file's front matter names it. Any of these may be missing."""
+
+    workspace: str = ""  # its folder, perhaps written with `~` or from the vault
+    repository: str = ""  # its git remote, without scheme or credentials
+    first_commit: str = ""  # of a repository that has no remote
