@@ -59,7 +59,7 @@ def mcp(workspace: str | None, folder: str | None) -> None:
       memvault mcp --dir ~/.memvault
     """
     from vault.core import Vault
-    from vault.hosts.mcp import serve
+    from vault.hosts.mcp.server import serve
 
     with Vault(chosen_folder(folder), workspace=workspace, source="mcp", on_problem=warn) as vault:
         serve(vault, warn)

@@ -8,9 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from vault.errors import InvalidInput, UnreadableFile, WriteFailed
-from vault.hosts import dsh, hermes, mcp_clients
+from vault.hosts import dsh, hermes
 from vault.hosts.claude_code import setup as claude_code
 from vault.hosts.install.common import Pin
+from vault.hosts.mcp import setup as mcp
 
 if TYPE_CHECKING:
     from vault.core import Vault
@@ -26,7 +27,7 @@ class _Installer(Protocol):
     def warnings(self, folder: Path) -> list[str]: ...
 
 
-HOSTS: dict[str, _Installer] = {"dsh": dsh, "hermes": hermes, "claude-code": claude_code, "mcp": mcp_clients}
+HOSTS: dict[str, _Installer] = {"dsh": dsh, "hermes": hermes, "claude-code": claude_code, "mcp": mcp}
 
 
 class Installation(NamedTuple):
@@ -50,12 +51,10 @@ def install(host: str, folder: Path | str, *, client_file: Path | None = None) -
     installer, folder = _installer(host), Path(folder).expanduser().absolute()
     if folder.exists() and not folder.is_dir():
         raise InvalidInput(f"{folder} is a file: name the folder that holds MEMORY.md.")
-    if client_file and installer is not mcp_clients:
+    if client_file and installer is not mcp:
         raise InvalidInput(f"Only mcp takes a settings file; {host}'s is found by itself.")
     with _writing():
-        lines = (
-            mcp_clients.install(folder, client_file.absolute()) if client_file else installer.install(folder)
-        )
+        lines = mcp.install(folder, client_file.absolute()) if client_file else installer.install(folder)
     return lines + [f"Warning: {warning}" for warning in installer.warnings(folder)]
 
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from vault.errors import UnreadableFile
 from vault.hosts.install.common import Pin, folder_from, model_warnings
 from vault.hosts.install.config_file import ConfigFile, Keys, items_at, value_at
-from vault.hosts.mcp_clients import add_server, remove_server, server_pins
+from vault.hosts.mcp.setup import add_server, remove_server, server_pins
 from vault.system.processes import module_command
 
 _HOOK = "vault.hosts.claude_code.hook"

@@ -1,4 +1,4 @@
-"""What every installer needs: the command that starts memvault, and plugin folders to copy and compare."""
+"""What every installer needs: finding its agent, saying what will be spent, and copying a plugin."""
 
 import os
 import shutil
@@ -10,7 +10,7 @@ from vault.system.atomic import write_atomically
 
 
 class Pin(NamedTuple):
-    """The vault and interpreter that a host was told to use, and what else is amiss in how it was told."""
+    """The vault and interpreter that a host's settings name, with whatever is missing or out of date there."""
 
     folder: Path
     python: str
@@ -20,6 +20,24 @@ class Pin(NamedTuple):
 def folder_from(variable: str, default: Path) -> Path:
     """The folder that an environment variable names, else `default`."""
     return Path(os.environ.get(variable, "").strip() or default).expanduser().absolute()
+
+
+def is_on_machine(program: str, home: Path) -> bool:
+    """Whether an agent's program is on the PATH, or it has a home folder. Nothing is run."""
+    return home.is_dir() or shutil.which(program) is not None
+
+
+def spending_line(model: str) -> str:
+    """What borrowing a host's model will cost, and how to stop it. `model` is such as "Codex's model".
+
+    A host lends its model only if an `install` that printed this line has marked its settings.
+    """
+    settings = load_settings()
+    when = "Unless llm_url is set, learning" if settings.borrow_model else "Once borrow_model is on, learning"
+    return (
+        f"{when} runs in the background on {model}, on your account, up to {settings.daily_tokens:,} tokens "
+        "a day. To stop that: memvault config borrow_model false"
+    )
 
 
 def model_warnings(host: str) -> list[str]:
