@@ -69,7 +69,7 @@ class Vault:
         self.model = model or (self._endpoint if settings.llm_url else None)
         self.author = Author(source)
         self.store = Store(self.folder, lock_timeout=settings.lock_timeout, clock=clock)
-        self.meter = Meter(self.store.folder.private, clock)
+        self.meter = Meter(self.store.folder.private, settings, clock)
         self.retriever = Retriever(self.store, settings, self.meter)
         self._on_problem = on_problem or _log_warning
         self._reported: list[str] = []

@@ -7,7 +7,8 @@ VaultError
 ├── UnreadableFile    a file is there but can't be understood; it is left alone
 ├── WriteFailed       locked, read-only or out of space; the old files are whole
 └── ModelError        the LLM gave no usable answer
-    └── ModelTimeout
+    ├── ModelTimeout
+    └── BudgetSpent   it was not asked, as the day's tokens are used up
 """
 
 
@@ -41,3 +42,7 @@ class ModelError(VaultError):
 
 class ModelTimeout(ModelError):
     """The LLM missed its deadline."""
+
+
+class BudgetSpent(ModelError):
+    """The LLM was not asked, as today's budget for background calls is used up."""

@@ -8,11 +8,12 @@ import msgspec
 class Request(msgspec.Struct, frozen=True, kw_only=True):
     """One question that wants a JSON object for an answer, at temperature 0 and with thinking off."""
 
-    purpose: str  # "rerank", "learn" or "consolidate"
+    purpose: str  # such as "rerank", "learn", "cues", "consolidate" or "consent"
     system: str
     prompt: str
     max_tokens: int
     timeout: float  # seconds in all, retries included
+    on_request: bool = False  # the user has just asked for this work, so the daily budget does not stop it
 
 
 class Reply(msgspec.Struct, frozen=True):
@@ -29,3 +30,8 @@ class Model(Protocol):
 
     def complete(self, request: Request) -> Reply:
         """Answer one request."""
+
+
+def is_slow(model: Model) -> bool:
+    """Whether a model says, with `is_slow`, that each answer takes seconds, so that no prompt may wait for it."""
+    return bool(getattr(model, "is_slow", False))
