@@ -6,7 +6,9 @@ python run.py test    lint, type-check and test it; further arguments go to pyte
 Everything is installed under .envs/, apart from Vim and Chromium if the tests find them missing.
 """
 
+import json
 import os
+import platform
 import shlex
 import shutil
 import subprocess
@@ -20,17 +22,31 @@ ROOT = Path(__file__).resolve().parent
 ENVIRONMENTS = {
     "demo": ["--editable", str(ROOT)],
     "dev": ["--editable", f"{ROOT}[test]"],
-    "hermes": ["--no-deps", "--ignore-requires-python", "hermes-agent==0.19.0", "pyyaml"],
+    "hermes": ["--ignore-requires-python", "hermes-agent==0.19.0"],
     "dsh": ["deepseek-harness-sdk==0.2.1rc2"],
 }
 # The tests' own copies of the other hosts, and a formatter. Each host's program is in its platform's package.
-NPM_PACKAGES = {
-    "npm": [
-        "@anthropic-ai/claude-code@2.1.358",
-        "@openai/codex@0.177.4",
-        "opencode-ai@1.19.5",
-        "prettier@3.10.3",
-    ],
+NPM = {
+    "@anthropic-ai/claude-code": "2.1.358",
+    "@openai/codex": "0.177.4",
+    "opencode-ai": "1.19.5",
+    "prettier": "3.10.3",
+}
+# The build of DSH whose web page boots. It needs a newer Node, and the versions of cordis that it came with.
+SYSTEM = {"win32": "win"}.get(sys.platform, sys.platform)
+NODE = f"node-{SYSTEM}-{'arm64' if platform.machine().lower() in ('arm64', 'aarch64') else 'x64'}"
+DSH_WEB = {"@deepseek-ai/dsh": "0.1.0-rc.8", NODE.replace("darwin-arm", "bin-darwin-arm"): "22.24.0"}
+CORDIS = {
+    "@deepseek-ai/cordis": "4.0.1",
+    "@deepseek-ai/cordis-plugin-group": "1.0.1",
+    "@deepseek-ai/cordis-plugin-hmr": "1.0.16",
+    "@deepseek-ai/cordis-plugin-include": "1.0.6",
+    "@deepseek-ai/cordis-plugin-loader": "1.0.2",
+    "@deepseek-ai/cordis-plugin-timer": "1.1.3",
+}
+NODE_ENVIRONMENTS: dict[str, dict[str, object]] = {
+    "npm": {"dependencies": NPM},
+    "dsh-web": {"dependencies": DSH_WEB, "pnpm": {"overrides": CORDIS}},
 }
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
@@ -56,16 +72,17 @@ def environment(name: str) -> Path:
     return python
 
 
-def npm_environment(name: str) -> None:
+def node_environment(name: str) -> None:
     """Install some npm packages, unless they are there. Without npm, the tests that need them say so."""
-    folder, wanted = ROOT / ".envs" / name, ascii(NPM_PACKAGES[name])
+    folder, wanted = ROOT / ".envs" / name, json.dumps(NODE_ENVIRONMENTS[name])
     stamp, npm = folder / "installed", shutil.which("npm")
     if npm and (not stamp.exists() or stamp.read_text() != wanted):
         print(f"Installing .envs/{name} ...", flush=True)
         shutil.rmtree(folder, ignore_errors=True)
         folder.mkdir(parents=True)
-        quietly = ["--no-audit", "--no-fund", "--no-package-lock", "--ignore-scripts", "--loglevel=error"]
-        run(npm, "install", "--prefix", folder, *quietly, *NPM_PACKAGES[name])
+        (folder / "package.json").write_text(wanted)
+        options = ["--config.node-linker=hoisted", "--ignore-scripts", "--no-lockfile", "--loglevel=error"]
+        run(npm, "exec", "--yes", "--", "pnpm@10.34.11", "install", "--dir", folder, *options)
         stamp.write_text(wanted)
 
 
@@ -125,8 +142,8 @@ def test(arguments: list[str]) -> None:
     python = environment("dev")
     environment("hermes")
     environment("dsh")
-    for name in NPM_PACKAGES:
-        npm_environment(name)
+    for name in NODE_ENVIRONMENTS:
+        node_environment(name)
     install_programs(python)
     run(python, "-m", "ruff", "check")
     run(python, "-m", "ruff", "format", "--check")

@@ -16,6 +16,15 @@ _Count = Annotated[int, msgspec.Meta(ge=0)]
 _Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 
 
+class Link(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A Markdown file or folder that is read where it lies."""
+
+    path: str
+    workspace: str = ""
+    everywhere: bool = False
+    cues: bool = False
+
+
 class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     """Every default that a user can change; docs/settings.md explains each."""
 
@@ -26,6 +35,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     lock_timeout: _Seconds = 10.0
     timezone: str = ""
     owner_ids: tuple[str, ...] = ()
+    links: tuple[Link, ...] = ()
 
     recall_entries: _Count = 6
     recall_chars: _Count = 4_000
@@ -101,7 +111,7 @@ def _switch(key: str, value: object) -> object:
     """Accept the words that people type for a switch, and a list with commas."""
     if isinstance(value, str) and Settings.__annotations__.get(key) is bool:
         return {"on": True, "yes": True, "off": False, "no": False}.get(value.lower(), value)
-    if isinstance(value, str) and Settings.__annotations__.get(key) == tuple[str, ...]:
+    if isinstance(value, str) and Settings.__annotations__.get(key) in (tuple[str, ...], tuple[Link, ...]):
         return [part.strip() for part in value.split(",") if part.strip()]
     return value
 
