@@ -1,0 +1,152 @@
+"""Finding the git checkout that a folder is in, by reading git's files. Only `first_commit` starts git."""
+
+import os
+import re
+import stat
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from typing import NamedTuple
+
+from vault.projects import paths
+from vault.projects.remotes import is_local, remote_name
+
+# This runs before every answer, on strings: pathlib is several times slower.
+# ruff: noqa: PTH112, PTH116, PTH118, PTH119, PTH120, PTH123
+
+_MAX_FILE_BYTES = 2**20
+_LONGEST_CHAIN_OF_CLONES = 4
+_GIT_SECONDS = 3
+_SECTION = re.compile(r'[ \t]*\[[ \t]*([\w-]+)(?:[ \t]+"((?:[^"\\]|\\.)*)"|\.([\w.-]+))?[ \t]*\]')
+_SETTING = re.compile(r'[ \t]*([\w-]+)[ \t]*=((?:"(?:[^"\\]|\\.)*"|[^"#;\\]|\\.)*)')
+
+
+class Repository(NamedTuple):
+    """One copy of a repository on this machine, which all its worktrees share."""
+
+    folder: str  # its main checkout
+    git_folder: str
+    remote: str
+    stamp: str  # the same after a rename, and another for a copy or for a new repository in its place
+
+
+class Checkout(NamedTuple):
+    """A working tree. A clone of another checkout on this machine has that one's repository."""
+
+    top: str
+    repository: Repository
+
+
+def checkouts(folder: str) -> list[Checkout]:
+    """The checkouts that a real path lies in, the nearest first: a submodule's, then its parent's."""
+    places = (place for place in paths.upwards(folder) if os.path.lexists(os.path.join(place, ".git")))
+    # A repository of dotfiles at home would make one project of everything.
+    found = ((top, _repository_at(top)) for top in places if not paths.holds_everything(top))
+    return [Checkout(top, repository) for top, repository in found if repository]
+
+
+def history_stamp(repository: Repository) -> str:
+    """A value that moves when a repository with no history, or only part of it, gets more."""
+    names = ("refs/heads", "logs/HEAD", "packed-refs", "reftable", "shallow")
+    return ":".join(str(_modified(os.path.join(repository.git_folder, name))) for name in names)
+
+
+def first_commit(repository: Repository) -> str:
+    """The commit that a repository's history starts with; empty if there is none, or git can't say."""
+    import shutil
+    import subprocess
+
+    git = shutil.which("git")
+    if not (git and os.path.isabs(git)) or os.path.exists(os.path.join(repository.git_folder, "shallow")):  # noqa: PTH110, PTH117
+        return ""
+    # `rev-list` runs no hook, filter or monitor. It would fetch what a partial clone lacks, through a command
+    # that the repository names, so no protocol is allowed.
+    variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
+    variables |= {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_NO_REPLACE_OBJECTS": "1"}
+    command = [git, "--no-pager", f"--git-dir={repository.git_folder}", "rev-list"]
+    with suppress(OSError, subprocess.SubprocessError):
+        return subprocess.run(
+            [*command, "--max-parents=0", "--first-parent", "HEAD", "--"],
+            env=variables,
+            stdin=subprocess.DEVNULL,
+            capture_output=True,
+            text=True,
+            errors="replace",
+            timeout=_GIT_SECONDS,
+            check=True,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        ).stdout.strip()
+    return ""
+
+
+def _repository_at(top: str, clones: int = 0) -> Repository | None:
+    own = os.path.join(top, ".git")
+    if not os.path.isdir(own):  # a worktree or a submodule
+        own = os.path.realpath(os.path.join(top, _read(own).removeprefix("gitdir:").strip()))
+    shared = _read(os.path.join(own, "commondir")).strip()
+    git_folder = os.path.realpath(os.path.join(own, shared)) if shared else own
+    if not (config := _stamp(os.path.join(git_folder, "config"))):
+        return None
+    folder = os.path.dirname(git_folder) if os.path.basename(git_folder) == ".git" else top
+    remote, source = _remote(git_folder, folder, config, paths.home())
+    if source and clones < _LONGEST_CHAIN_OF_CLONES and (original := _repository_at(source, clones + 1)):
+        return original
+    # Git writes `description` once. An inode alone is soon given to the next repository.
+    born = _modified(os.path.join(git_folder, "description"))
+    return Repository(folder, git_folder, remote, f"{os.stat(git_folder).st_ino}:{born}")
+
+
+@lru_cache(maxsize=1024)
+def _remote(git_folder: str, folder: str, _config: tuple[int, ...], home: str) -> tuple[str, str]:
+    """The name of `origin`, or else of the first remote; and its folder, if it is on this machine."""
+    settings = list(_settings(os.path.join(git_folder, "config")))
+    urls = [(name, value) for section, name, key, value in settings if (section, key) == ("remote", "url")]
+    if not (url := next((value for name, value in urls if name == "origin"), urls[0][1] if urls else "")):
+        return "", ""
+    config_home = os.environ.get("XDG_CONFIG_HOME") or os.path.join(home, ".config")
+    for file in (os.path.join(home, ".gitconfig"), os.path.join(config_home, "git", "config")):
+        settings += _settings(file)
+    short_forms = {
+        value: name for section, name, key, value in settings if (section, key) == ("url", "insteadof")
+    }
+    if short := max(filter(url.startswith, short_forms), key=len, default=""):
+        url = short_forms[short] + url.removeprefix(short)
+    if not is_local(url):
+        return remote_name(url), ""
+    place = paths.real(url.removeprefix("file://"), folder)
+    place = os.path.dirname(place) if os.path.basename(place) == ".git" else place
+    is_bare = place.endswith(".git") or any(os.path.isdir(f"{place}{end}/objects") for end in ("", ".git"))
+    return (paths.portable(place).removesuffix(".git"), "") if is_bare else ("", place)
+
+
+def _settings(file: str) -> Iterator[tuple[str, str, str, str]]:
+    """The section, its name, the key and the value of each setting in one of git's configuration files."""
+    section = name = ""
+    for line in re.sub(r"\\\r?\n", "", _read(file)).splitlines():
+        if opening := _SECTION.match(line):
+            section, name = opening[1].lower(), opening[2] or opening[3] or ""
+        if setting := _SETTING.match(line, opening.end() if opening else 0):
+            yield section, name, setting[1].lower(), re.sub(r'\\(.)|"', r"\1", setting[2].strip())
+
+
+def _read(file: str) -> str:
+    """A small file's text; empty if it is missing, or is something that a read would hang on."""
+    with suppress(OSError, ValueError):
+        if stat.S_ISREG(os.stat(file).st_mode):
+            with open(file, "rb") as opened:
+                return os.fsdecode(
+                    opened.read(_MAX_FILE_BYTES).removeprefix(b"\xef\xbb\xbf").replace(b"\0", b"")
+                )
+    return ""
+
+
+def _stamp(path: str) -> tuple[int, ...]:
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+def _modified(path: str) -> int:
+    return (_stamp(path) or (0,))[-1]

@@ -1,0 +1,64 @@
+"""The projects of a vault as a person sees them, with what is wrong with each."""
+
+from collections.abc import Mapping
+
+import msgspec
+
+from vault.entries.location import locate
+from vault.entries.project import Project
+from vault.projects.finder import ProjectFinder
+from vault.projects.remotes import comparable_remote
+from vault.system.os_names import from_os
+
+
+class ProjectStatus(msgspec.Struct, frozen=True, kw_only=True):
+    """One project file."""
+
+    file: str
+    name: str
+    repository: str  # its remote, such as github.com/acme/shop
+    workspace: str  # its folder as it was last seen, perhaps with `~`
+    folder: str  # the same as a full path; empty if it is not on this machine
+    problem: str  # a sentence that names the file and the next step, or nothing
+
+
+def overview(finder: ProjectFinder, projects: Mapping[str, Project]) -> list[ProjectStatus]:
+    """Each live project file, with where its project is now."""
+    found = []
+    for file, written in projects.items():
+        if not (location := locate(file)).archived:
+            project, folder = finder.whereabouts(file, written)
+            problem = _problem(finder, project, folder)
+            is_url = "@" in project.repository or "://" in project.repository
+            found.append(
+                ProjectStatus(
+                    file=file,
+                    name=location.project,
+                    repository=comparable_remote(project.repository) if is_url else project.repository,
+                    workspace=project.workspace,
+                    folder=from_os(folder),
+                    problem=problem and f"{file}.md {problem}",
+                )
+            )
+    return found
+
+
+def _problem(finder: ProjectFinder, project: Project, folder: str) -> str:
+    workspace = project.workspace
+    if project == Project():
+        return "names no `workspace:` in its front matter, so it is recalled only in folders of its own name."
+    if not (project.repository or project.first_commit):
+        if not folder:
+            return f"is for {workspace}, which is not there: correct `workspace:` in its front matter."
+        if not finder.is_project(folder):
+            return (
+                f"is for {workspace}, which is no project, so it is recalled only there and in no folder below: "
+                "move its entries to MEMORY.md, or correct `workspace:` in its front matter."
+            )
+    elif workspace and not folder and finder.repository_of(workspace):
+        key = "repository" if project.repository else "first_commit"
+        return (
+            f"is for another repository than the one now in {workspace}, so it is not recalled there. "
+            f"If it should be, delete `{key}:` from its front matter."
+        )
+    return ""

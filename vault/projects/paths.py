@@ -1,0 +1,64 @@
+"""Folders as front matter and settings write them, and as they are compared."""
+
+import os
+import sys
+import unicodedata
+from functools import lru_cache
+
+from vault.system.os_names import from_os, to_os
+
+# These run before every answer, on strings: pathlib is several times slower, and raises on an unknown `~name`.
+# ruff: noqa: PTH100, PTH111, PTH118, PTH120
+
+
+def absolute(written: str | os.PathLike[str], base: str | os.PathLike[str] = "") -> str:
+    """The path that was written, perhaps with `~` or from `base`. Symlinks stay."""
+    typed = os.path.expanduser(to_os(os.fspath(written).replace("\0", "")))
+    return os.path.abspath(os.path.join(base, typed))
+
+
+def real(written: str | os.PathLike[str], base: str | os.PathLike[str] = "") -> str:
+    """`absolute`, with symlinks followed."""
+    return os.path.realpath(absolute(written, base))
+
+
+def home() -> str:
+    """The user's home folder, with symlinks followed."""
+    return _real_home(os.path.expanduser("~"))
+
+
+def portable(path: str) -> str:
+    """An absolute path as it is written down: with `~`, so that it also holds under another home."""
+    for top in (home(), os.path.expanduser("~")):
+        if top != os.path.dirname(top) and is_within(path, top):
+            return from_os("~" + path[len(top) :].replace(os.sep, "/"))
+    return from_os(path)
+
+
+def comparable(path: str) -> str:
+    """A path in a form that is equal for all spellings that the disk takes for one."""
+    composed = path if path.isascii() else unicodedata.normalize("NFC", from_os(path))
+    return composed.casefold() if sys.platform in ("darwin", "win32") else composed
+
+
+def is_within(path: str, folder: str) -> bool:
+    """Whether an absolute path is `folder` or lies below it."""
+    return (comparable(path) + os.sep).startswith(comparable(folder).rstrip(os.sep) + os.sep)
+
+
+def upwards(path: str) -> list[str]:
+    """An absolute path and each folder above it, the nearest first."""
+    found = [path]
+    while (parent := os.path.dirname(found[-1])) != found[-1]:
+        found.append(parent)
+    return found
+
+
+def holds_everything(folder: str) -> bool:
+    """Whether a folder is the home folder, one above it or a disk's top, none of which is a project."""
+    return is_within(home(), folder) or folder == os.path.dirname(folder)
+
+
+@lru_cache(maxsize=4)
+def _real_home(named: str) -> str:
+    return os.path.realpath(named)

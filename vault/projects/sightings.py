@@ -1,0 +1,76 @@
+"""What this machine has seen of repositories, so that a project is followed without its file being written."""
+
+import threading
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from vault.entries.project import Project
+from vault.projects import git
+from vault.system.atomic import write_atomically
+
+
+class Sighting(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A project as it was last seen here."""
+
+    project: Project
+    stamp: str = ""  # of its repository; empty if none was seen
+
+
+class _Seen(msgspec.Struct):
+    projects: dict[str, Sighting] = {}
+    first_commits: dict[str, str] = {}  # by the repository's stamp
+    without_history: dict[str, str] = {}  # likewise, with the `history_stamp` at which git found no commit
+
+
+class Sightings:
+    """A file that processes share. If it is lost, projects are as their front matter names them."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+        self._seen = _Seen()
+        self._version: tuple[int, int] | None = None
+        self._is_unsaved = False
+        self._lock = threading.RLock()
+
+    def refresh(self) -> None:
+        """Take in what other processes have seen."""
+        with self._lock, suppress(OSError, msgspec.DecodeError):
+            status = self._path.stat()
+            if self._version != (version := (status.st_ino, status.st_mtime_ns)):
+                self._version = version
+                theirs = msgspec.json.decode(self._path.read_bytes(), type=_Seen)
+                for name in _Seen.__struct_fields__:
+                    getattr(self._seen, name).update(getattr(theirs, name))
+
+    def get(self, key: str) -> Sighting | None:
+        """The last sighting under a key."""
+        return self._seen.projects.get(key)
+
+    def put(self, key: str, sighting: Sighting) -> None:
+        """Note a sighting, to be kept by the next `save`."""
+        with self._lock:
+            if self.get(key) != sighting:
+                self._seen.projects[key], self._is_unsaved = sighting, True
+
+    def first_commit(self, repository: git.Repository) -> str:
+        """A repository's first commit. Git is asked once, and not again by any process."""
+        with self._lock:
+            if known := self._seen.first_commits.get(repository.stamp):
+                return known
+            if self._seen.without_history.get(repository.stamp) == (history := git.history_stamp(repository)):
+                return ""
+            if commit := git.first_commit(repository):
+                self._seen.first_commits[repository.stamp] = commit
+            else:
+                self._seen.without_history[repository.stamp] = history
+            self._is_unsaved = True
+            return commit
+
+    def save(self) -> None:
+        """Write what is new, where the vault has its private folder and may be written."""
+        with self._lock, suppress(OSError):
+            if self._is_unsaved and self._path.parent.is_dir():
+                self._is_unsaved = False
+                write_atomically(self._path, msgspec.json.encode(self._seen), durable=False)
