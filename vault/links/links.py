@@ -1,0 +1,295 @@
+"""All linked files as entries, and which of them a situation may see."""
+
+import os
+import threading
+from collections import defaultdict
+from collections.abc import Mapping
+from contextlib import suppress
+from functools import cached_property
+from pathlib import Path
+from typing import Any, NamedTuple
+
+import msgspec
+
+from vault.entries.entry import Entry
+from vault.entries.file_names import FIXED_FILES, FOLDERS
+from vault.entries.location import LINKED
+from vault.entries.project import Project
+from vault.errors import InvalidInput, NotFound
+from vault.links.descriptions import Descriptions
+from vault.links.source import Note, Source, file_of
+from vault.projects import paths
+from vault.settings import Link, Settings, load_settings, save_setting, settings_path
+from vault.situation import Situation
+from vault.store.store import Store
+from vault.system.os_names import from_os
+
+Folder = str | os.PathLike[str]
+
+
+class LinkStatus(msgspec.Struct, frozen=True, kw_only=True):
+    """One link, and what is read through it."""
+
+    path: str
+    projects: list[str]  # the folders of the projects that its files are for
+    everywhere: bool  # some or all of its files are for every project
+    cues: bool
+    files: int
+    entries: int
+    problems: list[str]
+
+
+class _Audience(NamedTuple):
+    """Which project a file is for; with neither field, it is for all."""
+
+    workspace: str = ""  # as the link names it
+    repository: str = ""  # the checkout that the file lies in
+
+
+class Links:
+    """The links in the settings. No file is read before the first question, and threads may share it."""
+
+    def __init__(self, store: Store, settings: Settings) -> None:
+        self._store = store
+        self._finder = store.project_finder
+        self._links = settings.links
+        self._settings_path = settings_path()
+        self._settings_version = _version(self._settings_path)
+        self._descriptions = Descriptions(store.folder.private / "linked-cues.json")
+        self._lock = threading.RLock()
+        self._sources: dict[Link, Source] = {}
+        self._generation = 0
+        self._entries: list[Entry] = []
+        self._by_id: dict[str, Entry] = {}
+        self._describable: list[Entry] = []
+        self._files: dict[_Audience, list[str]] = {}
+        self._projects: dict[str, Project] = {}
+        self._repositories: set[str] = set()
+        self._reaches: dict[tuple[frozenset[str], frozenset[str]], frozenset[str]] = {}
+
+    def refresh(self) -> int:
+        """Take in edits, and links that were made or removed elsewhere. The result moves if anything changed."""
+        with self._lock:
+            self._follow_settings()
+            changes = [source.refresh() for source in self._follow_links()]
+            has_new_cues = any(link.cues for link in self._links) and self._descriptions.refresh()
+            if any(changes) or has_new_cues:
+                self._gather()
+            return self._generation
+
+    def entries(self) -> list[Entry]:
+        """Every linked entry, as of the last `refresh`."""
+        return self._entries
+
+    def get(self, entry_id: str) -> Entry | None:
+        """The linked entry with exactly this id, as of the last `refresh`."""
+        return self._by_id.get(entry_id)
+
+    def in_reach(self, situation: Situation) -> frozenset[str]:
+        """The files that a situation may see: its project's and everyone's, less those that the host loads."""
+        with self._lock:
+            self.refresh()
+            if not self._entries:
+                return frozenset()
+            near = frozenset(
+                self._finder.in_reach(self._projects, situation.workspace) if self._projects else ()
+            )
+            loaded = frozenset(
+                copy for path in situation.loaded_files for copy in self._copies(path, situation)
+            )
+            if (near, loaded) not in self._reaches:
+                audiences = (one for one in self._files if not any(one) or _name(one) in near)
+                self._reaches[near, loaded] = (
+                    frozenset(f for one in audiences for f in self._files[one]) - loaded
+                )
+            return self._reaches[near, loaded]
+
+    def describable(self) -> list[Entry]:
+        """The entries that the user agreed to send to a model for cues."""
+        self.refresh()
+        return self._describable
+
+    def describe(self, fields: Mapping[str, Mapping[str, Any]]) -> None:
+        """Keep the `cues`, `described`, `rule` and `subject` that a model gave, by entry id."""
+        with self._lock:
+            wanted = {entry.id for entry in self.describable()}
+            # A disk that is unplugged for now must not cost its notes their cues.
+            is_whole = not any(source.refusal for source in self._sources.values())
+            self._descriptions.write(fields, lambda name: name in wanted or not is_whole)
+            self.refresh()
+
+    def add(
+        self, path: Folder, *, workspace: Folder | None = None, everywhere: bool = False, cues: bool = False
+    ) -> LinkStatus:
+        """Link a Markdown file or folder, in place of an earlier link to it.
+
+        It is for the repository that it lies in, unless `workspace` names another project or it is for
+        `everywhere`. With `cues`, its text may be sent to the model that gives entries their cues.
+        """
+        if workspace and everywhere:
+            raise InvalidInput("A link is for one project or for everywhere: give only one of the two.")
+        if workspace:
+            self._finder.require_project(workspace := paths.absolute(workspace))
+        written = paths.portable(paths.absolute(path))
+        link = Link(written, paths.portable(str(workspace)) if workspace else "", everywhere, cues)
+        if any(paths.is_within(paths.real(written), own) for own in self._own):
+            raise InvalidInput(f"{written} is part of the vault, which is read already.")
+        with self._lock:
+            source = self._new_source(link)
+            source.refresh()
+            if source.refusal or not source.notes:
+                source.close()
+                raise InvalidInput(
+                    source.refusal or next(iter(source.problems), f"There is no Markdown in {written}.")
+                )
+            if len(source.notes) == 1 and source.notes[0].problem:
+                raise InvalidInput(source.notes[0].problem)
+            self._save([*(other for other in self._current_links() if not _is_at(other, written)), link])
+            self._sources.setdefault(link, source)
+            self._follow_links()
+            self._gather()
+            return self._status(source)
+
+    def remove(self, path: Folder) -> Link:
+        """Stop reading a linked file or folder, and delete what was kept of it here."""
+        with self._lock:
+            links = self._current_links()
+            if not (link := next((link for link in links if _is_at(link, path)), None)):
+                above = [one.path for one in links if paths.is_within(paths.real(path), paths.real(one.path))]
+                hint = f"it is read as part of {above[0]}" if above else "`memvault link` lists the links"
+                raise NotFound(f"There is no link {from_os(os.fspath(path))}: {hint}.")
+            self._save([other for other in links if other != link])
+            self._new_source(link).forget()
+            self.describe({})
+            return link
+
+    def problems(self) -> list[str]:
+        """One line for each link or linked file that can't be read, as of the last `refresh`."""
+        with self._lock:
+            return [problem for source in self._sources.values() for problem in _problems(source)]
+
+    def close(self) -> None:
+        """Stop listening for edits."""
+        with self._lock:
+            for source in self._sources.values():
+                source.close()
+
+    @cached_property
+    def _own(self) -> set[str]:
+        """The vault may lie in a linked folder, and a gateway user's file must not be read as everyone's."""
+        folder = self._store.folder
+        return {
+            paths.real(path) for path in (*map(folder.path, FIXED_FILES), *(folder.root / f for f in FOLDERS))
+        }
+
+    def _new_source(self, link: Link) -> Source:
+        return Source(link, self._store.folder.private, self._own)
+
+    def _current_links(self) -> tuple[Link, ...]:
+        self._follow_settings()
+        return self._links
+
+    def _follow_settings(self) -> None:
+        if self._settings_version != (version := _version(self._settings_path)):
+            self._settings_version = version
+            with suppress(InvalidInput):  # half-way through an edit; the next command names the fault
+                self._links = load_settings().links
+
+    def _save(self, links: list[Link]) -> None:
+        save_setting("links", msgspec.to_builtins(links))
+        self._links, self._settings_version = tuple(links), _version(self._settings_path)
+
+    def _follow_links(self) -> list[Source]:
+        if dropped := self._sources.keys() - set(self._links):
+            for link in dropped:
+                self._sources.pop(link).close()
+            self._gather()
+        for link in self._links:
+            if link not in self._sources:
+                self._sources[link] = self._new_source(link)
+        return list(self._sources.values())
+
+    def _gather(self) -> None:
+        """Put the sources' entries together. A file under two links goes by the one that is nearer to it."""
+        nearest_last = sorted(self._sources.values(), key=lambda source: len(paths.real(source.link.path)))
+        notes = {note.file: (source.link, note) for source in nearest_last for note in source.notes}
+        entries: list[Entry] = []
+        self._describable, self._files = [], defaultdict(list)
+        for link, note in notes.values():
+            own = list(map(self._descriptions.applied, note.entries)) if link.cues else note.entries
+            entries += own
+            self._describable += own if link.cues else ()
+            self._files[_audience(link, note)].append(note.file)
+        self._entries, self._by_id = entries, {entry.id: entry for entry in entries}
+        self._repositories = {note.repository for _, note in notes.values() if note.repository}
+        self._projects = {
+            _name(one): Project(one.workspace) if one.workspace else self._finder.identify(one.repository)
+            for one in self._files
+            if any(one)
+        }
+        self._reaches.clear()
+        self._generation += 1
+
+    def _copies(self, loaded: str, situation: Situation) -> list[str]:
+        """A file that the host loads, with the same file in other checkouts of its repository."""
+        path = paths.real(loaded, situation.workspace)
+        tops = []
+        if top := self._repositories and self._finder.repository_of(path):
+            name = path[len(top) :]
+            candidates = (other for other in self._repositories if os.path.lexists(other + name))
+            tops = [
+                other + name for other in candidates if other != top and self._is_same_project(top, other)
+            ]
+        return [file_of(copy) for copy in (path, *tops)]
+
+    def _is_same_project(self, one: str, other: str) -> bool:
+        covers, identify = self._finder.covers, self._finder.identify
+        return covers(identify(one), other) and covers(identify(other), one)
+
+    def _status(self, source: Source) -> LinkStatus:
+        audiences = dict.fromkeys(_audience(source.link, note) for note in source.notes)
+        return LinkStatus(
+            path=source.link.path,
+            projects=[one.workspace or paths.portable(one.repository) for one in audiences if any(one)],
+            everywhere=_Audience() in audiences,
+            cues=source.link.cues,
+            files=len(source.notes),
+            entries=sum(len(note.entries) for note in source.notes),
+            problems=_problems(source),
+        )
+
+    def list(self) -> list[LinkStatus]:  # last, as it hides the built-in from the annotations below it
+        """Each link, with what is read through it now."""
+        with self._lock:
+            self.refresh()
+            return [self._status(self._sources[link]) for link in dict.fromkeys(self._links)]
+
+
+def _audience(link: Link, note: Note) -> _Audience:
+    return (
+        _Audience(link.workspace)
+        if link.workspace or link.everywhere
+        else _Audience(repository=note.repository)
+    )
+
+
+def _name(audience: _Audience) -> str:
+    return LINKED + "\n".join(audience)
+
+
+def _problems(source: Source) -> list[str]:
+    if not source.refusal:
+        return source.problems
+    return [f"{source.refusal} It is linked: mend that, or run `memvault unlink {source.link.path}`."]
+
+
+def _is_at(link: Link, path: Folder) -> bool:
+    return paths.comparable(paths.real(link.path)) == paths.comparable(paths.real(path))
+
+
+def _version(path: Path) -> tuple[int, ...]:
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns

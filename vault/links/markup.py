@@ -1,0 +1,49 @@
+"""The markup that Obsidian and GitHub add to Markdown, turned into what a reader of the page would see."""
+
+import re
+
+# Code comes first in each pattern and is kept as it is: `[[ -f x ]]` in a script is no link.
+_CODE = r"(?P<code>^[ \t>]*+(?P<fence>`{3,}+|~{3,}+)[^`\n]*+\n(?s:.*?)(?:^[ \t>]*+(?P=fence)|\Z)|`[^`\n]++`)"
+_COMMENT = re.compile(rf"{_CODE}|<!--(?s:.*?)(?:-->|\Z)|(?<!\S)%%(?s:.*?)%%", re.M)
+_INLINE = re.compile(
+    rf"{_CODE}|(?P<embed>!?)\[\[(?! )(?P<target>[^\[\]\n]{{1,300}})\]\]"
+    r"|!\[(?P<picture>[^\[\]\n]{0,300})\]\([^()\n]*+\)|[ \t]\^[\w-]++$|(?<=>)[ \t]?\[![\w-]++\][+-]?",
+    re.M,
+)
+_TASK = re.compile(r"\[([ xX/-])\][ \t]+")
+_TASK_STATES = {" ": "To do", "x": "Done", "/": "In progress", "-": "Cancelled"}
+_ATTACHMENT = re.compile(
+    r"\.(?:png|jpe?g|gif|svg|webp|avif|bmp|mp[34]|wav|m4a|ogg|mov|webm|canvas|base)$", re.I
+)
+_ONLY_EMBEDS = re.compile(r"(?:\s*+(?:!\[\[[^\[\]\n]*+\]\]|\[?!\[[^\[\]\n]*+\](?:\([^()\n]*+\)\]?)++))++")
+_QUERY = re.compile(r"(?:```|~~~)(?:dataview(?:js)?|tasks|query|base)\s")
+
+
+def without_comments(text: str) -> str:
+    """A page less its comments, which its author hid and which a reviewer does not see."""
+    return _COMMENT.sub(lambda found: found["code"] or "", text) if "<!--" in text or "%%" in text else text
+
+
+def as_read(block: str) -> str:
+    """A block in plain words; empty if it only shows a picture, another note or the result of a query."""
+    if _ONLY_EMBEDS.fullmatch(block) or _QUERY.match(block):
+        return ""
+    if task := _TASK.match(block):
+        block = f"{_TASK_STATES[task[1].lower()]}: {block[task.end() :]}"
+    return _INLINE.sub(_shown, block).strip() if "[" in block or "^" in block else block
+
+
+def _shown(found: re.Match[str]) -> str:
+    if not found["target"]:
+        return found["code"] or found["picture"] or ""
+    target, _, alias = found["target"].replace("\\|", "|").partition("|")
+    note, *parts = target.split("#")
+    name = " > ".join(
+        part for part in (note.rpartition("/")[2].removesuffix(".md"), *parts) if part[:1] not in "^"
+    )
+    if found["embed"]:
+        return "" if _ATTACHMENT.search(note) else f"(see {name})"
+    # The note's name is kept beside an alias, as "she" or "this one" would find nothing.
+    return (
+        f"{alias} ({name})" if alias and name and name.casefold() not in alias.casefold() else alias or name
+    )

@@ -1,0 +1,92 @@
+"""One linked file as entries, a block each."""
+
+import re
+from collections.abc import Iterator
+from pathlib import PurePath
+
+from vault.entries.entry import Entry
+from vault.entries.validation import tidy_tags
+from vault.links.front_matter import split_front_matter
+from vault.links.markup import as_read, without_comments
+from vault.store.format import markdown
+from vault.text.dates import split_date
+from vault.text.digest import text_digest
+from vault.text.lines import unix_lines
+from vault.text.secrets import mask
+
+SOURCE = "linked"
+_ID_MARK = "x"  # no id in the vault has it, since theirs are hexadecimal
+_ID_DIGITS = 11
+_LABEL_CHARS = 200
+_MOST_TAGS = 20
+_DAY = re.compile(r"\d{4}-\d\d-\d\d")
+# Names that say what a file is for, and nothing of what it is about.
+_ROLE_NAMES = {"agents", "claude", "claude.local", "gemini", "memory", "user", "readme", "index", "notes"}
+
+
+def read_note(file: str, data: bytes, modified: float) -> list[Entry]:
+    """The entries of the linked file `file`, with secrets masked. Raises `ValueError` if it is not text."""
+    text = unix_lines(markdown.decode(data)[0].removeprefix(markdown.BOM))
+    settings, body = split_front_matter(text)
+    stem = PurePath(file).stem
+    day = day_in_name(stem)
+    name = "" if day or stem.casefold() in _ROLE_NAMES else stem
+    title = _label(settings.get("title") or settings.get("name") or name)
+    context, tags = _label(settings.get("description")), _words(settings.get("tags"))
+    aliases = _words(settings.get("aliases"))
+    entries: dict[str, Entry] = {}
+    # Masked whole and first: a secret's label may be in another block, and nothing unmasked is then cached.
+    for heading, block in _blocks(mask(without_comments(body))):
+        entry_id = _ID_MARK + text_digest(f"{file}\n{heading}\n{block}")[:_ID_DIGITS]
+        entries[entry_id] = Entry(
+            id=entry_id,
+            text=f"({day}) {block}" if day and not split_date(block)[0] else block,
+            file=file,
+            heading=heading,
+            title="" if heading.casefold().startswith(title.casefold()) else title,
+            context=context,
+            tags=tags,
+            keywords=aliases,
+            created=modified,
+            updated=modified,
+            source=SOURCE,
+        )
+    return list(entries.values())
+
+
+def day_in_name(name: str) -> str:
+    """The date that a daily note's name starts with, as it is written there; empty for any other note."""
+    found = _DAY.match(name)
+    return found.group() if found and split_date(f"({found.group()})")[0] else ""
+
+
+def _blocks(body: str) -> Iterator[tuple[str, str]]:
+    """Each block's heading and words. A file with `§` lines is read as the vault's own are."""
+    # Behind empty front matter, a body that opens with a rule can't be taken for front matter again.
+    source = f"---\n---\n{body}"
+    document = markdown.parse(source, layout="" if re.search(r"^\s*§\s*$", body, re.M) else "outline")
+    held = ("", "")
+    for heading, written in zip(document.headings(), document.texts, strict=True):
+        heading, block = as_read(heading), as_read(written)
+        # Code or a table means little without the line that introduces it.
+        if (
+            held[1]
+            and heading == held[0]
+            and block.startswith(("```", "~~~", "|"))
+            and held[1][-1] not in "`~|"
+        ):
+            held = (heading, f"{held[1]}\n{block}")
+            continue
+        if held[1]:
+            yield held
+        held = (heading, block)
+    if held[1]:
+        yield held
+
+
+def _label(value: object) -> str:
+    return " ".join(mask(value).split())[:_LABEL_CHARS] if isinstance(value, str) else ""
+
+
+def _words(value: object) -> tuple[str, ...]:
+    return tidy_tags(map(_label, value[:_MOST_TAGS] if isinstance(value, list) else [value])) if value else ()
