@@ -5,7 +5,7 @@ import subprocess
 import sys
 
 from bench.soak.audit import faults
-from bench.soak.ledger import LearningDatabase, wording
+from bench.soak.ledger import Ledger, wording
 from tests.support.programs import ROOT, in_environment
 
 SHORT_SOAK = """
@@ -26,7 +26,7 @@ def test_kills_among_hermes_and_an_editor_lose_nothing(tmp_path):
 
 
 def test_the_audit_notices_a_lost_and_a_doubled_entry(tmp_path, vault):
-    ledger = LearningDatabase(tmp_path / "ledger")
+    ledger = Ledger(tmp_path / "ledger")
     for token in ("lost", "doubled"):
         ledger.note("ok", token, 1)
     for file in ("USER", "MEMORY"):

@@ -18,7 +18,7 @@ from pathlib import Path
 
 from bench.soak import actors
 from bench.soak.audit import faults, restore_everything
-from bench.soak.ledger import LearningDatabase
+from bench.soak.ledger import Ledger
 from bench.tables import print_table
 from run import ROOT, environment
 from vault import Vault
@@ -79,9 +79,9 @@ def soak(
     if hermes.wait() or editor.exitcode:
         found.append(("crashes", "Hermes or the editor failed"))
 
-    ledgers = {path.stem: LearningDatabase(path) for path in scratch.glob("*.ledger")}
+    ledgers = {path.stem: Ledger(path) for path in scratch.glob("*.ledger")}
     with Vault(folder, settings=actors.SETTINGS) as vault:
-        vault.store.fold_in()  # any write finishes what the last killed writer left half done
+        vault.store.flush()  # any write finishes what the last killed writer left half done
         counts = {
             "Kills": kills,
             "Acknowledged writes": sum(ledgers[name].acknowledged for name in _WRITERS),

@@ -6,7 +6,7 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-from bench.soak.ledger import LearningDatabase, mark_of, wording
+from bench.soak.ledger import Ledger, mark_of, wording
 from vault import Conflict, NotFound, Settings, Vault
 from vault.entries.change import Author
 
@@ -17,7 +17,7 @@ _KEPT = 20
 
 def write(folder: Path, scratch: Path, name: str, seed: int) -> None:
     """Add, update, move, forget, recall and consolidate without pause, until killed."""
-    ledger, chance = LearningDatabase(scratch / f"{name}.ledger"), random.Random(seed)
+    ledger, chance = Ledger(scratch / f"{name}.ledger"), random.Random(seed)
     vault = Vault(folder, settings=SETTINGS)
     while True:
         live = [
@@ -38,7 +38,7 @@ def write(folder: Path, scratch: Path, name: str, seed: int) -> None:
                 _change(vault, ledger, chance.choice(live), action, chance)
 
 
-def _change(vault: Vault, ledger: LearningDatabase, token: str, action: str, chance: random.Random) -> None:
+def _change(vault: Vault, ledger: Ledger, token: str, action: str, chance: random.Random) -> None:
     claim = ledger.claims[token]
     version = claim.highest + 1 if action in ("update", "move") else 0
     ledger.note("try", token, version)
@@ -59,7 +59,7 @@ def _tidy(vault: Vault, chance: random.Random) -> None:
 
 def edit(folder: Path, scratch: Path, seed: int) -> None:
     """Open MEMORY.md, change a line of one's own and save, in three editors' ways, heeding no lock of ours."""
-    ledger, chance = LearningDatabase(scratch / "editor.ledger"), random.Random(seed)
+    ledger, chance = Ledger(scratch / "editor.ledger"), random.Random(seed)
     path = folder / "MEMORY.md"
     while not (scratch / "stop").exists():
         time.sleep(chance.uniform(0, 0.3))

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from pathlib import Path
 
-from bench.soak.ledger import LearningDatabase, mark_of
+from bench.soak.ledger import Ledger, mark_of
 from vault import Vault
 
 
@@ -18,7 +18,7 @@ def restore_everything(vault: Vault) -> int:
     return count
 
 
-def faults(vault: Vault, ledgers: dict[str, LearningDatabase]) -> Iterator[tuple[str, str]]:
+def faults(vault: Vault, ledgers: dict[str, Ledger]) -> Iterator[tuple[str, str]]:
     """The kind and the details of each thing that is wrong."""
     on_disk = Counter(_read_markdown(vault.folder))
     versions = defaultdict(list)

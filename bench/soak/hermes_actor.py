@@ -7,7 +7,7 @@ import time
 from importlib import import_module
 from pathlib import Path
 
-from bench.soak.ledger import LearningDatabase, wording
+from bench.soak.ledger import Ledger, wording
 
 KEPT = 10
 
@@ -15,7 +15,7 @@ KEPT = 10
 def main(scratch: Path, seed: int, limit: int) -> None:
     """Write until `stop` appears in the scratch folder."""
     store = import_module("tools.memory_tool").MemoryStore(memory_char_limit=limit)
-    ledger, chance = LearningDatabase(scratch / "hermes.ledger"), random.Random(seed)
+    ledger, chance = Ledger(scratch / "hermes.ledger"), random.Random(seed)
     live: dict[str, int] = {}
     while not (scratch / "stop").exists():
         time.sleep(chance.uniform(0, 0.3))

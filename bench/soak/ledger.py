@@ -34,7 +34,7 @@ class Claim:
     entry_id: str = ""
 
 
-class LearningDatabase:
+class Ledger:
     """One actor's record. Each line is one unbuffered write, so it outlives a kill."""
 
     def __init__(self, path: Path) -> None:

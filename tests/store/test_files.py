@@ -199,7 +199,7 @@ def test_files_that_we_create_are_private(tmp_path, open_vault):
     vault = open_vault(root)
     assert not root.exists()
 
-    vault.add("a note", workspace=tmp_path)
+    vault.add("a note", workspace=tmp_path / "shop")
     vault.warm()
     vault.recall("a note")
 

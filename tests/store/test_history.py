@@ -334,7 +334,7 @@ def test_a_purge_reaches_imemorys_sidecar_that_we_kept(folder, open_vault):
     records = [{"key": key[:60], "importance": 8, "hits": 2} for key in (text, "Keeps bees")]
     (folder / "memories.index.json").write_text(json.dumps({"MEMORY": records, "USER": []}))
     vault = open_vault()
-    kept = vault.store.fold_in(replace_imemory=True)
+    kept = vault.store.replace_imemory_sidecar()
 
     vault.forget(vault.entries()[0].id, purge=True)
 

@@ -101,13 +101,13 @@ def test_an_edit_within_the_same_instant_and_size_is_seen(folder, vault):
 
 
 def test_the_sidecar_alone_carries_ids_across_a_hand_edit(folder, vault, open_vault, used):
-    vault.store.fold_in()
     vault.close()
     shutil.rmtree(folder / ".memvault")
 
     retype(folder / "MEMORY.md", "port 80", "port 81")
 
-    assert survives(open_vault(), used).text.endswith("81")
+    found = open_vault().get(used.id)
+    assert (found.text[-2:], found.importance) == ("81", 8)
 
 
 def test_a_hand_edit_beats_an_edit_made_on_the_old_text(folder, vault, used):

@@ -15,7 +15,6 @@ from vault.entries.location import SKILLS
 
 DAMAGE = {
     "truncated": lambda data: data[: len(data) // 2],
-    "conflict markers": lambda data: data.replace(b"[\n", b"[\n<<<<<<< HEAD\n=======\n>>>>>>> theirs\n"),
     "wrong types": lambda data: data.replace(b'"importance":8', b'"importance":"high"'),
     "not an object": lambda _: b"[1, 2]",
 }
@@ -127,7 +126,7 @@ def test_the_markdown_alone_has_every_entry(folder, vault, entries, open_vault):
 
 def test_a_newer_sidecar_is_read_around_and_nothing_is_written(folder, open_vault):
     save(folder / "MEMORY.md", "a note")
-    (folder / "memories.index.json").write_text('{"version": 2, "entries": {"new": "shape"}}')
+    (folder / "memories.index.json").write_text('{"version": 3, "entries": {"new": "shape"}}')
     before = all_bytes(folder)
     vault = open_vault()
 
@@ -140,7 +139,7 @@ def test_a_newer_sidecar_is_read_around_and_nothing_is_written(folder, open_vaul
 
 
 def test_a_sidecar_that_turns_newer_stops_writes_but_not_hand_edits(folder, vault, entries):
-    retype(folder / "memories.index.json", '"version": 1', '"version": 2')
+    retype(folder / "memories.index.json", '"version": 2', '"version": 3')
     sidecar = (folder / "memories.index.json").read_bytes()
     retype(folder / "MEMORY.md", "3080", "3081")
 

@@ -5,12 +5,12 @@ from typing import Literal
 import msgspec
 
 from vault.entries.entry import Entry, Owner
+from vault.text.digest import words_digest
 
 EDITOR = "editor"
 PURGED = "[purged]"
 ADOPTION = "adopt"
-# Hermes's writes reach us as hand edits. A change from this source only credits them to it afterwards.
-HERMES = "hermes"
+HERMES = "hermes"  # its writes reach us as hand edits, and are credited to it afterwards
 
 
 class Author(msgspec.Struct, frozen=True):
@@ -29,6 +29,8 @@ class Place(msgspec.Struct, frozen=True, omit_defaults=True):
     before: str = ""  # and of the one below
     # In a file of headings and bullets: the text since that entry, its marker, and what ended it.
     frame: tuple[str, str, str] | None = None
+    changed_heading: bool = False  # the edit put it under another heading of the same file
+    made_heading: bool = False  # the heading that it came under is new, so an undo takes that away too
 
 
 class Edit(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -37,6 +39,7 @@ class Edit(msgspec.Struct, frozen=True, omit_defaults=True):
     before: Entry | None = None
     after: Entry | None = None
     place: Place | None = None
+    undone: bool = False
 
     @property
     def entry(self) -> Entry:
@@ -57,7 +60,8 @@ class Edit(msgspec.Struct, frozen=True, omit_defaults=True):
     @property
     def files(self) -> set[str]:
         """The files whose text the edit changes; none if it only changes metadata."""
-        if self.before and self.after and self.action == "update" and self.before.text == self.after.text:
+        is_in_place = self.action == "update" and not (self.place and self.place.changed_heading)
+        if self.before and self.after and is_in_place and self.before.text == self.after.text:
             return set()
         return {entry.file for entry in (self.before, self.after) if entry}
 
@@ -76,7 +80,9 @@ class Change(msgspec.Struct, frozen=True, kw_only=True):
     session: str = ""
     note: str = ""
     undoes: int = 0
-    undone: bool = False
+    undone: bool = False  # all of its edits are
+    upkeep: bool = False  # housekeeping, such as cues or a sync, which a bare undo passes over
+    accepts: int = 0  # the review that it carries out
     size: int = 0  # how many edits there are; `edits` may hold only the first of them
     edits: tuple[Edit, ...] = ()
 
@@ -90,6 +96,7 @@ class Review(msgspec.Struct, frozen=True, kw_only=True):
     reason: str
     source: str
     edits: tuple[Edit, ...]
+    relies_on: dict[str, str] = {}  # the ids and `words_digest` of other entries that its reason rests on
 
 
 class Deletion(msgspec.Struct, frozen=True):
@@ -98,3 +105,18 @@ class Deletion(msgspec.Struct, frozen=True):
     entry: Entry
     time: float
     by: Owner
+
+
+class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
+    """What travels to other machines of an entry that a person deleted or purged. It holds no text."""
+
+    id: str
+    file: str
+    words: tuple[str, ...]  # the `words_digest` of its text; after a purge, of every text that it had
+    time: float
+    purged: bool = False
+
+    @classmethod
+    def of_deleted(cls, entry: Entry, time: float) -> "Mark":
+        """The mark that deleting an entry leaves."""
+        return cls(entry.id, entry.file, (words_digest(entry.text),), time)

@@ -59,6 +59,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     not_secret: bool = False  # a person vouches that this very text only looks like a secret
     archived_from: str = ""  # its file before `ARCHIVE`
     faded: _Time = 0  # when it was archived for want of use
+    judged: tuple[str, ...] = ()  # the digests of the pairs with it that consolidation has ruled on
+    unknown: str = ""  # a JSON object of its sidecar fields that this release does not know
 
     @property
     def date(self) -> datetime.date | None:
@@ -106,5 +108,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
         )
 
     def as_dict(self) -> dict[str, Any]:
-        """Every field, defaults included, for JSON output."""
-        return msgspec.structs.asdict(self)
+        """Every known field, defaults included, for JSON output."""
+        fields = msgspec.structs.asdict(self)
+        del fields["unknown"]
+        return fields

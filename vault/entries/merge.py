@@ -9,7 +9,7 @@ from vault.entries.entry import Entry
 
 _WORDS = re.compile(r"\s+|[A-Za-z0-9_]+|.", re.S)
 _LONGEST_MERGE = 50_000  # words; the comparison is quadratic at worst
-_SETS = ("tags", "keywords", "links")
+_SETS = ("tags", "keywords", "links", "judged", "absorbed")
 _ABOUT_THE_TEXT = ("text", "owner", "source", "quote", "learned_in", "updated")
 _NEVER_CARRIED = ("id", "hits", "last_used")
 
@@ -20,7 +20,7 @@ def carry_over(before: Entry, after: Entry, current: Entry) -> Entry | None:
     is_same_text = current.text == before.text
     for name in Entry.__struct_fields__:
         old, new, now = getattr(before, name), getattr(after, name), getattr(current, name)
-        # Words that come back whole are again their writer's, whoever was credited with the others.
+        # The old text comes back whole, so its owner, source and quote come back with it.
         if name in _ABOUT_THE_TEXT and is_same_text and before.text != after.text:
             fields[name] = new
         elif old == new or name in _NEVER_CARRIED or (name in _ABOUT_THE_TEXT and not is_same_text):

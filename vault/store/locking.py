@@ -8,6 +8,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 from vault.entries.location import MEMORY, USER
 from vault.errors import VaultError, WriteFailed
+from vault.store.format.sidecar import SIDECAR
 from vault.store.reconcile.recorder import Recorder
 from vault.store.write.commit import finish_leftovers
 from vault.system.atomic import make_private_folder
@@ -20,13 +21,14 @@ _SIDECAR_DELAY_SECONDS = 0.5
 
 
 class Locking:
-    """Locks are taken in one order: Hermes's two, the vault's own, then the mutex over the recorder.
+    """Hands out the recorder, under the locks that a job needs.
 
+    Locks are taken in one order: Hermes's two, the vault's own, then the mutex over the recorder.
     So a reader never waits behind Hermes, and threads queue on the file locks as processes do.
     """
 
     def __init__(self, recorder: Recorder, lock_timeout: float) -> None:
-        self.recording_problem = ""  # why hand edits that memory shows are not in the history yet
+        self._recording_problem = ""  # why hand edits that memory shows are not in the history yet
         self._recorder = recorder
         self._folder = recorder.folder
         self._lock_timeout = lock_timeout
@@ -37,13 +39,18 @@ class Locking:
         self._sidecar_timer: threading.Timer | None = None
         self._schedule_sidecar()
 
+    @property
+    def problem(self) -> str:
+        """Why hand edits that memory shows are not in the history yet, if that is so."""
+        return self._recording_problem if self._recorder.unrecorded else ""
+
     def refresh(self) -> None:
         """Take in other processes' changes, and hand edits even if they can't be recorded now."""
         with self.reading() as recorder:
             if self._frozen:
                 return
             recorder.catch_up()
-            is_behind = recorder.is_behind() or not (recorder.head.revision or recorder.unrecorded)
+            is_behind = recorder.is_behind()
             is_owed = (
                 recorder.unrecorded and not recorder.refusal and time.monotonic() > self._record_again_at
             )
@@ -54,7 +61,7 @@ class Locking:
                 pass
         except WriteFailed as error:
             with self.reading():
-                self.recording_problem = (
+                self._recording_problem = (
                     "" if recorder.refusal else f"Hand edits are not recorded yet. {error}"
                 )
                 self._record_again_at = time.monotonic() + _RECORD_AGAIN_SECONDS
@@ -83,8 +90,9 @@ class Locking:
         with self._explained(), ExitStack() as held:
             make_private_folder(self._folder.root)
             with self.reading() as recorder:
-                recorder.catch_up(reopen=bool(recorder.database_problem))
+                recorder.catch_up(reopen=bool(recorder.connection.problem))
                 self._require_writable()
+            self._folder.keep_locks_out_of_git()
             for name in (MEMORY, USER):
                 held.enter_context(locked(self._folder.root / f"{name}.md.lock", self._lock_timeout))
             held.enter_context(self._recording(self._lock_timeout))
@@ -102,7 +110,7 @@ class Locking:
             timer.join()
         self._write_due_sidecar()
         with self._mutex:
-            self._recorder.close()
+            self._recorder.connection.close()
 
     @contextmanager
     def _recording(self, timeout: float) -> Iterator[None]:
@@ -137,7 +145,7 @@ class Locking:
             ):
                 self._require_writable()
                 self._recorder.record_edits()
-                self._recorder.refresh_sidecar()
+                self._recorder.write_sidecars([SIDECAR])
 
     @contextmanager
     def _explained(self) -> Iterator[None]:
@@ -145,7 +153,7 @@ class Locking:
             yield
         except (OSError, sqlite3.Error) as error:
             if isinstance(error, sqlite3.Error) and is_corrupt(error):
-                self._recorder.is_damaged = True
+                self._recorder.connection.note_damage()
                 raise WriteFailed(
                     f"The history of {self._folder.root} is damaged, and starts anew: try again."
                 ) from error

@@ -1,30 +1,48 @@
 """The vault's files and history behind one object that threads and processes can share."""
 
 import time
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from msgspec.structs import replace
+import msgspec
 
-from vault.entries.change import ADOPTION, Author, Change, Deletion, Review
+from vault.entries.change import Author, Change, Deletion, Edit, Mark, Review
 from vault.entries.entry import Entry
 from vault.entries.location import SKILLS
 from vault.entries.project import Project
 from vault.errors import Conflict, InvalidInput, NotFound, WriteFailed
-from vault.store.disk.folder import SIDECAR, Folder
+from vault.store.db.state import Delta
+from vault.store.disk.folder import Folder
+from vault.store.disk.hermes_limits import hermes_home
+from vault.store.format.sidecar import SIDECAR
+from vault.store.history import reviews
+from vault.store.history.as_of import entries_as_of
+from vault.store.history.credit import credit
+from vault.store.history.undo import redo, undo
 from vault.store.locking import Locking
 from vault.store.reconcile.recorder import Recorder
 from vault.store.write.commit import commit
 from vault.store.write.draft import Draft
-from vault.store.write.purge import Eraser, purge
+from vault.store.write.purge import Purged, purge
+from vault.text.digest import words_digest
 
 # One or two characters are more likely a position in a list than the start of an id.
 _SHORTEST_ID = 3
 
 
+class Fault(msgspec.Struct, frozen=True):
+    """A file, such as `USER` or `skills`, whose entries or their details can't be read."""
+
+    file: str
+    message: str
+
+
 class Store:
-    """Reads answer from the last `refresh`; writes always start from the files as they are."""
+    """The entries, history and reviews of one folder.
+
+    Reads answer from the last `refresh`; writes always start from the files as they are.
+    """
 
     def __init__(
         self, root: Path, *, lock_timeout: float = 10, clock: Callable[[], float] = time.time
@@ -36,6 +54,7 @@ class Store:
         self.project_finder = self._recorder.project_finder
         self._locking = Locking(self._recorder, lock_timeout)
         self._reviews: tuple[int, list[Review]] = (-1, [])
+        self._marks: tuple[int, dict[str, Mark]] = (-1, {})
 
     def refresh(self) -> int:
         """Take in hand edits and other processes' changes. The result moves whenever anything has changed."""
@@ -59,26 +78,42 @@ class Store:
     @property
     def openings(self) -> int:
         """Moves when the history is another one, whose changes have numbers of their own."""
-        return self._recorder.openings
+        return self._recorder.connection.openings
 
     @property
     def is_writable(self) -> bool:
         """Whether the folder exists and may be written, as far as is known."""
-        return not self._recorder.database_problem
+        return not self._recorder.connection.problem
+
+    @property
+    def is_shared_with_hermes(self) -> bool:
+        """Whether the folder is Hermes's `memories`."""
+        return hermes_home(self.folder.root) is not None
 
     def problems(self) -> list[str]:
         """One line for each thing that is wrong with the folder."""
         with self._locking.reading() as recorder:
-            found = [*recorder.reader.problems.values(), recorder.sidecar_file.problem]
-            found.append(self._locking.recording_problem if recorder.unrecorded else "")
+            found = [
+                *recorder.reader.problems.values(),
+                *recorder.sidecars.problems().values(),
+                self._locking.problem,
+            ]
             found.append(recorder.refusal if recorder.refusal and self.folder.root.exists() else "")
         return [problem for problem in found if problem]
 
-    def unreadable(self) -> list[str]:
-        """One line for each file whose entries or their details can't be read."""
+    def faults(self) -> list[Fault]:
+        """The files whose entries or their details can't be read."""
         with self._locking.reading() as recorder:
-            is_newer = recorder.foreign_sidecar().kind == "newer"
-            return [*recorder.reader.problems.values(), *([recorder.refusal] if is_newer else [])]
+            found = recorder.reader.problems | {SIDECAR: recorder.newer_format()}
+        return [Fault(file, message) for file, message in found.items() if message]
+
+    def unreadable(self) -> list[str]:
+        """One line for each of the `faults`."""
+        return [fault.message for fault in self.faults()]
+
+    def problem_with(self, file: str) -> str:
+        """Why one file can't be read, if that is so."""
+        return next((fault.message for fault in self.faults() if fault.file == file), "")
 
     def entries(self, file: str | None = None) -> list[Entry]:
         """The entries of one file, or of all the Markdown files, in order."""
@@ -87,6 +122,11 @@ class Store:
             for name in [file] if file else [name for name in recorder.state.files if name != SKILLS]:
                 found += recorder.state.entries_in(name)
         return found
+
+    def entries_as_of(self, time: float) -> list[Entry]:
+        """The entries of all the Markdown files as they were at a time, by the history."""
+        with self._locking.reading() as recorder:
+            return entries_as_of(recorder, time)
 
     def get(self, entry_id: str) -> Entry | None:
         """The entry with exactly this id."""
@@ -99,10 +139,11 @@ class Store:
             if entry := self.get(prefix):
                 return entry
             if len(prefix) >= _SHORTEST_ID and prefix.isascii():
-                found = [
-                    entry for entry_id, entry in recorder.state.entries.items() if entry_id.startswith(prefix)
-                ]
                 gone = recorder.state_db.deleted_with_prefix(prefix)
+                if not (gone and gone[0].id == prefix):
+                    found = [
+                        e for entry_id, e in recorder.state.entries.items() if entry_id.startswith(prefix)
+                    ]
         found += gone if deleted else []
         if not found:
             hint = "it was forgotten; `memvault log` shows when" if gone else "`memvault list` shows the ids"
@@ -118,48 +159,70 @@ class Store:
             return {name: project for name, project in state.projects().items() if state.file(name).digest}
 
     @contextmanager
-    def change(self, author: Author, note: str = "", *, on_request: bool = False) -> Iterator[Draft]:
+    def change(
+        self, author: Author, note: str = "", *, on_request: bool = False, upkeep: bool = False
+    ) -> Iterator[Draft]:
         """Lock the vault and give a draft, which is written as one change unless the block raises.
 
         Other writers wait meanwhile, so keep slow work such as a model call outside the block.
+        A bare undo passes over `upkeep`.
         """
         with self._locking.writing() as recorder:
-            draft = Draft(recorder, author, note, on_request=on_request)
+            draft = Draft(recorder, author, note, on_request=on_request, upkeep=upkeep)
             yield draft
-            if draft.edits or draft.suggestions or draft.accepts or draft.undoes:
+            if not draft.is_empty:
                 commit(recorder, draft)
 
     @contextmanager
-    def rehearsal(self, author: Author) -> Iterator[Draft]:
+    def rehearsal(self, author: Author, *, on_request: bool = False) -> Iterator[Draft]:
         """A draft that is never written, for a dry run. It takes no lock on the folder."""
         self.refresh()
         with self._locking.frozen() as recorder:
-            yield Draft(recorder, author)
+            yield Draft(recorder, author, on_request=on_request)
 
     def undo(self, author: Author, number: int | None = None, entry_id: str = "") -> Change:
         """Take back one change, or its edit to one entry, keeping later changes. Gives back what was undone."""
         with self.change(author) as draft:
-            history = self._recorder.history
-            change = history.last_undoable() if number is None else history.change(number)
-            edits = tuple(edit for edit in change.edits if entry_id in ("", edit.entry.id))
-            if change.source == ADOPTION:
-                raise InvalidInput("Adopting changed no file, so there is nothing to undo.")
-            if change.undone:
-                raise Conflict(f"Change {change.id} is undone already.")
-            if entry_id and not edits:
-                raise NotFound(f"Change {change.id} did not touch entry {entry_id}.")
-            draft.note = f"undo of change {change.id}"
-            draft.undoes, draft.undoes_all = change.id, len(edits) == len(change.edits)
-            draft.replay(edit.inverse() for edit in edits)
-        return replace(change, edits=edits)
+            return undo(self._recorder, draft, number, entry_id)
+
+    def redo(self, author: Author, number: int | None = None, entry_id: str = "") -> Change:
+        """Take back the last undo, of one change or of any. Gives back what was made again."""
+        with self.change(author) as draft:
+            return redo(self._recorder, draft, number, entry_id)
+
+    def credit(self, author: Author, is_theirs: Callable[[Edit], bool], since: float = 0) -> list[Edit]:
+        """Make each recent hand edit that `is_theirs` a change of the author's own, and give those edits back."""
+        with self._locking.writing() as recorder:
+            return credit(recorder, author, is_theirs, since)
 
     def log(
-        self, *, limit: int = -1, before: int = 0, after: int = 0, entry: str = "", edits_each: int = -1
+        self,
+        *,
+        limit: int = -1,
+        before: int = 0,
+        after: int = 0,
+        entry: str = "",
+        text: str = "",
+        until: float | None = None,
+        edits_each: int = -1,
     ) -> list[Change]:
-        """Changes, newest first. A negative count means all."""
+        """Changes, newest first; with `entry` or `text`, only such edits. A negative count means all."""
         with self._locking.reading() as recorder:
             return recorder.history.changes(
-                limit=limit, before=before, after=after, entry=entry, edits_each=edits_each
+                limit=limit,
+                before=before,
+                after=after,
+                entry=entry,
+                text=text,
+                until=until,
+                edits_each=edits_each,
+            )
+
+    def edits(self, number: int, start: int = 0, limit: int = -1) -> list[Edit]:
+        """A stretch of one change's edits."""
+        with self._locking.reading() as recorder:
+            return recorder.history.edits(
+                recorder.history.change(number, edits_each=0).id, start=start, limit=limit
             )
 
     def newest_change(self) -> int:
@@ -171,14 +234,13 @@ class Store:
         """What waits for a person, oldest first, less whatever later changes have overtaken."""
         with self._locking.reading() as recorder:
             if self._reviews[0] != recorder.generation:
-                current = map(self._still_open, recorder.history.reviews())
-                self._reviews = (recorder.generation, [review for review in current if review.edits])
+                self._reviews = (recorder.generation, reviews.waiting(recorder))
             return list(self._reviews[1])
 
     def rejected_reviews(self) -> list[Review]:
         """What a person turned down."""
         with self._locking.reading() as recorder:
-            return recorder.history.reviews("rejected")
+            return recorder.reviews.listed("rejected")
 
     def accept(self, author: Author, number: int) -> Review:
         """Carry out a review, as one change."""
@@ -189,11 +251,28 @@ class Store:
         return review
 
     def reject(self, number: int) -> Review:
-        """Turn a review down for good."""
+        """Turn a review down, so that it is not proposed again."""
         with self._locking.writing() as recorder:
             review = self._review(number)
-            recorder.reject(number)
+            reviews.reject(recorder, review)
         return review
+
+    def reopen(self, author: Author, number: int) -> Review:
+        """Take back the rejection or the acceptance of a review, which then waits again."""
+        with self.change(author) as draft:
+            recorder = self._recorder
+            if rejected := recorder.reviews.find(number, "rejected"):
+                with recorder.recording(Delta(), durable=True):
+                    recorder.reviews.set_status(number, "open")
+                return rejected
+            if not (accepted := recorder.reviews.find(number, "accepted")):
+                raise NotFound(f"Review {number} was neither accepted nor rejected.")
+            if not (change := recorder.history.acceptance_of(number)):
+                raise Conflict(
+                    f"Accepting review {number} changed nothing, so there is nothing to take back."
+                )
+            undo(recorder, draft, change, "")
+            return accepted
 
     def deletions(self, *, in_doubt: bool = False) -> list[Deletion]:
         """Entries that are gone, newest first; only with `in_doubt`, those that wait in a review to be restored."""
@@ -202,8 +281,8 @@ class Store:
             waiting = {edit.entry.id for review in restores for edit in review.edits}
             return [gone for gone in recorder.state_db.deletions() if gone.entry.id not in waiting]
 
-    def purge(self, author: Author, ids: Collection[str]) -> Eraser:
-        """Forget entries, live or deleted, and erase them from the history. Gives back their texts."""
+    def purge(self, author: Author, ids: Collection[str]) -> Purged:
+        """Forget entries, live or deleted, and erase them from the history, with those that they absorbed."""
         with self._locking.writing() as recorder:
             draft = Draft(recorder, author)
             for entry_id in filter(draft.get, ids):
@@ -212,32 +291,67 @@ class Store:
             recorder.record_edits()
             return purge(recorder, ids)
 
-    def count_use(self, entries: Collection[Entry], *, hits: int) -> None:
-        """Note that memory was put before a model today. It is not worth waiting or failing for."""
+    def marks(self) -> list[Mark]:
+        """What is left of the entries that a person deleted or purged, on any machine."""
+        with self._locking.reading() as recorder:
+            return recorder.state_db.marks()
+
+    def mark_of(self, text: str) -> Mark | None:
+        """The mark of an entry that said this, whatever its case and spacing; that of a purge if there is one."""
+        with self._locking.reading() as recorder:
+            if self._marks[0] != recorder.generation:
+                ranked = sorted(self.marks(), key=lambda mark: (mark.purged, mark.time))
+                self._marks = (recorder.generation, {words: mark for mark in ranked for words in mark.words})
+            return self._marks[1].get(words_digest(text)) if self._marks[1] else None
+
+    def was_erased(self, text: str) -> bool:
+        """Whether an entry that once said this was purged, on any machine."""
+        return (mark := self.mark_of(text)) is not None and mark.purged
+
+    def purges_owed(self) -> list[str]:
+        """The ids of entries that were purged on another machine and are still known here."""
+        with self._locking.reading() as recorder:
+            return recorder.state_db.purges_owed()
+
+    def count_use(
+        self, entries: Collection[Entry], *, hits: int, projects: Iterable[str] | None = None
+    ) -> None:
+        """Note that memory was put before a model today, in these project files. It never waits or fails."""
         with suppress(WriteFailed), self._locking.reading() as recorder:
             if not recorder.refusal:
-                recorder.count_use(entries, hits)
+                recorder.count_use(entries, hits, projects or ())
 
-    def days_used(self) -> list[int]:
-        """The days, counted from the epoch in UTC, on which memory was put before a model."""
+    def days_used(self, project: str = "") -> list[int]:
+        """The days, counted from the epoch in UTC, on which memory was used, in one project file or at all."""
         with self._locking.reading() as recorder:
-            return recorder.state_db.days_used()
+            return recorder.state_db.days_used(project)
+
+    def flush(self) -> None:
+        """Finish any interrupted write, and bring a sidecar that lags or holds a conflict up to date."""
+        with self._locking.writing() as recorder:
+            recorder.write_sidecars([*recorder.sidecars.conflicted(), *[SIDECAR] * recorder.head.sidecar_due])
 
     def fold_in(self, *, replace_imemory: bool = False) -> Path | None:
-        """Write hits to the sidecar. With `replace_imemory`, keep its sidecar aside and say where."""
-        with self._locking.writing() as recorder:
-            kept = None
-            if replace_imemory and self.has_imemory_sidecar():
-                sidecar = self.folder.path(SIDECAR)
-                kept = self.folder.keep_aside(sidecar.name, sidecar.read_bytes())
-                sidecar.unlink()
-            recorder.refresh_sidecar()
-            return kept
+        """`flush`, or `replace_imemory_sidecar`."""
+        self.flush()
+        return self.replace_imemory_sidecar() if replace_imemory else None
 
     def has_imemory_sidecar(self) -> bool:
         """Whether the sidecar is still imemory's, which is read but never written."""
         with self._locking.reading() as recorder:
-            return recorder.foreign_sidecar().kind == "imemory"
+            return (sidecar := recorder.sidecars.foreign()) is not None and sidecar.kind == "imemory"
+
+    def replace_imemory_sidecar(self) -> Path | None:
+        """Put our sidecar in place of imemory's, and say where that is kept."""
+        with self._locking.writing() as recorder:
+            if not self.has_imemory_sidecar():
+                return None
+            path = self.folder.path(SIDECAR)
+            kept = self.folder.keep_aside(path.name, path.read_bytes())
+            path.unlink()
+            recorder.record_edits()
+            recorder.write_sidecars([SIDECAR])
+            return kept
 
     def close(self) -> None:
         """Bring the sidecar up to date, and release the history file."""
@@ -248,13 +362,3 @@ class Store:
             if review.id == number:
                 return review
         raise NotFound(f"Review {number} is not waiting, or its entries have changed: see `memvault review`.")
-
-    def _still_open(self, review: Review) -> Review:
-        edits = tuple(filter(self._recorder.state.is_as_before, review.edits))
-        if review.kind == "restore":  # an entry that came back and was deleted again was deleted on purpose
-            went_at = self._recorder.state_db.deleted_at
-            edits = tuple(
-                edit for edit in edits if edit.before or went_at(edit.entry.id) in (None, review.time)
-            )
-        # Half a merge would lose words, but each restored entry is worth having by itself.
-        return replace(review, edits=edits if review.kind == "restore" or edits == review.edits else ())

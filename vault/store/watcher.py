@@ -87,9 +87,8 @@ class Watcher(events.FileSystemEventHandler):
         seen = (self._store.refresh(), self._store.problems())
         if seen != self._seen:
             self._seen = seen
-            if (
-                self._openings != self._store.openings
-            ):  # of a history that is new to us, only the latest is news
+            # Of a history that is new to us, only the latest change is news.
+            if self._openings != self._store.openings:
                 self._openings, self._last = self._store.openings, max(self._store.newest_change() - 1, 0)
             changes = self._store.log(after=self._last, edits_each=_EDITS_REPORTED)[::-1]
             self._last = changes[-1].id if changes else self._last

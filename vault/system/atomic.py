@@ -16,7 +16,10 @@ _RETRY_PAUSES = (0.01, 0.05, 0.1, 0.25, 0.5)
 def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
     """Replace `path`, or the file that it links to, keeping its mode. A new file is private."""
     target = path.resolve()
-    temp = stage(target, data, durable=durable)
+    original = None
+    with suppress(FileNotFoundError):
+        original = target.stat()
+    temp = stage(target, data, original, durable=durable)
     try:
         rename(temp, target)
     finally:
@@ -25,16 +28,16 @@ def write_atomically(path: Path, data: bytes, *, durable: bool = True) -> None:
         sync_folder(target.parent)
 
 
-def stage(target: Path, data: bytes, *, durable: bool = True) -> Path:
-    """Write `data` to a temporary file beside `target`, ready to take its place."""
+def stage(target: Path, data: bytes, original: os.stat_result | None, *, durable: bool = True) -> Path:
+    """Write `data` to a temporary file beside `target`, ready to take its place with the `original` mode."""
     make_private_folder(target.parent)
     temp = target.with_name(TEMP_GLOB.replace("*", os.urandom(6).hex()))
     try:
         with open(temp, "xb", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
             file.write(data)
             file.flush()
-            if target.exists():
-                _copy_permissions(target.stat(), temp)
+            if original:
+                _copy_permissions(original, temp)
             if durable:
                 os.fsync(file.fileno())
     except OSError:
@@ -70,10 +73,8 @@ def sync_folder(folder: Path) -> None:
 
                 fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
         except OSError as error:
-            if error.errno not in (
-                errno.EINVAL,
-                errno.ENOTSUP,
-            ):  # which is how a network share says that it has none either
+            # These are how a network share says that it has no such call either.
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP):
                 raise
         finally:
             os.close(descriptor)

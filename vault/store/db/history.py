@@ -1,130 +1,210 @@
-"""The changes and reviews in `.memvault/history.db`."""
+"""The tables of changes and their edits."""
 
 import sqlite3
-from collections.abc import Iterator
-from typing import Literal
+from collections.abc import Collection, Iterator
+from typing import Any, NamedTuple
 
 from msgspec import json
 from msgspec.structs import replace
 
-from vault.entries.change import ADOPTION, HERMES, Change, Edit, Review
+from vault.entries.change import ADOPTION, Author, Change, Edit
 from vault.errors import NotFound
-from vault.system.database import from_rows, to_json
-from vault.text.digest import digest_of
+from vault.system.database import to_json
 
-_COLUMNS = ("id", "time", "source", "by", "session", "note", "undoes", "undone", "size")
-_SELECT = f"SELECT {', '.join(_COLUMNS)} FROM changes"
+_COLUMNS = ("id", "time", "source", "by", "session", "note", "undoes", "undone", "upkeep", "accepts", "size")
 _LARGEST_ID = 2**63 - 1
 # No editor stays open on a file while this many edits go by, and the bound keeps a long history cheap.
 _RECENT_EDITS = 50_000
+_HOLDS_TEXT = "holds(json_extract(body, '$.before.text', '$.after.text'), :text)"
+_decode_edit = json.Decoder(Edit).decode
+
+
+class PastEdit(NamedTuple):
+    """An edit with what is needed of its change."""
+
+    change: int
+    source: str
+    note: str
+    edit: Edit
 
 
 class History:
-    """Callers wrap writes in a transaction."""
+    """Appends changes and finds them again. Callers wrap writes in a transaction."""
 
     def __init__(self, database: sqlite3.Connection) -> None:
-        self.database = database
+        self._database = database
         self._run = database.execute
+        database.create_function("holds", 2, _holds, deterministic=True)
 
-    def record(self, change: Change, *, undoes_all: bool = True) -> Change:
+    def record(self, change: Change) -> Change:
         """Append a change, and give it back with its id."""
-        values = (change.time, change.source, change.by, change.session, change.note, change.undoes)
-        query = "INSERT INTO changes VALUES (NULL, ?, ?, ?, ?, ?, ?, 0, ?)"
-        number = self._run(query, (*values, len(change.edits))).lastrowid or 0
-        self.database.executemany(
-            "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?)",
+        change = replace(change, size=len(change.edits))
+        number = self._insert(change)
+        self._database.executemany(
+            "INSERT INTO edits VALUES (NULL, ?, ?, ?, ?, ?, 0)",
             (
                 (number, e.entry.id, e.before and e.before.file, e.after and e.after.file, to_json(e))
                 for e in change.edits
             ),
         )
+        return replace(change, id=number)
+
+    def mark_undone(self, number: int, entries: Collection[str]) -> Change:
+        """Note that a change's edits to these entries are undone. Gives the first change of its chain of undos."""
         # Undoing an undo brings its change back into force, and so on down the chain.
-        target, undone = change.undoes if undoes_all else 0, True
-        while target:
-            self._run("UPDATE changes SET undone = ? WHERE id = ?", (undone, target))
-            row = self._run("SELECT undoes FROM changes WHERE id = ?", (target,)).fetchone()
-            target, undone = row[0] if row else 0, not undone
-        return replace(change, id=number, size=len(change.edits))
+        undone, listed = True, to_json(list(entries))
+        while True:
+            self._run(
+                "UPDATE edits SET undone = ? WHERE change = ? AND +entry IN (SELECT value FROM json_each(?))",
+                (undone, number, listed),
+            )
+            self._run(
+                "UPDATE changes SET passed = 0, undone = "
+                "NOT EXISTS (SELECT 1 FROM edits WHERE change = ?1 AND NOT undone) WHERE id = ?1",
+                (number,),
+            )
+            change = self.change(number, edits_each=0)
+            if not (change.undoes and self._first("id = ?", change.undoes)):
+                return change
+            number, undone = change.undoes, not undone
+
+    def pass_over(self, number: int) -> None:
+        """Have a bare undo skip a change from now on."""
+        self._run("UPDATE changes SET passed = 1 WHERE id = ?", (number,))
+
+    def credit(self, change: Change, edit: Edit, author: Author) -> None:
+        """Make one edit of a change a change of its own, by another author."""
+        own = replace(change, source=author.source, by=author.by, session=author.session, note="", size=1)
+        if self.change(change.id, edits_each=0).size == 1:
+            number = change.id
+            query = "UPDATE changes SET source = ?, by = ?, session = ?, note = '' WHERE id = ?"
+            self._run(query, (own.source, own.by, own.session, number))
+        else:
+            number = self._insert(own)
+            self._run("UPDATE changes SET size = size - 1 WHERE id = ?", (change.id,))
+        query = "UPDATE edits SET change = ?, body = ? WHERE change = ? AND entry = ?"
+        self._run(query, (number, to_json(edit), change.id, edit.entry.id))
 
     def changes(
-        self, *, limit: int = -1, before: int = 0, after: int = 0, entry: str = "", edits_each: int = -1
+        self,
+        *,
+        limit: int = -1,
+        before: int = 0,
+        after: int = 0,
+        entry: str = "",
+        text: str = "",
+        until: float | None = None,
+        edits_each: int = -1,
     ) -> list[Change]:
-        """Changes between two ids, newest first; with `entry`, only that entry's edits."""
-        touching = "AND id IN (SELECT change FROM edits WHERE entry = ?4)" if entry else "AND ?4 = ''"
+        """Changes between two ids, newest first; with `entry` or `text`, only the edits that concern it."""
+        conditions = ["id < :before AND id > :after"]
+        conditions += ["time <= :until"] * (until is not None)
+        conditions += ["id IN (SELECT change FROM edits WHERE entry = :entry)"] * bool(entry)
+        conditions += [f"EXISTS (SELECT 1 FROM edits WHERE change = changes.id AND {_HOLDS_TEXT})"] * bool(
+            text
+        )
+        bounds = {"before": before or _LARGEST_ID, "after": after, "limit": limit}
         rows = self._run(
-            f"{_SELECT} WHERE id < ?1 AND id > ?2 {touching} ORDER BY id DESC LIMIT ?3",
-            (
-                min(before or _LARGEST_ID, _LARGEST_ID),
-                min(after, _LARGEST_ID),
-                min(limit, _LARGEST_ID),
-                entry,
-            ),
+            f"SELECT {', '.join(_COLUMNS)} FROM changes WHERE {' AND '.join(conditions)} "
+            "ORDER BY id DESC LIMIT :limit",
+            _within_range(bounds) | {"until": until, "entry": entry, "text": _folded(text)},
         )
         changes = []
         for row in rows.fetchall():
             fields = dict(zip(_COLUMNS, row, strict=True))
-            fields["undone"] = bool(fields["undone"])
-            changes.append(Change(**fields, edits=tuple(self._edits(fields["id"], entry, edits_each))))
+            fields |= {flag: bool(fields[flag]) for flag in ("undone", "upkeep")}
+            edits = self.edits(fields["id"], limit=edits_each, entry=entry, text=text)
+            changes.append(Change(**fields, edits=tuple(edits)))
         return changes
 
-    def change(self, number: int) -> Change:
-        """One change, whole."""
-        if number > 0 and (found := self.changes(before=number + 1, after=number - 1)):
-            return found[0]
+    def change(self, number: int, *, entry: str = "", edits_each: int = -1) -> Change:
+        """One change, with all its edits or those to one entry."""
+        if number > 0 and (found := self.changes(before=number + 1, after=number - 1, edits_each=0)):
+            return replace(found[0], edits=tuple(self.edits(number, limit=edits_each, entry=entry)))
         raise NotFound(f"There is no change {number}: `memvault log` lists them.")
+
+    def edits(
+        self, change: int, *, start: int = 0, limit: int = -1, entry: str = "", text: str = ""
+    ) -> list[Edit]:
+        """A stretch of one change's edits."""
+        which = "entry = :entry AND +change = :change" if entry else "change = :change"
+        rows = self._run(
+            f"SELECT body, undone FROM edits WHERE {which} AND {_HOLDS_TEXT if text else 1} "
+            "ORDER BY id LIMIT :limit OFFSET :start",
+            _within_range({"change": change, "limit": limit, "start": start})
+            | {"entry": entry, "text": _folded(text)},
+        )
+        return [
+            replace(_decode_edit(body), undone=True) if undone else _decode_edit(body)
+            for body, undone in rows
+        ]
 
     def last_id(self) -> int:
         """The newest change's id, or 0."""
-        return int(self._run("SELECT coalesce(max(id), 0) FROM changes").fetchone()[0])
+        return self._first("1")
 
-    def last_undoable(self) -> Change:
-        """The newest change still in force, so that repeated undos walk back in time."""
-        query = (
-            "SELECT id FROM changes WHERE NOT (undone OR undoes OR source IN (?, ?)) ORDER BY id DESC LIMIT 1"
+    def last_undoable(self, entry: str = "") -> int:
+        """The newest change still in force, or for one entry, so that repeated undos walk back in time; or 0."""
+        return self._last_in_force("NOT (undoes OR upkeep OR passed) AND source != ?", ADOPTION, entry)
+
+    def last_undo(self, number: int = 0, entry: str = "") -> int:
+        """The newest undo still in force of one change, or of any that is no undo itself; or 0."""
+        first_hand = "(SELECT undoes FROM changes AS target WHERE target.id = changes.undoes) = ?"
+        return self._last_in_force(
+            "undoes > 0 AND " + ("undoes = ?" if number else first_hand), number, entry
         )
-        if row := self._run(query, (ADOPTION, HERMES)).fetchone():
-            return self.change(row[0])
-        raise NotFound("There is nothing to undo.")
 
-    def recent_edits(self, file: str) -> Iterator[tuple[int, str, Edit]]:
-        """The change id, source and edit of each recent edit to a file, newest first."""
+    def acceptance_of(self, review: int) -> int:
+        """The change in force that carried out a review, or 0."""
+        return self._first("accepts = ? AND NOT undone", review)
+
+    def edits_since(self, time: float) -> Iterator[tuple[str, Edit]]:
+        """The source and edit of each edit made after a time, newest first."""
+        query = "SELECT source, body FROM changes c JOIN edits e ON change = c.id WHERE time > ? ORDER BY e.id DESC"
+        return ((source, _decode_edit(body)) for source, body in self._run(query, (time,)))
+
+    def recent_edits(self, file: str) -> Iterator[PastEdit]:
+        """Each recent edit to a file, newest first."""
         rows = self._run(
-            "SELECT change, source, body FROM edits CROSS JOIN changes ON changes.id = change "
+            "SELECT change, source, note, body FROM edits CROSS JOIN changes ON changes.id = change "
             "WHERE edits.id > (SELECT max(id) FROM edits) - ?2 AND ?1 IN (old_file, new_file) "
             "ORDER BY edits.id DESC",
             (file, _RECENT_EDITS),
         )
         try:
-            for number, source, body in rows:
-                yield number, source, json.decode(body, type=Edit)
+            for number, source, note, body in rows:
+                yield PastEdit(number, source, note, _decode_edit(body))
         finally:
             rows.close()
 
-    def open_review(self, review: Review) -> None:
-        """Add a review, unless it is a suggestion that waits already or was turned down."""
-        fingerprint = _fingerprint(review)
-        query = "SELECT 1 FROM reviews WHERE fingerprint = ? AND status != 'accepted'"
-        if review.kind == "restore" or not self._run(query, (fingerprint,)).fetchone():
-            self._run("INSERT INTO reviews VALUES (NULL, ?, 'open', ?)", (fingerprint, to_json(review)))
+    def _insert(self, change: Change) -> int:
+        columns = _COLUMNS[1:]
+        query = f"INSERT INTO changes ({', '.join(columns)}) VALUES ({', '.join('?' * len(columns))})"
+        return self._run(query, [getattr(change, name) for name in columns]).lastrowid or 0
 
-    def close_review(self, number: int, status: Literal["accepted", "rejected"]) -> None:
-        """Take a review off the list."""
-        self._run("UPDATE reviews SET status = ? WHERE id = ?", (status, number))
+    def _last_in_force(self, condition: str, value: object, entry: str) -> int:
+        if not entry:
+            return self._first(f"{condition} AND NOT undone", value)
+        return self._first(
+            f"{condition} AND id IN (SELECT change FROM edits WHERE entry = ? AND NOT undone)", value, entry
+        )
 
-    def reviews(self, status: Literal["open", "rejected"] = "open") -> list[Review]:
-        """Reviews, oldest first."""
-        rows = self._run("SELECT id, body FROM reviews WHERE status = ? ORDER BY id", (status,))
-        return [replace(json.decode(body, type=Review), id=number) for number, body in rows]
-
-    def _edits(self, change: int, entry: str, limit: int) -> list[Edit]:
-        which = "entry = ?2 AND +change = ?1" if entry else "change = ?1 AND ?2 = ''"
-        query = f"SELECT body FROM edits WHERE {which} ORDER BY id LIMIT ?3"
-        return from_rows(self._run(query, (change, entry, limit)), Edit)
+    def _first(self, condition: str, *values: object) -> int:
+        row = self._run(
+            f"SELECT id FROM changes WHERE {condition} ORDER BY id DESC LIMIT 1", values
+        ).fetchone()
+        return int(row[0]) if row else 0
 
 
-def _fingerprint(review: Review) -> str:
-    proposals = sorted(
-        to_json([e.before and e.before.text, e.after and (e.after.text, e.after.file, e.after.importance)])
-        for e in review.edits
-    )
-    return digest_of(to_json([review.kind == "restore", proposals]).encode())
+def _within_range(numbers: dict[str, int]) -> dict[str, Any]:
+    return {name: max(min(number, _LARGEST_ID), -1) for name, number in numbers.items()}
+
+
+def _folded(text: str) -> str:
+    return " ".join(text.casefold().split()).encode(errors="replace").decode()
+
+
+def _holds(texts: str, words: str) -> bool:
+    """Whether an edit's texts, given as a JSON list, hold all of the words."""
+    whole = " ".join(filter(None, json.decode(texts))).casefold()
+    return all(word in whole for word in words.split())

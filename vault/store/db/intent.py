@@ -6,11 +6,12 @@ truthfully, and the next writer finishes the rest.
 
 from collections.abc import Collection
 from pathlib import Path
+from typing import Any
 
 import msgspec
 from msgspec.structs import replace
 
-from vault.entries.change import Change, Edit, Review
+from vault.entries.change import Change, Edit, Mark, Review
 from vault.entries.entry import Entry
 from vault.entries.ids import new_id
 from vault.store.db.state import Delta, FileState, State
@@ -34,9 +35,10 @@ class Intent(msgspec.Struct, frozen=True, kw_only=True):
     swaps: dict[str, Swap] = {}
     reheaded: list[Entry] = []  # neighbours whose heading changes with it
     opens: list[Review] = []
-    undoes_all: bool = True
-    accepts: int = 0
-    finishes: int = 0
+    marks: list[Mark] = []
+    other_keys: dict[str, dict[str, Any]] = {}
+    takes_back: list[str] = []  # the entries whose edits in the change that it undoes are then undone
+    finishes: int = 0  # the `Leftover` that it makes up for
 
 
 class Leftover(msgspec.Struct, frozen=True):
@@ -79,6 +81,7 @@ def outcome(intent: Intent, landed: Collection[str], state: State) -> tuple[Delt
     delta = Delta(
         [entry for entry in intent.reheaded if entry.file in landed],
         files={name: intent.swaps[name].after for name in landed},
+        marks=list(intent.marks),
     )
     done: list[Edit] = []
     left: list[Edit] = []

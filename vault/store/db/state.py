@@ -2,19 +2,18 @@
 
 from collections import defaultdict
 from collections.abc import Iterable
-from itertools import chain
 
 import msgspec
 from msgspec.structs import replace
 
-from vault.entries.change import Edit, Place
+from vault.entries.change import Edit, Mark, Place
 from vault.entries.entry import Entry
 from vault.entries.file_names import file_order
 from vault.entries.location import locate
 from vault.entries.project import Project
 from vault.store.format.document import Document, Layout
 from vault.store.format.outline import Frame
-from vault.store.format.sidecar import record_line, render_sidecar
+from vault.store.format.sidecar import record_line
 
 
 class FileState(msgspec.Struct, frozen=True, omit_defaults=True):
@@ -45,6 +44,7 @@ class Delta(msgspec.Struct):
     entries: list[Entry] = []
     removed: list[str] = []
     files: dict[str, FileState] = {}
+    marks: list[Mark] = []
 
     def include(self, edits: Iterable[Edit]) -> None:
         """Add the outcome of `edits`."""
@@ -89,6 +89,11 @@ class State:
             self._index_texts(self.entries.values())
         return self._by_text.get(text, [])
 
+    def has_text(self, text: str, file: str = "") -> bool:
+        """Whether an entry says exactly this, in one file or in any."""
+        holders = filter(None, map(self.entries.get, self.ids_that_had(text)))
+        return any(entry.text == text and file in ("", entry.file) for entry in holders)
+
     def apply(self, delta: Delta) -> None:
         """Take in a delta. Counts of use only ever grow."""
         for entry_id in delta.removed:
@@ -109,13 +114,10 @@ class State:
         """Raise an entry's hits and time of last use to at least these."""
         if entry := self.entries.get(entry_id):
             self.entries[entry_id] = with_use(entry, hits, last_used)
-            self._lines.pop(entry_id, None)
 
-    def sidecar(self) -> bytes:
-        """The sidecar that describes this state."""
-        layouts = {name: file.layout for name, file in self.files.items() if file.layout}
-        ids = chain.from_iterable(file.ids for file in self.files.values())
-        return render_sidecar(map(self._lines.__getitem__, ids), layouts)
+    def record_lines(self, name: str) -> list[bytes]:
+        """The sidecar's lines for the entries of one file."""
+        return list(map(self._lines.__getitem__, self.file(name).ids))
 
     def _index_texts(self, entries: Iterable[Entry]) -> None:
         if self._by_text is not None:

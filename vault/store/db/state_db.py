@@ -1,17 +1,16 @@
-"""`.memvault/history.db`: the last recorded state, and writes that are under way.
-
-history.py reads and writes the same file's changes and reviews. docs/format.md describes the tables.
-"""
+"""The tables of the last recorded state, of use, and of writes that are under way."""
 
 import sqlite3
-from collections.abc import Iterable
-from typing import NamedTuple, TypeVar
+from collections.abc import Collection, Iterable
+from typing import Any, NamedTuple, TypeVar
 
+import msgspec
 from msgspec import json
 
-from vault.entries.change import Deletion
+from vault.entries.change import Deletion, Mark
 from vault.entries.entry import Entry
 from vault.store.db.state import Delta, FileState
+from vault.store.format.sidecar import sidecar_of
 from vault.system.database import from_rows, to_json
 from vault.text.dates import SECONDS_A_DAY
 from vault.text.digest import text_digest
@@ -19,38 +18,8 @@ from vault.text.digest import text_digest
 T = TypeVar("T")
 
 FILE_NAME = "history.db"
-_VERSION_1 = """
-CREATE TABLE IF NOT EXISTS head (
-    one INTEGER PRIMARY KEY, revision INTEGER, use_revision INTEGER, purges INTEGER,
-    sidecar TEXT, sidecar_due INTEGER);
-INSERT OR IGNORE INTO head VALUES (1, 0, 0, 0, '', 0);
-CREATE TABLE IF NOT EXISTS files (name TEXT PRIMARY KEY, revision INTEGER, body TEXT);
-CREATE TABLE IF NOT EXISTS entries (id TEXT PRIMARY KEY, revision INTEGER, body TEXT);
-CREATE INDEX IF NOT EXISTS entries_revision ON entries (revision);
-CREATE TABLE IF NOT EXISTS deleted (
-    id TEXT PRIMARY KEY, revision INTEGER, digest TEXT, time REAL, by TEXT, body TEXT);
-CREATE INDEX IF NOT EXISTS deleted_revision ON deleted (revision);
-CREATE INDEX IF NOT EXISTS deleted_digest ON deleted (digest);
-CREATE TABLE IF NOT EXISTS uses (id TEXT PRIMARY KEY, revision INTEGER, hits INTEGER, time REAL);
-CREATE INDEX IF NOT EXISTS uses_revision ON uses (revision);
-CREATE TABLE IF NOT EXISTS days (day INTEGER PRIMARY KEY);
-CREATE TABLE IF NOT EXISTS pending (id INTEGER PRIMARY KEY, kind TEXT, body TEXT);
-CREATE TABLE IF NOT EXISTS changes (id INTEGER PRIMARY KEY AUTOINCREMENT, time REAL, source TEXT, by TEXT,
-    session TEXT, note TEXT, undoes INTEGER, undone INTEGER, size INTEGER);
-CREATE TABLE IF NOT EXISTS edits (
-    id INTEGER PRIMARY KEY, change INTEGER, entry TEXT, old_file TEXT, new_file TEXT, body TEXT);
-CREATE INDEX IF NOT EXISTS edits_change ON edits (change);
-CREATE INDEX IF NOT EXISTS edits_entry ON edits (entry);
-CREATE TABLE IF NOT EXISTS reviews (
-    id INTEGER PRIMARY KEY AUTOINCREMENT, fingerprint TEXT, status TEXT, body TEXT);
-CREATE INDEX IF NOT EXISTS reviews_status ON reviews (status);
-CREATE INDEX IF NOT EXISTS reviews_fingerprint ON reviews (fingerprint)
-"""
-_VERSION_2 = """
-UPDATE files SET body = json_set(json_remove(body, '$.workspace'), '$.project.workspace',
-    json_extract(body, '$.workspace')) WHERE json_extract(body, '$.workspace') IS NOT NULL
-"""
-MIGRATIONS = [_VERSION_1, _VERSION_2]
+# Deletion marks serve machines that are behind, and these many outlast any usual time between two syncs.
+_KEPT_DELETION_MARKS = 1_000
 
 
 class Head(NamedTuple):
@@ -59,8 +28,16 @@ class Head(NamedTuple):
     revision: int = 0
     use_revision: int = 0
     purges: int = 0
-    sidecar: str = ""  # the digest of the sidecar that we last wrote
-    sidecar_due: int = 0  # 1 while it lags behind the recorded state
+    sidecar_revision: int = 0
+    sidecar_due: int = 0  # 1 while the main sidecar lags behind the recorded state
+
+
+class SeenSidecar(msgspec.Struct, frozen=True, omit_defaults=True):
+    """A sidecar as we last wrote it or took it in, so that any other is known to come from outside."""
+
+    digest: str = ""
+    is_conflicted: bool = False
+    other_keys: dict[str, Any] = {}
 
 
 class StateDatabase:
@@ -104,33 +81,87 @@ class StateDatabase:
         many(
             "REPLACE INTO files VALUES (?, ?, ?)", ((n, revision, to_json(f)) for n, f in delta.files.items())
         )
+        self.add_marks(delta.marks)
+        many("DELETE FROM marks WHERE id = ? AND NOT purged", ((entry.id,) for entry in delta.entries))
 
-    def note_sidecar(self, digest: str, *, due: bool = False) -> None:
-        """Record which sidecar is ours, so that any other is known to come from outside."""
-        self._run("UPDATE head SET sidecar = ?, sidecar_due = ?", (digest, due))
+    def add_marks(self, marks: Collection[Mark]) -> None:
+        """Keep marks. One of a purge replaces one of a deletion, which a live entry doesn't get."""
+        if not marks:
+            return
+        self.database.executemany(
+            "INSERT INTO marks SELECT ?1, ?2, ?3, ?4, ?5 WHERE ?3 OR ?1 NOT IN (SELECT id FROM entries) "
+            "ON CONFLICT DO UPDATE SET purged = 1, body = ?5 WHERE ?3 > purged",
+            ((m.id, sidecar_of(m.file), m.purged, m.time, to_json(m)) for m in marks),
+        )
+        self._run(
+            "DELETE FROM marks WHERE id IN "
+            "(SELECT id FROM marks WHERE NOT purged ORDER BY time DESC, id LIMIT -1 OFFSET ?)",
+            (_KEPT_DELETION_MARKS,),
+        )
+
+    def marks(self, sidecar: str = "") -> list[Mark]:
+        """The marks that belong in one sidecar, or all."""
+        return from_rows(self._run("SELECT body FROM marks WHERE ? IN ('', sidecar)", (sidecar,)), Mark)
+
+    def purges_owed(self) -> list[str]:
+        """The ids of entries that were purged elsewhere and are still known here."""
+        query = (
+            "SELECT id FROM marks JOIN"
+            " (SELECT id, body AS entry FROM entries UNION ALL SELECT id, body FROM deleted)"
+            " USING (id) WHERE purged AND coalesce(json_extract(entry, '$.created'), 0) <= time"
+        )
+        return [entry_id for (entry_id,) in self._run(query)]
+
+    def was_used(self, entry_id: str) -> bool:
+        """Whether an entry that is gone had this id."""
+        query = "SELECT 1 FROM deleted WHERE id = ?1 UNION ALL SELECT 1 FROM marks WHERE id = ?1"
+        return self._run(query, (entry_id,)).fetchone() is not None
+
+    def seen_sidecars(self) -> dict[str, SeenSidecar]:
+        """Each sidecar as it was last written or taken in."""
+        rows = self._run("SELECT name, body FROM sidecars")
+        return {name: json.decode(body, type=SeenSidecar) for name, body in rows}
+
+    def note_sidecar(self, name: str, seen: SeenSidecar) -> None:
+        """Record that a sidecar was written or taken in."""
+        self._run("REPLACE INTO sidecars VALUES (?, ?)", (name, to_json(seen)))
+        self._run("UPDATE head SET sidecar_revision = sidecar_revision + 1")
+
+    def set_sidecar_due(self, is_due: bool) -> None:
+        """Record whether the main sidecar lags behind."""
+        self._run("UPDATE head SET sidecar_due = ?", (is_due,))
 
     def uses_since(self, revision: int) -> list[tuple[str, int, float]]:
         """Id, hits and time of last use, for entries used after `revision`."""
         return self._run("SELECT id, hits, time FROM uses WHERE revision > ?", (revision,)).fetchall()
 
-    def count_uses(self, entries: Iterable[Entry], hits: int, now: float) -> None:
-        """Add `hits` to each entry, and mark it and today as used."""
+    def count_uses(self, entries: Iterable[Entry], hits: int, now: float, projects: Iterable[str]) -> None:
+        """Add `hits` to each entry, and mark it as used, and today as a day of use in these projects."""
         self._run("UPDATE head SET use_revision = use_revision + 1")
         self.database.executemany(
             "INSERT INTO uses SELECT ?1, use_revision, ?2 + ?3, ?4 FROM head WHERE true ON CONFLICT DO UPDATE "
             "SET revision = excluded.revision, hits = max(hits, ?2) + ?3, time = ?4",
             ((entry.id, entry.hits, hits, now) for entry in entries),
         )
-        self._run("INSERT OR IGNORE INTO days VALUES (?)", (int(now // SECONDS_A_DAY),))
+        days = ((project, int(now // SECONDS_A_DAY)) for project in ("", *projects))
+        self.database.executemany("INSERT OR IGNORE INTO days_used VALUES (?, ?)", days)
 
-    def days_used(self) -> list[int]:
+    def days_used(self, project: str) -> list[int]:
         """The days, counted from the epoch in UTC, on which memory was put before a model."""
-        return [day for (day,) in self._run("SELECT day FROM days ORDER BY day")]
+        return [
+            day
+            for (day,) in self._run("SELECT day FROM days_used WHERE project = ? ORDER BY day", (project,))
+        ]
 
     def deleted_at(self, entry_id: str) -> float | None:
         """When the entry with this id was deleted, if it was."""
         row = self._run("SELECT time FROM deleted WHERE id = ?", (entry_id,)).fetchone()
         return float(row[0]) if row else None
+
+    def deleted_by(self, entry_id: str, by: str) -> None:
+        """Correct at whose wish an entry went. Only a person's deletion leaves a mark."""
+        self._run("UPDATE deleted SET by = ? WHERE id = ?", (by, entry_id))
+        self._run("DELETE FROM marks WHERE id = ? AND NOT purged AND ? != 'human'", (entry_id, by))
 
     def deleted_with_text(self, text: str) -> list[Entry]:
         """Deleted entries that read like this, oldest first."""

@@ -3,19 +3,28 @@
 import os
 import stat
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 from vault.entries.file_names import FIXED_FILES, FOLDERS, STRAY_NAME
 from vault.entries.location import SKILLS
-from vault.store.disk.swap import holds
+from vault.store.disk.swap import content, holds
+from vault.store.format.sidecar import SIDECAR as SIDECAR
+from vault.store.format.sidecar import SIDECAR_FOR
 from vault.system.atomic import TEMP_GLOB, write_atomically
 from vault.system.database import ASIDE
 from vault.system.os_names import from_os, to_os
 from vault.text.digest import digest_of
 
-SIDECAR = "memories.index"
 MAX_FILE_BYTES = 64 * 2**20
+_IGNORED = f"""\
+# memvault's locks, its unfinished writes, and the memories of a gateway's other users
+*.md.lock
+{TEMP_GLOB}
+/people/
+/archive/people/
+""".encode()
 
 # A second save within one tick of the file system's clock leaves the times alone, so a file
 # that young is read again. FAT and some network shares tick in seconds.
@@ -31,7 +40,12 @@ class Snapshot:
     digest: str = ""
     error: str = ""
     stamp: tuple[int, ...] | None = None
-    read_only: bool = False
+    status: os.stat_result | None = None
+
+    @property
+    def read_only(self) -> bool:
+        """Whether the file's mode forbids writing."""
+        return self.status is not None and not self.status.st_mode & 0o222
 
 
 class Folder:
@@ -48,12 +62,14 @@ class Folder:
     def path(self, name: str) -> Path:
         """Where a file of the vault is, or would be."""
         if name not in self._paths:
-            self._paths[name] = self.root / (to_os(name) + (".json" if name in (SKILLS, SIDECAR) else ".md"))
+            self._paths[name] = self.root / to_os(self.label(name))
         return self._paths[name]
 
     def label(self, name: str) -> str:
         """A file's name as a person sees it."""
-        return name + self.path(name).suffix
+        if name.startswith(SIDECAR_FOR):
+            return f"{name.removeprefix(SIDECAR_FOR)}.index.json"
+        return name + (".json" if name in (SKILLS, SIDECAR) else ".md")
 
     def names(self) -> list[str]:
         """Every file that may hold entries."""
@@ -90,7 +106,7 @@ class Folder:
             if known.data is None or len(known.data) != status.st_size or not holds(path, known.data):
                 data = path.read_bytes()
                 known = Snapshot(data, digest_of(data))
-            known.stamp, known.read_only = stamp if settled else None, not status.st_mode & 0o222
+            known.stamp, known.status = stamp if settled else None, status
         except (FileNotFoundError, NotADirectoryError):
             known = Snapshot(error="it links to a file that is not there" if path.is_symlink() else "")
         except OSError as error:
@@ -117,6 +133,16 @@ class Folder:
         path = self.aside / f"{digest_of(data)[:8]}-{Path(label).name}"
         write_atomically(path, data)
         return path
+
+    def keep_locks_out_of_git(self) -> None:
+        """See that a `.gitignore` covers the lock files, which have to stay beside the Markdown, and people's."""
+        path = self.root / ".gitignore"
+        with suppress(OSError):
+            if (held := content(path)) is None:
+                # It ignores itself, so that it never meets another machine's in a merge.
+                write_atomically(path, _IGNORED + b"/.gitignore\n", durable=False)
+            elif b"*.md.lock" not in held.split():
+                write_atomically(path, held + b"\n" * (held[-1:] not in b"\n") + _IGNORED)
 
     def sweep(self) -> None:
         """Delete the temporary files of killed writers. Call with the vault locked."""

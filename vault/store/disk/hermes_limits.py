@@ -28,15 +28,20 @@ def hermes_fill(folder: Folder) -> dict[str, Fill]:
     return {name: Fill(_length(folder, name), limit) for name, limit in _limits(folder.root).items()}
 
 
-def _limits(folder: Path) -> dict[str, int]:
+def hermes_home(folder: Path) -> Path | None:
+    """The home of the Hermes whose `memories` folder this is, if it is one."""
     for candidate in (folder, folder.resolve()):
-        home = candidate.parent
-        if candidate.name == "memories" and any(
-            (home / sign).exists() for sign in ("config.yaml", "state.db", "SOUL.md")
-        ):
-            configured = _memory_settings(home / "config.yaml")
-            return {name: _number(configured.get(key), default) for name, (key, default) in _LIMITS.items()}
-    return {}
+        signs = ("config.yaml", "state.db", "SOUL.md")
+        if candidate.name == "memories" and any((candidate.parent / sign).exists() for sign in signs):
+            return candidate.parent
+    return None
+
+
+def _limits(folder: Path) -> dict[str, int]:
+    if not (home := hermes_home(folder)):
+        return {}
+    configured = _memory_settings(home / "config.yaml")
+    return {name: _number(configured.get(key), default) for name, (key, default) in _LIMITS.items()}
 
 
 def _length(folder: Folder, name: str) -> int:

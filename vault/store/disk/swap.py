@@ -7,6 +7,7 @@ vault does hit. Linux and macOS can exchange two names atomically, so there we l
 import errno
 import os
 import sys
+from contextlib import suppress
 from pathlib import Path
 
 from vault.system.atomic import rename, sync_folder
@@ -61,7 +62,10 @@ def swap_in(temp: Path, target: Path, expected: bytes | None) -> bool:
 
 def swap_back(temp: Path, target: Path) -> None:
     """Give a displaced save its name again."""
-    if not target.exists() or not _rename_with(_EXCHANGE, temp, target):
+    exchanged = False
+    with suppress(FileNotFoundError):
+        exchanged = _rename_with(_EXCHANGE, temp, target)
+    if not exchanged:
         rename(temp, target)
     sync_folder(target.parent)
 

@@ -108,6 +108,28 @@ def new_document(project: Project | None = None) -> Document:
     return parse(frontmatter.dumps(frontmatter.Post("", **named), width=10_000, sort_keys=False) + "\n")
 
 
+def with_project(document: Document, project: Project) -> Document:
+    """A copy whose front matter names `project`. The lines of other keys, and comments, stay."""
+    import yaml
+
+    lead, newline = document.lead, document.newline
+    if not (found := _FRONT_MATTER.match(lead, start := int(lead.startswith(BOM)))):
+        fences = f"---{newline}---{newline}"
+        return with_project(replace(document, lead=lead[:start] + fences + lead[start:]), project)
+    settings = found["yaml"]
+    for key, value in msgspec.structs.asdict(project).items():
+        if value != getattr(document.project, key):
+            line = yaml.safe_dump({key: value}, width=10_000, allow_unicode=True) if value else ""
+            old = re.search(
+                rf"(?<![^\r\n]){key}[ \t]*:(?:[^\r\n]*+(?:\r\n?|\n)[ \t])*+[^\r\n]*\r?\n?", settings, re.I
+            )
+            begin, end = old.span() if old else (len(settings), len(settings))
+            settings = settings[:begin] + line.replace("\n", newline) + settings[end:]
+    lead = lead[: found.start("yaml")] + settings + lead[found.end("yaml") :]
+    # Front matter in an unusual style, such as one pair of braces, is better left than broken.
+    return replace(document, lead=lead, project=project) if parse(lead).project == project else document
+
+
 def edit(
     document: Document, replaced: Mapping[int, str | None], inserted: Mapping[int, Sequence[Insertion]]
 ) -> Document:

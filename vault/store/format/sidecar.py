@@ -1,75 +1,125 @@
-"""`memories.index.json`: the metadata that travels with the Markdown. docs/format.md describes it."""
+"""The sidecars, which hold the metadata that travels with the Markdown. docs/format.md describes them."""
 
 import json
 import re
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
 import msgspec
+from msgspec.structs import replace
 
+from vault.entries.change import Mark
 from vault.entries.entry import Entry
+from vault.entries.file_names import FIXED_FILES, file_order
+from vault.entries.location import locate
+from vault.store.format.conflicts import sides
 from vault.store.format.document import Layout
 from vault.text.digest import text_digest
 
-VERSION = 1
+SIDECAR = "memories.index"
+SIDECAR_FOR = "sidecar:"  # before the name of a person's file, which their sidecar lies beside
+
 _IMEMORY_KEY_UNITS = 60
 _MOST_FAILURES = 200
+_FIELDS = {*Entry.__struct_fields__, "digest"} - {"unknown", "text"}
+_UNREADABLE = (ValueError, TypeError, OverflowError, RecursionError, msgspec.MsgspecError)
+
+
+def _to_version_2(content: dict[str, Any]) -> dict[str, Any]:
+    """Version 2 adds marks. The use counts in version 1's records are read, but never written again."""
+    return content | {"gone": []}
+
+
+# Step N makes version N + 1 of version N. They run in memory; the file changes with the next write to it.
+_MIGRATIONS: list[Callable[[dict[str, Any]], dict[str, Any]]] = [_to_version_2]
+VERSION = len(_MIGRATIONS) + 1
 
 
 @dataclass
 class Sidecar:
     """What a sidecar file holds. A record is an entry whose `text` is only the text's digest."""
 
-    kind: Literal["ours", "missing", "broken", "newer", "imemory"]
+    kind: Literal["ours", "missing", "conflicted", "broken", "newer", "imemory"]
     records: list[Entry] = field(default_factory=list)
     layouts: dict[str, Layout] = field(default_factory=dict)
+    marks: list[Mark] = field(default_factory=list)
+    other_keys: dict[str, Any] = field(default_factory=dict)  # which this release does not know
     imemory: dict[str, Any] = field(default_factory=dict)
 
     @cached_property
     def digests(self) -> set[str]:
-        """Of the texts that it has records for."""
+        """The digests of the texts that it has records for."""
         return {record.text for record in self.records}
+
+    def include(self, other: "Sidecar") -> None:
+        """Add what another sidecar holds."""
+        self.records += other.records
+        self.marks += other.marks
+        self.layouts |= other.layouts
+        self.other_keys |= other.other_keys
+        self.imemory |= other.imemory
 
 
 class _Envelope(msgspec.Struct):
     version: int
     layouts: dict[str, Layout] = {}
     entries: list[dict[str, Any]] = []
+    gone: list[Mark | None] = []
 
 
 class Salvage(msgspec.Struct):
-    """A broken sidecar's records whose entries were not there, as in a git conflict not yet resolved."""
+    """A broken or conflicted sidecar's records whose entries were not there, but may yet appear."""
 
     records: list[Entry]
 
 
+def sidecar_of(file: str) -> str:
+    """The name of the sidecar for a memory file: a gateway user has one of their own."""
+    location = locate(file)
+    return SIDECAR_FOR + location.home if location.person else SIDECAR
+
+
 def read_sidecar(data: bytes | None) -> Sidecar:
-    """Read a sidecar in any state; from a broken one, the records that are whole."""
+    """Read a sidecar in any state: both sides of a conflict, and of a broken one the records that are whole."""
     if data is None:
         return Sidecar("missing")
-    try:
-        # Unlike msgspec, this takes a BOM, and the half emoji that can end one of imemory's keys.
-        content = json.loads(data)
-        if isinstance(content, dict) and "version" not in content and {"MEMORY", "USER"} & content.keys():
-            return Sidecar("imemory", imemory=content)
-        if isinstance(content, dict) and float(content.get("version", 0)) > VERSION:
-            return Sidecar("newer")
-        envelope = msgspec.convert(content, _Envelope, strict=False)
-        return Sidecar("ours", [_record(fields) for fields in envelope.entries], envelope.layouts)
-    except (ValueError, TypeError, OverflowError, RecursionError, msgspec.MsgspecError):
-        return Sidecar("broken", list(_salvage(data)))
+    with suppress(*_UNREADABLE):
+        return _read(data)
+    text = data.decode(errors="replace")
+    if not (both := sides(text)):
+        return _salvage(text)
+    conflicted = Sidecar("conflicted")
+    for side in both:
+        try:
+            found = _read(side.encode())
+        except _UNREADABLE:
+            found = _salvage(side)
+        if found.kind == "newer":
+            return found
+        conflicted.include(found)
+    conflicted.records = list(dict.fromkeys(conflicted.records))
+    return conflicted
 
 
-def record_line(entry: Entry) -> bytes:
-    """An entry's line. It holds no text, so what a person deletes from the Markdown isn't left here."""
-    fields = msgspec.to_builtins(entry)
-    fields.pop("heading", None)
-    del fields["text"]
-    fields["digest"] = text_digest(entry.text)
-    return msgspec.json.encode(fields)
+def record_line(entry: Entry, digest: str = "") -> bytes:
+    """An entry's line. It holds no text and no use counts, and is the same on every machine."""
+    record = replace(
+        entry,
+        text=digest or text_digest(entry.text),
+        heading="",
+        hits=0,
+        last_used=0,
+        unknown="",
+        created=float(entry.created) or 0,
+        updated=float(entry.updated) or 0,
+        faded=float(entry.faded) or 0,
+    )
+    line = msgspec.json.encode(record).replace(b',"text":', b',"digest":', 1)
+    return line[:-1] + b"," + entry.unknown[1:].encode() if entry.unknown else line
 
 
 def describes(record: Entry, entry: Entry) -> bool:
@@ -77,10 +127,43 @@ def describes(record: Entry, entry: Entry) -> bool:
     return (record.id, record.file, record.text) == (entry.id, entry.file, text_digest(entry.text))
 
 
-def render_sidecar(lines: Iterable[bytes], layouts: Mapping[str, Layout]) -> bytes:
-    """The file, one entry a line, so that it diffs and merges well."""
-    head = b'{"version": %d,\n"layouts": %s,\n"entries": [\n' % (VERSION, msgspec.json.encode(layouts))
-    return b"".join([head, b",\n".join(lines), b"\n]}\n"])
+def merge_marks(marks: Iterable[Mark], live_ids: Container[str]) -> list[Mark]:
+    """One mark for each id: that of a purge if there is one, and none of a deletion that was taken back."""
+    ranked = sorted(marks, key=lambda mark: (mark.purged, -mark.time))
+    return list({mark.id: mark for mark in ranked if mark.purged or mark.id not in live_ids}.values())
+
+
+def render_sidecar(sidecar: Sidecar, lines: Mapping[str, Sequence[bytes]] | None = None) -> bytes:
+    """The file's bytes. `lines` are each memory file's records, if they are encoded already."""
+    if lines is None:
+        lines = _by_file((record.file, record_line(record, record.text)) for record in sidecar.records)
+    marks = sorted(sidecar.marks, key=lambda mark: mark.id)
+    gone = _by_file((mark.file, msgspec.json.encode(mark)) for mark in marks)
+    keys = {"version": VERSION, "layouts": sidecar.layouts} | dict(sorted(sidecar.other_keys.items()))
+    head = "".join(
+        f"{json.dumps(key)}: {json.dumps(value, sort_keys=True)},\n" for key, value in keys.items()
+    )
+    pieces = [b"{", head.encode(), b'"entries": [\n', *_listed(lines, follows=False)]
+    return b"".join([*pieces, b'],\n"gone": [null\n', *_listed(gone, follows=True), b"]}\n"])
+
+
+def _by_file(lines: Iterable[tuple[str, bytes]]) -> dict[str, list[bytes]]:
+    grouped = defaultdict(list)
+    for file, line in lines:
+        grouped[file].append(line)
+    return grouped
+
+
+def _listed(lines: Mapping[str, Sequence[bytes]], *, follows: bool) -> Iterator[bytes]:
+    """A list's items, laid out so that git merges changes to different memory files.
+
+    Commas lead, so a new item changes no other line, and a blank line keeps each file's items from the next.
+    """
+    for file in sorted({*FIXED_FILES, *(file for file in lines if lines[file])}, key=file_order):
+        if lines.get(file):
+            yield from (b",\n" * follows, b"\n,".join(lines[file]), b"\n")
+            follows = True
+        yield b"\n"
 
 
 def imemory_records(sidecar: Sidecar, name: str, texts: Sequence[str]) -> dict[int, dict[str, Any]]:
@@ -115,19 +198,47 @@ def _amount(record: dict[str, Any], key: str) -> float:
     return value if isinstance(value, int | float) and 0 < value < 2**53 else 0
 
 
+def _read(data: bytes) -> Sidecar:
+    # Unlike msgspec, this takes a BOM, and the half emoji that can end one of imemory's keys.
+    content = json.loads(data)
+    if not isinstance(content, dict):
+        raise TypeError
+    if "version" not in content and {"MEMORY", "USER"} & content.keys():
+        return Sidecar("imemory", imemory=content)
+    if (version := float(content.get("version", 0))) > VERSION:
+        return Sidecar("newer")
+    for step in _MIGRATIONS[max(int(version) - 1, 0) :]:
+        content = step(content)
+    envelope = msgspec.convert(content, _Envelope, strict=False)
+    other_keys = {key: value for key, value in content.items() if key not in _Envelope.__struct_fields__}
+    msgspec.json.encode([envelope.gone, envelope.layouts, other_keys])  # refuses what could not be stored
+    records = list(map(_record, envelope.entries))
+    return Sidecar("ours", records, envelope.layouts, list(filter(None, envelope.gone)), other_keys)
+
+
 def _record(fields: dict[str, Any]) -> Entry:
-    given = {name: value for name, value in fields.items() if value is not None}
+    given = {name: value for name, value in fields.items() if value is not None and name in _FIELDS}
+    if unknown := {name: fields[name] for name in fields.keys() - _FIELDS - {"text"}}:
+        given["unknown"] = msgspec.json.encode(unknown, order="sorted").decode()
     # The round trip refuses what could not be written back, such as half an emoji or an infinite time.
     encoded = msgspec.json.encode(given | {"text": fields.get("digest")})
     return msgspec.json.decode(encoded, type=Entry, strict=False)
 
 
-def _salvage(data: bytes) -> Iterable[Entry]:
-    text, decoder, failures = data.decode(errors="replace"), json.JSONDecoder(), 0
+def _salvage(text: str) -> Sidecar:
+    found, decoder, failures, done = Sidecar("broken"), json.JSONDecoder(), 0, 0
     for opening in re.finditer(r'\{\s*"', text):
+        if opening.start() < done:
+            continue
         try:
-            yield _record(decoder.raw_decode(text, opening.start())[0])
-        except (ValueError, RecursionError, msgspec.MsgspecError):
+            fields, end = decoder.raw_decode(text, opening.start())
+            if "digest" in fields:
+                found.records.append(_record(fields))
+            else:
+                found.marks.append(msgspec.json.decode(msgspec.json.encode(fields), type=Mark))
+            done = end
+        except _UNREADABLE:
             failures += 1
             if failures > _MOST_FAILURES:  # each may cost a pass over the file
-                return
+                break
+    return found

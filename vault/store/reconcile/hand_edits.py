@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from vault.entries.change import EDITOR, Edit
 from vault.entries.entry import Entry
 from vault.entries.ids import new_id
-from vault.entries.location import SKILLS
+from vault.entries.location import ARCHIVE, SKILLS
 from vault.entries.project import Project
 from vault.store.db.state import Delta, FileState, State, with_use
 from vault.store.db.state_db import StateDatabase
@@ -120,14 +120,14 @@ class Reconciliation:
         if not slots:
             return
         taken = self._ids_in_use() | self._state.entries.keys()
-        any_deleted = bool(self._state_db.deletions(1))
+        taken |= {mark.id for mark in self._sidecar.marks if mark.purged}
         attempts: dict[str, int] = {}
         inherited = {
             name: imemory_records(self._sidecar, name, texts) for name, texts in self._current.items()
         }
 
         def is_taken(candidate: str) -> bool:
-            return candidate in taken or (any_deleted and self._state_db.deleted_at(candidate) is not None)
+            return candidate in taken or self._state_db.was_used(candidate)
 
         for name, position in slots:
             text = self._current[name][position]
@@ -187,8 +187,6 @@ class Reconciliation:
             )
 
     def _take_metadata_from_sidecar(self) -> None:
-        if self._sidecar.kind != "ours":
-            return
         reheaded = {entry.id: entry for entry in self.delta.entries}
         for record in self._sidecar.records:
             edit = self._edits.get(record.id)
@@ -198,6 +196,11 @@ class Reconciliation:
             after = with_use(
                 replace(record, text=entry.text, heading=entry.heading), entry.hits, entry.last_used
             )
+            if after.file == ARCHIVE and not after.archived_from:  # which version 1 did not record
+                after = replace(after, archived_from=entry.archived_from, faded=entry.faded)
+            # Of the two records that a conflict holds, the one that is ours already must not undo the other.
+            if edit and edit.before == after:
+                continue
             if edit or after != with_use(entry, after.hits, after.last_used):
                 self._edits[entry.id] = Edit(edit.before if edit else entry, after)
             elif after != entry:

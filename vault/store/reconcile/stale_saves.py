@@ -9,7 +9,7 @@ from vault.entries.change import ADOPTION, EDITOR, Edit
 from vault.entries.entry import Entry
 from vault.entries.ids import new_id
 from vault.entries.merge import carry_over
-from vault.store.db.history import History
+from vault.store.db.history import History, PastEdit
 from vault.store.db.state import State
 from vault.store.reconcile.matching import similarity
 
@@ -42,7 +42,7 @@ class _Walk:
         self._file, self._save, self._state = file, save, state
         self._added = {edit.entry.text: edit for edit in save.values() if edit.action == "add"}
 
-    def back_through(self, recent: Iterable[tuple[int, str, Edit]]) -> dict[str, list[Edit]]:
+    def back_through(self, recent: Iterable[PastEdit]) -> dict[str, list[Edit]]:
         """For each entry of the save that takes one of our changes back, how to make that change again."""
         differing: set[str] = set()  # entries that the save has otherwise than the version reached so far
         reverted: dict[str, list[Edit]] = {}
@@ -50,7 +50,7 @@ class _Walk:
         for (_, source), rows in groupby(recent, key=lambda row: row[:2]):
             if source == ADOPTION:
                 break
-            for edit in (row[2] for row in rows if row[2].files):
+            for edit in (row.edit for row in rows if row.edit.files):
                 entry_id = edit.entry.id
                 if (repairs := self._repairs(edit, is_ours=source != EDITOR)) is not None:
                     differing.discard(entry_id)

@@ -34,7 +34,11 @@ def finish_leftovers(recorder: Recorder) -> None:
     for number, leftover in recorder.state_db.pending(Leftover):
         change = leftover.change
         draft = Draft(
-            recorder, Author(change.source, change.by, change.session), change.note, on_request=True
+            recorder,
+            Author(change.source, change.by, change.session),
+            change.note,
+            on_request=True,
+            upkeep=change.upkeep,
         )
         draft.finishes = number
         for edit in change.edits:
@@ -79,7 +83,7 @@ def _attempt(recorder: Recorder, draft: Draft) -> bool:
     try:
         for rewrite in rewrites:
             swap = intent.swaps[rewrite.name]
-            if not swap_in(rewrite.target.with_name(swap.temp), rewrite.target, rewrite.old_data):
+            if not swap_in(rewrite.target.with_name(swap.temp), rewrite.target, rewrite.old.data):
                 break
             landed.append(rewrite.name)
             recorder.folder.wrote(rewrite.name, rewrite.data, swap.after.digest)
@@ -111,13 +115,16 @@ def _announce(recorder: Recorder, draft: Draft, rewrites: Sequence[Rewrite]) -> 
             session=author.session,
             note=draft.note,
             undoes=draft.undoes,
+            upkeep=draft.upkeep,
+            accepts=draft.accepts,
             size=len(edits),
             edits=edits,
         ),
         reheaded=reheaded,
         opens=draft.suggestions,
-        undoes_all=draft.undoes_all,
-        accepts=draft.accepts,
+        marks=draft.marks,
+        other_keys=draft.other_keys,
+        takes_back=draft.takes_back,
         finishes=draft.finishes,
     )
     if not rewrites:
@@ -125,9 +132,9 @@ def _announce(recorder: Recorder, draft: Draft, rewrites: Sequence[Rewrite]) -> 
     temps = []
     try:
         for new in rewrites:
-            temps.append(stage(new.target, new.data))
+            temps.append(stage(new.target, new.data, new.old.status))
             after = FileState.of(digest_of(new.data), new.ids, new.document)
-            intent.swaps[new.name] = Swap(temps[-1].name, new.old_digest, after)
+            intent.swaps[new.name] = Swap(temps[-1].name, new.old.digest, after)
         with transaction(recorder.state_db.database, durable=True):
             return intent, recorder.state_db.begin(intent)
     except (OSError, sqlite3.Error):

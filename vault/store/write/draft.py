@@ -9,7 +9,7 @@ from typing import Any, Literal
 import msgspec
 from msgspec.structs import asdict, replace
 
-from vault.entries.change import PURGED, Author, Change, Edit, Place, Review
+from vault.entries.change import PURGED, Author, Change, Edit, Mark, Place, Review
 from vault.entries.entry import Entry
 from vault.entries.file_names import file_name
 from vault.entries.ids import new_id
@@ -19,6 +19,7 @@ from vault.errors import Conflict, InvalidInput, NotFound
 from vault.store.disk.hermes_limits import HermesRoom
 from vault.store.format.markdown import clean_text
 from vault.store.reconcile.recorder import Recorder
+from vault.text.digest import words_digest
 from vault.text.secrets import unmask
 
 MAX_METADATA_BYTES = 16_000
@@ -34,7 +35,13 @@ class Draft:
     """
 
     def __init__(
-        self, recorder: Recorder, author: Author, note: str = "", *, on_request: bool = False
+        self,
+        recorder: Recorder,
+        author: Author,
+        note: str = "",
+        *,
+        on_request: bool = False,
+        upkeep: bool = False,
     ) -> None:
         self.author = author
         self.note = note
@@ -42,14 +49,22 @@ class Draft:
         self.edits: dict[str, Edit] = {}
         self.suggestions: list[Review] = []
         self.projects = recorder.state.projects()  # what each project file's front matter is to say
-        self.undoes_all = True  # or just one entry of that change
-        self.undoes = self.accepts = self.finishes = 0
+        self.upkeep = upkeep
+        self.marks: list[Mark] = []  # that came from another machine
+        self.other_keys: dict[str, dict[str, Any]] = {}  # likewise, the unknown keys of each sidecar
+        self.undoes = self.accepts = self.finishes = 0  # the number of a change, a review and a `Leftover`
+        self.takes_back: list[str] = []  # the entries whose edits it undoes
         self.change: Change | None = None  # set once written, if anything changed
         self.room = HermesRoom(recorder.folder)
         self._recorder = recorder
         self._restrained = author.by == "auto" and not on_request
         self._by_text: defaultdict[str, list[str]] = defaultdict(list)
         self._id_attempts: dict[str, int] = {}
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether there is nothing to write or to record."""
+        return not (self.edits or self.suggestions or self.accepts or self.marks or self.other_keys)
 
     def get(self, entry_id: str) -> Entry | None:
         """The entry with exactly this id, as the draft has it."""
@@ -85,7 +100,7 @@ class Draft:
     ) -> Entry:
         """Add an entry with any `Entry` fields, or update the one that has this key or this very text.
 
-        `defaults` are fields that only a new entry gets.
+        `defaults` are fields that only a new entry gets. The same text keeps its old tags beside the new.
         """
         text, file = clean_text(text), self._file(file)
         session = fields.get("session", "")
@@ -96,6 +111,9 @@ class Draft:
             }
             if self._restrained and existing.owner == "human" and existing.text == text:
                 return existing
+            if existing.text == text and given.get("tags"):
+                had = {tag.casefold() for tag in existing.tags}
+                given["tags"] = (*existing.tags, *(tag for tag in given["tags"] if tag.casefold() not in had))
             return self.update(existing.id, text=text, **given)
         return self.insert(self.new_entry(text, file, **{**(defaults or {}), **fields}))
 
@@ -143,11 +161,23 @@ class Draft:
             self._note(before, None)
 
     def suggest(
-        self, edits: Iterable[Edit], reason: str, kind: Literal["suggestion", "conflict"] = "suggestion"
+        self,
+        edits: Iterable[Edit],
+        reason: str,
+        kind: Literal["suggestion", "conflict"] = "suggestion",
+        relies_on: Iterable[Entry] = (),
     ) -> None:
-        """Leave edits for a person to accept as one. A `conflict` marks its entries as disputed meanwhile."""
+        """Leave edits for a person to accept as one. A `conflict` marks its entries as disputed meanwhile.
+
+        The review closes by itself once an entry that it `relies_on` is deleted, reworded or archived.
+        """
         review = Review(
-            time=self.now, kind=kind, reason=reason, source=self.author.source, edits=tuple(edits)
+            time=self.now,
+            kind=kind,
+            reason=reason,
+            source=self.author.source,
+            edits=tuple(edits),
+            relies_on={entry.id: words_digest(entry.text) for entry in relies_on},
         )
         self.suggestions.append(review)
 
@@ -210,7 +240,7 @@ class Draft:
 
     def _is_taken(self, entry_id: str) -> bool:
         is_live = entry_id in self.edits or entry_id in self._recorder.state.entries
-        return is_live or self._recorder.state_db.deleted_at(entry_id) is not None
+        return is_live or self._recorder.state_db.was_used(entry_id)
 
     def _file(self, typed: str) -> str:
         if typed == SKILLS or typed in self._recorder.state.files or typed in self.projects:

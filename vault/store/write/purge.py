@@ -3,76 +3,72 @@
 import json
 import re
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
 import msgspec
 from msgspec.structs import replace
 
-from vault.entries.change import PURGED, Edit, Review
+from vault.entries.change import PURGED, Edit, Mark, Review
 from vault.entries.entry import Entry
 from vault.store.db.state import State
 from vault.store.disk.folder import Folder
 from vault.store.format.blocks import JOINT, label_of
-from vault.store.format.sidecar import imemory_key
+from vault.store.format.sidecar import Salvage, imemory_key, sidecar_of
 from vault.store.reconcile.recorder import Recorder
+from vault.store.write.absorbed import IN_IDS, with_absorbed
+from vault.store.write.eraser import TELLING_BYTES
+from vault.store.write.eraser import Eraser as Eraser
 from vault.system.atomic import write_atomically
 from vault.system.database import erase_free_space, to_json, transaction
-from vault.text.digest import text_digest
+from vault.text.digest import text_digest, words_digest
 
-# A shorter text, such as "Oslo", is in other entries by chance, and their history must stay whole.
-_TELLING_BYTES = 12
-_IN_IDS = "IN (SELECT value FROM json_each(?))"
+_JSON_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
 
 
-class Eraser:
-    """Finds and blanks the texts of purged entries wherever they are quoted."""
+class Purged(Eraser):
+    """What a purge erased, for other stores to erase too: texts, entry ids and the digests of past turns."""
 
-    def __init__(self, texts: Iterable[str]) -> None:
-        self.texts = sorted(set(filter(None, texts)), key=len, reverse=True)
-        # A short text such as "tea" must not take a bite out of "team".
-        alternatives = (
-            rf"\b{re.escape(t)}\b" if re.fullmatch(r"\w+", t, re.A) else re.escape(t) for t in self.texts
-        )
-        self._pattern = re.compile("|".join(alternatives) or "(?!)", re.A)
-
-    def telling(self) -> "Eraser":
-        """An eraser of just the texts that are too long to be anywhere by chance."""
-        return Eraser(text for text in self.texts if len(text.encode()) >= _TELLING_BYTES)
-
-    def finds(self, text: str) -> bool:
-        """Whether `text` holds any of the erased texts."""
-        return self._pattern.search(text) is not None
-
-    def scrub(self, text: str) -> str:
-        """`text` with the erased texts blanked."""
-        return self._pattern.sub(PURGED, text)
+    def __init__(self, versions: Mapping[str, list[Entry]]) -> None:
+        entries = [entry for listed in versions.values() for entry in listed]
+        super().__init__(text for entry in entries for text in (entry.text, entry.quote))
+        self.ids = frozenset(versions)
+        self.turns = frozenset(entry.turn for entry in entries if entry.turn)
 
 
-def purge(recorder: Recorder, ids: Collection[str]) -> Eraser:
-    """Erase entries that are no longer in the Markdown. Gives back their texts, for other stores to erase."""
-    database = recorder.state_db.database
-    listed = (to_json(list(ids)),)
-    rows = database.execute(f"SELECT body FROM edits WHERE entry {_IN_IDS}", listed)
-    edits = [msgspec.json.decode(body, type=Edit) for (body,) in rows]
-    versions = [entry for edit in edits for entry in (edit.before, edit.after) if entry]
-    eraser = Eraser(text for entry in versions for text in (entry.text, entry.quote))
-    telling = eraser.telling()
-    labels = {label_of(entry.text) for entry in versions}
-    _scrub_copies(recorder.folder, eraser, telling, ids)
+def purge(recorder: Recorder, ids: Collection[str]) -> Purged:
+    """Erase entries that are no longer in the Markdown, and those that they absorbed, leaving only marks."""
+    state_db, database = recorder.state_db, recorder.state_db.database
+    versions = with_absorbed(database, set(ids))
+    purged = Purged(versions)
+    telling = purged.telling()
+    labels = {label_of(entry.text) for listed in versions.values() for entry in listed}
+    scrubber = _Scrubber(recorder.state, telling, labels, purged.ids)
+    marks = [_mark(listed, recorder.now()) for listed in versions.values() if listed]
+    salvaged = [record for _, salvage in state_db.pending(Salvage) for record in salvage.records]
+    _scrub_copies(recorder.folder, purged, telling, purged.ids)
     with transaction(database, durable=True):
-        database.execute(f"DELETE FROM edits WHERE entry {_IN_IDS}", listed)
-        database.execute(f"DELETE FROM deleted WHERE id {_IN_IDS}", listed)
+        listed = (to_json(list(purged.ids)),)
+        database.execute(f"DELETE FROM edits WHERE entry {IN_IDS}", listed)
+        database.execute(f"DELETE FROM deleted WHERE id {IN_IDS}", listed)
         database.execute("UPDATE changes SET size = (SELECT count(*) FROM edits WHERE change = changes.id)")
         database.execute("DELETE FROM changes WHERE size = 0")
         database.execute("DELETE FROM pending")
-        _scrub_rows(database, _Scrubber(recorder.state, telling, labels, set(ids)))
+        if kept := [scrubber.entry(record) for record in salvaged if record.id not in purged.ids]:
+            state_db.begin(Salvage(kept))
+        _scrub_rows(database, scrubber)
+        state_db.add_marks(marks)
         database.execute("UPDATE head SET purges = purges + 1")
     recorder.catch_up()
-    recorder.refresh_sidecar()
+    recorder.write_sidecars(set(map(sidecar_of, [*recorder.state.files, *(mark.file for mark in marks)])))
     erase_free_space(database)
     recorder.folder.sweep()
-    return eraser
+    return purged
+
+
+def _mark(versions: list[Entry], now: float) -> Mark:
+    words = tuple(sorted({words_digest(entry.text) for entry in versions}))
+    return Mark(versions[0].id, versions[0].file, words, now, purged=True)
 
 
 @dataclass(frozen=True)
@@ -82,7 +78,7 @@ class _Scrubber:
     state: State
     eraser: Eraser
     labels: set[str]
-    ids: set[str]
+    ids: frozenset[str]
 
     def entry(self, entry: Entry) -> Entry:
         # Words that are still in the Markdown, as part of another entry, are that entry's to keep.
@@ -90,16 +86,14 @@ class _Scrubber:
         names = ("context", "quote") + (() if live and eraser.finds(live.text) else ("text",))
         fields: dict[str, object] = {name: eraser.scrub(getattr(entry, name)) for name in names}
         fields |= {
-            n: tuple(x for x in getattr(entry, n) if not eraser.finds(x)) for n in ("tags", "keywords")
+            n: tuple(x for x in getattr(entry, n) if not eraser.finds(x))
+            for n in ("tags", "keywords", "cues")
         }
         # A parent bullet lives on in its children's headings, and in their titles if they have moved since.
-        gone = (
-            self.labels.difference(live.heading.split(JOINT) if live else ())
-            if entry.heading or entry.title
-            else ()
-        )
+        kept = live.heading.split(JOINT) if live else ()
         heading, title = (
-            JOINT.join(p for p in text.split(JOINT) if p not in gone) for text in (entry.heading, entry.title)
+            JOINT.join(p for p in text.split(JOINT) if p in kept or p not in self.labels)
+            for text in (entry.heading, entry.title)
         )
         links = tuple(link for link in entry.links if link not in self.ids)
         return replace(entry, links=links, heading=heading, title=eraser.scrub(title), **fields)
@@ -138,10 +132,10 @@ def _scrub_rows(database: sqlite3.Connection, scrubber: _Scrubber) -> None:
 def _scrub_copies(folder: Folder, eraser: Eraser, telling: Eraser, ids: Collection[str]) -> None:
     """Copies kept aside may be broken, so they are searched as plain text, for every spelling of each entry."""
     keys = [imemory_key(text).decode("utf-16-le", "ignore") for text in eraser.texts]
-    as_keys = [spelling[:-1] for key in keys for spelling in (json.dumps(key), to_json(key))]
+    as_keys = {spelling[:-1] for key in keys for spelling in (json.dumps(key), to_json(key))}
     spellings = Eraser(
         [
-            *(spelling[1:] for spelling in as_keys if len(spelling) > _TELLING_BYTES),
+            *(spelling[1:] for spelling in as_keys if len(spelling) > TELLING_BYTES),
             *(
                 s
                 for text in telling.texts
@@ -157,7 +151,6 @@ def _scrub_copies(folder: Folder, eraser: Eraser, telling: Eraser, ids: Collecti
         if path.suffix == ".db" or "\0" in text or marks.finds(text):
             path.unlink()
             continue
-        for key in as_keys:
-            text = text.replace(f'{key}"', f'"{PURGED}"')
+        text = _JSON_STRING.sub(lambda found: f'"{PURGED}"' if found[0][:-1] in as_keys else found[0], text)
         if (cleaned := spellings.scrub(text).encode(errors="surrogateescape")) != data:
             write_atomically(path, cleaned)

@@ -3,10 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
-from dataclasses import replace as replace_fields
 from pathlib import Path
-
-from msgspec.structs import replace
 
 from vault.entries.change import Edit, Place
 from vault.entries.entry import Entry
@@ -14,7 +11,7 @@ from vault.entries.location import SKILLS
 from vault.entries.project import Project
 from vault.errors import WriteFailed
 from vault.store.db.state import FileState
-from vault.store.disk.folder import MAX_FILE_BYTES
+from vault.store.disk.folder import MAX_FILE_BYTES, Snapshot
 from vault.store.format import markdown
 from vault.store.format.document import Document, splice
 from vault.store.format.outline import MAX_ENTRIES, Insertion
@@ -29,8 +26,7 @@ class Rewrite:
 
     name: str
     target: Path
-    old_data: bytes | None
-    old_digest: str
+    old: Snapshot
     data: bytes
     document: Document
     ids: list[str]
@@ -50,11 +46,13 @@ def rewrite_of(recorder: Recorder, draft: Draft, name: str, edits: Sequence[Edit
     if snapshot.digest != recorded.digest:
         return None
     if len(document.texts) != len(recorded.ids):  # another release split the same bytes otherwise
-        recorder.state.files[name] = replace(recorded, digest="")
+        recorder.read_again(name)
         return None
     is_blank = not document.sections and not document.lead.strip()
     if is_blank and (snapshot.data is None or draft.projects.get(name, Project()) != Project()):
         document = markdown.new_document(draft.projects.get(name))
+    elif name in draft.projects and draft.projects[name] != recorded.project:
+        document = markdown.with_project(document, draft.projects[name])
     if snapshot.read_only:
         raise WriteFailed(f"{path} is read-only, so nothing was changed.")
 
@@ -81,28 +79,11 @@ def rewrite_of(recorder: Recorder, draft: Draft, name: str, edits: Sequence[Edit
         ids = _follow_texts(ids, planned, edited)
     if name in draft.room.limits:
         edited = markdown.as_hermes_accepts(edited)
-    data = _encoded(edited, document, snapshot.data)
+    data = edited.source().encode(edited.codec)
     if len(data) > MAX_FILE_BYTES or len(ids) > MAX_ENTRIES:
         limits = f"{MAX_FILE_BYTES // 2**20} MiB or {MAX_ENTRIES:,} entries"
         raise WriteFailed(f"{path} would pass the limit of {limits}, so nothing was changed.")
-    return Rewrite(name, path.resolve(), snapshot.data, snapshot.digest, data, edited, ids, places)
-
-
-def _encoded(edited: Document, old: Document, old_data: bytes | None) -> bytes:
-    """Most writes only append, and then the old bytes are reused rather than joined and encoded again."""
-    kept = len(old.sections)
-    is_framed_alike = (edited.lead, edited.codec) == (old.lead, old.codec)
-    if not (
-        old_data
-        and kept
-        and is_framed_alike
-        and edited.sections[:kept] == old.sections
-        and edited.gaps[:kept] == old.gaps
-    ):
-        return edited.source().encode(edited.codec)
-    rest = replace_fields(edited, lead="", gaps=edited.gaps[kept:], sections=edited.sections[kept:]).source()
-    unchanged = memoryview(old_data)[: len(old_data) - len(old.tail.encode(old.codec))]
-    return b"".join([unchanged, rest.encode(edited.codec)])
+    return Rewrite(name, path.resolve(), snapshot, data, edited, ids, places)
 
 
 def _insertion(edit: Edit) -> Insertion:

@@ -1,0 +1,1 @@
+"""Using the history: undo and redo, reviews, looking back, and crediting a write to its author."""

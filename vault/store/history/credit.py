@@ -1,0 +1,54 @@
+"""Crediting to another program the writes that reached us as hand edits."""
+
+from collections.abc import Callable
+
+from msgspec.structs import replace
+
+from vault.entries.change import EDITOR, Author, Change, Edit
+from vault.store.db.state import Delta
+from vault.store.format.sidecar import sidecar_of
+from vault.store.reconcile.recorder import Recorder
+
+_RECENT_CHANGES = 50
+
+
+def credit(recorder: Recorder, author: Author, is_theirs: Callable[[Edit], bool], since: float) -> list[Edit]:
+    """Make each recent hand edit that `is_theirs` a change of the author's own, and give those edits back."""
+    claimed = _claimed(recorder, author, is_theirs, since)
+    if not claimed:
+        return []
+    written = {(edit.after.id, edit.after.text) for _, edit in claimed if edit.after}
+    live = filter(None, (recorder.state.entries.get(entry_id) for entry_id, _ in written))
+    entries = [replace(e, owner=author.by, source=author.source) for e in live if (e.id, e.text) in written]
+    with recorder.recording(Delta(entries), durable=True):
+        for change, edit in claimed:
+            recorder.history.credit(change, edit, author)
+            if edit.after is None:
+                recorder.state_db.deleted_by(edit.entry.id, author.by)
+        # It reads a file anew before each write, so what it takes back is meant, and no editor's old copy.
+        meant = {(change.time, edit.entry.id) for change, edit in claimed}
+        meant |= {(change.time, edit.entry.text) for change, edit in claimed}
+        for review in recorder.reviews.listed("open"):
+            left = [
+                e
+                for e in review.edits
+                if meant.isdisjoint({(review.time, e.entry.id), (review.time, e.entry.text)})
+            ]
+            if review.kind == "restore" and len(left) < len(review.edits):
+                recorder.reviews.revise(replace(review, edits=tuple(left)))
+        names = {sidecar_of(edit.entry.file) for _, edit in claimed}
+        recorder.sidecars.update(names, recorder.state, recorder.state_db)
+    return [edit for _, edit in claimed]
+
+
+def _claimed(
+    recorder: Recorder, author: Author, is_theirs: Callable[[Edit], bool], since: float
+) -> list[tuple[Change, Edit]]:
+    claimed = []
+    for change in reversed(recorder.history.changes(limit=_RECENT_CHANGES, edits_each=0)):
+        if change.source == EDITOR and change.time >= since:
+            for edit in recorder.history.edits(change.id):
+                if edit.files and not edit.undone and is_theirs(edit):
+                    after = edit.after and replace(edit.after, owner=author.by, source=author.source)
+                    claimed.append((change, replace(edit, after=after)))
+    return claimed

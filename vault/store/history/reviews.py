@@ -1,0 +1,57 @@
+"""Which reviews still wait for a person, and turning one down."""
+
+from msgspec.structs import replace
+
+from vault.entries.change import EDITOR, Edit, Mark, Review
+from vault.entries.merge import carry_over
+from vault.store.db.state import Delta, State
+from vault.store.format.sidecar import sidecar_of
+from vault.store.reconcile.recorder import Recorder
+from vault.text.digest import words_digest
+
+
+def waiting(recorder: Recorder) -> list[Review]:
+    """The open reviews, oldest first, less whatever later changes have overtaken."""
+    current = (_what_is_left(recorder, review) for review in recorder.reviews.listed("open"))
+    return [review for review in current if review.edits]
+
+
+def reject(recorder: Recorder, review: Review) -> None:
+    """Turn a review down. What a save dropped, and is not to be restored, was then deleted on purpose."""
+    dropped = [edit.entry for edit in review.edits if edit.before is None and review.source == EDITOR]
+    marks = [
+        Mark.of_deleted(entry, recorder.now()) for entry in dropped if recorder.state_db.was_used(entry.id)
+    ]
+    with recorder.recording(Delta(marks=marks), durable=True):
+        recorder.reviews.set_status(review.id, "rejected")
+    recorder.write_sidecars({sidecar_of(mark.file) for mark in marks})
+
+
+def _what_is_left(recorder: Recorder, review: Review) -> Review:
+    state = recorder.state
+    edits = tuple(edit for edit in review.edits if state.is_as_before(edit))
+    if review.kind == "restore":  # an entry that came back and was deleted again was deleted on purpose
+        went_at = recorder.state_db.deleted_at
+        edits = tuple(edit for edit in edits if edit.before or went_at(edit.entry.id) in (None, review.time))
+        # Each restored entry is worth having by itself. One that is moved aside for another must still come.
+        replaced = {edit.before.text for edit in edits if edit.before}
+        return replace(
+            review, edits=tuple(e for e in edits if e.entry.text in replaced or not _is_done(e, state))
+        )
+    # Half a merge would lose words, so a suggestion stands whole or not at all.
+    stands = edits == review.edits and not all(_is_done(edit, state) for edit in edits)
+    return review if stands and _has_grounds(review, state) else replace(review, edits=())
+
+
+def _is_done(edit: Edit, state: State) -> bool:
+    if edit.before is None:
+        return state.has_text(edit.entry.text, edit.entry.file)
+    current = state.entries[edit.before.id]
+    return edit.after is not None and carry_over(edit.before, edit.after, current) == current
+
+
+def _has_grounds(review: Review, state: State) -> bool:
+    others = ((state.entries.get(entry_id), words) for entry_id, words in review.relies_on.items())
+    return all(
+        entry and not entry.location.archived and words_digest(entry.text) == words for entry, words in others
+    )
