@@ -65,6 +65,10 @@ class MessagesModel:
         self._server.model = self
         self.url = f"http://127.0.0.1:{self._server.server_port}"
 
+    def respond(self, headers, body):
+        """The events that answer one request."""
+        return _events(self.answer(Sent(headers, body)), len(json.dumps(body["messages"])) // 4)
+
     def answer(self, sent):
         if "x-deepseek-harness-compact" in sent.headers:
             return "A summary of the conversation."
@@ -87,8 +91,8 @@ class MessagesModel:
 class _Handler(BaseHTTPRequestHandler):
     def do_POST(self):
         raw = self.rfile.read(int(self.headers["Content-Length"]))
-        sent = Sent({name.lower(): value for name, value in self.headers.items()}, json.loads(raw))
-        events = _events(self.server.model.answer(sent), len(json.dumps(sent.body["messages"])) // 4)
+        headers = {name.lower(): value for name, value in self.headers.items()}
+        events = self.server.model.respond(headers, json.loads(raw))
         stream = "".join(
             f"event: {kind}\ndata: {json.dumps({'type': kind} | data)}\n\n" for kind, data in events
         )

@@ -46,15 +46,15 @@ def model_warnings(host: str) -> list[str]:
     return [] if load_settings().llm_url else [warning]
 
 
-def copy_plugin(shipped: Path, target: Path) -> None:
-    """Give a host its own copy of a plugin, so that it still starts if memvault is moved or removed."""
-    for path in _differing(shipped, target):
+def copy_plugin(shipped: Path, target: Path, *also: Path) -> None:
+    """Copy a plugin's folder, and `also` these files, so that its host still starts if memvault is removed."""
+    for path in _differing(shipped, target, also):
         write_atomically(target / path.name, path.read_bytes())
 
 
-def plugin_faults(shipped: Path, target: Path) -> tuple[str, ...]:
+def plugin_faults(shipped: Path, target: Path, *also: Path) -> tuple[str, ...]:
     """A line if the copy is not what this version ships."""
-    return (f"the plugin in {target} is missing or out of date",) if _differing(shipped, target) else ()
+    return (f"the plugin in {target} is missing or out of date",) if _differing(shipped, target, also) else ()
 
 
 def remove_plugin(target: Path) -> bool:
@@ -64,6 +64,6 @@ def remove_plugin(target: Path) -> bool:
     return existed
 
 
-def _differing(shipped: Path, target: Path) -> list[Path]:
-    copies = {path: target / path.name for path in shipped.iterdir() if path.is_file()}
+def _differing(shipped: Path, target: Path, also: tuple[Path, ...]) -> list[Path]:
+    copies = {path: target / path.name for path in (*shipped.iterdir(), *also) if path.is_file()}
     return [p for p, copy in copies.items() if not copy.exists() or copy.read_bytes() != p.read_bytes()]
