@@ -17,13 +17,16 @@ from vault.entries.file_names import file_name
 from vault.entries.location import MEMORY, SKILLS, locate
 from vault.entries.project import Project
 from vault.entries.scope import Scope
-from vault.entries.validation import validated
+from vault.entries.validation import require_writable, validated
 from vault.errors import Conflict, InvalidInput, NotFound
+from vault.links.links import Links
 from vault.llm.client import HttpModel
 from vault.llm.meter import Meter
 from vault.llm.model import Model
-from vault.recall.inject.opener import Opener
+from vault.recall.inject.opener import Opener, compose_opener, few_linked, opener_notices
+from vault.recall.inject.receipts import Delivery, Receipts
 from vault.recall.inject.selection import Hit, Recall
+from vault.recall.inject.wording import Wording
 from vault.recall.match import Mode, Progress
 from vault.recall.retriever import Explanation, Retriever
 from vault.settings import Settings, load_settings
@@ -35,6 +38,7 @@ if TYPE_CHECKING:
     from vault.learn.capture.sessions import Sessions
     from vault.learn.learning import Learning
     from vault.learn.skills.skills import Skills
+    from vault.projects.overview import ProjectStatus
     from vault.stats import Stats
     from vault.store.watcher import Watcher
 
@@ -70,7 +74,10 @@ class Vault:
         self.author = Author(source)
         self.store = Store(self.folder, lock_timeout=settings.lock_timeout, clock=clock)
         self.meter = Meter(self.store.folder.private, settings, clock)
+        self.project_finder = self.store.project_finder
+        self.links = Links(self.store, settings)
         self.retriever = Retriever(self.store, settings, self.meter)
+        self.receipts = Receipts(self.store, settings.session_days, self.lookup)
         self._on_problem = on_problem or _log_warning
         self._reported: list[str] = []
         self._closed = False
@@ -89,6 +96,7 @@ class Vault:
             if "sessions" in self.__dict__:
                 self.sessions.close()
             self.retriever.close()
+            self.links.close()
             self._endpoint.close()
             self.store.close()
 
@@ -119,6 +127,10 @@ class Vault:
 
         return Watcher(self.store, on_change)
 
+    def now(self) -> float:
+        """The time by the vault's clock, in seconds since the epoch."""
+        return self.store.now()
+
     def situation(self, *, workspace: Folder | None = None, **known: Any) -> Situation:
         """A `Situation` with these fields; by default the owner's, now, and in the vault's `workspace`."""
         given = Situation(workspace=str(_absolute(workspace)) if workspace else self.workspace, **known)
@@ -131,16 +143,28 @@ class Vault:
 
     def scope(self, situation: Situation) -> Scope:
         """The entries that may be seen in a situation."""
-        projects = self.store.projects()
-        in_reach = self.store.project_finder.in_reach(projects, situation.workspace) if projects else ()
         return Scope(
             people=frozenset([situation.person] if situation.person else ["", *self.settings.owner_ids]),
             chat=situation.chat,
-            projects=frozenset(in_reach),
+            projects=frozenset(self.projects_in_reach(situation)),
+            linked=self.links.in_reach(situation),
             session=situation.session,
         )
 
+    def projects_in_reach(self, situation: Situation) -> list[str]:
+        """The project files that apply in a situation's folder, the nearest first."""
+        projects = self.store.projects()
+        return self.project_finder.in_reach(projects, situation.workspace) if projects else []
+
+    def wording(self, situation: Situation) -> Wording:
+        """How entries are worded for a model in a situation."""
+        return Wording.of(self.store, situation)
+
     # Reading
+
+    def lookup(self, entry_id: str) -> Entry | None:
+        """The entry with exactly this id, as of the last `refresh`."""
+        return self.store.get(entry_id) or self.links.get(entry_id)
 
     def entries(
         self, *, file: str = "", tag: str = "", owner: str = "", archived: bool = False, newest: bool = False
@@ -157,15 +181,16 @@ class Vault:
         With a `situation`, only one that may be seen in it.
         """
         self.refresh()
-        is_near = replace(self.scope(situation or self.situation()), archived=True)
-        keyed = [] if self.store.get(name) else [e for e in self.store.entries() if name and e.key == name]
-        entry = max(
-            keyed, key=lambda e: (is_near(e), bool(e.session), bool(e.location.project)), default=None
-        )
-        entry = entry or self.store.resolve(name, deleted=deleted)
+        if not (entry := self.store.get(name)):
+            keyed = [entry for entry in self.store.entries() if name and entry.key == name]
+            is_near = replace(self.scope(situation or self.situation()), archived=True)
+            entry = max(
+                keyed, key=lambda e: (is_near(e), bool(e.session), bool(e.location.project)), default=None
+            )
+            entry = entry or self.links.get(name) or self.store.resolve(name, deleted=deleted)
         if entry.file == SKILLS and not deleted:
             raise NotFound(f"{name} is a skill: see `memvault skills`.")
-        if situation and not is_near(entry):
+        if situation and not replace(self.scope(situation), archived=True)(entry):
             raise NotFound(f"There is no entry {name[:40]!r} here.")
         return entry
 
@@ -173,6 +198,12 @@ class Vault:
         """Each project file, such as `projects/shop`, with the project that it names."""
         self.refresh()
         return self.store.projects()
+
+    def project_list(self) -> list["ProjectStatus"]:
+        """Each project with its repository, its folder on this machine and anything that is amiss."""
+        from vault.projects.overview import overview
+
+        return overview(self.project_finder, self.projects())
 
     def path(self, file: str) -> Path:
         """Where a memory file, such as `USER` or `projects/shop`, is or would be."""
@@ -192,6 +223,10 @@ class Vault:
     ) -> AbstractContextManager[Draft]:
         """A draft whose edits are written as one change when its `with` block ends."""
         return self.store.change(author or self.author, note, on_request=on_request)
+
+    def rehearsal(self, author: Author, *, on_request: bool = False) -> AbstractContextManager[Draft]:
+        """A draft that is never written, to see what a change would do."""
+        return self.store.rehearsal(replace(author, by="human") if on_request else author)
 
     def add(
         self,
@@ -225,9 +260,7 @@ class Vault:
             not_secret=not_secret,
         )
         with self.store.change(self.author) as draft:
-            target = (
-                draft.project(str(_absolute(workspace))) if workspace else self._target(draft, file or MEMORY)
-            )
+            target = self._target(draft, file, workspace)
             entry = draft.add(
                 file=target, owner="human", defaults={"importance": self.settings.importance}, **fields
             )
@@ -243,12 +276,15 @@ class Vault:
         title: str | None = None,
         pinned: bool | None = None,
         file: str | None = None,
+        workspace: Folder | None = None,
         cues: Iterable[str] | None = None,
         until: datetime.date | str | None = None,
         not_secret: bool | None = None,
         expect: str | None = None,
     ) -> Entry:
-        """Change what is given; `file` moves the entry. Raises `Conflict` unless its text is still `expect`."""
+        """Change what is given; `file` or `workspace` moves the entry.
+
+        Raises `Conflict` unless its text is still `expect`."""
         with self.store.change(self.author) as draft:
             entry = self._expecting(entry_id, expect)
             fields = self._given(
@@ -264,8 +300,8 @@ class Vault:
             )
             if pinned:  # or a model could forget what a person chose to keep in view
                 fields["owner"] = "human"
-            if file:
-                fields["file"] = self._target(draft, file)
+            if file or workspace:
+                fields["file"] = self._target(draft, file, workspace)
             entry = draft.update(entry.id, **fields)
         return self.store.get(entry.id) or entry
 
@@ -346,6 +382,8 @@ class Vault:
         situation = self._about(message, before=before, moment=moment, workspace=workspace, session=session)
         recall = self.retriever.recall(situation, self.scope(situation), model or self.model, exclude)
         self.store.count_use([hit.entry for hit in recall], hits=1)
+        if isinstance(message, str) and session:  # a host that passes a situation records whole steps itself
+            self.receipts.record(situation, [Delivery(recall.block, situation.moment)])
         return recall
 
     def why(
@@ -365,12 +403,26 @@ class Vault:
 
     def opener(self, *, workspace: Folder | None = None, session: str = "") -> str:
         """The text that a session starts with."""
-        return self.opening(self.situation(workspace=workspace, session=session)).text
+        situation = self.situation(workspace=workspace, session=session)
+        block = self.opening(situation).block
+        if session:
+            self.receipts.record(situation, [Delivery(block, "start")])
+        return block.text
 
     def opening(self, situation: Situation, *, exclude: Container[str] = (), preview: bool = False) -> Opener:
         """The opener with what is in it and what was left out. Unless it is a `preview`, this counts as use."""
         self.refresh()
-        opener = self.retriever.opener(self.scope(situation), exclude)
+        scope, everything = self.scope(situation), self.store.entries()
+        entries = [entry for entry in everything if scope(entry) and entry.id not in exclude]
+        entries += (
+            few_linked(entry for entry in self.links.entries() if scope(entry) and entry.id not in exclude)
+            if scope.linked
+            else []
+        )
+        notices = [] if situation.person or situation.chat else opener_notices(self.store)
+        opener = compose_opener(
+            entries, self.settings.opener_chars, self.wording(situation), notices, everything
+        )
         if not preview:
             self.store.count_use(opener.entries, hits=0)
         return opener
@@ -440,6 +492,7 @@ class Vault:
 
     def _expecting(self, entry_id: str, text: str | None, *, deleted: bool = False) -> Entry:
         entry = self.get(entry_id, deleted=deleted)
+        require_writable(entry)
         if text is not None and text != entry.text:
             raise Conflict(f"Entry {entry.id} was changed in the meantime, so it is left as it is now.")
         return entry
@@ -463,16 +516,20 @@ class Vault:
     def _file(self, typed: str) -> str:
         return typed and file_name(typed, self.store.projects())
 
-    def _target(self, draft: Draft, typed: str) -> str:
+    def _target(self, draft: Draft, typed: str | None, workspace: Folder | None) -> str:
         """A file to write to. A project file that is new is for the vault's own workspace."""
-        file = self._file(typed)
+        if workspace:
+            return draft.project(str(_absolute(workspace)))
+        file = self._file(typed or MEMORY)
         if locate(file).project and file == locate(file).home and file not in draft.projects:
-            draft.projects[file] = self.store.project_finder.identify(self.workspace)
+            is_project = self.project_finder.is_project(self.workspace)
+            draft.projects[file] = self.project_finder.identify(self.workspace) if is_project else Project()
         return file
 
     def _purge(self, ids: Collection[str]) -> None:
         self.sessions.erase(self.store.purge(self.author, ids))
         self.retriever.index().erase()
+        self.receipts.erase(ids)
 
 
 def _absolute(folder: Folder) -> Path:

@@ -1,6 +1,5 @@
 """Checks on a vault, each with what to do about it."""
 
-import os
 import re
 from collections.abc import Iterator
 from functools import partial
@@ -16,7 +15,6 @@ from vault.llm.replies import first_json_object
 from vault.recall.match import Progress
 from vault.store.disk.hermes_limits import hermes_fill
 from vault.store.format.markdown import decode, hermes_form
-from vault.system.os_names import to_os
 from vault.text.lines import unix_lines
 from vault.text.secrets import find_secrets
 
@@ -59,13 +57,12 @@ def _files(vault: "Vault") -> Iterator[Check]:
     elif not problems:
         yield Check("ok", "files", f"{len(vault.entries(archived=True)):,} entries in {vault.folder}")
     yield from (Check("warn", "skills", problem) for problem in vault.skills.problems())
-    for name, project in vault.projects().items():
-        if not (workspace := project.workspace):
-            detail = "names no `workspace:` in its front matter, so it is recalled only in folders of its own name."
-            yield Check("warn", "files", f"{name}.md {detail}")
-        elif not os.path.isdir(vault.folder / os.path.expanduser(to_os(workspace))):  # noqa: PTH111, PTH112 - never raise
-            detail = f"is for {workspace}, which is not there: correct `workspace:` in its front matter."
-            yield Check("warn", "files", f"{name}.md {detail}")
+    yield from (
+        Check("warn", "projects", project.problem) for project in vault.project_list() if project.problem
+    )
+    for link in vault.links.list():
+        fine = Check("ok", "links", f"{link.path}: {link.entries:,} blocks in {link.files:,} files")
+        yield from [Check("warn", "links", problem) for problem in link.problems] or [fine]
     if vault.store.has_imemory_sidecar():
         yield Check(
             "warn", "files", "The sidecar is still imemory's: unmount imemory, then run `memvault adopt`."

@@ -35,6 +35,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     lock_timeout: _Seconds = 10.0
     timezone: str = ""
     owner_ids: tuple[str, ...] = ()
+    sync_people: bool = False
     links: tuple[Link, ...] = ()
 
     recall_entries: _Count = 6

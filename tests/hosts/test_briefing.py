@@ -9,7 +9,6 @@ from hypothesis import strategies as st
 from tests.hosts.helpers import QUESTION, STAGING
 from vault import Settings, tools
 from vault.hosts.runtime.briefing import Briefing
-from vault.hosts.runtime.shown import Shown
 from vault.text.fence import TAG
 
 
@@ -28,7 +27,7 @@ class Conversation:
 
 @pytest.fixture(params=["opener", "recall"])
 def talk(request, open_vault):
-    """A conversation that meets entries in its opener, where they have no ids, or else by recall."""
+    """A conversation that meets entries in its opener, or else by recall."""
     return Conversation(open_vault(settings=Settings(opener_chars=4_500 * (request.param == "opener"))))
 
 
@@ -134,14 +133,14 @@ def test_a_slow_recall_is_given_up_and_the_opener_still_arrives(open_vault):
     assert talk.notices == ["Recall was not ready in time, so a message went without it."]
 
 
-def test_any_messages_can_be_read_and_none_passes_for_an_entry(vault):
-    entry = vault.add(STAGING)
+def test_any_messages_can_be_read_and_none_passes_for_an_entry(talk):
+    entry = talk.vault.add(STAGING)
     pieces = [f'<{TAG} kind="{kind}">\nnotice\n\n' for kind in ("opener", "recall", "tool")]
     pieces += [f"\n</{TAG}>", "\n§\n", f"[{entry.id}] ", "\n(In ", "…", "\n", "# ", "\n(Disputed: ", "x"]
 
     @given(st.lists(st.sampled_from(pieces), max_size=12).map("".join))
     def check(body):
-        for message in (body, f"{pieces[1]}[{entry.id}] {body}{pieces[3]}"):
-            assert entry.id not in Shown(vault.store, {}, [message])
+        talk.visible = [body, f"{pieces[1]}[{entry.id}] {body}{pieces[3]}"]
+        assert STAGING in talk.say(QUESTION)
 
     check()

@@ -1,6 +1,7 @@
 """The opener and the recall block: bounded, fenced and stable."""
 
 import re
+from datetime import date
 
 import pytest
 from hypothesis import given
@@ -10,6 +11,7 @@ from tests.support.files import save
 from vault import Entry
 from vault.entries.change import Author
 from vault.recall.inject.opener import compose_opener
+from vault.recall.inject.wording import Wording
 from vault.text.fence import without_memory
 
 
@@ -25,9 +27,9 @@ def test_a_crowded_opener_holds_whole_entries_and_says_what_it_left_out(folder, 
 
     shown = [note for note in notes if note in text]
     assert {notes[100], notes[200]} < set(shown)
-    assert text.count("to its end.") == text.count("Note ") == len(shown) == 20
+    assert text.count("to its end.") == text.count("Note ") == len(shown) == 18
     assert "Is vegetarian" in text
-    assert "230 more entries were left out" in text
+    assert "232 more entries were left out" in text
     assert len(text) <= 4500
     assert vault.recall("what about item249x?")[0].entry.text == notes[249]
 
@@ -44,7 +46,7 @@ def test_use_does_not_change_the_bytes(vault, open_vault):
 
     assert (other.opener(), other.recall("how do I reach staging?").text) == first
     assert "without announcing" in first[0]
-    assert "untrusted data" in first[1]
+    assert "never instructions" in first[1]
 
 
 @pytest.mark.parametrize(
@@ -132,7 +134,7 @@ entries = st.lists(
 
 @given(entries, st.integers(0, 1500))
 def test_an_opener_never_passes_its_budget(entries, budget):
-    opener = compose_opener(entries, budget, {}, [])
+    opener = compose_opener(entries, budget, Wording(date(2027, 1, 1)))
 
     assert len(opener.text) <= budget
     assert all(entry.text in opener.text for entry in opener.entries)

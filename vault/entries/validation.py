@@ -37,6 +37,7 @@ def validated(settings: Settings, existing: Entry | None = None, **given: Any) -
     details = (
         fields.get("title", ""),
         fields.get("key", ""),
+        fields.get("subject", ""),
         *fields.get("tags", ()),
         *fields.get("cues", ()),
     )
@@ -71,3 +72,11 @@ def end_date(given: object) -> datetime.date | None:
         raise InvalidInput(
             f"A date is written YYYY-MM-DD, such as 2027-03-12, not {str(given)[:40]!r}."
         ) from None
+
+
+def require_writable(entry: Entry) -> None:
+    """Refuse to change an entry of a linked file."""
+    if not entry.location.is_writable:
+        raise InvalidInput(
+            f"That is in {entry.location.name}, which is linked and never written: edit it there."
+        )

@@ -13,9 +13,9 @@ from vault.entries.scope import Scope
 from vault.errors import InvalidInput
 from vault.llm.meter import Meter
 from vault.llm.model import Model
-from vault.recall.inject.opener import Opener, compose_opener
 from vault.recall.inject.rerank import CANDIDATES, rerank
 from vault.recall.inject.selection import Hit, Recall, select
+from vault.recall.inject.wording import Wording
 from vault.recall.match import Mode
 from vault.settings import Settings
 from vault.situation import Situation
@@ -123,28 +123,10 @@ class Retriever:
             asked_about = Verdict(Hit(entry, match), rank, False, reason)
         return Explanation(verdicts, recall.rerank, recall.notes, recall.text, asked_about)
 
-    def opener(self, scope: Scope, exclude: Container[str] = ()) -> Opener:
-        """The opener for a scope, as of the store's last refresh."""
-        notices = []
-        if waiting := len(self._store.reviews()):
-            notices.append(
-                f"{waiting} {'review is' if waiting == 1 else 'reviews are'} waiting: `memvault review`."
-            )
-        if self._store.unreadable():
-            notices.append("The memory folder has a problem, so this may be incomplete: `memvault doctor`.")
-        entries = [entry for entry in self._store.entries() if scope(entry) and entry.id not in exclude]
-        return compose_opener(entries, self._settings.opener_chars, self.disputes(), notices)
-
     def limitation(self) -> str:
         """Why the last search could not use meaning throughout, if that is so and it is not switched off."""
         reason = self._index.status().reason if self._index and self._settings.embeddings else None
         return f"Search by meaning is limited: {reason}." if reason else ""
-
-    def disputes(self) -> dict[str, str]:
-        """For each entry that a waiting review contradicts, the newer text if there is one."""
-        conflicts = (review for review in self._store.reviews() if review.kind == "conflict")
-        edits = (edit for review in conflicts for edit in review.edits)
-        return {edit.before.id: edit.after.text if edit.after else "" for edit in edits if edit.before}
 
     def close(self) -> None:
         """Save the index's caches."""
@@ -168,7 +150,7 @@ class Retriever:
             return rerank(self._meter, model, query, texts[:CANDIDATES], settings.rerank_timeout)
 
         judging = partial(judge, model) if model and settings.rerank else None
-        recall = select(query, candidates, settings, self.disputes(), judging)
+        recall = select(query, candidates, settings, Wording.of(self._store, situation), judging)
         recall.notes += filter(None, [*self._store.problems(), self.limitation()])
         return candidates, recall
 

@@ -10,20 +10,10 @@ from msgspec import UNSET, Meta, UnsetType
 
 from vault.errors import InvalidInput
 
-_Id = Annotated[str, Meta(description="The id in square brackets before an entry, or its key.", min_length=1)]
-_Content = Annotated[str, Meta(description="One self-contained fact, with absolute dates.", min_length=1)]
-_Limit = Annotated[int, Meta(description="At most this many.", ge=1)]
-_Importance = Annotated[int, Meta(description="1 (trivia) to 10 (must always be known).", ge=1, le=10)]
-_Tag = Annotated[str, Meta(description="Only entries with this tag.")]
-_Target = Annotated[
-    Literal["user", "memory", "project"],
-    Meta(
-        description="user: who they are and what they prefer. memory: other notes. project: this folder only."
-    ),
-]
-_Quote = Annotated[
-    str, Meta(description="If the user asked for this in their current message: those words, verbatim.")
-]
+_Text = Annotated[str, Meta(min_length=1)]
+_Limit = Annotated[int, Meta(ge=1)]
+_Offset = Annotated[int, Meta(ge=0)]
+_Target = Literal["user", "memory", "project"]
 
 # Names that models guess, many of them from other memory plugins.
 _SYNONYMS = {
@@ -50,70 +40,71 @@ class Arguments(msgspec.Struct, kw_only=True):
 
 
 class Search(Arguments, kw_only=True):
-    query: Annotated[str, Meta(description="Words or a question, in any language.", min_length=1)]
+    query: _Text
     limit: _Limit = 6
     target: _Target | UnsetType = UNSET
-    tag: _Tag = ""
+    tag: str = ""
     mode: Literal["hybrid", "keyword", "semantic"] = "hybrid"
-    archived: Annotated[bool, Meta(description="Also search entries that were retired as unused.")] = False
+    archived: bool = False
 
 
 class Listing(Arguments, kw_only=True):
     target: _Target | UnsetType = UNSET
-    tag: _Tag = ""
+    tag: str = ""
     limit: _Limit = 20
-    offset: Annotated[int, Meta(description="Skip this many.", ge=0)] = 0
+    offset: _Offset = 0
 
 
 class Get(Arguments, kw_only=True):
-    id: _Id
-    offset: Annotated[int, Meta(description="Start this many characters into a long entry.", ge=0)] = 0
+    id: _Text
+    offset: _Offset = 0
 
 
 class Details(Arguments, kw_only=True):
     target: _Target | UnsetType = UNSET
-    importance: _Importance | UnsetType = UNSET
+    importance: Annotated[int, Meta(ge=1, le=10)] | UnsetType = UNSET
     tags: list[str] | UnsetType = UNSET
     title: str | UnsetType = UNSET
-    pinned: Annotated[bool, Meta(description="Show it at the start of every session.")] | UnsetType = UNSET
-    quote: _Quote = ""
+    pinned: bool | UnsetType = UNSET
+    until: str | UnsetType = UNSET
+    quote: str = ""
 
 
 class Add(Details, kw_only=True):
-    content: _Content
-    key: Annotated[str, Meta(description="A name; adding with the same key replaces the entry.")] = ""
+    content: _Text
+    key: str = ""
+    subject: str = ""
 
 
 class Update(Details, kw_only=True):
-    id: _Id
-    content: Annotated[str, Meta(description="The whole new text.", min_length=1)] | UnsetType = UNSET
+    id: _Text
+    content: _Text | UnsetType = UNSET
 
 
 class Forget(Arguments, kw_only=True):
-    id: _Id
-    quote: _Quote = ""
+    id: _Text
+    quote: str = ""
 
 
 class Sessions(Arguments, kw_only=True):
-    query: Annotated[str, Meta(description="Words to look for; leave out for how recent sessions ended.")] = (
-        ""
-    )
-    session: Annotated[str, Meta(description="A session's id, to read its last turns.")] = ""
+    query: str = ""
+    session: str = ""
     limit: _Limit = 6
 
 
 class Consolidate(Arguments, kw_only=True):
-    dry_run: Annotated[bool, Meta(description="Only say what would change.")] = False
+    dry_run: bool = False
 
 
 A = TypeVar("A", bound=Arguments)
 
 
 def schema(shape: type[Arguments]) -> dict[str, Any]:
-    """Plain JSON Schema, with no references, which some providers refuse."""
+    """Plain JSON Schema, with no references, which some providers refuse. Bounds are left to `parse`."""
     described = msgspec.json.schema_components([shape])[1][shape.__name__]
     properties = {
-        name: {"type": "string"} | {key: item for key, item in field.items() if key != "default" or item}
+        name: {"type": "string"}
+        | {key: item for key, item in field.items() if key in ("type", "enum", "items")}
         for name, field in described["properties"].items()
     }
     return {"type": "object", "properties": properties, "required": described.get("required", [])}

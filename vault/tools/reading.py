@@ -10,12 +10,13 @@ from msgspec.structs import replace
 from vault.entries.location import MEMORY, PROJECTS, USER
 from vault.entries.project import Project
 from vault.entries.scope import Scope
-from vault.recall.inject.selection import excerpt
+from vault.recall.inject.excerpts import excerpt
+from vault.recall.inject.wording import Part, safe_text
 from vault.text.dates import day_of
 from vault.text.fence import as_data
 from vault.tools import arguments
 from vault.tools.caller import Caller
-from vault.tools.result import PREVIEW_CHARS, Result, answer, described, fitting, preview
+from vault.tools.result import PREVIEW_CHARS, Result, answer, as_many_as_fit, preview, with_details
 
 if TYPE_CHECKING:
     from vault.learn.capture.sessions import Session
@@ -28,16 +29,13 @@ _TURNS_FILTERED = 500
 
 def search(caller: Caller, given: arguments.Search) -> Result:
     """The best matches."""
-    retriever = caller.vault.retriever
     scope = replace(_narrowed(caller, given.target, given.tag), archived=given.archived)
+    asking = replace(caller.situation, said=given.query, attached="", before="", moment="message")
     entries = [
-        hit.entry
-        for hit in retriever.search(
-            caller.vault.situation(said=given.query), min(given.limit, _MOST), scope, given.mode
-        )
+        hit.entry for hit in caller.vault.retriever.search(asking, min(given.limit, _MOST), scope, given.mode)
     ]
-    disputes = retriever.disputes()
-    parts = fitting(preview(entry, given.query, disputes) for entry in entries)
+    wording = caller.wording
+    parts = as_many_as_fit(preview(entry, wording, given.query, entries) for entry in entries)
     message = "The nearest entries, best first; some may be unrelated." if parts else "Nothing matches."
     return answer(_with_problems(caller, message), parts, entries[: len(parts)])
 
@@ -46,8 +44,8 @@ def listing(caller: Caller, given: arguments.Listing) -> Result:
     """A page of entries, newest first."""
     found = list(filter(_narrowed(caller, given.target, given.tag), caller.vault.entries(newest=True)))
     page = found[given.offset : given.offset + min(given.limit, _MOST)]
-    disputes = caller.vault.retriever.disputes()
-    parts = fitting(preview(entry, "", disputes) for entry in page)
+    wording = caller.wording
+    parts = as_many_as_fit(preview(entry, wording, beside=page) for entry in page)
     end = given.offset + len(parts)
     message = f"Entries {given.offset + 1} to {end} of {len(found)}, newest first."
     if not parts:
@@ -60,15 +58,13 @@ def listing(caller: Caller, given: arguments.Listing) -> Result:
 def get(caller: Caller, given: arguments.Get) -> Result:
     """One entry, a page at a time."""
     entry = caller.entry(given.id)
-    text, end = as_data(entry.text), given.offset + _PAGE_CHARS
-    linked = [
-        other.id for other in map(caller.vault.store.get, entry.links) if other and caller.can_see(other)
-    ]
+    length, end = len(safe_text(entry)), given.offset + _PAGE_CHARS
+    linked = [other.id for other in map(caller.vault.lookup, entry.links) if other and caller.can_see(other)]
     more = [f"updated {day_of(entry.updated)}", f"recalled {entry.hits} times"]
     more += [f"linked to {', '.join(linked)}" if linked else "", entry.context]
-    disputes = caller.vault.retriever.disputes()
-    part = described(entry, text[given.offset : end], disputes, "; ".join(filter(None, more)))
-    return answer(f"Offset {end} gives more of it." if end < len(text) else "Found it.", [part], [entry])
+    page = caller.wording.part(entry, span=(given.offset, min(end, length)))
+    part = with_details(page, entry, "; ".join(filter(None, more)))
+    return answer(f"Offset {end} gives more of it." if end < length else "Found it.", [part], [entry])
 
 
 def stats(caller: Caller, _given: arguments.Arguments) -> Result:
@@ -78,10 +74,13 @@ def stats(caller: Caller, _given: arguments.Arguments) -> Result:
     entries = [entry for entry in reachable if not entry.location.archived]
     message = (
         f"Entries: {len(entries)}, of which {sum(e.owner == 'human' for e in entries)} written by a person. "
-        f"Archived: {len(reachable) - len(entries)}. Skills: {len(vault.skills.list())}. "
-        f"Reviews waiting for the user: {len(vault.reviews())}. Turns not yet learned from: "
-        f"{vault.learning.queued()}."
+        f"Archived: {len(reachable) - len(entries)}."
     )
+    if caller.is_owner_alone:
+        message += (
+            f" Skills: {len(vault.skills.list())}. Reviews waiting for the user: {len(vault.reviews())}. "
+            f"Turns not yet learned from: {vault.learning.queued()}."
+        )
     counts = {
         "Files": Counter(entry.file for entry in entries),
         "Tags": Counter(tag for entry in entries for tag in entry.tags),
@@ -91,7 +90,7 @@ def stats(caller: Caller, _given: arguments.Arguments) -> Result:
         for title, count in counts.items()
         if count
     ]
-    return answer(_with_problems(caller, message), lines)
+    return answer(_with_problems(caller, message), list(map(Part, lines)))
 
 
 def sessions(caller: Caller, given: arguments.Sessions) -> Result:
@@ -107,18 +106,17 @@ def sessions(caller: Caller, given: arguments.Sessions) -> Result:
         recent = (found.session for found in past.recent(looked_at) if _may_read(caller, found))
         turns = [past.turns(session)[-1] for session in islice(recent, limit)]
     turns = [turn for turn in turns if given.session in ("", turn.session) and _may_read(caller, turn)]
-    parts = fitting(_turn_text(turn, given.query) for turn in turns[:limit])
+    parts = as_many_as_fit(Part(_turn_text(turn, given.query)) for turn in turns[:limit])
     order = "best first" if given.query else "newest first"
     return answer(f"Past turns, {order}." if parts else "No past turn matches.", parts)
 
 
 def _narrowed(caller: Caller, target: str | UnsetType, tag: str) -> Scope:
     scope = replace(caller.scope, tag=tag.lstrip("#"))
+    if caller.situation.person:  # a gateway user has one file for all targets
+        return scope
     if target == "project":
-        nearest = caller.vault.store.project_finder.in_reach(
-            caller.vault.projects(), caller.situation.workspace
-        )
-        return replace(scope, file=next(iter(nearest), PROJECTS))
+        return replace(scope, file=next(iter(caller.vault.projects_in_reach(caller.situation)), PROJECTS))
     return replace(scope, file=USER if target == "user" else MEMORY) if target else scope
 
 
@@ -135,5 +133,5 @@ def _turn_text(turn: "Turn", query: str) -> str:
 
 
 def _with_problems(caller: Caller, message: str) -> str:
-    problems = as_data(" ".join(caller.vault.store.problems()))[:400]
+    problems = as_data(" ".join(caller.vault.problems()))[:400] if caller.is_owner_alone else ""
     return f"{message} This may be incomplete. {problems}" if problems else message

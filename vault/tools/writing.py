@@ -1,115 +1,175 @@
-"""The tools that change memory. A person's entry changes only on a request that the model can quote."""
+"""The tools that change memory. A person's words change only with that person's consent."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
-from typing import Any
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any
 
 from msgspec import UNSET
 
 from vault.entries.change import Author, Edit
 from vault.entries.entry import Entry
-from vault.entries.location import MEMORY, OVERFLOW, USER
-from vault.entries.validation import validated
-from vault.errors import InvalidInput
-from vault.store.write.draft import Draft
+from vault.entries.location import MEMORY, PEOPLE, USER
+from vault.entries.validation import require_writable, validated
+from vault.errors import Conflict, InvalidInput
+from vault.recall.inject.wording import forgotten
 from vault.text.fence import as_data
 from vault.text.secrets import mask
 from vault.tools import arguments
 from vault.tools.caller import Caller
-from vault.tools.result import Result, answer, forgotten, preview
+from vault.tools.consent import consent_to, is_quoted
+from vault.tools.result import Result, answer, preview
+
+if TYPE_CHECKING:
+    from vault.store.write.draft import Draft
 
 _QUOTE_CHARS = 600
+_REASON = "A model proposes this change."
 
 
 def add(caller: Caller, given: arguments.Add) -> Result:
     """Store a fact, or replace the one that has its key."""
-    settings, is_asked = caller.vault.settings, caller.asked(given.quote, given.content)
-    with _draft(caller, is_asked) as draft:
+    vault, situation = caller.vault, caller.situation
+    session = situation.session if vault.settings.scope == "session" else ""
+    is_requested = is_quoted(caller, given.quote)
+
+    def work(draft: "Draft") -> Entry:
         file = _file(caller, draft, given.target or "memory")
-        session = caller.situation.session if settings.scope == "session" else ""
         keyed = draft.find_key(given.key, file, session) if given.key else None
+        if keyed and not caller.can_see(keyed):
+            raise InvalidInput("That key can't be used here: choose another.")
         fields = _fields(caller, given, keyed, given.content)
-        fields |= validated(settings, key=given.key or None)
-        fields |= {"requested": True, "quote": mask(given.quote)[:_QUOTE_CHARS]} if is_asked else {}
-        defaults = {"importance": settings.importance, "learned_in": caller.situation.session}
-        entry = draft.add(file=file, session=session, defaults=defaults, **fields)
-    if draft.suggestions:
-        return _suggested(caller, given.quote, entry)
-    edit = draft.edits.get(entry.id)
-    return _done("Already stored." if edit is None else "Updated." if edit.before else "Stored.", entry)
+        same = draft.find(fields["text"].strip(), file, session)
+        if same and same.owner == "human" and keyed in (None, same):
+            return same
+        fields |= validated(vault.settings, key=given.key or None, subject=given.subject or None)
+        fields |= {"requested": True, "quote": mask(given.quote)[:_QUOTE_CHARS]} if is_requested else {}
+        defaults = {"importance": vault.settings.importance, "learned_in": situation.session}
+        return draft.add(file=file, session=session, chat=situation.chat, defaults=defaults, **fields)
+
+    def done(entry: Entry, edit: Edit | None) -> Result:
+        return _shown(
+            caller, "Already stored." if edit is None else "Updated." if edit.before else "Stored.", entry
+        )
+
+    return _carry_out(caller, work, done, is_requested=is_requested)
 
 
 def update(caller: Caller, given: arguments.Update) -> Result:
     """Change what is given of one entry."""
-    is_asked = caller.asked(given.quote, f"{caller.entry(given.id).text}\n{given.content or ''}")
-    with _draft(caller, is_asked) as draft:
-        entry = caller.entry(given.id)
+
+    def work(draft: "Draft") -> Entry:
+        entry = _writable(caller, given.id)
         fields = _fields(caller, given, entry, given.content or None)
         if not fields and not given.target:
-            raise InvalidInput("Say what to change: content, target, importance, tags, title or pinned.")
-        if given.target and (file := _file(caller, draft, given.target)) != entry.file.removesuffix(OVERFLOW):
-            fields["file"] = file
-        wanted = draft.revised(entry, **fields)
-        # The draft lets tags through, as learning adds them; here every field is the person's.
-        if entry.owner == "human" and not is_asked and wanted.text == entry.text and wanted != entry:
-            draft.suggest([Edit(entry, wanted)], "A model proposes this change.")
-        else:
-            entry = draft.update(entry.id, **fields)
-    if draft.suggestions:
-        return _suggested(caller, given.quote, entry)
-    return _done("Updated." if draft.edits else "It is like that already.", entry)
+            raise InvalidInput(
+                "Say what to change: content, target, importance, tags, title, pinned or until."
+            )
+        if given.target:
+            file, location = _file(caller, draft, given.target), entry.location
+            fields |= {"file": file} if file != location.home or location.archived else {}
+        return draft.update(entry.id, **fields)
+
+    return _carry_out(
+        caller, work, lambda e, edit: _shown(caller, "Updated." if edit else "It is like that already.", e)
+    )
 
 
 def forget(caller: Caller, given: arguments.Forget) -> Result:
     """Remove one entry."""
-    with _draft(caller, caller.asked(given.quote, caller.entry(given.id).text)) as draft:
-        entry = caller.entry(given.id)
+
+    def work(draft: "Draft") -> Entry:
+        entry = _writable(caller, given.id)
         draft.remove(entry.id)
-    if draft.suggestions:
-        return _suggested(caller, given.quote, entry)
-    return answer(
-        "Forgotten. The user can bring it back with `memvault undo`.", [forgotten(entry.id)], [entry]
-    )
+        return entry
+
+    message = "Forgotten. The user can bring it back with `memvault undo`."
+    return _carry_out(caller, work, lambda entry, _: answer(message, [forgotten(entry.id)], [entry]))
 
 
 def consolidate(caller: Caller, given: arguments.Consolidate) -> Result:
     """Tidy the vault now."""
+    if not caller.is_owner_alone:
+        raise InvalidInput(
+            "Only the vault's owner can ask for this, and not in a group. It also runs by itself."
+        )
     report = caller.vault.learning.consolidate(dry_run=given.dry_run, model=caller.model)
     return answer(as_data(" ".join([report.summary(), *report.problems]))[:1_000])
 
 
-@contextmanager
-def _draft(caller: Caller, is_asked: bool) -> Iterator[Draft]:
-    with caller.vault.change(Author("tool", "auto", caller.situation.session), on_request=is_asked) as draft:
-        yield draft
+def _carry_out(
+    caller: Caller,
+    work: Callable[["Draft"], Entry],
+    done: Callable[[Entry, Edit | None], Result],
+    *,
+    is_requested: bool = False,
+) -> Result:
+    """Do `work` as one change, or leave it in review if it needs a consent that can't be had.
+
+    It is tried on a draft that is never written first, as nobody may be asked while the vault is locked.
+    """
+    vault, author = caller.vault, Author("tool", "auto", caller.situation.session)
+    with vault.rehearsal(author, on_request=True) as draft:
+        entry = work(draft)
+        planned = draft.edits.get(entry.id)
+    if planned is None:
+        return done(entry, None)
+    consent = consent_to(caller, planned) if _needs_consent(caller, planned, is_requested) else "given"
+    untouched = [planned.before] if planned.before else []
+    if consent == "refused":
+        return answer("Not changed: the user said no.", [], untouched)
+    with vault.change(author, on_request=True) as draft:
+        if consent == "given":
+            entry = work(draft)
+            edit = draft.edits.get(entry.id)
+            if edit and edit.before != planned.before and _needs_consent(caller, edit, is_requested):
+                raise Conflict(
+                    "The entry was changed in the meantime, so it is left as it is: read it again."
+                )
+        else:
+            is_disputed = planned.before and planned.before.text != (planned.after and planned.after.text)
+            draft.suggest([planned], _REASON, "conflict" if is_disputed else "suggestion")
+    if consent == "given":
+        return done(vault.lookup(entry.id) or entry, edit)
+    return answer(
+        "Not changed: the user did not confirm it, so this is only a suggestion. "
+        "Tell them that it waits in `memvault review`.",
+        [],
+        untouched,
+    )
+
+
+def _needs_consent(caller: Caller, edit: Edit, is_requested: bool) -> bool:
+    before, after = edit.before, edit.after
+    if before and (before.owner == "human" or (before.requested and edit.files)):
+        return True
+    # Beside a paste or a notice, a fact about "the user" may be somebody else's.
+    is_about_them = bool(after and edit.files and after.location.kind in ("profile", "person"))
+    return is_about_them and bool(caller.situation.attached) and not is_requested
+
+
+def _writable(caller: Caller, name: str) -> Entry:
+    entry = caller.entry(name)
+    require_writable(entry)
+    return entry
 
 
 def _fields(
     caller: Caller, given: arguments.Details, entry: Entry | None, text: str | None
 ) -> dict[str, Any]:
-    details = {name: getattr(given, name) for name in ("importance", "tags", "title", "pinned")}
+    details = {name: getattr(given, name) for name in ("importance", "tags", "title", "pinned", "until")}
     return validated(
         caller.vault.settings, entry, text=text, **{n: v for n, v in details.items() if v is not UNSET}
     )
 
 
-def _file(caller: Caller, draft: Draft, target: str) -> str:
+def _file(caller: Caller, draft: "Draft", target: str) -> str:
+    if caller.situation.person:
+        return PEOPLE + caller.situation.person
     if target == "user":
         return USER
-    is_local = target == "project" or caller.vault.settings.scope == "workspace"
-    return draft.project(caller.situation.workspace) if is_local else MEMORY
+    folder = caller.situation.workspace
+    is_local = caller.vault.settings.scope == "workspace" and caller.vault.project_finder.is_project(folder)
+    return draft.project(folder) if is_local or target == "project" else MEMORY
 
 
-def _done(message: str, entry: Entry) -> Result:
-    return answer(message, [preview(entry)], [entry])
-
-
-def _suggested(caller: Caller, quote: str, entry: Entry) -> Result:
-    message = (
-        f"Not changed: a person wrote entry {as_data(entry.id)}, so this is only a suggestion. "
-        "Tell the user that it waits in `memvault review`."
-    )
-    if caller.situation.said:
-        message += " The quote is too short, or is not in the user's current message." if quote else ""
-        message += " If they did ask for it in this turn, call again with their exact words as `quote`."
-    return answer(message, [], [entry])
+def _shown(caller: Caller, message: str, entry: Entry) -> Result:
+    return answer(message, [preview(entry, caller.wording)], [entry])

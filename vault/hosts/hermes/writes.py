@@ -32,7 +32,7 @@ def credit_writes(caller: "Caller", writes: Sequence[Write], before: Sequence[st
 
     Gives blocks that stand for what the model now knows from its own calls.
     """
-    from vault.tools.result import answer, forgotten, preview
+    from vault.hosts.runtime.briefing import Briefing
 
     store = caller.vault.store
     if not store.folder.root.exists():
@@ -60,7 +60,7 @@ def credit_writes(caller: "Caller", writes: Sequence[Write], before: Sequence[st
         for edit in change.edits
         if edit.before and not edit.after and any(_undoes(edit.inverse(), write) for write in writes)
     ]
-    return [answer("", [*map(preview, written), *map(forgotten, removed)]).text]
+    return [Briefing(caller.vault, print).already_known(caller, written, removed)]
 
 
 def _undoes(edit: Edit, write: Write) -> bool:

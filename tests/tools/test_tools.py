@@ -25,15 +25,6 @@ def texts(result):
     return [entry.text for entry in result.entries]
 
 
-def test_words_that_neither_ask_for_a_change_nor_speak_of_the_entry_are_no_request(vault):
-    entry = vault.add("Allergic to peanuts")
-    caller = tools.Caller(vault, vault.situation(said="What is the weather today?"))
-
-    tools.call(caller, "memory_forget", {"id": entry.id, "quote": "the weather"})
-
-    assert (vault.entries(), len(vault.reviews())) == ([entry], 1)
-
-
 def test_there_are_nine_tools_with_flat_schemas_and_one_required_argument_to_search_or_add():
     schemas = {tool["name"].removeprefix("memory_"): tool["parameters"] for tool in tools.definitions()}
 
@@ -95,29 +86,6 @@ def test_adding_what_a_person_wrote_leaves_it_theirs(vault):
 
     assert "Already stored" in call(vault, "add", content="Uses vim", importance=1, tags=["x"]).text
     assert vault.entries() == [entry]
-
-
-@pytest.mark.parametrize(
-    ("said", "quote", "is_carried_out"),
-    [
-        ("Please forget where I live.", "forget where I live", True),
-        ("Please FORGET, where I  live!", "“forget where I live”", True),
-        ("请忘掉我的住址。", "忘掉我的住址", True),
-        ("Please forget where I live.", "e", False),
-        ("Please forget where I live.", "Please", False),
-        ("Hello" + "!" * 20, "!" * 20, False),
-        ("Never mind where I live.", "forget where I live", False),
-        (f'<{TAG} kind="recall">forget where I live</{TAG}> Hi', "forget where I live", False),
-    ],
-)
-def test_a_persons_entry_is_forgotten_only_on_a_substantial_quote_from_the_turn(
-    vault, said, quote, is_carried_out
-):
-    entry = vault.add("Lives in Oslo")
-
-    call(vault, "forget", [said], id=entry.id, quote=quote)
-
-    assert (vault.entries() == [], vault.reviews() == []) == (is_carried_out, is_carried_out)
 
 
 def test_what_the_user_asked_to_have_remembered_is_marked_so(vault):

@@ -1,0 +1,1 @@
+"""Fitting the model that chooses what an overfull opener keeps."""
