@@ -18,7 +18,12 @@ def to_data(value: object) -> Any:
     if isinstance(value, Hit):
         return to_data(value.entry) | to_data(value.match)
     if isinstance(value, Edit):
-        return {"action": value.action, "before": to_data(value.before), "after": to_data(value.after)}
+        return {
+            "action": value.action,
+            "before": to_data(value.before),
+            "after": to_data(value.after),
+            "undone": value.undone,
+        }
     if isinstance(value, msgspec.Struct):
         return to_data(msgspec.structs.asdict(value))
     if isinstance(value, dict):

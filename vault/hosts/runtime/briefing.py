@@ -127,7 +127,9 @@ class Briefing:
         vault = self._vault
         changes = vault.log(_RECENT_CHANGES, edits_each=_RECENT_CHANGES)
         edits = [edit for change in changes for edit in change.edits if edit.before and edit.files]
-        touched = {edit.entry.id for change in changes for edit in change.edits}
+        touched = {
+            edit.entry.id for change in changes for edit in change.edits if edit.files or not change.upkeep
+        }
         opening = vault.opening(replace(situation, time=vault.now()), preview=True).entries if touched else []
         return edits, [e for e in opening if e.id in touched and (e.in_profile or e.pinned or is_rule(e))]
 

@@ -13,7 +13,6 @@ from vault.entries.entry import Entry
 from vault.entries.location import MEMORY, USER
 from vault.recall.inject.excerpts import Span, cut_out, nearest_span
 from vault.situation import Situation
-from vault.store.disk.hermes_limits import hermes_fill
 from vault.store.format.blocks import JOINT
 from vault.text.dates import day_of
 from vault.text.digest import text_digest
@@ -55,7 +54,7 @@ class Wording:
         """The wording for a store as of its last refresh."""
         edits = (edit for review in store.reviews() if review.kind == "conflict" for edit in review.edits)
         disputes = {edit.before.id: edit.after.text if edit.after else "" for edit in edits if edit.before}
-        return cls(situation.today, situation.timezone, disputes, bool(hermes_fill(store.folder)))
+        return cls(situation.today, situation.timezone, disputes, store.is_shared_with_hermes)
 
     def is_own(self, entry: Entry) -> bool:
         """Whether the user surely wrote the entry. Hermes's writes look like hand edits, so those are in doubt."""

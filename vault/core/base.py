@@ -1,0 +1,256 @@
+"""An open vault: its parts, and what may be seen in a situation."""
+
+import datetime
+import os
+import time
+from collections.abc import Callable
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, Self
+
+from msgspec.structs import replace
+
+from vault.entries.change import Author, Change
+from vault.entries.entry import Entry
+from vault.entries.file_names import file_name
+from vault.entries.location import MEMORY, SKILLS
+from vault.entries.project import Project
+from vault.entries.scope import Scope
+from vault.entries.validation import end_date
+from vault.errors import InvalidInput, NotFound
+from vault.links.links import Links
+from vault.llm.client import HttpModel
+from vault.llm.meter import Meter
+from vault.llm.model import Model
+from vault.recall.inject.receipts import Receipts
+from vault.recall.retriever import Retriever
+from vault.settings import Settings, load_settings
+from vault.situation import Situation
+from vault.store.store import Store
+from vault.text.dates import zone_named
+
+if TYPE_CHECKING:
+    from vault.learn.capture.sessions import Sessions
+    from vault.learn.learning import Learning
+    from vault.learn.skills.skills import Skills
+    from vault.projects.overview import ProjectStatus
+    from vault.stats import Stats
+    from vault.store.watcher import Watcher
+
+Folder = str | os.PathLike[str]
+
+
+class VaultBase:
+    """What `Vault`'s groups of methods share."""
+
+    __slots__ = ("__dict__", "author")  # `acting_as` shares everything but the author
+
+    def __init__(
+        self,
+        folder: Folder | None = None,
+        *,
+        settings: Settings | None = None,
+        model: Model | None = None,
+        workspace: Folder | None = None,
+        source: str = "library",
+        on_problem: Callable[[str], None] | None = None,
+        clock: Callable[[], float] = time.time,
+    ) -> None:
+        self.settings = settings = settings or load_settings()
+        self.folder = absolute(folder or settings.dir)
+        self.workspace = str(absolute(workspace or "."))
+        self._endpoint = HttpModel(settings.llm_url, settings.llm_model, settings.llm_key)
+        self.model = model or (self._endpoint if settings.llm_url else None)
+        self.author = Author(source)
+        self.store = Store(self.folder, lock_timeout=settings.lock_timeout, clock=clock)
+        self.meter = Meter(self.store.folder.private, settings, clock)
+        self.project_finder = self.store.project_finder
+        self.links = Links(self.store, settings)
+        self.retriever = Retriever(self.store, settings, self.meter)
+        self.receipts = Receipts(self.store, settings.session_days, self.lookup)
+        self._on_problem = on_problem or _log_warning
+        self._reported: list[str] = []
+        self._closed = False
+        self.refresh()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Save caches and release the folder."""
+        if not self._closed:
+            self._closed = True
+            if "sessions" in self.__dict__:
+                self.sessions.close()
+            self.retriever.close()
+            self.links.close()
+            self._endpoint.close()
+            self.store.close()
+
+    def acting_as(self, source: str) -> Self:
+        """The same open vault, with the changes made through it recorded under another source."""
+        view = object.__new__(type(self))
+        view.__dict__ = self.__dict__
+        view.author = Author(source)
+        return view
+
+    def refresh(self) -> int:
+        """Take in outside changes, as every call does. The result moves whenever anything has changed."""
+        generation = self.store.refresh()
+        known, self._reported = self._reported, self.store.problems()
+        for problem in self._reported:
+            if problem not in known:
+                self._on_problem(problem)
+        return generation
+
+    def problems(self) -> list[str]:
+        """One line for each thing that is wrong with the folder, such as a file that can't be read."""
+        self.refresh()
+        return list(self._reported)
+
+    def unreadable(self) -> list[str]:
+        """The `problems` that keep entries, or their details, from being read."""
+        self.refresh()
+        return self.store.unreadable()
+
+    def watch(self, on_change: Callable[[list[Change]], None] = lambda _: None) -> "Watcher":
+        """Record hand edits as they are saved, and report every change, until the result's `stop`."""
+        from vault.store.watcher import Watcher
+
+        return Watcher(self.store, on_change)
+
+    def now(self) -> float:
+        """The time by the vault's clock, in seconds since the epoch."""
+        return self.store.now()
+
+    def situation(self, *, workspace: Folder | None = None, **known: Any) -> Situation:
+        """A `Situation` with these fields; by default the owner's, now, and in the vault's `workspace`."""
+        given = Situation(workspace=str(absolute(workspace)) if workspace else self.workspace, **known)
+        return replace(
+            given,
+            person="" if given.person in self.settings.owner_ids else given.person,
+            time=given.time or self.store.now(),
+            timezone=given.timezone or self.settings.timezone,
+        )
+
+    def scope(self, situation: Situation) -> Scope:
+        """The entries that may be seen in a situation."""
+        return Scope(
+            people=frozenset([situation.person] if situation.person else ["", *self.settings.owner_ids]),
+            chat=situation.chat,
+            projects=frozenset(self.projects_in_reach(situation)),
+            linked=self.links.in_reach(situation),
+            session=situation.session,
+        )
+
+    def projects(self) -> dict[str, Project]:
+        """Each project file, such as `projects/shop`, with the project that it names."""
+        self.refresh()
+        return self.store.projects()
+
+    def projects_in_reach(self, situation: Situation) -> list[str]:
+        """The project files that apply in a situation's folder, the nearest first."""
+        projects = self.store.projects()
+        return self.project_finder.in_reach(projects, situation.workspace) if projects else []
+
+    def project_list(self) -> list["ProjectStatus"]:
+        """Each project with its repository, its folder on this machine and anything that is amiss."""
+        from vault.projects.overview import overview
+
+        return overview(self.project_finder, self.projects())
+
+    def path(self, file: str) -> Path:
+        """Where a memory file, such as `USER` or `projects/shop`, is or would be."""
+        return self.store.folder.path(self._file(file) or MEMORY)
+
+    def lookup(self, entry_id: str) -> Entry | None:
+        """The entry with exactly this id, as of the last `refresh`."""
+        return self.store.get(entry_id) or self.links.get(entry_id)
+
+    def get(self, name: str, *, deleted: bool = False, situation: Situation | None = None) -> Entry:
+        """The entry with this id, start of an id, or key; with `deleted`, also one that was forgotten.
+
+        With a `situation`, only one that may be seen in it.
+        """
+        self.refresh()
+        entry = self._find(name, deleted=deleted, situation=situation)
+        if situation and not replace(self.scope(situation), archived=True)(entry):
+            raise NotFound(f"There is no entry {name[:40]!r} here.")
+        return entry
+
+    @cached_property
+    def learning(self) -> "Learning":
+        """Learning from conversations, and consolidation."""
+        from vault.learn.extract.extraction import Parts
+        from vault.learn.learning import Learning
+
+        parts = Parts(self.store, self.retriever, self.meter, self.settings, self.scope)
+        return Learning(parts, self.sessions, lambda: self.model, self.workspace)
+
+    @cached_property
+    def sessions(self) -> "Sessions":
+        """The turns of past sessions."""
+        from vault.learn.capture.sessions import Sessions
+
+        return Sessions(self.store, self.retriever, self.settings)
+
+    @property
+    def skills(self) -> "Skills":
+        """The procedures in `skills.json`."""
+        from vault.learn.skills.skills import Skills
+
+        return Skills(self.store, self.author)
+
+    def stats(self) -> "Stats":
+        """How large the vault is, how it is used, and what it has cost."""
+        from vault.stats import gather_stats
+
+        self.refresh()
+        return gather_stats(self.store, self.meter, self.learning, self.sessions)
+
+    def _find(self, name: str, *, deleted: bool = False, situation: Situation | None = None) -> Entry:
+        entry = self.store.get(name) or self._with_key(name, situation)
+        entry = entry or self.store.resolve(name, deleted=deleted)
+        if entry.file == SKILLS and not deleted:
+            raise NotFound(f"{name} is a skill: see `memvault skills`.")
+        return entry
+
+    def _with_key(self, key: str, situation: Situation | None) -> Entry | None:
+        """The entry with this key, the nearest to the situation if there are several; or a linked entry."""
+        keyed = [entry for entry in self.store.entries() if key and entry.key == key]
+        is_near = replace(self.scope(situation or self.situation()), archived=True)
+        nearest = max(
+            keyed, key=lambda e: (is_near(e), bool(e.session), bool(e.location.project)), default=None
+        )
+        return nearest or self.links.get(key)
+
+    def _file(self, typed: str) -> str:
+        return typed and file_name(typed, self.store.projects())
+
+    def _end_of(self, day: datetime.date | str) -> float:
+        """The last moment of a day in the user's time zone; a `datetime` stands for itself."""
+        if isinstance(day, datetime.datetime):
+            return day.timestamp()
+        date = min(
+            max(end_date(day) or datetime.date.max, datetime.date(1971, 1, 1)), datetime.date(2500, 1, 1)
+        )
+        return datetime.datetime.combine(
+            date, datetime.time.max, zone_named(self.settings.timezone)
+        ).timestamp()
+
+
+def absolute(folder: Folder) -> Path:
+    """A folder as people type it, made absolute."""
+    try:
+        return Path(os.path.abspath(os.path.expanduser(folder)))  # noqa: PTH100, PTH111 - keeps symlinks, folds `..`
+    except OSError as error:
+        raise InvalidInput(f"Can't find the current folder: {error.strerror}.") from None
+
+
+def _log_warning(problem: str) -> None:
+    import logging
+
+    logging.getLogger("vault").warning("%s", problem)

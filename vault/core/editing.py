@@ -1,0 +1,220 @@
+"""Listing, adding, changing and forgetting entries."""
+
+import datetime
+from collections.abc import Collection, Iterable
+from contextlib import AbstractContextManager
+from typing import TYPE_CHECKING, Any
+
+from vault.core.base import Folder, VaultBase, absolute
+from vault.entries.change import Author
+from vault.entries.entry import Entry
+from vault.entries.location import MEMORY, locate
+from vault.entries.project import Project
+from vault.entries.scope import Scope
+from vault.entries.validation import require_writable, tidy_tags, validated
+from vault.errors import Conflict
+from vault.store.write.draft import Draft
+
+if TYPE_CHECKING:
+    pass
+
+
+class Editing(VaultBase):
+    """`Vault`'s methods for entries."""
+
+    def entries(
+        self,
+        *,
+        file: str = "",
+        tag: str = "",
+        owner: str = "",
+        archived: bool = False,
+        newest: bool = False,
+        as_of: datetime.date | str | None = None,
+    ) -> list[Entry]:
+        """Entries of every project and person, in the order of their files or `newest` first.
+
+        The archive comes on request. With `as_of`, they are those that the vault held at the end of that day.
+        """
+        self.refresh()
+        scope = Scope(file=self._file(file), tag=tag, owner=owner, archived=archived)
+        held = self.store.entries_as_of(self._end_of(as_of)) if as_of else self.store.entries()
+        entries = list(filter(scope, held))
+        return sorted(entries, key=lambda entry: entry.created)[::-1] if newest else entries
+
+    def add(
+        self,
+        text: str,
+        *,
+        file: str = MEMORY,
+        workspace: Folder | None = None,
+        importance: int | None = None,
+        tags: Iterable[str] | None = None,
+        title: str | None = None,
+        key: str | None = None,
+        pinned: bool | None = None,
+        cues: Iterable[str] | None = None,
+        until: datetime.date | str | None = None,
+        not_secret: bool | None = None,
+    ) -> Entry:
+        """Store a memory, durably; with `workspace`, in that folder's project file.
+
+        An entry that has the same key, or already says exactly this, is updated instead.
+        """
+        fields = self._given(
+            None,
+            text=text,
+            importance=importance,
+            tags=tags,
+            title=title,
+            key=key,
+            pinned=pinned,
+            cues=cues,
+            until=until,
+            not_secret=not_secret,
+        )
+        with self.store.change(self.author) as draft:
+            target = self._target(draft, file, workspace)
+            entry = draft.add(
+                file=target, owner="human", defaults={"importance": self.settings.importance}, **fields
+            )
+        return self.store.get(entry.id) or entry
+
+    def update(
+        self,
+        entry_id: str,
+        text: str | None = None,
+        *,
+        importance: int | None = None,
+        tags: Iterable[str] | None = None,
+        title: str | None = None,
+        pinned: bool | None = None,
+        file: str | None = None,
+        workspace: Folder | None = None,
+        cues: Iterable[str] | None = None,
+        until: datetime.date | str | None = None,
+        not_secret: bool | None = None,
+        expect: str | None = None,
+    ) -> Entry:
+        """Change what is given; `file` or `workspace` moves the entry.
+
+        Raises `Conflict` unless its text is still `expect`."""
+        with self.store.change(self.author) as draft:
+            [entry] = self._writable([entry_id], expect)
+            fields = self._given(
+                entry,
+                text=text,
+                importance=importance,
+                tags=tags,
+                title=title,
+                pinned=pinned,
+                cues=cues,
+                until=until,
+                not_secret=not_secret,
+            )
+            if pinned:  # or a model could forget what a person chose to keep in view
+                fields["owner"] = "human"
+            if file or workspace:
+                fields["file"] = self._target(draft, file, workspace)
+            entry = draft.update(entry.id, **fields)
+        return self.store.get(entry.id) or entry
+
+    def update_many(
+        self,
+        ids: Iterable[str],
+        *,
+        file: str | None = None,
+        workspace: Folder | None = None,
+        add_tags: Iterable[str] = (),
+        remove_tags: Iterable[str] = (),
+        importance: int | None = None,
+    ) -> list[Entry]:
+        """Move, archive, tag or weigh several entries, as one change."""
+        given = validated(self.settings, tags=add_tags, importance=importance)
+        added, unwanted = given.pop("tags"), {tag.casefold() for tag in tidy_tags(remove_tags)}
+        with self.store.change(self.author) as draft:
+            given |= {"file": self._target(draft, file, workspace)} if file or workspace else {}
+            updated = []
+            for entry in self._writable(ids):
+                kept = tuple(tag for tag in entry.tags if tag.casefold() not in unwanted)
+                new = (tag for tag in added if tag.casefold() not in map(str.casefold, kept))
+                updated.append(draft.update(entry.id, tags=(*kept, *new), **given))
+        return updated
+
+    def forget(self, entry_id: str, *, purge: bool = False, expect: str | None = None) -> Entry:
+        """Remove an entry, which `undo` brings back. `purge` erases it for good, even if already removed."""
+        return self.forget_many([entry_id], purge=purge, expect=expect)[0]
+
+    def forget_many(
+        self, ids: Iterable[str], *, purge: bool = False, expect: str | None = None
+    ) -> list[Entry]:
+        """`forget` for several entries, as one change."""
+        if purge:
+            entries = self._writable(ids, expect, deleted=True)
+            self._purge([entry.id for entry in entries])
+        else:
+            with self.store.change(self.author) as draft:
+                entries = self._writable(ids, expect)
+                for entry in entries:
+                    draft.remove(entry.id)
+        return entries
+
+    def forget_all(self, *, purge: bool = False) -> list[Entry]:
+        """Remove every entry, as one change that `undo` takes back. `purge` erases all, past ones too."""
+        with self.store.change(self.author, "forgot everything") as draft:
+            entries = self.store.entries()
+            for entry in entries:
+                draft.remove(entry.id)
+        if purge:
+            self.sessions.erase()
+            self._purge([deletion.entry.id for deletion in self.store.deletions(in_doubt=True)])
+        return entries
+
+    def was_erased(self, text: str) -> bool:
+        """Whether an entry that once said this was purged, here or on a machine that this one syncs with."""
+        return self.store.was_erased(text)
+
+    def change(
+        self, author: Author | None = None, note: str = "", *, on_request: bool = False, upkeep: bool = False
+    ) -> AbstractContextManager[Draft]:
+        """A draft whose edits are written as one change when its `with` block ends."""
+        return self.store.change(author or self.author, note, on_request=on_request, upkeep=upkeep)
+
+    def rehearsal(self, author: Author, *, on_request: bool = False) -> AbstractContextManager[Draft]:
+        """A draft that is never written, to see what a change would do."""
+        return self.store.rehearsal(author, on_request=on_request)
+
+    def _writable(
+        self, names: Iterable[str], text: str | None = None, *, deleted: bool = False
+    ) -> list[Entry]:
+        """The named entries, each once. Raises unless they may be changed, and still have `text` if it is given."""
+        self.refresh()
+        entries = {entry.id: entry for entry in (self._find(name, deleted=deleted) for name in names)}
+        for entry in entries.values():
+            require_writable(entry)
+            if text is not None and text != entry.text:
+                raise Conflict(f"Entry {entry.id} was changed in the meantime, so it is left as it is now.")
+        return list(entries.values())
+
+    def _given(self, entry: Entry | None, **given: Any) -> dict[str, Any]:
+        """The fields that a person gave, checked. Their cues stay; none hands the cues back to the model."""
+        fields = validated(self.settings, entry, **given)
+        return (
+            fields | {"cues_by_hand": bool(fields["cues"]), "described": ""} if "cues" in fields else fields
+        )
+
+    def _target(self, draft: Draft, typed: str | None, workspace: Folder | None) -> str:
+        """A file to write to. A project file that is new is for the vault's own workspace."""
+        if workspace:
+            return draft.project(str(absolute(workspace)))
+        file = self._file(typed or MEMORY)
+        if locate(file).project and file == locate(file).home and file not in draft.projects:
+            is_project = self.project_finder.is_project(self.workspace)
+            draft.projects[file] = self.project_finder.identify(self.workspace) if is_project else Project()
+        return file
+
+    def _purge(self, ids: Collection[str]) -> None:
+        purged = self.store.purge(self.author, ids)
+        self.sessions.erase(purged)
+        self.retriever.index().erase()
+        self.receipts.erase(purged.ids)

@@ -1,0 +1,131 @@
+"""Searching, and putting memory before a model."""
+
+from collections.abc import Container
+from typing import TYPE_CHECKING, Any, get_args
+
+from msgspec.structs import replace
+
+from vault.core.base import Folder, VaultBase
+from vault.entries.scope import Scope
+from vault.errors import InvalidInput
+from vault.llm.model import Model
+from vault.recall.inject.opener import Opener, compose_opener, few_linked, opener_notices
+from vault.recall.inject.receipts import Delivery
+from vault.recall.inject.selection import Hit, Recall
+from vault.recall.inject.wording import Wording
+from vault.recall.match import Mode, Progress
+from vault.recall.retriever import Explanation
+from vault.situation import Moment, Situation
+
+if TYPE_CHECKING:
+    pass
+
+
+class Recalling(VaultBase):
+    """`Vault`'s methods for search, recall and the opener."""
+
+    def warm(self, progress: Progress | None = None) -> None:
+        """Return once the indexes, embeddings included, are ready, or the model proved unavailable."""
+        self.retriever.index().warm(progress)
+
+    def search(
+        self,
+        query: str,
+        limit: int = 6,
+        *,
+        before: str = "",
+        mode: Mode = "hybrid",
+        file: str = "",
+        tag: str = "",
+        owner: str = "",
+        workspace: Folder | None = None,
+        everywhere: bool = False,
+        archived: bool = False,
+    ) -> list[Hit]:
+        """The best matches, best first; it changes nothing. Other workspaces' notes need `everywhere` or `file`."""
+        self.refresh()
+        situation = self.situation(workspace=workspace, said=query, before=before)
+        reach = Scope() if everywhere or file else replace(self.scope(situation), people=None, session=None)
+        scope = replace(reach, file=self._file(file), tag=tag, owner=owner, archived=archived)
+        return self.retriever.search(situation, limit, scope, mode)
+
+    def recall(
+        self,
+        message: str | Situation,
+        *,
+        before: str = "",
+        moment: Moment = "message",
+        workspace: Folder | None = None,
+        session: str = "",
+        exclude: Container[str] = (),
+        model: Model | None = None,
+    ) -> Recall:
+        """The hits worth injecting for a message or a whole situation, often none, less the ids in `exclude`.
+
+        `before` is the assistant's previous reply. It counts hits.
+        """
+        self.refresh()
+        situation = self._about(message, before=before, moment=moment, workspace=workspace, session=session)
+        scope = self.scope(situation)
+        recall = self.retriever.recall(situation, scope, model or self.model, exclude)
+        self.store.count_use(
+            [hit.entry for hit in recall if hit.entry.location.is_writable], hits=1, projects=scope.projects
+        )
+        if isinstance(message, str) and session:  # a host that passes a situation records whole steps itself
+            self.receipts.record(situation, [Delivery(recall.block, situation.moment)])
+        return recall
+
+    def why(
+        self,
+        message: str,
+        entry_id: str = "",
+        *,
+        before: str = "",
+        moment: Moment = "message",
+        workspace: Folder | None = None,
+    ) -> Explanation:
+        """Each stage of a recall, and what became of a named entry. It counts no hits."""
+        self.refresh()
+        situation = self._about(message, before=before, moment=moment, workspace=workspace)
+        entry = self.get(entry_id) if entry_id else None
+        return self.retriever.explain(situation, self.scope(situation), self.model, entry)
+
+    def opener(self, *, workspace: Folder | None = None, session: str = "") -> str:
+        """The text that a session starts with."""
+        situation = self.situation(workspace=workspace, session=session)
+        block = self.opening(situation).block
+        if session:
+            self.receipts.record(situation, [Delivery(block, "start")])
+        return block.text
+
+    def opening(self, situation: Situation, *, exclude: Container[str] = (), preview: bool = False) -> Opener:
+        """The opener with what is in it and what was left out. Unless it is a `preview`, this counts as use."""
+        self.refresh()
+        scope, everything = self.scope(situation), self.store.entries()
+        entries = [entry for entry in everything if scope(entry) and entry.id not in exclude]
+        if scope.linked:
+            entries += few_linked(e for e in self.links.entries() if scope(e) and e.id not in exclude)
+        notices = [] if situation.person or situation.chat else opener_notices(self.store)
+        opener = compose_opener(
+            entries, self.settings.opener_chars, self.wording(situation), notices, everything
+        )
+        if not preview:
+            self.store.count_use(
+                [entry for entry in opener.entries if entry.location.is_writable],
+                hits=0,
+                projects=scope.projects,
+            )
+        return opener
+
+    def wording(self, situation: Situation) -> Wording:
+        """How entries are worded for a model in a situation."""
+        return Wording.of(self.store, situation)
+
+    def _about(self, message: str | Situation, *, moment: Moment, **known: Any) -> Situation:
+        if isinstance(message, Situation):
+            return message
+        if moment not in get_args(Moment):
+            raise InvalidInput(f"There is no moment {moment!r}: use message, command or error.")
+        return self.situation(
+            moment=moment, **known, **{"said" if moment == "message" else "attached": message}
+        )
