@@ -51,7 +51,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     capture: bool = True
     no_capture: tuple[str, ...] = ()
     linking: bool = True
-    learn_cooldown: _Seconds = 20.0
+    learn_cooldown: _Seconds = 300.0
     consolidate_hours: _Seconds = 6.0
     session_days: _Count = 180
 
