@@ -14,7 +14,7 @@ from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.projects import git, paths
 from vault.projects.git import Repository
-from vault.projects.remotes import comparable_remote
+from vault.projects.remotes import comparable_remote, has_credentials
 from vault.projects.sightings import Sighting, Sightings
 from vault.system.os_names import from_os
 
@@ -75,15 +75,34 @@ class ProjectFinder:
         with self._looking():
             checkouts = git.checkouts(here)[:1]
             top = paths.comparable(checkouts[0].top if checkouts else here)
-            named = {file: project for file, project in projects.items() if project != Project()}
-            for file, place in self._places(named, here, checkouts).items():
-                if paths.comparable(place) == top:
-                    return file, self._brought_up_to_date(file, projects[file])
+            named = {f: p for f, p in projects.items() if p != Project()}
+            files = [
+                f
+                for f, place in self._places(named, here, checkouts).items()
+                if paths.comparable(place) == top
+            ]
+            # A repository may have several files, written for its subfolders or on two machines.
+            around = {f: len(at) for f in files if paths.is_within(here, at := self._folder(projects[f]))}
+            if file := max(files, key=lambda file: around.get(file, 0), default=""):
+                return file, self._brought_up_to_date(file, projects[file])
             project = self.identify(here)
             file = _free_name(PurePath(checkouts[0].repository.folder if checkouts else here).name, projects)
             if checkouts:
                 self._sightings.put(_key(file, project), Sighting(project, checkouts[0].repository.stamp))
             return file, project
+
+    def file_of(self, projects: Mapping[str, Project], project: Project, name: str) -> str:
+        """The file for a project that was named elsewhere, as in an export. A new one is called `name`."""
+        for file, other in projects.items():
+            if project == Project():
+                is_it = file.casefold() == (PROJECTS + name).casefold()
+            else:
+                is_it = self._is_same(project, other) or self._is_same(
+                    project, self.whereabouts(file, other)[0]
+                )
+            if is_it:
+                return file
+        return _free_name(name, projects)
 
     def whereabouts(self, file: str, project: Project) -> tuple[Project, str]:
         """A file's project as it was last seen on this machine, and its folder if it is still there."""
@@ -139,9 +158,9 @@ class ProjectFinder:
             elif self._could_be(sighting.project, repository):
                 # Its own folder may have been given another remote since.
                 latest, is_there = self._look_for(file, projects[file])
-                if latest.project.repository and self._could_be(latest.project, repository):
+                if _is_same_remote(latest.project.repository, repository.remote):
                     own.append(file)
-                elif not (latest.project.repository or is_there):
+                elif not is_there and self._could_be(latest.project, repository):
                     strays.append(file)
         # Repositories made from one template share a first commit, so it decides only for want of anything better.
         name = PurePath(repository.folder).name
@@ -149,11 +168,17 @@ class ProjectFinder:
         return own + namesakes if own or namesakes else strays
 
     def _could_be(self, project: Project, repository: Repository) -> bool:
-        if project.repository:
-            remote = repository.remote
-            return bool(remote) and comparable_remote(project.repository) == comparable_remote(remote)
+        if project.repository and repository.remote:
+            return _is_same_remote(project.repository, repository.remote)
         commit = project.first_commit.lower()
         return bool(commit) and self._sightings.first_commit(repository).startswith(commit)
+
+    def _is_same(self, one: Project, other: Project) -> bool:
+        if one.repository and other.repository:
+            return _is_same_remote(one.repository, other.repository)
+        if one.first_commit and other.first_commit and one.first_commit != other.first_commit:
+            return False
+        return bool(one.workspace) and self._folder(one) == self._folder(other)
 
     def _last_seen(self, file: str, project: Project, nearby: list[str]) -> Sighting:
         """With many projects there is no time to look for each, so far-off ones are looked for once."""
@@ -179,13 +204,14 @@ class ProjectFinder:
         return known, False
 
     def _note(self, file: str, written: Project, last: Project, repository: Repository) -> Sighting:
+        """What is still true stays as it was written, so that two machines don't rewrite each other's words."""
         now = self._describe(repository)
-        if (
-            last.workspace != now.workspace
-            and self._folder(last) == repository.folder
-            and last.workspace[:1] == "."
-        ):
+        if last.workspace.startswith(".") and self._folder(last) == repository.folder:
             now = replace(now, workspace=last.workspace)  # a vault inside its project moves with it
+        if _is_same_remote(last.repository, now.repository) and not has_credentials(last.repository):
+            now = replace(now, repository=last.repository)
+        if last.first_commit:  # the copy on another machine may still have no remote, or have one already
+            now = Project(now.workspace, now.repository or last.repository, last.first_commit)
         self._sightings.put(_key(file, written), sighting := Sighting(now, repository.stamp))
         return sighting
 
@@ -220,6 +246,10 @@ class ProjectFinder:
 def _key(file: str, project: Project) -> str:
     """A sighting holds for what the front matter said, so that editing it takes effect."""
     return f"{file}\n{project.workspace}\n{project.repository}\n{project.first_commit}"
+
+
+def _is_same_remote(one: str, other: str) -> bool:
+    return bool(one and other) and comparable_remote(one) == comparable_remote(other)
 
 
 def _place_called(name: str, here: str, checkouts: list[git.Checkout]) -> str:

@@ -7,7 +7,7 @@ import msgspec
 from vault.entries.location import locate
 from vault.entries.project import Project
 from vault.projects.finder import ProjectFinder
-from vault.projects.remotes import comparable_remote
+from vault.projects.remotes import comparable_remote, has_credentials
 from vault.system.os_names import from_os
 
 
@@ -23,24 +23,20 @@ class ProjectStatus(msgspec.Struct, frozen=True, kw_only=True):
 
 
 def overview(finder: ProjectFinder, projects: Mapping[str, Project]) -> list[ProjectStatus]:
-    """Each live project file, with where its project is now."""
-    found = []
-    for file, written in projects.items():
-        if not (location := locate(file)).archived:
-            project, folder = finder.whereabouts(file, written)
-            problem = _problem(finder, project, folder)
-            is_url = "@" in project.repository or "://" in project.repository
-            found.append(
-                ProjectStatus(
-                    file=file,
-                    name=location.project,
-                    repository=comparable_remote(project.repository) if is_url else project.repository,
-                    workspace=project.workspace,
-                    folder=from_os(folder),
-                    problem=problem and f"{file}.md {problem}",
-                )
-            )
-    return found
+    """Each project file, with where its project is now."""
+    return [_status(finder, file, *finder.whereabouts(file, written)) for file, written in projects.items()]
+
+
+def _status(finder: ProjectFinder, file: str, project: Project, folder: str) -> ProjectStatus:
+    problem, remote = _problem(finder, project, folder), project.repository
+    return ProjectStatus(
+        file=file,
+        name=locate(file).project,
+        repository=comparable_remote(remote) if has_credentials(remote) else remote,
+        workspace=project.workspace,
+        folder=from_os(folder),
+        problem=problem and f"{file}.md {problem}",
+    )
 
 
 def _problem(finder: ProjectFinder, project: Project, folder: str) -> str:

@@ -26,6 +26,11 @@ def is_local(url: str) -> bool:
     return bool(_LOCAL.match(url)) or ":" not in url.partition("/")[0]
 
 
+def has_credentials(written: str) -> bool:
+    """Whether a URL that a person typed may hold a password or a token."""
+    return "@" in written or "?" in written
+
+
 def remote_name(url: str) -> str:
     """A remote as `github.com/acme/shop`: without scheme, credentials, port or `.git`. Empty if it is no URL."""
     if "::" in url and not _SCHEME.match(url) and "[" not in url:
