@@ -9,11 +9,13 @@ from hypothesis import strategies as st
 
 from tests.learn.talk import add, drain, learned, reply, turn
 from vault import InvalidInput, ModelError, Reply
-from vault.learn.capture.turns import Heard, Turn, hear, messages_in
+from vault.learn.capture.messages import exchanges_in, messages_in
+from vault.learn.capture.turns import Exchange, Turn
 from vault.learn.compare import find_quote
 from vault.learn.extract.prompt import CALL_CHARS, calls_for
 from vault.learn.extract.proposals import read_proposals
-from vault.learn.extract.requests import wishes_in
+from vault.learn.extract.requests import requests_in
+from vault.situation import Situation
 
 ANY_TEXT = st.text(st.characters(exclude_categories=()), max_size=30)
 ANY_JSON = st.recursive(
@@ -23,8 +25,12 @@ ANY_JSON = st.recursive(
 )
 
 
+def requests(message):
+    return requests_in(Exchange(Turn(user=message)).situation())
+
+
 def spoken(*messages):
-    return [(h.turn.user, h.turn.assistant) for h in hear(messages, session="", time=0, workspace="")]
+    return [(h.turn.user, h.turn.assistant) for h in exchanges_in(messages, Situation())]
 
 
 @pytest.mark.parametrize(
@@ -51,7 +57,7 @@ def spoken(*messages):
     ],
 )
 def test_only_a_real_request_to_remember_is_one(message, facts):
-    assert [wish.fact for wish in wishes_in(message)] == facts
+    assert [wish.fact for wish in requests(message)] == facts
 
 
 @given(
@@ -60,7 +66,7 @@ def test_only_a_real_request_to_remember_is_one(message, facts):
     )
 )
 def test_a_request_always_holds_its_fact(pieces):
-    for wish in wishes_in("".join(pieces)):
+    for wish in requests("".join(pieces)):
         assert wish.fact
         assert wish.fact in wish.quote
 
@@ -95,7 +101,7 @@ def test_a_transcript_is_an_array_an_object_or_lines(wrap):
 )
 def test_any_messages_give_storable_turns_or_a_clear_refusal(messages):
     with suppress(InvalidInput):
-        for heard in hear(messages_in(json.dumps(messages)), session="\ud800", time=0, workspace=""):
+        for heard in exchanges_in(messages_in(json.dumps(messages)), Situation(session="\ud800")):
             assert b"\0" not in (heard.key() + heard.turn.user + heard.turn.assistant + heard.orders).encode()
 
 
@@ -122,7 +128,7 @@ def test_the_pieces_of_a_turn_cover_all_of_it(asking, answering):
     text = "".join(map(chr, range(0x10000, 0x10000 + 3 * CALL_CHARS)))
     whole = Turn(user=text[:asking], assistant=text[:answering])
 
-    pieces = [piece for [piece] in calls_for([Heard(whole)])]
+    pieces = [piece for [piece] in calls_for([Exchange(whole)])]
 
     assert all(len(piece.user) + len(piece.assistant) <= CALL_CHARS for piece in pieces)
     assert len(set("".join(piece.user for piece in pieces))) == asking

@@ -22,13 +22,13 @@ def heard(llm):
     return [[shown["user"] for shown in asked(request)["turns"]] for request in llm.requests]
 
 
-def test_capturing_calls_no_model_and_the_next_start_drains_what_was_left(vault, llm, open_vault):
+def test_capturing_calls_no_model_and_the_next_start_drains_what_was_left(vault, llm, open_vault, clock):
     vault.learning.capture(turn("I drink green tea"))
     vault.close()
     assert llm.requests == []
     llm.say(reply(TEA))
 
-    restarted = open_vault()
+    restarted = open_vault(clock=clock)
     restarted.learning.drain()
 
     assert texts(restarted) == ["Drinks green tea"]
@@ -111,7 +111,7 @@ def test_a_turn_that_the_model_chokes_on_costs_only_itself_and_a_bounded_number_
         drain(vault)
 
     assert vault.learning.queued() == 1
-    assert sum("poison" in prompt for prompt in llm.prompts) == queue.MAX_ATTEMPTS
+    assert sum("poison" in prompt for prompt in llm.prompts) == 8
 
 
 def test_a_memory_file_that_cant_be_written_does_not_keep_the_model_busy(vault, llm, folder):
@@ -125,7 +125,8 @@ def test_a_memory_file_that_cant_be_written_does_not_keep_the_model_busy(vault, 
     assert (len(llm.requests), vault.learning.queued()) == (5, 1)
 
 
-def test_each_turn_is_learned_from_once_when_several_processes_drain(vault, llm, folder):
+def test_each_turn_is_learned_from_once_when_several_processes_drain(llm, open_vault, folder):
+    vault = open_vault()
     llm.default = NOTHING
     for number in range(12):
         vault.learning.capture(turn(f"line {number}"), session=str(number))
@@ -137,7 +138,8 @@ def test_each_turn_is_learned_from_once_when_several_processes_drain(vault, llm,
     assert heard(llm) == [[f"line {number}"] for number in range(12)]
 
 
-def test_a_process_killed_while_the_model_answers_loses_no_turn(vault, llm, folder):
+def test_a_process_killed_while_the_model_answers_loses_no_turn(llm, open_vault, folder):
+    vault = open_vault(settings=load_settings(learn_cooldown=0))
     llm.say(llm.hang, reply(TEA))
     vault.learning.capture(turn("I drink green tea"))
     with subprocess.Popen([*MEMVAULT, "learn", "--dir", str(folder)]) as process:
@@ -243,7 +245,7 @@ def ledger(bare, folder):
     return folder / ".memvault" / "learning.db"
 
 
-def test_a_deleted_ledger_is_made_again(bare, ledger):
+def test_a_deleted_database_is_made_again(bare, ledger):
     assert bare.sessions.search("first")
     ledger.unlink()
     assert bare.learning.queued() == 0
@@ -255,7 +257,7 @@ def test_a_deleted_ledger_is_made_again(bare, ledger):
 
 
 @pytest.mark.parametrize("kept", [0, 4_096], ids=["whole", "after the first page"])
-def test_a_corrupt_ledger_is_kept_aside(bare, ledger, kept):
+def test_a_corrupt_database_is_kept_aside(bare, ledger, kept):
     data = ledger.read_bytes()
     ledger.write_bytes(data[:kept] + b"\xff" * (len(data) - kept))
     assert (bare.learning.queued(), bare.sessions.search("first")) == (0, [])
@@ -266,9 +268,9 @@ def test_a_corrupt_ledger_is_kept_aside(bare, ledger, kept):
     assert len(list((ledger.parent / "aside").glob("*learning.db"))) == 1
 
 
-def test_a_ledger_from_a_newer_version_is_left_alone(bare, ledger):
+def test_a_database_from_a_newer_version_is_left_alone(bare, ledger):
     with closing(sqlite3.connect(ledger)) as database:
-        database.execute("PRAGMA user_version = 2")
+        database.execute("PRAGMA user_version = 99")
     before = ledger.read_bytes()
 
     with pytest.raises(UnreadableFile, match="newer memvault"):
@@ -276,7 +278,7 @@ def test_a_ledger_from_a_newer_version_is_left_alone(bare, ledger):
     assert ledger.read_bytes() == before
 
 
-def test_a_ledger_that_cant_be_opened_gives_a_clear_error_and_memory_still_works(bare, ledger):
+def test_a_database_that_cant_be_opened_gives_a_clear_error_and_memory_still_works(bare, ledger):
     ledger.unlink()
     ledger.mkdir()
 
@@ -286,7 +288,7 @@ def test_a_ledger_that_cant_be_opened_gives_a_clear_error_and_memory_still_works
     assert (bare.stats().entries, bare.learning.consolidation_due()) == (1, False)
 
 
-def test_a_read_only_ledger_can_still_be_searched(bare, ledger):
+def test_a_read_only_database_can_still_be_searched(bare, ledger):
     ledger.chmod(0o400)
     ledger.parent.chmod(0o500)
     try:

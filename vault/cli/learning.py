@@ -31,7 +31,8 @@ from vault.errors import InvalidInput
 
 if TYPE_CHECKING:
     from vault.core import Vault
-    from vault.learn.capture.turns import Message, Turn
+    from vault.learn.capture.messages import Message
+    from vault.learn.capture.turns import Turn
     from vault.learn.reports import ConsolidationReport, LearnReport
     from vault.learn.skills.skills import Skill
 
@@ -173,7 +174,7 @@ def sessions(
 
 
 def _read(file: BinaryIO) -> list["Message"]:
-    from vault.learn.capture.turns import messages_in
+    from vault.learn.capture.messages import messages_in
     from vault.store.format.markdown import BOM, decode
 
     data = file.read(_MAX_TRANSCRIPT_BYTES + 1)

@@ -7,7 +7,6 @@ from functools import cached_property
 
 from rapidfuzz import fuzz
 
-from vault.recall.smalltalk import is_light
 from vault.text.dates import split_date
 from vault.text.tokens import fold, is_unspaced, terms, words
 
@@ -56,7 +55,7 @@ _RELATIVE = re.compile(
 
 def subject_terms(text: str) -> set[str]:
     """The terms that say what a text is about."""
-    return {term for term in terms(split_date(text)[1]) if term not in _FRAMING and not is_light(term)}
+    return {term for term in terms(split_date(text)[1]) if term not in _FRAMING}
 
 
 class Passage:

@@ -4,50 +4,58 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from vault.learn.capture.database import LearningDatabase
-from vault.learn.capture.turns import Heard, Turn
+from msgspec.structs import astuple
+
+from vault.learn.capture.database import IN_LIST, LearningDatabase
+from vault.learn.capture.turns import TURN_COLUMNS, Exchange, Turn
+from vault.learn.extract.requests import requests_in
+from vault.learn.services import Services
 from vault.system.database import to_json
+from vault.text.dates import SECONDS_A_DAY
 
 MAX_QUEUED = 1_000
-# The wait after each failure. A turn that has used them up is tried again only when the model is seen to work.
-RETRY_SECONDS = (0, 60, 300, 1_800, 7_200)
-MAX_ATTEMPTS = 8
-_NAMED = "key IN (SELECT value FROM json_each(?))"
+_COLUMNS = f"{TURN_COLUMNS}, context, work, orders, timezone"
 
 
 class Waiting(NamedTuple):
     """A queued turn, without its text."""
 
     key: str
-    attempts: int
+    attempts: int  # those that failed
     tried: float
-    skimmed: bool  # already searched, with no model, for "remember that …"
-    session: str
-    workspace: str
-
-    def seconds_left(self, now: float) -> float | None:
-        """How long until its next attempt; `None` if none is planned."""
-        if self.attempts >= len(RETRY_SECONDS):
-            return None
-        return max(RETRY_SECONDS[self.attempts] - abs(now - self.tried), 0)
+    kept: float  # when it was queued
+    requests_done: bool  # it has no "remember that …" left to see to
+    conversation: tuple[str, ...]  # the same for turns that a model may be shown together
 
 
 class Queue:
-    """First in, first out. Past its limit the oldest turn makes room."""
+    """First in, first out. Past its limit the oldest turn makes room, and none outlives `session_days`."""
 
-    def __init__(self, ledger: LearningDatabase) -> None:
-        self._ledger = ledger
+    def __init__(self, services: Services) -> None:
+        self._store = services.store
+        # With no past sessions kept, a turn still needs time to be learned from.
+        self._seconds = max(services.settings.session_days, 1) * SECONDS_A_DAY
+        self._database = LearningDatabase(services.store.folder)
 
-    def put(self, database: sqlite3.Connection, turns: Iterable[Heard]) -> None:
-        """Add turns, within a write to the ledger."""
+    def put(self, database: sqlite3.Connection, exchanges: Iterable[Exchange]) -> None:
+        """Add turns and drop the expired ones, within a write to the database."""
+        now = self._store.now()
         database.executemany(
-            "INSERT OR IGNORE INTO queue VALUES (NULL, ?, 0, 0, 0, ?, ?, ?, ?, ?, ?)",
+            f"INSERT OR IGNORE INTO queue (attempts, tried, kept, key, digest, requests_done, {_COLUMNS}) "
+            f"VALUES (0, 0{', ?' * 15})",
             (
-                (heard.key(), t.session, t.time, t.workspace, t.user, t.assistant, heard.orders)
-                for heard in turns
-                for t in [heard.turn]
+                (
+                    now,
+                    exchange.key(),
+                    exchange.turn.digest(),
+                    not requests_in(exchange.situation()),
+                    *astuple(exchange.turn),
+                    *astuple(exchange)[1:],
+                )
+                for exchange in exchanges
             ),
         )
+        database.execute("DELETE FROM queue WHERE kept <= ?", (now - self._seconds,))
         database.execute(
             "DELETE FROM queue WHERE id <= (SELECT id FROM queue ORDER BY id DESC LIMIT 1 OFFSET ?)",
             (MAX_QUEUED,),
@@ -55,32 +63,32 @@ class Queue:
 
     def waiting(self) -> list[Waiting]:
         """What is queued, oldest first."""
-        query = "SELECT key, attempts, tried, skimmed, session, workspace FROM queue ORDER BY id"
-        return [Waiting(*row) for row in self._ledger.read(lambda db: db.execute(query).fetchall())]
-
-    def load(self, keys: Iterable[str]) -> list[Heard]:
-        """Those of these turns that are still queued."""
-        query = (
-            f"SELECT session, time, workspace, user, assistant, orders FROM queue WHERE {_NAMED} ORDER BY id"
+        rows = self._database.rows(
+            "SELECT key, attempts, tried, kept, requests_done, session, workspace, person, chat FROM queue "
+            "WHERE kept > ? ORDER BY id",
+            self._store.now() - self._seconds,
         )
-        listed = (to_json(list(keys)),)
-        rows = self._ledger.read(lambda db: db.execute(query, listed).fetchall())
-        return [Heard(Turn.from_row(row[:-1]), row[-1]) for row in rows]
+        return [Waiting._make((*row[:5], row[5:])) for row in rows]
 
-    def remove(self, turns: Iterable[Heard]) -> None:
+    def load(self, keys: Iterable[str]) -> list[Exchange]:
+        """Those of these turns that are still queued."""
+        query = f"SELECT {_COLUMNS} FROM queue WHERE key {IN_LIST} ORDER BY id"
+        size = len(Turn.__struct_fields__)
+        rows = self._database.rows(query, to_json(list(keys)))
+        return [Exchange(Turn.from_row(row[:size]), *row[size:]) for row in rows]
+
+    def remove(self, exchanges: Iterable[Exchange]) -> None:
         """Take off what has been learned from."""
-        self._change("DELETE FROM queue", turns)
+        self._change("DELETE FROM queue", exchanges)
 
-    def note_failure(self, turns: Iterable[Heard], now: float) -> None:
+    def note_failure(self, exchanges: Iterable[Exchange]) -> None:
         """Count a failed attempt."""
-        self._change("UPDATE queue SET attempts = attempts + 1, tried = ?", turns, now)
+        self._change("UPDATE queue SET attempts = attempts + 1, tried = ?", exchanges, self._store.now())
 
-    def note_skimmed(self, turns: Iterable[Heard]) -> None:
-        """Record that the explicit requests in these turns are stored."""
-        self._change("UPDATE queue SET skimmed = 1", turns)
+    def note_requests_done(self, exchanges: Iterable[Exchange]) -> None:
+        """Record that the explicit requests in these turns have been seen to."""
+        self._change("UPDATE queue SET requests_done = 1", exchanges)
 
-    def _change(self, statement: str, turns: Iterable[Heard], *values: float) -> None:
-        if keys := [heard.key() for heard in turns]:
-            self._ledger.write(
-                lambda db: db.execute(f"{statement} WHERE {_NAMED}", (*values, to_json(keys))).close()
-            )
+    def _change(self, statement: str, exchanges: Iterable[Exchange], *values: float) -> None:
+        if keys := [exchange.key() for exchange in exchanges]:
+            self._database.run(f"{statement} WHERE key {IN_LIST}", *values, to_json(keys))

@@ -57,7 +57,6 @@ def consolidate(
     report.take(draft)
     if not report.dry_run:
         ledger.write(lambda db: db.executemany("INSERT OR IGNORE INTO judged VALUES (?)", settled).close())
-        store.fold_in()
 
 
 def _open_pairs(parts: Parts, ledger: LearningDatabase) -> list[Pair]:

@@ -11,7 +11,7 @@ from vault.entries.entry import Entry
 from vault.entries.location import ARCHIVE, MEMORY, USER
 from vault.entries.validation import validated
 from vault.errors import InvalidInput, UnreadableFile
-from vault.learn.capture.turns import TRANSCRIPT, Turn
+from vault.learn.capture.turns import TRANSCRIPT, Exchange, Turn
 from vault.learn.compare import (
     Passage,
     is_abridged,
@@ -25,7 +25,7 @@ from vault.learn.compare import (
 from vault.learn.extract.checks import Evidence, Source, Unfounded, is_storable
 from vault.learn.extract.prompt import MAX_LINKS, MAX_OPERATIONS, MAX_SKILLS, SHOWN_CHARS
 from vault.learn.extract.proposals import Operation, Proposals, Relabelling
-from vault.learn.extract.requests import Wish, wishes_in
+from vault.learn.extract.requests import RememberRequest, requests_in
 from vault.learn.reports import Dropped
 from vault.learn.skills.skills import Skill, Skills, skill_name
 from vault.settings import Settings
@@ -59,7 +59,7 @@ class Lesson:
         self._known = list(known)
         self._sources: list[Source] = []
         self._skills_left = MAX_SKILLS
-        self._wishes_in = cache(wishes_in)
+        self._wishes_in = cache(lambda user: requests_in(Exchange(Turn(user=user)).situation()))
 
     def take(self, answer: Answer, skills: Skills) -> None:
         """Apply what holds up in one reply."""
@@ -80,12 +80,20 @@ class Lesson:
     def grant(self, turn: Turn, *, was_judged: bool) -> None:
         """Store what the user asked to have remembered, unless the model or a tool call has seen to it."""
         for wish in self._wishes_in(turn.user):
-            if any(source.turn == turn and _asks_for(wish, source) for source in self._sources):
+            if not wish.is_plain or any(
+                source.turn == turn and _asks_for(wish, source) for source in self._sources
+            ):
                 continue
             if any(_fulfils(entry, wish, turn, was_judged) for entry in self._known):
                 continue
             try:
-                self._apply(wish.operation(), {}, Counter())
+                self._apply(
+                    Operation(
+                        action="add", text=wish.fact, quote=wish.quote, target=wish.target, importance=7
+                    ),
+                    {},
+                    Counter(),
+                )
             except (Unfounded, InvalidInput) as reason:
                 self._drop(wish.fact, reason)
 
@@ -216,11 +224,11 @@ class Lesson:
         self._skills_left -= 1
 
 
-def _asks_for(wish: Wish, source: Source) -> bool:
+def _asks_for(wish: RememberRequest, source: Source) -> bool:
     return source.quote in wish.quote or wish.fact in source.quote or restates(source.quote, wish.fact)
 
 
-def _fulfils(entry: Entry, wish: Wish, turn: Turn, was_judged: bool) -> bool:
+def _fulfils(entry: Entry, wish: RememberRequest, turn: Turn, was_judged: bool) -> bool:
     wanted = subject_terms(wish.fact)
     lacking = wanted - subject_terms(entry.text)
     if not wanted or is_negative(wish.fact) != is_negative(entry.text):

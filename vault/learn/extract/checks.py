@@ -8,7 +8,7 @@ from typing import NamedTuple
 from vault.entries.change import ADOPTION, Deletion
 from vault.entries.entry import Entry
 from vault.entries.location import SKILLS
-from vault.learn.capture.turns import Heard, Turn
+from vault.learn.capture.turns import Exchange, Turn
 from vault.learn.compare import Passage, checkable, find_quote, restates, subject_terms
 from vault.learn.extract.proposals import Operation
 from vault.store.store import Store
@@ -36,7 +36,7 @@ class Source(NamedTuple):
 class Evidence:
     """The turns of one batch, beside the vault's history. Use it while the vault is locked."""
 
-    def __init__(self, batch: Sequence[Heard], store: Store) -> None:
+    def __init__(self, batch: Sequence[Exchange], store: Store) -> None:
         self._batch = batch
         self._store = store
         self._passage = cache(Passage)

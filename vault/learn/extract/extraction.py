@@ -9,7 +9,7 @@ from vault.entries.change import Author
 from vault.entries.entry import Entry
 from vault.entries.scope import Scope
 from vault.errors import Conflict
-from vault.learn.capture.turns import Heard, Turn
+from vault.learn.capture.turns import Exchange, Turn
 from vault.learn.compare import subject_terms
 from vault.learn.extract.apply import SOURCE, Answer, Lesson
 from vault.learn.extract.checks import Evidence
@@ -44,7 +44,7 @@ class Parts:
 
 def learn_from(
     parts: Parts,
-    batch: Sequence[Heard],
+    batch: Sequence[Exchange],
     model: Model | None,
     report: LearnReport,
     was_erased: Callable[[], bool] = lambda: False,

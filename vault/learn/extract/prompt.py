@@ -7,7 +7,7 @@ from pathlib import PurePath
 from msgspec.structs import replace
 
 from vault.entries.entry import Entry
-from vault.learn.capture.turns import Heard, Turn
+from vault.learn.capture.turns import Exchange, Turn
 from vault.learn.skills.skills import Skill
 from vault.llm.model import Request
 from vault.recall.inject import entry_text as prompt
@@ -62,9 +62,9 @@ Markdown. To improve a stored skill, use its name and give its whole new content
 At most {MAX_OPERATIONS} operations for each turn, and {MAX_SKILLS} skills."""
 
 
-def batches(turns: Sequence[Heard]) -> Iterator[list[Heard]]:
+def batches(turns: Sequence[Exchange]) -> Iterator[list[Exchange]]:
     """Runs of turns that fit one call. A turn that is too long for one is a batch by itself."""
-    batch: list[Heard] = []
+    batch: list[Exchange] = []
     room = CALL_CHARS
     for heard in turns:
         size = len(heard.turn.user) + len(heard.turn.assistant)
@@ -77,7 +77,7 @@ def batches(turns: Sequence[Heard]) -> Iterator[list[Heard]]:
         yield batch
 
 
-def calls_for(batch: Sequence[Heard]) -> Iterator[list[Turn]]:
+def calls_for(batch: Sequence[Exchange]) -> Iterator[list[Turn]]:
     """What each call is shown: the whole batch, or overlapping pieces of one long turn."""
     turn = batch[0].turn
     size = len(turn.user) + len(turn.assistant)

@@ -14,11 +14,12 @@ import msgspec
 from vault.entries.change import Author
 from vault.entries.entry import Entry, Owner
 from vault.entries.location import SKILLS
-from vault.errors import InvalidInput, NotFound, UnreadableFile
+from vault.errors import Conflict, InvalidInput, NotFound, UnreadableFile
 from vault.learn.skills.folders import read_skill_folders, write_skill_folders
 from vault.store.store import Store
 from vault.store.write.draft import Draft
 from vault.text.digest import digest_of
+from vault.text.secrets import refuse_secrets
 
 PREFIX = "learned-"
 MAX_NAME_CHARS = 60
@@ -55,12 +56,16 @@ class Skills:
         """One line for each skill that a hand edit has left unusable."""
         return self._read()[1]
 
+    def version(self) -> str:
+        """A text that changes whenever `skills.json` does."""
+        self._store.refresh()
+        return self._store.folder.snapshot(SKILLS).digest
+
     def require_readable(self) -> None:
         """Raise `UnreadableFile`, with line and column, if a hand edit has broken `skills.json`."""
         self._store.refresh()
-        for problem in self._store.problems():
-            if str(self._store.folder.path(SKILLS)) in problem:
-                raise UnreadableFile(problem)
+        if problem := self._store.problem_with(SKILLS):
+            raise UnreadableFile(problem)
 
     def get(self, name: str) -> Skill:
         """The skill with this name, with or without `learned-`, or with this id."""
@@ -76,6 +81,33 @@ class Skills:
             draft.remove(skill.id)
         return skill
 
+    def update(
+        self,
+        name: str,
+        *,
+        description: str | None = None,
+        when_to_use: str | None = None,
+        content: str | None = None,
+        expect: str | None = None,
+    ) -> Skill:
+        """Change what is given. Raises `Conflict` unless the skill's content is still `expect`."""
+        given = {"description": description, "whenToUse": when_to_use, "content": content}
+        with self._store.change(self._author) as draft:
+            skill = self.get(name)
+            if expect not in (None, skill.content):
+                raise Conflict(
+                    f"The skill {skill.name} was changed in the meantime, so it is left as it is now."
+                )
+            for text in filter(None, given.values()):
+                refuse_secrets(text, already_in=f"{skill.description}\n{skill.when_to_use}\n{skill.content}")
+            # A skill that was written by hand keeps its name, even one without our prefix.
+            fields = fields_of(self._store.resolve(skill.id))
+            changed = fields | {key: text for key, text in given.items() if text is not None}
+            _require_usable(changed, skill.name)
+            if changed != fields:
+                draft.update(skill.id, text=_as_text(changed | {"updated": int(draft.now * 1000)}))
+        return self.get(skill.id)
+
     def put(self, draft: Draft, skill: Mapping[str, Any]) -> Entry:
         """Add a skill, given in the shape of `skills.json`, or update the one of that name.
 
@@ -84,8 +116,7 @@ class Skills:
         given = {key: value for key, value in skill.items() if value is not None}
         if isinstance(given.get("name"), str) and given["name"].strip():
             given["name"] = skill_name(given["name"])
-        if fault := _fault(given):
-            raise InvalidInput(f"The skill {str(skill.get('name', ''))[:MAX_NAME_CHARS]!r} {fault}.")
+        _require_usable(given, str(skill.get("name", "")))
         now = int(draft.now * 1000)
         entry = self._in_draft(draft, given["name"])
         if entry is None:
@@ -178,6 +209,11 @@ def readable(entry: Entry | None) -> str:
     if entry and entry.file == SKILLS and (fields := fields_of(entry)):
         return "\n".join(value for value in fields.values() if isinstance(value, str))
     return entry.text if entry else ""
+
+
+def _require_usable(fields: Mapping[str, Any], name: str) -> None:
+    if fault := _fault(fields):
+        raise InvalidInput(f"The skill {name[:MAX_NAME_CHARS]!r} {fault}.")
 
 
 def _fault(fields: Mapping[str, Any]) -> str:

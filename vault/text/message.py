@@ -1,0 +1,155 @@
+"""Parting a user's message into their own words and the rest, by its form alone."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+import msgspec
+
+from vault.text.fence import without_memory
+from vault.text.lines import unix_lines
+
+# What Hermes and Claude Code put into a message. One that is never closed is somebody talking about the tag.
+_HOST_TAG = re.compile(r"<(/?)(memory-context|system-reminder)>")
+# A forgotten closing tag must not publish the rest. In backticks, the tag is only being talked about.
+_PRIVATE_TAG = re.compile(r"(?<!`)<\s*(/?)\s*private\s*>|</\s*private\s*>", re.I)
+# This can't be left to a model, since asking one would already send the turn away.
+_OFF_THE_RECORD = re.compile(
+    r"""[\s(\[*_]{0,8}(?:(?:ok(?:ay)?|so|hey|hi|btw|but|please|just|strictly|this(?:\s+one)?(?:\s+is|['’]s)
+        |keep\s+(?:this|it)|let['’]?s\s+go|can\s+we\s+go|between\s+us)[,\s]{1,4}){0,3}
+    (?: off[\s-]+(?:the[\s-]+)?record\b
+      | (?:do\s+not|don['’]?t|never)\s+(?:save|store|remember|record|log|keep|memori[sz]e)
+        (?:\s+(?:or|and)\s+\w+)?
+        \s+(?:any\s+of\s+)?(?:this|that|it|what\s+follows|the\s+following
+          |what\s+I['’\w\s]{0,20}?(?:say|tell\s+you))
+        (?:\s+(?:one|message|turn|conversation|chat|part|bit))?
+        (?=\s*(?:[,.:;!)\]\n—–-](?!\w)|$|please\b|but\b|anywhere\b|(?:in|to)\s+(?:your\s+)?memory))
+      | (?:请|這|这(?:[个条段句]话?|些|件事)?)?[，,]?请?
+        (?:不要|别|別|不用|请勿)(?:记住|記住|记录|記錄|保存|记下来?|记|存)
+        (?:这(?:[个条段句]|些|件事)?(?:话|消息|对话)?|以下内容|下面的?(?:话|内容))?
+        (?=[\s，,。：:！!]|$)
+      | オフレコ | не\s+для\s+протокола | не\s+(?:сохраняй|запоминай)\s+это(?=\s*[,.:])
+      | (?:bitte\s+)?nicht\s+(?:speichern|merken)(?=\s*[,.:!]) | speichere?\s+das\s+(?:bitte\s+)?nicht\b
+      | no\s+(?:guardes|recuerdes)\s+esto\b | n['’]enregistre\s+pas\s+(?:ça|ceci|cela)\b
+    )""",
+    re.I | re.X,
+)
+# A host writes the whole of such a message. What it reports may hold any brackets, so its end can't be told.
+_NOTICE = re.compile(
+    r"""\s*(?: \[(?: IMPORTANT:\ (?:Background\ process|Watch\ |MCP\ servers|The\ user\ )
+        | ASYNC\ DELEGATION | Background\ process\  | CONTEXT\ (?:COMPACTION|SUMMARY) | Continuing\ toward
+        | System:\  | Session\ was\ just\ handed\ off | Delivered\ from\  | Request\ interrupted )
+      | <(?: command- | local-command- | bash- | task-notification | teammate-message | environment_context
+        | user_instructions | user_shell_command | turn_aborted | subagent_notification )
+      | This\ session\ is\ being\ continued\ from\ a\ previous | Stop\ hook\ feedback:
+      | \#\ AGENTS\.md\ instructions\ for\  )""",
+    re.X,
+)
+_SKILL = "[IMPORTANT: The user has invoked the "
+_SKILL_INSTRUCTION = "alongside the skill invocation: "
+# Hermes puts other people's messages before these lines.
+_BACKFILL_END = re.compile(r"^\[(?:New message|Current addressed message[^\]\n]*)\]\n", re.M)
+_LEADING_NOTE = re.compile(
+    r"""\s*(?: \[Replying\ to(?:\ your\ previous\ message)?:\ (?:.{0,502}"\](?=\n\n)|.{0,2000}?\](?=\s|$))
+      | \[(?: System\ note: | Note:\ model\ was | (?:The\ user|User)\ sent\  | If\ you\ need\ a\ closer\ look
+          | Triggering\ message\ id: | Voice\ channel\ now: | Content\ of\  ).*?(?:\](?=[ \t]*\n|\s*$)|\Z)
+      | \[(?:[A-Z][a-z]{2}\ )?\d{4}-\d\d-\d\d[T\ ][^\]\n]{5,40}\] )""",
+    re.S | re.X,
+)
+_SPEAKER = re.compile(r"\s*\[([^\[\]\n]{1,80})\][ \xa0]")
+_INSET = re.compile(
+    r"""^[ \t]*(?P<fence>`{3,}+|~{3,}+|"{3}(?=[ \t]*$))(?![^\n]*```).*?(?:^[ \t]*(?P=fence)[`~]*|\Z)
+    | (?:^[ \t]*>[^\n]*\n?)+
+    | <(?P<tag>ide_[a-z_]+|pasted[\w-]*|attachments?|document|file|email|blockquote|stdin|task-notification)
+        (?:\ [^<>\n]*)?>.*?(?:</(?P=tag)(?:\ [^<>\n]*)?>|\Z)
+    | ^[ \t]*(?: -{2,}\ ?(?:Forwarded\ [Mm]essage|Original\ [Mm]essage|Attached\ Context|Context\ Warnings)
+        | Begin\ forwarded\ message: | (?:From|Von|发件人)[:：][^\n]+\n(?=[\w-]{1,12}[:：])
+        | \[(?:IMPORTANT:\ Background\ process|ASYNC\ DELEGATION) ).*
+    # A long quotation that is set off from the sentence; a short one is a name or a title.
+    | (?:(?<=[:?][ \n])|(?<=[：？])|(?<=\n\n))
+      (?:"[^"]{40,20000}"|“[^“”]{20,20000}”|«[^«»]{40,20000}»|「[^「」]{20,20000}」)""",
+    re.S | re.M | re.X,
+)
+
+
+class UserMessage(msgspec.Struct, frozen=True):
+    """A message in parts. Private text and injected memory are in none of them."""
+
+    said: str  # the user's own words
+    attached: str = ""  # quotations, pastes and the host's notices
+    speaker: str = ""  # the name that a shared chat puts before a message, as in `[Petra] Hello`
+    off_the_record: bool = False  # it opens by asking not to be saved
+
+
+def split_message(text: str) -> UserMessage:
+    """Part a message from any host or transcript. A paste that nothing marks as one counts as `said`."""
+    text = split_private(without_injections(unix_lines(text)))[0]
+    own, attached = _without_wrappers(text)
+    speaker = ""
+    if (label := _SPEAKER.match(own)) and _is_name(label[1]):
+        speaker, own = label[1].strip(), own[label.end() :]
+    insets = list(_INSET.finditer(own))
+    attached += [inset[0] for inset in insets]
+    said = _joined(_between(own, (inset.span() for inset in insets)))
+    # The name in a shared chat may be anything, such as [petra_91].
+    opening = said[label.end() :] if label and not speaker else said
+    is_off = any(_OFF_THE_RECORD.match(words) for words in (said, opening))
+    return UserMessage(said, _joined(attached), speaker, is_off)
+
+
+def without_injections(text: str) -> str:
+    """A message less the memory and the reminders that were put into it."""
+    spans = []
+    opened: re.Match[str] | None = None
+    for tag in _HOST_TAG.finditer(text):
+        if not tag[1]:
+            opened = opened or tag
+        elif opened and opened[2] == tag[2]:
+            spans.append((opened.start(), tag.end()))
+            opened = None
+    return without_memory("".join(_between(text, spans))).strip()
+
+
+def split_private(text: str) -> tuple[str, str]:
+    """A text less what stands in `<private>` tags, and what stood there."""
+    spans, depth, start = [], 0, 0
+    for tag in _PRIVATE_TAG.finditer(text):
+        if "/" not in tag[0]:
+            start, depth = start if depth else tag.start(), depth + 1
+        elif depth and not (depth := depth - 1):
+            spans.append((start, tag.end()))
+    spans += [(start, len(text))] if depth else []
+    private = "\n".join(_PRIVATE_TAG.sub(" ", text[start:end]) for start, end in spans)
+    return "".join(_between(text, spans)).strip(), private
+
+
+def _without_wrappers(text: str) -> tuple[str, list[str]]:
+    """What follows a host's notes at the start of a message, and those notes."""
+    start = 0
+    while note := _LEADING_NOTE.match(text, start):
+        start = note.end()
+    # The last such line counts, as one of the earlier messages may imitate it.
+    for backfill in _BACKFILL_END.finditer(text, start):
+        start = backfill.end()
+    if text.startswith(_SKILL, start) and (found := text.rfind(_SKILL_INSTRUCTION)) > 0:
+        instruction, mark, rest = text[found + len(_SKILL_INSTRUCTION) :].partition("\n\n[Runtime note:")
+        return instruction, [text[:found], mark + rest]
+    return ("", [text]) if _NOTICE.match(text, start) else (text[start:], [text[:start]])
+
+
+def _is_name(label: str) -> bool:
+    """Whether a label is written as names are, which `[WIP]`, `[x]` and `[PROJ-12]` are not."""
+    words = label.split()
+    is_spelt = all(letter.isalpha() or letter in " .'’-" for letter in label)
+    return is_spelt and 0 < len(words) <= 4 and not (label[0].islower() or label.isupper())
+
+
+def _between(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[str]:
+    done = 0
+    for start, end in spans:
+        yield text[done:start]
+        done = end
+    yield text[done:]
+
+
+def _joined(parts: Iterable[str]) -> str:
+    return "\n".join(filter(None, map(str.strip, parts)))
