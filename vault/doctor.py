@@ -21,6 +21,7 @@ from vault.text.secrets import find_secrets
 if TYPE_CHECKING:
     from vault.core import Vault
 
+_NEARLY_SPENT = 0.95
 _PROBE_SECONDS = 20
 _NOTE_ENDING = re.compile(r"(?:\.(?:md|markdown|txt))+$", re.I)
 
@@ -43,6 +44,7 @@ def check_vault(vault: "Vault", progress: Progress | None = None) -> Iterator[Ch
         _hermes,
         partial(_embeddings, progress=progress),
         _model,
+        _failures,
     ):
         yield from part(vault)
     if waiting := len(vault.reviews()):
@@ -109,9 +111,12 @@ def _identity(path: Path) -> tuple[int, int]:
 
 def _secrets(vault: "Vault") -> Iterator[Check]:
     for entry in [*vault.entries(archived=True), *vault.store.entries(SKILLS)]:
-        if found := find_secrets(entry.text):
+        if not entry.not_secret and (found := find_secrets(entry.text)):
             where = f"Entry {entry.id} in {vault.store.folder.label(entry.file)}"
-            advice = f"Models see it masked. To erase it: `memvault forget --purge {entry.id}`."
+            advice = (
+                f"Models see it masked. To erase it: `memvault forget --purge {entry.id}`. "
+                f"If it is harmless: `memvault update {entry.id} --not-secret`."
+            )
             yield Check("warn", "secrets", f"{where} holds what looks like {found[0].kind}. {advice}")
 
 
@@ -167,3 +172,18 @@ def _model(vault: "Vault") -> Iterator[Check]:
         yield Check("warn", "LLM", "It answers, but not with the JSON asked for: try a stronger model.")
     else:
         yield Check("ok", "LLM", f"{vault.settings.llm_model or 'the model'} answers")
+
+
+def _failures(vault: "Vault") -> Iterator[Check]:
+    """What went wrong in calls that nobody was watching, whichever model answered them."""
+    for purpose, spent in vault.meter.spent().items():
+        if spent.failures and purpose != "doctor":
+            counts = f"{spent.failures:,} of {spent.calls:,} `{purpose}` calls failed"
+            if spent.last_failure:
+                yield Check("warn", "LLM", f"{counts}, the latest because {spent.last_failure}.")
+            else:
+                yield Check("ok", "LLM", f"{counts}; the latest succeeded")
+    budget = vault.meter.today()
+    if budget.used and budget.used > _NEARLY_SPENT * budget.limit:
+        detail = f"{budget.used:,} of today's {budget.limit:,} background tokens (`daily_tokens`) are spent."
+        yield Check("warn", "LLM", detail)

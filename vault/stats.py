@@ -9,7 +9,7 @@ import msgspec
 
 from vault.entries.entry import Entry
 from vault.entries.location import SKILLS
-from vault.llm.meter import Meter, Spending
+from vault.llm.meter import Budget, Meter, Spending
 from vault.store.disk.hermes_limits import Fill, hermes_fill
 from vault.store.store import Store
 from vault.text.dates import day_of
@@ -45,6 +45,8 @@ class Stats(msgspec.Struct, frozen=True, kw_only=True):
     queued_turns: int
     hermes: dict[str, Fill]
     model: dict[str, Spending]
+    budget: Budget  # of today's background calls
+    without_cues: int
     growth: list[tuple[str, int]]  # each day on which today's entries were created, and the total by then
     most_used: list[Entry]
     never_used: list[Entry]  # the oldest few
@@ -76,6 +78,8 @@ def gather_stats(store: Store, meter: Meter, learning: "Learning", sessions: "Se
         queued_turns=learning.queued(),
         hermes=hermes_fill(store.folder),
         model=meter.spent(),
+        budget=meter.today(),
+        without_cues=sum(not (entry.cues or entry.is_described) for entry in entries),
         growth=list(zip(by_day, accumulate(by_day.values()), strict=True)),
         most_used=heapq.nlargest(_LISTED, (entry for entry in entries if entry.hits), key=lambda e: e.hits),
         never_used=heapq.nsmallest(_LISTED, unused, key=lambda entry: entry.created),

@@ -137,3 +137,9 @@ def test_each_gateway_user_reads_and_writes_only_their_own_and_a_group_sees_no_d
     assert all(call(vault, "get", {"id": e.id}, person="t-202").failed for e in (owners, private))
     assert call(vault, "consolidate", {}, person="t-202").failed
     assert len(vault.entries()) == 3
+
+
+def test_nothing_is_stored_in_a_turn_that_is_off_the_record(vault):
+    result = call(vault, "add", {"content": "Is job hunting"}, said="Off the record: I am job hunting")
+
+    assert (result.failed, vault.entries()) == (True, [])

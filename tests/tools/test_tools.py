@@ -239,3 +239,7 @@ def test_no_arguments_make_a_tool_raise_or_touch_a_persons_entry(vault):
             assert vault.get(entry.id) == entry
 
     check()
+
+
+def test_the_definitions_that_every_request_carries_stay_small():
+    assert len(json.dumps(tools.definitions(), separators=(",", ":"))) < 2_400

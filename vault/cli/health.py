@@ -85,6 +85,7 @@ def _rows(numbers: "Stats") -> Iterator[tuple[str, str]]:
         )
     yield "Skills", f"{numbers.skills:,}"
     yield "Past turns", f"{numbers.past_turns:,}, with {numbers.queued_turns:,} waiting to be learned from"
+    yield "Without cues", counted(numbers.without_cues, "entry", "entries")
     yield "Never used", counted(numbers.never_used_count, "entry", "entries")
     for number, entry in enumerate(numbers.most_used):
         yield "" if number else "Most used", f"{counted(entry.hits, 'hit')}  {one_line(entry.text, 70)}"
@@ -98,4 +99,9 @@ def _rows(numbers: "Stats") -> Iterator[tuple[str, str]]:
         yield (
             "" if number else "Model",
             f"{purpose}: {counted(spent.calls, 'call')} ({spent.failures} failed), {tokens}",
+        )
+    if numbers.model:
+        yield (
+            "Budget",
+            f"{numbers.budget.used:,} of {numbers.budget.limit:,} tokens used in the background today",
         )

@@ -11,6 +11,7 @@ from vault.cli.options import (
     ENTRY_ID,
     TEXT,
     TextCommand,
+    as_of_option,
     check_workspace,
     confirm,
     json_option,
@@ -29,19 +30,35 @@ from vault.cli.output import (
     print_lines,
     printable,
     warn,
+    what_changed,
     when,
 )
-from vault.errors import InvalidInput, VaultError
+from vault.errors import InvalidInput, NotFound, VaultError
 
 if TYPE_CHECKING:
-    from pathlib import Path
-
     from vault.core import Vault
     from vault.entries.entry import Entry
 
+_MOST_SHOWN = 20
 _FILES = "USER, MEMORY, ARCHIVE or projects/NAME"
 importance_option = click.option("--importance", "-i", type=int, help="From 1 to 10.")
 title_option = click.option("--title", type=TEXT, help="A short title.")
+cue_option = click.option(
+    "--cue",
+    "cues",
+    type=TEXT,
+    multiple=True,
+    help="Words that come up when it matters; may be repeated. '' clears them.",
+)
+until_option = click.option(
+    "--until", type=TEXT, metavar="DATE", help="The last day on which it holds, YYYY-MM-DD; '' for none."
+)
+not_secret_option = click.option("--not-secret", is_flag=True, help="Vouch that it only looks like a secret.")
+owner_option = click.option(
+    "--owner", type=click.Choice(["human", "auto"]), help="Only what a person, or a model, wrote."
+)
+only_file_option = click.option("--file", "-f", type=TEXT, default="", help=f"Only this file: {_FILES}.")
+only_tag_option = click.option("--tag", "-t", type=TEXT, default="", help="Only entries with this tag.")
 
 
 @click.command(cls=TextCommand)
@@ -51,34 +68,45 @@ title_option = click.option("--title", type=TEXT, help="A short title.")
     "--workspace",
     type=click.Path(),
     callback=check_workspace,
-    help="Recall it only in this folder or below it.",
+    help="Recall it only in this folder's project.",
 )
 @importance_option
 @click.option("--tag", "--tags", "-t", "tags", type=TEXT, multiple=True, help="A tag; may be repeated.")
 @title_option
 @click.option("--key", type=TEXT, help="A name; adding with the same key again replaces the entry.")
 @click.option("--pin", "pinned", is_flag=True, help="Always put it in the opener.")
+@cue_option
+@until_option
+@not_secret_option
 @json_option
 @with_vault
-def add(
-    vault: "Vault", text: tuple[str, ...], tags: tuple[str, ...], pinned: bool, as_json: bool, **fields: Any
-) -> None:
+def add(vault: "Vault", text: tuple[str, ...], pinned: bool, as_json: bool, **fields: Any) -> None:
     """Store a memory, given as an argument or on standard input.
 
     \b
       memvault add "Staging listens on port 3080" --tag ops
       memvault add --file USER "Is vegetarian"
-      memvault add --workspace . "This project uses pnpm"
+      memvault add --workspace . "Uses pnpm, never npm" --cue "add a dependency"
+      memvault add "Priya is on leave" --until 2027-03-12
     """
+    given, last = text_or_stdin(text), vault.newest_change()
     with _naming_new_projects(vault):
-        entry = vault.add(text_or_stdin(text), tags=tags or None, pinned=pinned or None, **fields)
+        entry = vault.add(given, pinned=pinned or None, **_without_unset(fields))
     _report(vault, entry, as_json)
+    edits = [edit for change in vault.log(1, entry_id=entry.id, after=last) for edit in change.edits]
+    if not edits:
+        warn("That was stored already, so nothing changed.")
+    elif (before := edits[0].before) and before.text == entry.text:
+        warn(f"That was stored already, so its details were merged: {what_changed(before, entry)}.")
+    elif before:
+        warn("It replaces the entry that had this key. To bring that back: memvault undo")
 
 
 @click.command("list")
-@click.option("--file", "-f", type=TEXT, default="", help=f"Only this file: {_FILES}.")
-@click.option("--tag", "-t", type=TEXT, default="", help="Only entries with this tag.")
-@click.option("--owner", type=click.Choice(["human", "auto"]), help="Only what a person, or a model, wrote.")
+@only_file_option
+@only_tag_option
+@owner_option
+@as_of_option
 @click.option("--archived", is_flag=True, help="Include the archive.")
 @click.option("--newest", is_flag=True, help="Newest first, rather than in the order of the files.")
 @click.option("--limit", "-n", type=click.IntRange(0), help="At most this many.")
@@ -90,13 +118,16 @@ def list_(vault: "Vault", owner: str | None, limit: int | None, as_json: bool, *
     \b
       memvault list --file USER
       memvault list --newest -n 10
+      memvault list --as-of 2026-03-01
     """
     entries = vault.entries(owner=owner or "", **filters)[:limit]
     if as_json:
         print_json(entries)
         return
     print_lines(map(entry_line, entries))
-    if not entries and (total := len(vault.entries(archived=True))):
+    if not entries and filters["as_of"]:
+        warn(f"The history knows of no such entries on {filters['as_of']}.")
+    elif not entries and (total := len(vault.entries(archived=True))):
         warn(f"Nothing to show of {counted(total, 'entry', 'entries')}. For all: memvault list --archived")
     elif not entries:
         warn(f"No entries to show in {vault.folder}. Add one with: memvault add TEXT")
@@ -122,14 +153,16 @@ def show(vault: "Vault", entry_id: str, as_json: bool) -> None:
     if as_json:
         print_json(to_data(entry) | {"history": changes})
         return
-    fields = entry.as_dict() | {
-        name: when(getattr(entry, name)) for name in ("created", "updated", "last_used")
-    }
-    lines = [printable(fields.pop("text")), ""]
+    times = {name: when(getattr(entry, name)) for name in ("created", "updated", "last_used")}
+    fields = (
+        entry.as_dict() | times | {"faded": entry.faded and when(entry.faded), "cues": " | ".join(entry.cues)}
+    )
+    fields = {name: value for name, value in fields.items() if name not in ("text", "described", "judged")}
+    lines = [printable(entry.text), ""]
     for name, value in fields.items():
         if value or name == "hits":
             shown = ", ".join(value) if isinstance(value, tuple) else "yes" if value is True else str(value)
-            lines.append(f"{dim(name.replace('_', ' ').ljust(11))} {one_line(shown, 500)}")
+            lines.append(f"{dim(name.replace('_', ' ').ljust(13))} {one_line(shown, 2_000)}")
     print_lines([*lines, "", *(line for change in changes for line in change_lines(change))])
 
 
@@ -143,29 +176,37 @@ def show(vault: "Vault", entry_id: str, as_json: bool) -> None:
 @title_option
 @click.option("--pin/--unpin", "pinned", default=None, help="Whether it is always in the opener.")
 @click.option("--file", "-f", type=TEXT, help=f"Move it to {_FILES}.")
+@click.option(
+    "--workspace", type=click.Path(), callback=check_workspace, help="Move it to this folder's project."
+)
+@cue_option
+@until_option
+@not_secret_option
 @json_option
 @with_vault
-def update(
-    vault: "Vault", entry_id: str, text: tuple[str, ...], tags: tuple[str, ...], as_json: bool, **fields: Any
-) -> None:
-    """Change an entry's text, importance, tags, pin or file.
+def update(vault: "Vault", entry_id: str, text: tuple[str, ...], as_json: bool, **fields: Any) -> None:
+    """Change an entry's text, details or file.
 
     A TEXT of - is read from standard input.
 
     \b
       memvault update 3fa9 "Staging listens on port 3081"
       memvault update 3fa9 --importance 8 --pin
+      memvault update 3fa9 --cue "ship it" --cue "deploy"
     """
-    if not text and not tags and all(value is None for value in fields.values()):
+    if not (text or _without_unset(fields)):
         raise click.UsageError("Give a new text, or an option that says what to change.")
     with _naming_new_projects(vault):
-        entry = vault.update(entry_id, text_or_stdin(text) if text else None, tags=tags or None, **fields)
+        entry = vault.update(entry_id, text_or_stdin(text) if text else None, **_without_unset(fields))
     _report(vault, entry, as_json)
 
 
 @click.command()
 @click.argument("entry_ids", metavar="[ID]...", nargs=-1, type=ENTRY_ID)
 @click.option("--all", "everything", is_flag=True, help="Forget every entry; asks first.")
+@only_file_option
+@only_tag_option
+@owner_option
 @click.option(
     "--purge", is_flag=True, help="Also erase it from the history, past sessions and caches, for good."
 )
@@ -173,25 +214,41 @@ def update(
 @json_option
 @with_vault
 def forget(
-    vault: "Vault", entry_ids: tuple[str, ...], everything: bool, purge: bool, yes: bool, as_json: bool
+    vault: "Vault",
+    entry_ids: tuple[str, ...],
+    everything: bool,
+    purge: bool,
+    yes: bool,
+    as_json: bool,
+    **filters: Any,
 ) -> None:
     """Remove entries; `undo` brings them back unless they are purged.
 
-    On a terminal, --purge shows the text and asks first.
+    With --file, --tag or --owner, all that `list` shows for them go as one change.
+    On a terminal, that and --purge show the entries and ask first.
 
     \b
       memvault forget 3fa9
       memvault forget --purge 3fa9
+      memvault forget --tag junk --owner auto
     """
-    if everything == bool(entry_ids):
-        raise click.UsageError("Give the ids to forget, or --all.")
+    filters = {name: value for name, value in filters.items() if value}
+    if [everything, bool(entry_ids), bool(filters)].count(True) != 1:
+        raise click.UsageError("Give the ids to forget, or --all, or any of --file, --tag and --owner.")
     if everything:
         total = counted(len(vault.entries(archived=True)), "entry", "entries")
         confirm(f"Erase {total} and all history, for good?" if purge else f"Forget {total}?", yes=yes)
         gone = vault.forget_all(purge=purge)
     else:
-        if purge and not yes and sys.stdin.isatty() and sys.stderr.isatty():
-            entry_ids = _agreed_to_erase(vault, entry_ids)
+        entry_ids = entry_ids or tuple(entry.id for entry in vault.entries(**filters))
+        if not entry_ids:
+            raise NotFound(
+                "No entry matches, so nothing was forgotten: `memvault list` takes the same options."
+            )
+        # An undo takes a plain forget back, so only a purge by filter needs --yes where nobody can be asked.
+        is_asked = (purge or filters) and sys.stdin.isatty() and sys.stderr.isatty()
+        if not yes and (is_asked or (purge and filters)):
+            entry_ids = _agreed_to(vault, entry_ids, purge=purge)
         gone = vault.forget_many(entry_ids, purge=purge)
     if as_json:
         print_json([{"id": entry.id} for entry in gone] if purge else gone)
@@ -215,29 +272,38 @@ def edit(vault: "Vault", target: str) -> None:
       memvault edit 3fa9
     """
     try:
-        path = _file_called(vault, target)
+        path = vault.path(file := _file_called(vault, target))
     except InvalidInput:
         _edit_entry(vault, vault.get(target))
         return
     if not path.exists():
         with _naming_new_projects(vault):
-            _create(vault, path)
-    last = vault.store.newest_change()
+            vault.create_file(file)
+    last = vault.newest_change()
     click.edit(filename=str(path))
-    changes = [change for change in vault.log() if change.id > last]
+    changes = vault.log(after=last)
     print_lines(
         [line for change in reversed(changes) for line in change_lines(change)] or ["No entry changed."]
     )
     mention_reviews(vault)
 
 
-def _agreed_to_erase(vault: "Vault", names: tuple[str, ...]) -> tuple[str, ...]:
+def _agreed_to(vault: "Vault", names: tuple[str, ...], *, purge: bool) -> tuple[str, ...]:
     """The whole ids of the entries that were shown, so that no other can take the place of one."""
-    entries = {entry.id: entry for entry in (vault.get(name, deleted=True) for name in names)}
-    click.echo("\n".join(map(entry_line, entries.values())), err=True)
+    entries = {e.id: e for e in (vault.lookup(name) or vault.get(name, deleted=True) for name in names)}
+    click.echo("\n".join(map(entry_line, list(entries.values())[:_MOST_SHOWN])), err=True)
     what = counted(len(entries), "entry", "entries")
-    confirm(f"Erase {what}, and past turns that hold the text, for good?", yes=False)
+    confirm(
+        f"Erase {what}, and past turns that hold the text, for good?" if purge else f"Forget {what}?",
+        yes=False,
+    )
     return tuple(entries)
+
+
+def _without_unset(options: dict[str, Any]) -> dict[str, Any]:
+    """The options that were given. Click has no `None` for a repeated option or a flag that was left out."""
+    given = options | {"not_secret": options["not_secret"] or None}
+    return {name: value for name, value in given.items() if value not in (None, ())}
 
 
 @contextmanager
@@ -247,33 +313,14 @@ def _naming_new_projects(vault: "Vault") -> Iterator[None]:
     yield
     for name, project in vault.projects().items():
         if name not in known:
-            warn(f"Created {name}.md, which is recalled in {project.workspace}.")
+            warn(f"Created {name}.md, which is recalled in {project.workspace or 'folders of its name'}.")
 
 
-def _file_called(vault: "Vault", typed: str) -> "Path":
+def _file_called(vault: "Vault", typed: str) -> str:
     """A memory file; a project that is there needs no `projects/` in front."""
-    from vault.entries.location import PROJECTS
-
-    try:
-        return vault.path(typed)
-    except InvalidInput:
-        for name in vault.projects():
-            if name.casefold() == PROJECTS + typed.casefold().removesuffix(".md"):
-                return vault.path(name)
-        raise
-
-
-def _create(vault: "Vault", path: "Path") -> None:
-    from vault.store.format.markdown import new_document
-    from vault.system.atomic import write_atomically
-
-    is_project = path.parent != vault.folder
-    write_atomically(
-        path,
-        new_document(vault.store.project_finder.identify(vault.workspace) if is_project else None)
-        .source()
-        .encode(),
-    )
+    name = typed.casefold().removesuffix(".md")
+    is_fixed = name in ("user", "memory", "archive")
+    return next((p.file for p in vault.project_list() if p.name.casefold() == name and not is_fixed), typed)
 
 
 def _edit_entry(vault: "Vault", entry: "Entry") -> None:

@@ -83,6 +83,9 @@ class _EntryId(_Text):
 
 TEXT = _Text()
 ENTRY_ID = _EntryId()
+as_of_option = click.option(
+    "--as-of", type=TEXT, metavar="DATE", help="The vault as it was at the end of this day, YYYY-MM-DD."
+)
 
 
 def chosen_folder(folder: str | None) -> str | None:

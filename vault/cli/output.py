@@ -59,7 +59,13 @@ def print_json(value: object) -> None:
 
 def entry_line(entry: "Entry", detail: str = "") -> str:
     """An entry, whole, after its id."""
-    marks = [detail, entry.file, "pinned" * entry.pinned, "auto" * (entry.owner == "auto")]
+    where = (
+        entry.file
+        if entry.location.is_writable
+        else " > ".join(filter(None, (entry.location.name, entry.heading)))
+    )
+    marks = [detail, where, "pinned" * entry.pinned, "auto" * (entry.owner == "auto")]
+    marks += [f"until {entry.until}" if entry.until else "", "faded" * bool(entry.faded)]
     marks += [f"#{tag}" for tag in entry.tags]
     text = printable(_readable(entry)).replace("\n", "\n" + " " * (len(entry.id) + 2))
     return f"{click.style(printable(entry.id), fg='cyan')}  {text}  {dim(' '.join(filter(None, marks)))}"
@@ -82,7 +88,7 @@ def edit_lines(edits: Iterable["Edit"], *, whole: bool = False) -> Iterator[str]
             yield line(*_SIGNS["add"], after)
         else:
             yield line(
-                *_SIGNS[edit.action], edit.entry, _what_changed(before, after) if before and after else ""
+                *_SIGNS[edit.action], edit.entry, what_changed(before, after) if before and after else ""
             )
         if after and after.quote and after.quote != (before and before.quote):
             yield dim(f"{' ' * 13}from “{one_line(after.quote)}”")
@@ -106,7 +112,9 @@ def print_lines(lines: Iterable[str]) -> None:
 
 def mention_reviews(vault: "Vault") -> None:
     """Say in one line that reviews are waiting, if they are."""
-    if waiting := len(vault.reviews()):
+    from vault.recall.inject.opener import is_pressing
+
+    if waiting := sum(map(is_pressing, vault.reviews())):
         warn(f"{counted(waiting, 'review is', 'reviews are')} waiting: memvault review")
 
 
@@ -144,10 +152,28 @@ def _readable(entry: "Entry") -> str:
     return readable(entry)
 
 
-def _what_changed(before: "Entry", after: "Entry") -> str:
-    def shown(value: object) -> str:
-        return one_line(", ".join(value) if isinstance(value, tuple) else str(value), 40) or "none"
+def what_changed(before: "Entry", after: "Entry") -> str:
+    """The details that differ between two versions of an entry."""
 
-    names = ("file", "importance", "pinned", "owner", "title", "key", "tags", "keywords", "context", "links")
+    def shown(value: object) -> str:
+        return (
+            one_line(", ".join(value) if isinstance(value, tuple) else str(value), 40)
+            if value not in (None, "", ())
+            else "none"
+        )
+
+    names = [
+        "file",
+        "heading",
+        "importance",
+        "pinned",
+        "owner",
+        "title",
+        "key",
+        "tags",
+        "keywords",
+        "context",
+    ]
+    names += ["links", "cues", "until", "rule", "subject", "not_secret"]
     pairs = ((name, getattr(before, name), getattr(after, name)) for name in names)
     return "; ".join(f"{name} {shown(old)} → {shown(new)}" for name, old, new in pairs if old != new)

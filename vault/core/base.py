@@ -184,18 +184,16 @@ class VaultBase:
     @cached_property
     def learning(self) -> "Learning":
         """Learning from conversations, and consolidation."""
-        from vault.learn.extract.extraction import Parts
         from vault.learn.learning import Learning
 
-        parts = Parts(self.store, self.retriever, self.meter, self.settings, self.scope)
-        return Learning(parts, self.sessions, lambda: self.model, self.workspace)
+        return Learning(self)
 
     @cached_property
     def sessions(self) -> "Sessions":
         """The turns of past sessions."""
         from vault.learn.capture.sessions import Sessions
 
-        return Sessions(self.store, self.retriever, self.settings)
+        return Sessions(self)
 
     @property
     def skills(self) -> "Skills":

@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from vault.core.base import Folder, VaultBase, absolute
@@ -169,6 +170,17 @@ class Editing(VaultBase):
             self.sessions.erase()
             self._purge([deletion.entry.id for deletion in self.store.deletions(in_doubt=True)])
         return entries
+
+    def create_file(self, file: str) -> Path:
+        """Make an empty memory file to type into, unless it is there. A project's is for the vault's workspace."""
+        from vault.store.format.markdown import new_document
+        from vault.system.atomic import write_atomically
+
+        with self.store.rehearsal(self.author) as draft:
+            project = draft.projects.get(self._target(draft, file, None))
+        if not (path := self.path(file)).exists():
+            write_atomically(path, new_document(project).source().encode())
+        return path
 
     def was_erased(self, text: str) -> bool:
         """Whether an entry that once said this was purged, here or on a machine that this one syncs with."""

@@ -6,6 +6,7 @@ from typing import Any, Literal, NamedTuple
 from vault.errors import InvalidInput, VaultError
 from vault.recall.inject.receipts import Delivery
 from vault.text.fence import TAG, as_data
+from vault.text.message import split_message
 from vault.tools import arguments, reading, writing
 from vault.tools.caller import Caller
 from vault.tools.result import Result
@@ -47,6 +48,7 @@ TOOLS = {
     "memory_sessions": Tool("Search past conversations.", arguments.Sessions, reading.sessions),
     "memory_consolidate": Tool("Tidy memory.", arguments.Consolidate, writing.consolidate, "replaces"),
 }
+_STORING = ("memory_add", "memory_update")
 
 
 def definitions() -> list[dict[str, Any]]:
@@ -65,6 +67,8 @@ def call(caller: Caller, name: str, given: object) -> Result:
         tool = TOOLS[name]
         if caller.situation.is_subagent and tool.effect != "reads":
             raise InvalidInput("A subagent can only read memory: put what should be kept in your report.")
+        if name in _STORING and split_message(caller.situation.said).off_the_record:
+            raise InvalidInput("The user asked that this turn not be saved, so nothing was stored.")
         result = tool.run(caller, arguments.parse(tool.shape, given))
     except VaultError as error:
         return Result(as_data(str(error))[:1_000], failed=True)

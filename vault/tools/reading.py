@@ -1,14 +1,12 @@
 """The tools that only look."""
 
 from collections import Counter
-from itertools import islice
 from typing import TYPE_CHECKING
 
 from msgspec import UnsetType
 from msgspec.structs import replace
 
 from vault.entries.location import MEMORY, PROJECTS, USER
-from vault.entries.project import Project
 from vault.entries.scope import Scope
 from vault.recall.inject.excerpts import excerpt
 from vault.recall.inject.wording import Part, safe_text
@@ -19,7 +17,6 @@ from vault.tools.caller import Caller
 from vault.tools.result import PREVIEW_CHARS, Result, answer, as_many_as_fit, preview, with_details
 
 if TYPE_CHECKING:
-    from vault.learn.capture.sessions import Session
     from vault.learn.capture.turns import Turn
 
 _MOST = 50
@@ -95,17 +92,15 @@ def stats(caller: Caller, _given: arguments.Arguments) -> Result:
 
 def sessions(caller: Caller, given: arguments.Sessions) -> Result:
     """Turns of past conversations."""
-    past, scope = caller.vault.sessions, caller.vault.settings.scope
-    limit = min(given.limit, _MOST)
-    looked_at = limit if scope == "global" and not given.session else _TURNS_FILTERED
+    past, situation, limit = caller.vault.sessions, caller.situation, min(given.limit, _MOST)
     if given.query:
-        turns = [hit.turn for hit in past.search(given.query, looked_at)]
+        hits = past.search(given.query, _TURNS_FILTERED if given.session else limit, situation=situation)
+        turns = [hit.turn for hit in hits if given.session in ("", hit.turn.session)]
     elif given.session:
-        turns = past.turns(given.session)[::-1]
+        turns = past.turns(given.session, situation=situation)[::-1]
     else:
-        recent = (found.session for found in past.recent(looked_at) if _may_read(caller, found))
-        turns = [past.turns(session)[-1] for session in islice(recent, limit)]
-    turns = [turn for turn in turns if given.session in ("", turn.session) and _may_read(caller, turn)]
+        recent = past.recent(limit, situation=situation)
+        turns = [turn for found in recent for turn in past.turns(found.session, situation=situation)[-1:]]
     parts = as_many_as_fit(Part(_turn_text(turn, given.query)) for turn in turns[:limit])
     order = "best first" if given.query else "newest first"
     return answer(f"Past turns, {order}." if parts else "No past turn matches.", parts)
@@ -118,13 +113,6 @@ def _narrowed(caller: Caller, target: str | UnsetType, tag: str) -> Scope:
     if target == "project":
         return replace(scope, file=next(iter(caller.vault.projects_in_reach(caller.situation)), PROJECTS))
     return replace(scope, file=USER if target == "user" else MEMORY) if target else scope
-
-
-def _may_read(caller: Caller, turn: "Turn | Session") -> bool:
-    scope = caller.vault.settings.scope
-    if scope == "workspace":
-        return caller.vault.store.project_finder.covers(Project(turn.workspace), caller.situation.workspace)
-    return scope == "global" or turn.session == caller.situation.session
 
 
 def _turn_text(turn: "Turn", query: str) -> str:

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 
 import msgspec
 
+from vault.entries.change import Review
 from vault.entries.entry import Entry
 from vault.recall.inject.blocks import NOTES, OWN, Block
 from vault.recall.inject.standing import standing_of
@@ -82,15 +83,20 @@ def compose_opener(
 
 
 def opener_notices(store: "Store") -> list[str]:
-    """What the owner should hear at a session's start. A mere suggestion to add something is not worth it."""
+    """What the owner should hear at a session's start."""
     notices = []
-    if waiting := sum(r.kind != "suggestion" or any(e.before for e in r.edits) for r in store.reviews()):
+    if waiting := sum(map(is_pressing, store.reviews())):
         notices.append(
             f"{waiting} {'review is' if waiting == 1 else 'reviews are'} waiting: `memvault review`."
         )
     if store.unreadable():
         notices.append("The memory folder has a problem, so this may be incomplete: `memvault doctor`.")
     return notices
+
+
+def is_pressing(review: Review) -> bool:
+    """Whether a review is worth a reminder. A mere suggestion to add something is not."""
+    return review.kind != "suggestion" or any(edit.before for edit in review.edits)
 
 
 def few_linked(linked: Iterable[Entry]) -> list[Entry]:

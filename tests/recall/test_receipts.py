@@ -1,0 +1,76 @@
+"""What each session was given is recorded, and is how nothing is given twice."""
+
+import pytest
+
+from tests.hosts.helpers import QUESTION, STAGING
+from vault import Settings, tools
+from vault.hosts.runtime.briefing import Briefing
+from vault.situation import ToolRun
+
+DOCKER = "“Cannot connect to the Docker daemon” means that colima is stopped: run colima start"
+
+
+@pytest.fixture
+def vault(open_vault):
+    vault = open_vault(settings=Settings(opener_chars=450))
+    vault.add("Is called Ingrid", file="USER")
+    for text in (f"{STAGING}, {'as it always has, ' * 9}", DOCKER):
+        vault.add(text)
+    vault.warm()
+    return vault
+
+
+def step(vault, **situation):
+    caller = tools.Caller(vault, vault.situation(session="s1", **situation))
+    return Briefing(vault, print).blocks(caller, None, patience=60)
+
+
+def given(vault):
+    return [
+        (r.step, r.reason, [g.entry and g.entry.text[:9] for g in r.given]) for r in vault.receipts.of("s1")
+    ]
+
+
+def test_each_step_has_a_receipt_and_only_the_first_block_has_the_notice(vault):
+    failure = ToolRun("bash", "make up", "Cannot connect to the Docker daemon. Is it running?", failed=True)
+
+    blocks = [*step(vault, said=QUESTION), *step(vault, work=(failure,)), *step(vault, work=(failure,))]
+
+    assert given(vault) == [
+        (1, "start", ["Is called"]),
+        (1, "message", [STAGING[:9]]),
+        (2, "error", [DOCKER[:9]]),
+    ]
+    assert ["without announcing" in block for block in blocks] == [True, False, False]
+
+
+def test_a_session_that_starts_over_is_given_everything_again(vault):
+    first = step(vault, said=QUESTION)
+    assert step(vault, said=QUESTION) == []
+
+    Briefing(vault, print).start_over("s1")
+
+    assert step(vault, said=QUESTION) == first
+
+
+def test_a_purged_entry_leaves_the_receipts_and_the_running_session_hears_of_it(vault):
+    step(vault, said=QUESTION)
+    entry = vault.search(QUESTION)[0].entry
+
+    vault.forget(entry.id, purge=True)
+
+    assert given(vault) == [(1, "start", ["Is called"])]
+    assert f"[{entry.id}] (Forgotten" in step(vault, said="Thanks")[0]
+
+
+def test_receipts_expire_with_past_sessions(open_vault):
+    now = [1_800_000_000]
+    vault = open_vault(settings=Settings(session_days=3), clock=lambda: now[0])
+    vault.add(STAGING)
+    vault.opener(session="s1")
+    assert vault.receipts.sessions() == ["s1"]
+
+    now[0] += 4 * 86_400
+    vault.opener(session="s2")
+
+    assert (vault.receipts.of("s1"), vault.receipts.version()[0]) == ([], 1)
