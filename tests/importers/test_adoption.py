@@ -126,7 +126,7 @@ def test_imemorys_sidecar_is_converted_only_once_it_is_unmounted(home, write, op
     report = json.loads(memvault("adopt", "--json").stdout)
 
     assert all_bytes(home)[os.path.relpath(report["imemory_copy"], home).replace(os.sep, "/")] == original
-    assert json.loads(sidecar.read_bytes())["version"] == 1
+    assert json.loads(sidecar.read_bytes())["version"] == 2
     assert [(entry.importance, entry.hits, entry.owner) for entry in open_vault(None).entries()] == [
         (8, 4, "auto")
     ]

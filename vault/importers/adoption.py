@@ -83,7 +83,7 @@ def adopt(vault: Vault, previous: Path) -> Adoption:
         skills=len(vault.store.entries(SKILLS)),
         hermes_fill={files.label(name): (fill.used, fill.limit) for name, fill in hermes_fill(files).items()},
     )
-    _settle_with_imemory(vault, adoption)
+    _convert_imemory_sidecar(vault, adoption)
     adoption.hosts_elsewhere = [
         host for host in registry.installed() if not _is_same(host.folder, vault.folder)
     ]
@@ -95,7 +95,7 @@ def adopt(vault: Vault, previous: Path) -> Adoption:
     for other in {
         folder.resolve(): folder for folder in others if not _is_same(folder, vault.folder)
     }.values():
-        _look_behind(vault, other, adoption)
+        _note_left_behind(vault, other, adoption)
     if unread := _unread_markdown(files):
         adoption.warnings.append(
             f"Not read as memory: {', '.join(unread[:5])}. `memvault import` takes any Markdown that you name."
@@ -108,21 +108,21 @@ def adopt(vault: Vault, previous: Path) -> Adoption:
     return adoption
 
 
-def _settle_with_imemory(vault: Vault, adoption: Adoption) -> None:
+def _convert_imemory_sidecar(vault: Vault, adoption: Adoption) -> None:
     if any(_is_same(folder, vault.folder) for folder in mounted_imemory()):
         adoption.warnings.append(
             "imemory is still mounted on this folder, so its sidecar is left alone. It can write over recent "
             "edits, and it deletes entries as they age: remove it from DSH, then adopt this folder again."
         )
-    elif vault.store.has_imemory_sidecar() and (vault.store.unreadable() or not vault.store.is_writable):
+    elif vault.store.has_imemory_sidecar() and (vault.unreadable() or not vault.store.is_writable):
         adoption.warnings.append(
             "imemory's sidecar is left alone for now: mend the folder, then adopt it again."
         )
     elif vault.store.has_imemory_sidecar():
-        adoption.imemory_copy = vault.store.fold_in(replace_imemory=True)
+        adoption.imemory_copy = vault.store.replace_imemory_sidecar()
 
 
-def _look_behind(vault: Vault, other: Path, adoption: Adoption) -> None:
+def _note_left_behind(vault: Vault, other: Path, adoption: Adoption) -> None:
     if not (_holds_memory(other) or Folder(other).private.is_dir()):
         return
     try:

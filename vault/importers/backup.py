@@ -83,7 +83,7 @@ def require_whole(vault: Vault) -> None:
     if not vault.folder.is_dir():
         raise NotFound(f"There is no vault at {vault.folder}.")
     vault.refresh()
-    if faults := vault.store.unreadable() or _ledger_faults(LearningDatabase(vault.store.folder).path):
+    if faults := vault.unreadable() or _session_faults(LearningDatabase(vault.store.folder).path):
         raise UnreadableFile(f"{faults[0]} A copy would lack what it holds, so mend or move it first.")
 
 
@@ -92,7 +92,7 @@ def export(vault: Vault) -> Export:
     require_whole(vault)
     return Export(
         version=VERSION,
-        exported=vault.store.now(),
+        exported=vault.now(),
         workspaces={name: project.workspace for name, project in vault.projects().items()},
         entries=vault.store.entries(),
         skills=vault.store.entries(SKILLS),
@@ -158,8 +158,8 @@ def read_export(path: Path, content: dict[str, Any]) -> Batch:
     return whole.batch("memvault export", path)
 
 
-def _ledger_faults(path: Path) -> list[str]:
-    """Search takes a file of past sessions that it can't read for an empty one, which a copy must not."""
+def _session_faults(path: Path) -> list[str]:
+    """Why the past sessions can't be read, if so. Search takes such a file for an empty one; a copy must not."""
     if not path.exists():
         return []
     try:
@@ -171,7 +171,7 @@ def _ledger_faults(path: Path) -> list[str]:
 
 
 def _safe_file(name: str, path: Path) -> str:
-    """An export may come from anyone, or from a system with other rules for names."""
+    """A file's name as every system accepts it, since an export may come from anyone."""
     if name.startswith(PROJECTS):
         return PROJECTS + project_name(name.removeprefix(PROJECTS))
     try:

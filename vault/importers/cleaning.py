@@ -24,8 +24,8 @@ _WORDY = ("title", "context", "tags", "keywords", "key", "quote", "learned_in", 
 _MOST_HITS = 2**53
 
 
-def fitted(batch: Batch) -> list[Item]:
-    """The items that can be stored, each fitted. Another program's exact repeats are one item, with all links."""
+def storable_items(batch: Batch) -> list[Item]:
+    """A batch's items, each made fit to be an entry. Another program's exact repeats become one item."""
     kept: dict[object, Item] = {}
     for item in batch.items:
         if not _fit(item, batch):

@@ -27,7 +27,7 @@ _Ids = defaultdict[_Key, dict[str, None]]
 _ANY_PROJECT = PROJECTS
 
 
-class Known:
+class KnownEntries:
     """Pairs items with entries one to one, so that identical twins each need an entry of their own.
 
     With `again`, only what the vault holds now counts. `note` is that of the import which is under way.

@@ -19,8 +19,8 @@ from vault.entries.location import OVERFLOW, SKILLS
 from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.importers.batch import Batch, Item
-from vault.importers.cleaning import MAX_LINKS, fitted, skill_of
-from vault.importers.known import IMPORT, Known, same_words
+from vault.importers.cleaning import MAX_LINKS, skill_of, storable_items
+from vault.importers.known import IMPORT, KnownEntries, same_words
 from vault.learn.capture.sessions import MAX_TURNS
 from vault.learn.capture.turns import Turn, cleaned
 from vault.store.write.draft import Draft
@@ -54,8 +54,8 @@ class ImportReport(msgspec.Struct, frozen=True, kw_only=True):
     dry_run: bool
 
 
-class _OnlyLooking(Exception):
-    """Leaves a draft unwritten."""
+class _DryRun(Exception):
+    """Raised inside a draft's block, to leave it unwritten."""
 
 
 def merge(
@@ -65,13 +65,13 @@ def merge(
     if dry_run and not vault.folder.exists():
         with TemporaryDirectory() as empty, Vault(empty, settings=vault.settings) as stand_in:
             return merge(stand_in, batches, dry_run=True)
-    items = [fitted(batch) for batch in batches]
+    items = [storable_items(batch) for batch in batches]
     note = "from " + ", ".join(from_os(str(batch.path)) for batch in batches)
-    with suppress(_OnlyLooking), vault.store.change(Author(IMPORT), note) as draft:
-        merger = _Merger(vault, draft, Known(vault.store, note, again=again))
+    with suppress(_DryRun), vault.change(Author(IMPORT), note) as draft:
+        merger = _Merger(vault, draft, KnownEntries(vault.store, note, again=again))
         added = [merger.take(batch, listed) for batch, listed in zip(batches, items, strict=True)]
         if dry_run:
-            raise _OnlyLooking
+            raise _DryRun
     for batch, (result, entries) in zip(batches, added, strict=True):
         _remark_on_entries(vault, batch, entries)
         result.turns = _add_turns(vault, batch, dry_run=dry_run)
@@ -79,13 +79,13 @@ def merge(
     return ImportReport(
         sources=[result for result, _ in added],
         added=[entry for _, entries in added for entry in entries],
-        change=(draft.change.id or vault.store.newest_change()) if draft.change else 0,
+        change=(draft.change.id or vault.newest_change()) if draft.change else 0,
         dry_run=dry_run,
     )
 
 
 class _Merger:
-    def __init__(self, vault: Vault, draft: Draft, known: Known) -> None:
+    def __init__(self, vault: Vault, draft: Draft, known: KnownEntries) -> None:
         self._importance = vault.settings.importance
         self._draft = draft
         self._known = known
@@ -132,7 +132,7 @@ class _Merger:
             item.file = projects.get(item.workspace) or renamed.get(item.file, item.file)
 
     def _complete(self, entry: Entry, item: Item) -> None:
-        """An entry that says the same already takes the details that it has none of."""
+        """Give an entry that already says what an item does the details that it lacks."""
         details = {
             name: item.fields[name] for name in _DETAILS if item.fields.get(name) and not getattr(entry, name)
         }
@@ -142,7 +142,7 @@ class _Merger:
             self._draft.update(entry.id, **details)
 
     def _insert(self, batch: Batch, item: Item, theirs: set[str]) -> Entry:
-        """`theirs` collects the ids of one of our own exports, within which keys stay as they were."""
+        """Add an item as a new entry. `theirs` collects the ids of an export's entries, which keep their keys."""
         fields: dict[str, Any] = {"importance": self._importance} | item.fields
         key = fields.get("key")
         holder = self._draft.find_key(key, item.file, fields.get("session", "")) if key else None

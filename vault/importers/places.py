@@ -5,7 +5,7 @@ from pathlib import Path
 from vault.hosts.dsh import dsh_home, mounted_memory_plugins
 from vault.hosts.hermes import hermes_home
 from vault.hosts.install.common import folder_from
-from vault.importers.transcripts import LOG_GLOB
+from vault.importers.readers.dsh_logs import LOG_GLOB
 
 
 def hermes_homes() -> list[Path]:

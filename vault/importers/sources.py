@@ -5,10 +5,11 @@ from pathlib import Path
 
 from vault.core import Vault
 from vault.errors import NotFound, UnreadableFile
-from vault.importers import backup, claude_code, notes, plugins, transcripts
+from vault.importers import backup
 from vault.importers.batch import Batch
 from vault.importers.files import is_markdown, read_json, unreadable
 from vault.importers.places import dsh_stores
+from vault.importers.readers import claude_code, dsh_logs, hermes_db, notes, plugins
 from vault.store.db.state_db import FILE_NAME
 from vault.store.disk.folder import SIDECAR, Folder
 from vault.store.format.sidecar import read_sidecar
@@ -79,9 +80,9 @@ def _read_folder(vault: Vault, folder: Path) -> Batch:
     if claude_code.is_memory_folder(folder):
         return claude_code.read_memory(folder)
     if logs := [
-        log for above in ("", "*/", "*/*/") for log in sorted(folder.glob(above + transcripts.LOG_GLOB))
+        log for above in ("", "*/", "*/*/") for log in sorted(folder.glob(above + dsh_logs.LOG_GLOB))
     ]:
-        return transcripts.read_dsh(folder, logs)
+        return dsh_logs.read_dsh(folder, logs)
     if folder.name == "notes" and any(folder.glob("*.json")):
         return plugins.read_notes(folder)
     has_memory = any((folder / name).exists() for name in ("MEMORY.md", "USER.md", "memory"))
@@ -103,9 +104,9 @@ def _read_file(path: Path) -> Batch:
         notes.add_files(batch, [path])
         return batch
     if ".jsonl" in path.name.lower():
-        return transcripts.read_dsh(path, [path])
+        return dsh_logs.read_dsh(path, [path])
     if path.suffix == ".db" or _opens_with(path, _SQLITE):
-        return transcripts.read_hermes(path)
+        return hermes_db.read_hermes(path)
     content = read_json(path)
     return (
         backup.read_export(path, content) if backup.is_export(content) else plugins.read_store(path, content)

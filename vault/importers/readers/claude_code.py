@@ -11,7 +11,7 @@ from vault.entries.file_names import project_name
 from vault.entries.location import MEMORY, PROJECTS
 from vault.importers.batch import Batch, Item
 from vault.importers.files import markdown_files
-from vault.importers.notes import add_files
+from vault.importers.readers.notes import add_files
 from vault.system.os_names import from_os
 
 _POINTER = re.compile(r"\[(?P<title>[^\]\n]*)\]\((?:\./)?(?P<stem>[^)\n]+)\.md\)[\s—–:-]*(?P<hook>.*)")
@@ -47,7 +47,7 @@ def read_memory(folder: Path) -> Batch:
 
 
 def _fold_index(batch: Batch) -> None:
-    """An index line is no memory of its own: its words go to describe the fact that it points to."""
+    """Drop the index's lines, and add their words to the context of the facts that they point to."""
     facts: dict[str, Item] = {}
     for item in batch.items:
         facts.setdefault(item.origin, item)
