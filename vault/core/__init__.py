@@ -1,8 +1,14 @@
 """`Vault`, which ties the store, recall and learning together. Each group of its methods has a module."""
 
+from functools import cached_property
+from typing import TYPE_CHECKING
+
 from vault.core.editing import Editing
 from vault.core.history import History
 from vault.core.recalling import Recalling
+
+if TYPE_CHECKING:
+    from vault.people import People
 
 
 class Vault(Editing, Recalling, History):
@@ -12,3 +18,10 @@ class Vault(Editing, Recalling, History):
     the history names changes made through this object. `on_problem` hears once of each thing that is wrong
     with the folder; by default it is logged as a warning.
     """
+
+    @cached_property
+    def people(self) -> "People":
+        """The users of a gateway, and which of them are the owner."""
+        from vault.people import People
+
+        return People(self)
