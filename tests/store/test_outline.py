@@ -232,7 +232,7 @@ def test_a_bullet_keeps_its_heading_when_it_moves(folder, vault):
 
     assert vault.update(fish.id, file="projects/me").heading == "Allergies"
     assert vault.update(peanuts.id, file="USER").title == "Allergies"
-    assert "Allergies\npeanuts" in vault.opener()
+    assert f"Allergies\n[{peanuts.id}] peanuts" in vault.opener()
 
 
 def test_identical_bullets_are_told_apart_by_their_headings(folder, vault):

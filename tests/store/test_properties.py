@@ -66,10 +66,8 @@ def entry_texts(draw):
 
 
 def reread(document):
-    return markdown.parse(
-        document.source(),
-        layout=document.layout,
-    )
+    below = len(document.texts) - len(document.frames())
+    return markdown.parse(document.source(), layout=document.layout, sections=below)
 
 
 @contextmanager

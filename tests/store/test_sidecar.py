@@ -175,7 +175,8 @@ def test_a_git_conflict_loses_neither_sides_metadata(folder, tmp_path, vault, en
         side.add(text, importance=9)
         git(side.folder, "commit", "-am", "more")
     git(clone.folder, "pull", "--no-rebase", check=False)
-    assert "<<<<<<<" in texts(clone)[-1]
+    assert b"<<<<<<<" in (clone.folder / "MEMORY.md").read_bytes()
+    assert [entry.importance for entry in clone.entries()[-2:]] == [9, 9]
 
     save(clone.folder / "MEMORY.md", entries[1].text, "Our reminder of birthdays", "Their note about kayaks")
 

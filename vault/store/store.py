@@ -12,6 +12,7 @@ from vault.entries.entry import Entry
 from vault.entries.location import SKILLS
 from vault.entries.project import Project
 from vault.errors import Conflict, InvalidInput, NotFound, WriteFailed
+from vault.store import health
 from vault.store.db.state import Delta
 from vault.store.disk.folder import Folder
 from vault.store.disk.hermes_limits import hermes_home
@@ -98,8 +99,25 @@ class Store:
                 *recorder.sidecars.problems().values(),
                 self._locking.problem,
             ]
+            found += health.damage(recorder)
             found.append(recorder.refusal if recorder.refusal and self.folder.root.exists() else "")
         return [problem for problem in found if problem]
+
+    def findings(self) -> list[health.Finding]:
+        """What else `doctor` should say about the files: copies, misnamed ones, and how Hermes's two stand."""
+        with self._locking.reading() as recorder:
+            return list(health.findings(recorder))
+
+    def repair(self, author: Author) -> list[str]:
+        """Mend what a formatter or git did to the files, and what keeps Hermes from writing. Gives their names."""
+        if not self.folder.root.exists():
+            return []
+        with self.change(author, "repair") as draft:
+            names = [*self._recorder.sidecars.conflicted(), *health.mend(self._recorder, draft)]
+        with self.change(author, "made room for Hermes") as draft:
+            names += health.make_room(self._recorder, draft)
+        self.flush()
+        return sorted(set(map(self.folder.label, names)))
 
     def faults(self) -> list[Fault]:
         """The files whose entries or their details can't be read."""

@@ -11,7 +11,7 @@ from vault.entries.entry import Entry
 from vault.entries.file_names import file_order
 from vault.entries.location import locate
 from vault.entries.project import Project
-from vault.store.format.document import Document, Layout
+from vault.store.format.document import Damage, Document, Layout
 from vault.store.format.outline import Frame
 from vault.store.format.sidecar import record_line
 
@@ -24,11 +24,21 @@ class FileState(msgspec.Struct, frozen=True, omit_defaults=True):
     layout: Layout = ""
     project: Project = Project()
     frames: list[Frame] = []  # of its blocks, so that one deleted by hand can be put back with its heading
+    headings: list[str] | None = None  # the paths of an outline's headings
+    damage: Damage = ""
 
     @classmethod
     def of(cls, digest: str, ids: list[str], document: Document) -> "FileState":
         """The record of a document whose entries have these ids."""
-        return cls(digest, ids, document.layout, document.project, document.frames())
+        headings = [heading.path for heading in document.outline.headings] if document.outline else None
+        return cls(
+            digest, ids, document.layout, document.project, document.frames(), headings, document.damage
+        )
+
+    def headings_beyond(self, old: "FileState") -> set[str]:
+        """The headings that it has and an earlier record has not."""
+        is_unknown = old.headings is None and old.layout == "outline"  # as in version 1
+        return set() if is_unknown else set(self.headings or ()).difference(old.headings or ())
 
     def place_of(self, position: int) -> Place:
         """Where the entry at a position stands."""

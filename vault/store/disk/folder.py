@@ -1,6 +1,7 @@
 """The files of a vault folder, and a cheap way to see which of them changed."""
 
 import os
+import re
 import stat
 import time
 from contextlib import suppress
@@ -18,6 +19,7 @@ from vault.system.os_names import from_os, to_os
 from vault.text.digest import digest_of
 
 MAX_FILE_BYTES = 64 * 2**20
+_CONFLICT_COPY = re.compile(r"([^.#~].*?)(?:\.sync-conflict-| ?\([^()]*conflict)", re.I)
 _IGNORED = f"""\
 # memvault's locks, its unfinished writes, and the memories of a gateway's other users
 *.md.lock
@@ -57,7 +59,8 @@ class Folder:
         self.aside = self.private / ASIDE
         self.subfolders = {prefix: root / prefix for prefix in FOLDERS}
         self._paths: dict[str, Path] = {}
-        self._snapshots: dict[str, Snapshot] = {}
+        self._snapshots: dict[Path, Snapshot] = {}
+        self._copies: dict[Path, str] = {}
 
     def path(self, name: str) -> Path:
         """Where a file of the vault is, or would be."""
@@ -73,28 +76,34 @@ class Folder:
 
     def names(self) -> list[str]:
         """Every file that may hold entries."""
-        names = list(FIXED_FILES)
-        for prefix, folder in self.subfolders.items():
+        names, copies = list(FIXED_FILES), {}
+        for prefix, folder in (("", self.root), *self.subfolders.items()):
             try:
                 found = os.listdir(folder)  # noqa: PTH208 - on every call's path, and thrice as fast
             except OSError:
                 continue
-            for file in found:
-                if file.endswith(".md") and not STRAY_NAME.search(file):
+            for file in (file for file in found if file.endswith(".md")):
+                if STRAY_NAME.search(file):
+                    if (copy := _CONFLICT_COPY.match(file)) and (prefix or copy[1] in FIXED_FILES):
+                        copies[folder / file] = prefix + from_os(copy[1])
+                elif prefix:
                     names.append(prefix + from_os(file[:-3]))
                     if names[-1] not in self._paths:
                         self._paths[names[-1]] = folder / file
+        self._copies = copies
         return names
 
-    def conflict_copies(self) -> list[Path]:
-        """Copies that a sync tool left beside the real files, whose entries are not read."""
-        beside = [path for folder in (self.root, *self.subfolders.values()) for path in folder.glob("*.md")]
-        return sorted(path for path in beside if path.name[0] not in ".#~" and STRAY_NAME.search(path.name))
+    def conflict_copies(self) -> dict[Path, str]:
+        """The copies that a sync tool had left when the `names` were last listed, each with its original's."""
+        return self._copies
 
     def snapshot(self, name: str) -> Snapshot:
         """A file as it is now. Unless it changed, this costs one `stat`."""
-        known = self._snapshots.get(name) or Snapshot()
-        path = self.path(name)
+        return self.snapshot_at(self.path(name))
+
+    def snapshot_at(self, path: Path) -> Snapshot:
+        """`snapshot` of any file."""
+        known = self._snapshots.get(path) or Snapshot()
         try:
             status = path.stat()
             stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
@@ -111,22 +120,22 @@ class Folder:
             known = Snapshot(error="it links to a file that is not there" if path.is_symlink() else "")
         except OSError as error:
             known = Snapshot(error=error.strerror or str(error))
-        self._snapshots[name] = known
+        self._snapshots[path] = known
         return known
 
     def wrote(self, name: str, data: bytes, digest: str) -> None:
         """Spare the next snapshot the hashing of what we just wrote."""
-        self._snapshots[name] = Snapshot(data, digest)
+        self._snapshots[self.path(name)] = Snapshot(data, digest)
 
-    def seconds_since_touched(self, name: str) -> float:
-        """How long ago a file was written or, if it is missing, taken out of its folder."""
+    def touched_at(self, name: str) -> float:
+        """When a file was written or, if it is missing, taken out of its folder."""
         path = self.path(name)
         for candidate in (path, path.resolve().parent):
             try:
-                return abs(time.time() - candidate.stat().st_mtime)
+                return candidate.stat().st_mtime
             except OSError:
                 continue
-        return float("inf")
+        return 0
 
     def keep_aside(self, label: str, data: bytes) -> Path:
         """Keep a copy of something that is about to be replaced."""

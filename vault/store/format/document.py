@@ -1,6 +1,6 @@
 """A file as a list of entries, edited so that every other byte stays."""
 
-from collections import Counter, defaultdict
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, TypeVar
@@ -15,6 +15,8 @@ T = TypeVar("T")
 
 # How the text before the first separator is read. "whole" marks one entry that only looks like an outline.
 Layout = Literal["", "outline", "whole"]
+# What was wrong with the file that a document is the mended form of.
+Damage = Literal["", "conflict", "formatter"]
 
 
 class _Way(NamedTuple):
@@ -61,6 +63,7 @@ class Document:
     layout: Layout = ""
     outline: Outline | None = None
     project: Project = field(default_factory=Project)
+    damage: Damage = ""
 
     def source(self) -> str:
         """The file's whole text."""
@@ -75,7 +78,22 @@ class Document:
 
     def frames(self) -> list[Frame]:
         """What surrounds each entry that is a block; those come first."""
-        return list(map(self.outline.frame, range(len(self.outline.blocks)))) if self.outline else []
+        return self.outline.frames if self.outline else []
+
+    def with_outline(self, head: str) -> "Document":
+        """A copy whose first section is `head`, read block by block; without that section if it is blank."""
+        head = head.rstrip(EDGES)
+        while head.endswith("§") and head[:-1].rstrip(" \t")[-1:] in "\r\n":  # its last block has gone
+            head = head[:-1].rstrip(EDGES)
+        head, below = head.lstrip(EDGES), [unix_lines(text) for text in self.sections[1:]]
+        if not head:
+            gaps = ["", *self.gaps[2:]] if below else []
+            return replace(self, gaps=gaps, sections=self.sections[1:], texts=below, outline=None, layout="")
+        outline = Outline(head + self.newline, self.newline)
+        texts = [block.text for block in outline.blocks] + below
+        return replace(
+            self, sections=[head, *self.sections[1:]], texts=texts, outline=outline, layout="outline"
+        )
 
     def edited(
         self, replaced: Mapping[int, str | None], inserted: Mapping[int, Sequence[Insertion]]
@@ -91,10 +109,11 @@ class Document:
         if not self.outline:
             return self._with_sections(replaced, new_texts)
         # Markdown lets a block change how its neighbours are read, so each attempt is read back.
-        wanted = Counter(splice(self.texts, replaced, new_texts))
+        wanted = splice(self.texts, replaced, new_texts)
         for way in _WAYS:
             attempt = self._with_blocks(replaced, inserted, way)
-            if Counter(attempt.texts) == wanted and self._keeps_headings(attempt, replaced, inserted, way):
+            is_whole = attempt.texts == wanted or sorted(attempt.texts) == sorted(wanted)
+            if is_whole and self._keeps_headings(attempt, replaced, inserted, way):
                 return attempt
         raise InvalidInput("That would change how the lines around it are read: make this edit in the file.")
 
@@ -107,27 +126,26 @@ class Document:
     ) -> bool:
         """Whether no block came under words that it was not under, and what came back is under its own."""
         assert self.outline
-        found: defaultdict[str, set[str]] = defaultdict(set)
-        for text, heading in zip(attempt.texts, attempt.headings(), strict=True):
-            found[text].add(heading)
         arrivals = [insertion for new in inserted.values() for insertion in new]
+        now = set(zip(attempt.texts, attempt.headings(), strict=True))
+        kept = (block for at, block in enumerate(self.outline.blocks) if at not in replaced)
+        expected = [(new.text, self.outline.heading_for(new)) for new in arrivals]
+        expected += [(block.text, block.heading) for block in kept]
+        if way.use_frames and any(new.frame and (new.text, new.heading) not in now for new in arrivals):
+            return False
+        if not (shifted := [pair for pair in expected if pair not in now]):
+            return True
+        found: defaultdict[str, set[str]] = defaultdict(set)
+        for text, heading in now:
+            found[text].add(heading)
         written = [
             *filter(None, replaced.values()),
             *(insertion.text for insertion in arrivals if insertion.frame),
         ]
         parents = {"", *(part for text in written for part in label_of(text).split(JOINT))}
-
-        def is_in_place(text: str, heading: str) -> bool:
-            allowed = set(heading.split(JOINT))
-            return heading in found[text] or any(
-                set(new.split(JOINT)) - allowed <= parents for new in found[text]
-            )
-
-        blocks = enumerate(self.outline.blocks)
-        if way.use_frames and any(new.frame and new.heading not in found[new.text] for new in arrivals):
-            return False
-        return all(is_in_place(new.text, self.outline.heading_for(new)) for new in arrivals) and all(
-            is_in_place(block.text, block.heading) for at, block in blocks if at not in replaced
+        return all(
+            any(set(new.split(JOINT)).difference(heading.split(JOINT)) <= parents for new in found[text])
+            for text, heading in shifted
         )
 
     def _with_sections(
@@ -171,15 +189,8 @@ class Document:
                 blocks[at] = None
                 new_sections.setdefault(1, []).append(text)
         head = outline.edited(blocks, new_blocks, use_frames=way.use_frames, keep_markers=way.keep_markers)
-        head = head.strip(EDGES)
         sections = {at - count + 1: text for at, text in replaced.items() if at >= count}
-        edited = self._with_sections(sections, new_sections)
-        outline = Outline(head + self.newline, self.newline)
-        texts = [block.text for block in outline.blocks] + [unix_lines(text) for text in edited.sections[1:]]
-        edited = replace(edited, sections=[head, *edited.sections[1:]], outline=outline, texts=texts)
-        if head:
-            return edited
-        return replace(edited._with_sections({0: None}, {}), texts=texts, outline=None, layout="")
+        return self._with_sections(sections, new_sections).with_outline(head)
 
     def _as_saved(self, text: str) -> str:
         return text if self.newline == "\n" else text.replace("\n", self.newline)

@@ -2,9 +2,9 @@
 
 import codecs
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
-from itertools import chain
+from itertools import chain, pairwise
 
 import msgspec
 
@@ -12,13 +12,18 @@ from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.store.format.blocks import EDGES, looks_like_outline
 from vault.store.format.document import Document, Layout
-from vault.store.format.outline import MAX_ENTRIES, Insertion, Outline
+from vault.store.format.layouts import Past, with_layout
+from vault.store.format.outline import MAX_ENTRIES, Insertion
 from vault.text.lines import unix_lines
 
 BOM = "\ufeff"
 _CODECS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _INVISIBLE = BOM + "\u200b"
 _MARK = re.compile(rf"§(?:[^\S\r\n]|[{_INVISIBLE}])*+(?![^\r\n])")
+_SIGN_IN_A_LINE = re.compile(r"§(?:(?<![\r\n]§)|(?![\r\n]))")
+# To a formatter, a line right below a table or a quote is part of it, and one above a row of dashes a heading.
+_SWALLOWS_WHAT_FOLLOWS = re.compile(r"^[ \t]*+(?:>|[:-]*+[ \t]*+\|[ \t]*+:?-)", re.M)
+_UNDERLINES_WHAT_PRECEDES = re.compile(r"^[ \t]*+(?:-++|=++)[ \t]*+\r?$", re.M)
 _NEWLINE = re.compile(r"\r\n|\r|\n")
 _FENCE = r"-{3,}+[ \t]*+(?:\r\n|\r|\n|\Z)"
 _FRONT_MATTER = re.compile(
@@ -64,9 +69,27 @@ def parse(
     *,
     layout: Layout = "",
     is_known: Callable[[str], bool] | None = None,
+    blocks: Container[str] = (),
+    sections: int | None = None,
     strict: bool = False,
 ) -> Document:
-    """Read a file, given how it was laid out before and, if it has changed since, which texts were entries.
+    """Read a file, given how it was laid out before.
+
+    If it has changed since, `is_known` says which texts were entries, and `blocks` which were in its outline.
+    If it has not, `sections` says how many entries are below its outline.
+    """
+    document = split(text, codec, strict=strict)
+    past = Past(is_known, blocks) if is_known else None
+    return with_layout(document, layout, past, sections) if document.sections else document
+
+
+def has_sign_within_a_line(text: str) -> bool:
+    """Whether a `§` shares its line with anything."""
+    return _SIGN_IN_A_LINE.search(text) is not None
+
+
+def split(text: str, codec: str = "utf-8", *, strict: bool = False) -> Document:
+    """Read a file as one entry between each two separators.
 
     `strict` raises `ValueError` for broken front matter, which otherwise counts as text.
     """
@@ -85,7 +108,7 @@ def parse(
     named = {key: settings.get(key) or "" for key in Project.__struct_fields__}
     if strict and (odd := [key for key, value in named.items() if not isinstance(value, str)]):
         raise ValueError(f"`{odd[0]}:` in its front matter must be one value, such as a folder's path")
-    document = Document(
+    return Document(
         lead=gaps[0] if gaps else text,
         gaps=["", *gaps[1:]] if gaps else [],
         sections=sections,
@@ -96,7 +119,6 @@ def parse(
         codec=codec,
         project=Project(**{key: str(value).strip() for key, value in named.items()}),
     )
-    return _with_layout(document, layout, is_known) if sections else document
 
 
 def new_document(project: Project | None = None) -> Document:
@@ -146,7 +168,28 @@ def edit(
     # Empty front matter keeps an entry that opens with `---` from being taken for the file's own.
     if edited.sections[0].startswith("---") and not lead.strip(BOM).strip():
         lead += f"---{edited.newline}---{edited.newline}"
-    return replace(edited, lead=lead, tail=tail)
+    untouched = min([*replaced, *inserted], default=0) - len(document.texts) + len(document.sections)
+    return replace(edited, lead=lead, tail=tail, gaps=_safe_gaps(edited, document, max(untouched - 1, 0)))
+
+
+def united(ours: Document, theirs: Document) -> Document:
+    """`ours`, with the entries that only `theirs` has, each near where it stands there."""
+    positions = {pair: at for at, pair in enumerate(zip(ours.texts, ours.headings(), strict=True))}
+    theirs_all = list(zip(theirs.texts, theirs.headings(), strict=True))
+    inserted: dict[int, list[Insertion]] = {}
+    at, blocks = len(ours.texts), len(theirs.frames())
+    for number, (text, heading) in reversed(list(enumerate(theirs_all))):
+        if (text, heading) in positions:
+            at = positions[text, heading]
+        else:
+            inserted.setdefault(at, []).append(Insertion(text, heading, was_section=number >= blocks))
+    return edit(ours, {}, {at: new[::-1] for at, new in inserted.items()}) if inserted else ours
+
+
+def spaced_out(document: Document) -> Document:
+    """The same entries with blank lines around every separator, which no formatter then disturbs."""
+    wide = _wide_separator(document)
+    return replace(document, gaps=[gap and wide for gap in document.gaps], separator=wide)
 
 
 def hermes_form(text: str) -> str:
@@ -158,38 +201,31 @@ def hermes_form(text: str) -> str:
 def as_hermes_accepts(document: Document) -> Document:
     """The same entries in Hermes's form, with a final newline if there was one."""
     text = hermes_form(document.source())
-    tidy = parse(
-        text + "\n" if text and document.tail else text,
-        layout=document.layout,
-    )
+    below = len(document.texts) - len(document.frames())
+    tidy = parse(text + "\n" if text and document.tail else text, layout=document.layout, sections=below)
     if tidy.texts != document.texts:
         raise InvalidInput("Hermes would read this file differently after the change: make it in the file.")
     return tidy
 
 
-def _with_layout(document: Document, layout: Layout, is_known: Callable[[str], bool] | None) -> Document:
-    head, has_separators = document.texts[0], len(document.sections) > 1
-    looks_so = looks_like_outline(head)
-    whole = replace(document, layout="whole" if looks_so else "")
-    if layout == "whole" and not is_known:
-        return whole
-    if layout != "outline" and not (looks_so and _is_newly_an_outline(head, layout, has_separators)):
-        return whole
-    if is_known and is_known(head) and (layout != "outline" or (has_separators and "\n" in head)):
-        return whole
-    outline = Outline(document.sections[0] + document.newline, document.newline)
-    texts = [block.text for block in outline.blocks]
-    # What was an outline and no longer looks like one has been replaced, unless its blocks are still there.
-    if is_known and not looks_so and texts not in ([], [head]) and not any(map(is_known, texts)):
-        return whole
-    return replace(document, layout="outline", outline=outline, texts=texts + document.texts[1:])
+def _safe_gaps(edited: Document, old: Document, first: int) -> list[str]:
+    """The gaps, with blank lines between new neighbours from section `first` on, if a formatter would join them."""
+    gaps, were_neighbours = list(edited.gaps), set(pairwise(old.sections[first:]))
+    for at, pair in enumerate(pairwise(edited.sections[first:]), first + 1):
+        if pair not in were_neighbours and (
+            _SWALLOWS_WHAT_FOLLOWS.search(_paragraphs(pair[0])[-1])
+            or _UNDERLINES_WHAT_PRECEDES.search(_paragraphs(pair[1])[0])
+        ):
+            gaps[at] = _wide_separator(edited)
+    return gaps
 
 
-def _is_newly_an_outline(head: str, layout: Layout, has_separators: bool) -> bool:
-    """Between separators, or where it was one entry, a heading and a few bullets are more likely still one."""
-    if layout == "whole" and has_separators:
-        return False
-    return not (layout or has_separators) or looks_like_outline(head, beyond_doubt=True)
+def _paragraphs(text: str) -> list[str]:
+    return unix_lines(text).split("\n\n")
+
+
+def _wide_separator(document: Document) -> str:
+    return f"{document.newline * 2}§{document.newline * 2}"
 
 
 def _section_spans(text: str, start: int) -> Iterator[tuple[int, int]]:

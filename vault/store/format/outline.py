@@ -43,15 +43,20 @@ class Outline:
             raise InvalidInput(f"its headings and bullets pass the limit of {MAX_ENTRIES:,} lines")
         self.source = source
         self.newline = newline
-        self.blocks, self._headings = read_blocks(source)
+        self.blocks, self.headings = read_blocks(source)
 
-    def frame(self, position: int) -> Frame:
-        """What surrounds a block's text, enough to put it back byte for byte."""
-        block = self.blocks[position]
-        above = self.blocks[position - 1] if position else None
+    @cached_property
+    def frames(self) -> list[Frame]:
+        """What surrounds each block's text, enough to put it back byte for byte."""
+        blocks, source = self.blocks, self.source
+        since = [0, *(block.end for block in blocks[:-1])]
         # Blank lines that the block above holds would be lost with the last block, so they are noted too.
-        since = 0 if not above else self._text_end(above) if block is self.blocks[-1] else above.end
-        return self.source[since : block.start], block.marker, block.trailer
+        if len(blocks) > 1:
+            since[-1] = self._text_end(blocks[-2])
+        return [
+            (source[at : block.start], block.marker, block.trailer)
+            for at, block in zip(since, blocks, strict=False)
+        ]
 
     def holds(self, text: str, marker: str = "- ") -> bool:
         """Whether `text` would read back as one block, unchanged."""
@@ -134,16 +139,16 @@ class Outline:
             return self._text_end(self.blocks[position]), marker, ""
         if parent := self._parents.get(heading):
             return self._text_end(parent), margin_of(parent.marker) + self._top_marker, ""
-        within = [h for h in self._headings if (heading + JOINT).startswith(h.path + JOINT)]
+        within = [h for h in self.headings if (heading + JOINT).startswith(h.path + JOINT)]
         above = max(reversed(within), key=lambda h: len(h.path), default=None)
         if above and above.path == heading:
             return above.end, self._top_marker, ""
         if not heading:
-            return self._headings[0].start if self._headings else len(self.source), self._top_marker, ""
+            return self.headings[0].start if self.headings else len(self.source), self._top_marker, ""
         if above is None or above.level >= 6:
-            level = min((h.level for h in self._headings if h.level <= 6), default=2)
+            level = min((h.level for h in self.headings if h.level <= 6), default=2)
             return len(self.source), self._top_marker, f"{'#' * level} {heading}"
-        ends = (h.start for h in self._headings if h.start > above.start and h.level <= above.level)
+        ends = (h.start for h in self.headings if h.start > above.start and h.level <= above.level)
         title = f"{'#' * (above.level + 1)} {heading.removeprefix(above.path + JOINT)}"
         return next(ends, len(self.source)), self._top_marker, title
 
@@ -171,7 +176,7 @@ class Outline:
 
     @cached_property
     def _neutral_heading(self) -> str:
-        headings = self._headings
+        headings = self.headings
         stated = {block.start for block in self.blocks}
         tops = [heading for heading in headings if heading.level == 1]
         title = tops[0].path if tops and tops == headings[:1] and tops[0].start not in stated else ""

@@ -16,7 +16,7 @@ from vault.entries.change import Mark
 from vault.entries.entry import Entry
 from vault.entries.file_names import FIXED_FILES, file_order
 from vault.entries.location import locate
-from vault.store.format.conflicts import sides
+from vault.store.format.conflicts import has_markers, resolved
 from vault.store.format.document import Layout
 from vault.text.digest import text_digest
 
@@ -90,10 +90,10 @@ def read_sidecar(data: bytes | None) -> Sidecar:
     with suppress(*_UNREADABLE):
         return _read(data)
     text = data.decode(errors="replace")
-    if not (both := sides(text)):
+    if not has_markers(text):
         return _salvage(text)
     conflicted = Sidecar("conflicted")
-    for side in both:
+    for side in resolved(text):
         try:
             found = _read(side.encode())
         except _UNREADABLE:

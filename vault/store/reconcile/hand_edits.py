@@ -1,7 +1,7 @@
 """Turning files that changed behind our back into edits."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Container, Mapping
 
 from msgspec.structs import replace
 
@@ -15,6 +15,7 @@ from vault.store.db.state_db import StateDatabase
 from vault.store.format.document import Document
 from vault.store.format.sidecar import Salvage, Sidecar, describes, imemory_records
 from vault.store.reconcile import matching
+from vault.store.reconcile.places import changes_heading, labels_of, with_places
 from vault.text.digest import text_digest
 
 # Cutting from one file and pasting into another takes two saves, in either order, this close together.
@@ -26,6 +27,7 @@ class Reconciliation:
     """The `edits` that lead from the recorded state to the given documents, and the `delta` that records them.
 
     `sidecar` is one that came from outside, such as by `git pull`; its metadata then wins.
+    The entries that are kept `apart` can't have been reworded.
     """
 
     def __init__(
@@ -36,6 +38,7 @@ class Reconciliation:
         sidecar: Sidecar,
         source: str,
         now: float,
+        apart: Container[str] = (),
     ) -> None:
         self._state, self._state_db, self._sidecar = state, state_db, sidecar
         self._source, self._now = source, now
@@ -46,11 +49,14 @@ class Reconciliation:
         )
         self._revived: set[str] = set()
         self._edits: dict[str, Edit] = {}
+        self._reheaded: list[Edit] = []
         self.delta = Delta()
 
         self._match_by_sidecar()
-        matching.match_similar(self._previous, self._current, self._matches)
         self._match_deleted()
+        seen = {name: [e for e in entries if e.id not in apart] for name, entries in self._previous.items()}
+        matching.match_similar(seen, self._current, self._matches)
+        self._match_just_cut()
         self._match_by_sidecar_position()
         self._name_the_new()
         for name, (digest, document) in documents.items():
@@ -60,8 +66,9 @@ class Reconciliation:
             is_blank = not document.sections and document.project == Project()
             self.delta.files[name] = replace(file, project=state.file(name).project) if is_blank else file
         self._remove_the_gone()
+        self._take_in_headings()
         self._take_metadata_from_sidecar()
-        self.edits = self._with_places()
+        self.edits = with_places(list(self._edits.values()), self._state, self.delta.files)
         self.delta.include(self.edits)
 
     def _ids_in_use(self) -> set[str]:
@@ -97,8 +104,7 @@ class Reconciliation:
     def _match_deleted(self) -> None:
         """Text that was deleted and comes back is the same entry, with its importance and hits."""
         slots = list(matching.open_slots(self._matches))
-        recent = self._state_db.deletions(_CLIPBOARD_ENTRIES) if slots else []
-        if not recent:
+        if not (slots and self._state_db.deletions(1)):
             return
         in_use = self._ids_in_use()
         by_text: dict[str, list[Entry]] = {}
@@ -109,11 +115,19 @@ class Reconciliation:
             if by_text[text]:
                 self._matches[name][position] = entry = by_text[text].pop()
                 in_use.add(entry.id)
+                self._revived.add(entry.id)
+
+    def _match_just_cut(self) -> None:
+        """So is text that comes back soon after, a little changed."""
+        slots = list(matching.open_slots(self._matches))
+        if not (recent := self._state_db.deletions(_CLIPBOARD_ENTRIES) if slots else []):
+            return
+        in_use = self._ids_in_use()
         cut = [
             d.entry for d in recent if self._now - d.time < _CLIPBOARD_SECONDS and d.entry.id not in in_use
         ]
-        matching.pair_up(cut, list(matching.open_slots(self._matches)), self._current, self._matches, 88)
-        self._revived = {back.id for name, position in slots if (back := self._matches[name][position])}
+        matching.pair_up(cut, slots, self._current, self._matches, 88)
+        self._revived |= {back.id for name, position in slots if (back := self._matches[name][position])}
 
     def _name_the_new(self) -> None:
         slots = list(matching.open_slots(self._matches))
@@ -153,7 +167,7 @@ class Reconciliation:
             elif entry is not before:
                 self._edits[entry.id] = Edit(before, replace(entry, heading=heading))
             elif entry.heading != heading:
-                self.delta.entries.append(replace(entry, heading=heading))
+                self._reheaded.append(Edit(entry, replace(entry, heading=heading)))
         return ids
 
     def _by_hand(self, entry: Entry, text: str, file: str, heading: str) -> Entry:
@@ -186,6 +200,15 @@ class Reconciliation:
                 file, ids=[entry.id if i == copy.id else i for i in file.ids]
             )
 
+    def _take_in_headings(self) -> None:
+        """A block under other words has another meaning, so that is an edit, unless it follows from one."""
+        labels = labels_of(self._edits.values()) if self._reheaded else set()
+        for edit in self._reheaded:
+            if changes_heading(edit, labels):
+                self._edits[edit.entry.id] = edit
+            else:
+                self.delta.entries.append(edit.entry)
+
     def _take_metadata_from_sidecar(self) -> None:
         reheaded = {entry.id: entry for entry in self.delta.entries}
         for record in self._sidecar.records:
@@ -205,12 +228,3 @@ class Reconciliation:
                 self._edits[entry.id] = Edit(edit.before if edit else entry, after)
             elif after != entry:
                 self.delta.entries.append(after)
-
-    def _with_places(self) -> list[Edit]:
-        left = {e.before.file for e in self._edits.values() if e.before and e.action != "update"}
-        for name in left:
-            file = self._state.file(name)
-            for position, entry_id in enumerate(file.ids):
-                if (edit := self._edits.get(entry_id)) and edit.action != "update":
-                    self._edits[entry_id] = replace(edit, place=file.place_of(position))
-        return list(self._edits.values())

@@ -30,9 +30,7 @@ def match_exact(previous: Mapping[str, Sequence[Entry]], current: Mapping[str, D
             list(zip(document.texts, document.headings(), strict=True)),
         )
         # Matching the unchanged ends first keeps identical twins apart, and most saves touch one spot.
-        shortest = min(len(was), len(now))
-        top = next(compress(count(), map(ne, was, now)), shortest)
-        bottom = min(next(compress(count(), map(ne, reversed(was), reversed(now))), shortest), shortest - top)
+        top, bottom = common_ends(was, now)
         waiting: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
         for entry in reversed(old[top : len(old) - bottom]):
             waiting[entry.text, entry.heading].append(entry)
@@ -44,6 +42,15 @@ def match_exact(previous: Mapping[str, Sequence[Entry]], current: Mapping[str, D
         if candidates := moved.get(current[name].texts[position]):
             matches[name][position] = candidates.pop()
     return matches
+
+
+def common_ends(one: Sequence[object], other: Sequence[object]) -> tuple[int, int]:
+    """How many items two lists share at their top, and then at their bottom."""
+    shortest = min(len(one), len(other))
+    top = next(compress(count(), map(ne, one, other)), shortest)
+    return top, min(
+        next(compress(count(), map(ne, reversed(one), reversed(other))), shortest), shortest - top
+    )
 
 
 def open_slots(matches: Matches) -> Iterator[Slot]:

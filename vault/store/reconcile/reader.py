@@ -3,15 +3,12 @@
 import time
 from contextlib import suppress
 
-from vault.entries.location import SKILLS, locate
 from vault.errors import InvalidInput, UnreadableFile
 from vault.store.db.state import State
 from vault.store.disk.folder import Folder, Snapshot
-from vault.store.format import markdown
 from vault.store.format.document import Document
 from vault.store.format.sidecar import Sidecar
-from vault.store.format.skills_json import parse_skills
-from vault.text.digest import text_digest
+from vault.store.reconcile.parsing import parse_file
 
 # Vim takes the file away while it writes the new one, and others empty it and write it in pieces.
 _QUIET_SECONDS = 0.3
@@ -52,7 +49,7 @@ class Reader:
             if document and digest == snapshot.digest:
                 return document
             try:
-                document = _parse(name, snapshot, state, sidecar)
+                document = parse_file(name, snapshot, state, sidecar)
             except (ValueError, InvalidInput) as error:
                 cause = str(error)
                 self._refused[name] = (snapshot.digest, cause)
@@ -77,14 +74,17 @@ class Reader:
         taken for a deletion.
         """
         deadline = time.monotonic() + _LONGEST_WAIT_SECONDS
-        changed = self.changed(state)
-        while time.monotonic() < deadline and any(
-            self._folder.seconds_since_touched(name) < _QUIET_SECONDS
-            and self._cut_short(name, snapshot, state, sidecar)
-            for name, snapshot in changed.items()
-        ):
-            time.sleep(_POLL_SECONDS)
+        while True:
+            # Taken before the files are read, as on a busy machine a half-written one could age in between.
+            looked_at = time.time()
             changed = self.changed(state)
+            if time.monotonic() > deadline or not any(
+                looked_at - _QUIET_SECONDS < self._folder.touched_at(name) < time.time() + _QUIET_SECONDS
+                and self._cut_short(name, snapshot, state, sidecar)
+                for name, snapshot in changed.items()
+            ):
+                break
+            time.sleep(_POLL_SECONDS)
         documents = {}
         for name, snapshot in changed.items():
             with suppress(UnreadableFile):
@@ -113,21 +113,3 @@ class Reader:
 
     def _complaint(self, name: str, cause: str) -> str:
         return f"Can't read {self._folder.path(name)}: {cause}. It is left as it is."
-
-
-def _parse(name: str, snapshot: Snapshot, state: State, sidecar: Sidecar | None) -> Document:
-    text, codec = markdown.decode(snapshot.data or b"")
-    if name == SKILLS:
-        return parse_skills(text, codec)
-
-    def is_known(text: str) -> bool:
-        had_it = (state.entries.get(entry_id) for entry_id in state.ids_that_had(text))
-        return any(entry and entry.text == text for entry in had_it) or bool(
-            sidecar and text_digest(text) in sidecar.digests
-        )
-
-    layout = state.file(name).layout or (sidecar.layouts.get(name, "") if sidecar else "")
-    has_changed, strict = snapshot.digest != state.file(name).digest, bool(locate(name).project)
-    return markdown.parse(
-        text, codec, layout=layout, is_known=is_known if has_changed else None, strict=strict
-    )

@@ -3,12 +3,13 @@
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from functools import partial
 
 from msgspec.structs import replace
 
-from vault.entries.change import ADOPTION, EDITOR, Change, Deletion, Mark, Review
+from vault.entries.change import ADOPTION, EDITOR, Change, Deletion, Edit, Mark, Review
 from vault.entries.entry import Entry
-from vault.entries.location import SKILLS
+from vault.entries.location import MEMORY, SKILLS, USER
 from vault.projects.finder import ProjectFinder
 from vault.store.db.connection import Connection
 from vault.store.db.history import History
@@ -16,12 +17,15 @@ from vault.store.db.intent import Intent, Leftover, clear_temps, has_landed, out
 from vault.store.db.reviews import Reviews
 from vault.store.db.state import Delta, State
 from vault.store.db.state_db import Head, StateDatabase
-from vault.store.disk.folder import Folder
+from vault.store.disk.folder import Folder, Snapshot
+from vault.store.disk.hermes_limits import hermes_home
+from vault.store.format.document import Document
 from vault.store.format.sidecar import SIDECAR, Sidecar, sidecar_of
+from vault.store.reconcile.conflict_copies import ConflictCopies
 from vault.store.reconcile.hand_edits import Reconciliation
 from vault.store.reconcile.reader import Reader
 from vault.store.reconcile.sidecar_files import SidecarFiles
-from vault.store.reconcile.stale_saves import restorations
+from vault.store.reconcile.stale_saves import PERHAPS_HERMES, taken_back
 from vault.system.database import impatient, transaction
 
 
@@ -47,6 +51,7 @@ class Recorder:
         self.generation = 0  # moves whenever the entries may have changed
         self.unrecorded = False  # memory shows edits that the database has not got
         self._clock = clock
+        self._copies = ConflictCopies(folder)
         self.connection.open(self.newer_format)
 
     @property
@@ -76,12 +81,23 @@ class Recorder:
         """Whether the folder holds something that memory does not show yet."""
         if self.reader.changed(self.state):
             return True
-        return not self.unrecorded and (not self.head.revision or self.sidecars.needs_taking_in())
+        return not self.unrecorded and bool(
+            not self.head.revision or self.sidecars.needs_taking_in() or self._copies.unread()
+        )
 
-    def read_again(self, name: str) -> None:
-        """Have the next look at the folder parse a file anew, though its bytes are the same."""
-        self._apply(Delta(files={name: replace(self.state.file(name), digest="")}))
-        self.unrecorded = False
+    def as_recorded(self, name: str) -> tuple[Snapshot, Document] | None:
+        """A file and its document, unless it was saved since it was last recorded."""
+        snapshot, recorded = self.folder.snapshot(name), self.state.file(name)
+        document = self.reader.document(name, snapshot, self.state)
+        if snapshot.digest != recorded.digest:
+            return None
+        if len(document.texts) != len(recorded.ids) or (
+            recorded.damage and document.texts != [entry.text for entry in self.state.entries_in(name)]
+        ):
+            # The same bytes were once split otherwise, as by another release, so they count as changed.
+            self.state.apply(Delta(files={name: replace(recorded, digest="")}))
+            return None
+        return snapshot, document
 
     def show_edits(self) -> None:
         """Show hand edits without recording them, for when the vault can't be locked or written."""
@@ -97,10 +113,15 @@ class Recorder:
             self.conclude(intent, number, landed)
         if not self.is_behind():
             return
-        found, arrived = self._reconcile()
-        change = Change(time=self.now(), source=self._hand(), by="human", edits=tuple(found.edits))
+        found, arrived, lost = self._reconcile()
+        change = Change(
+            time=self.now(),
+            source=self._hand(),
+            by="human",
+            note=self._note_on(found),
+            edits=tuple(found.edits),
+        )
         with self.recording(found.delta, _deletions(change)):
-            lost = restorations(found.edits, self.state, self.history) if change.source == EDITOR else []
             if lost:
                 files = ", ".join(sorted({self.folder.label(edit.entry.file) for edit in lost}))
                 reason = f"A save of {files} took back recent changes; the editor may have held an old copy."
@@ -116,8 +137,15 @@ class Recorder:
                 self.state_db.add_marks([mark for mark in _marks(change) if mark.id not in in_doubt])
             # A sidecar that git has just written stays as it is, or reading would leave the work tree dirty.
             behind = {name for name in (*_sidecars_of(found.delta), *complete) if not complete.get(name)}
-            if not self.sidecars.conflicted():
+            if not (
+                self.sidecars.conflicted()
+                or any(file.damage == "conflict" for file in self.state.files.values())
+            ):
                 self.sidecars.update(behind, self.state, self.state_db)
+            for review in self._copies.reviews(
+                self.state, self.state_db, self.history, self.reviews, change.time
+            ):
+                self.reviews.open(review)
 
     def conclude(
         self, intent: Intent, number: int, landed: Collection[str], *, went_smoothly: bool = False
@@ -188,15 +216,37 @@ class Recorder:
     def _hand(self) -> str:
         return EDITOR if self.head.revision else ADOPTION
 
-    def _reconcile(self) -> tuple[Reconciliation, Mapping[str, Sidecar]]:
+    def _note_on(self, found: Reconciliation) -> str:
+        """Hermes ends its files without a line end, which few editors do."""
+        ends = (
+            (self.folder.snapshot(name).data or b"\n")[-1:]
+            for name in (MEMORY, USER)
+            if name in found.delta.files
+        )
+        is_alike = self.head.revision and any(end != b"\n" for end in ends) and hermes_home(self.folder.root)
+        return PERHAPS_HERMES if is_alike else ""
+
+    def _reconcile(self) -> tuple[Reconciliation, Mapping[str, Sidecar], list[Edit]]:
+        """The hand edits, the sidecars that came with them, and the repairs for what an old copy took back."""
         arrived = self.sidecars.arrived(self.reader.changed(self.state))
         together = Sidecar("ours")
         for sidecar in arrived.values():
             together.include(sidecar)
         documents = self.reader.settled(self.state, together)
-        return Reconciliation(
-            self.state, self.state_db, documents, together, self._hand(), self.now()
-        ), arrived
+        reconcile = partial(
+            Reconciliation, self.state, self.state_db, documents, together, self._hand(), self.now()
+        )
+        found = reconcile()
+        stale = taken_back(found.edits, self.state, self.history)
+        if stale.mistaken:
+            found = reconcile(stale.mistaken)
+            stale = taken_back(found.edits, self.state, self.history)
+        deleted_elsewhere = {mark.id for mark in together.marks}
+        return (
+            found,
+            arrived,
+            [edit for edit in stale.repairs if edit.before or edit.entry.id not in deleted_elsewhere],
+        )
 
     def _apply(self, delta: Delta) -> None:
         self.state.apply(delta)

@@ -49,6 +49,10 @@ class SidecarFiles:
         """The names of the sidecars that hold conflict markers."""
         return [name for name, seen in self._seen.items() if seen.is_conflicted]
 
+    def other_keys(self) -> dict[str, dict[str, Any]]:
+        """By sidecar, a copy of the keys that this release does not know."""
+        return {name: dict(seen.other_keys) for name, seen in self._seen.items() if seen.other_keys}
+
     def foreign(self, name: str = SIDECAR) -> Sidecar | None:
         """A sidecar that is not as we last wrote it or took it in."""
         snapshot = self._folder.snapshot(name)
@@ -106,15 +110,18 @@ class SidecarFiles:
             else:
                 self.write(name, state, state_db)
 
+    def render(self, name: str, state: State, state_db: StateDatabase) -> bytes:
+        """The sidecar that describes `state`."""
+        files = {file: known for file, known in state.files.items() if sidecar_of(file) == name}
+        layouts: dict[str, Layout] = {file: known.layout for file, known in files.items() if known.layout}
+        content = Sidecar("ours", [], layouts, state_db.marks(name), self._seen.get(name, _UNSEEN).other_keys)
+        return render_sidecar(content, {file: state.record_lines(file) for file in files})
+
     def write(self, name: str, state: State, state_db: StateDatabase) -> None:
         """Rewrite a sidecar now, unless it is foreign. A failure is only noted, as the database can rebuild it."""
-        files = {file: known for file, known in state.files.items() if sidecar_of(file) == name}
-        seen, marks = self._seen.get(name, _UNSEEN), state_db.marks(name)
-        if self.foreign(name) or not (files or marks or seen.digest):
+        if self.foreign(name):
             return
-        layouts: dict[str, Layout] = {file: known.layout for file, known in files.items() if known.layout}
-        content = Sidecar("ours", layouts=layouts, marks=marks, other_keys=seen.other_keys)
-        data = render_sidecar(content, {file: state.record_lines(file) for file in files})
+        seen, data = self._seen.get(name, _UNSEEN), self.render(name, state, state_db)
         digest, path = digest_of(data), self._folder.path(name)
         if name == SIDECAR:
             state_db.set_sidecar_due(False)

@@ -1,7 +1,9 @@
-"""Noticing a save that may have come from an editor opened before our last changes."""
+"""Noticing a save that may have come from an editor opened before the latest changes."""
 
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
@@ -13,79 +15,135 @@ from vault.store.db.history import History, PastEdit
 from vault.store.db.state import State
 from vault.store.reconcile.matching import similarity
 
-# Once this many entries are as our changes left them, the save plainly did not go back that far.
+# The note on a hand edit that left one of Hermes's files as Hermes does, which no editor need have seen.
+PERHAPS_HERMES = "perhaps written by Hermes"
+
+# Once this many entries are as the latest changes left them, the save plainly did not go back that far.
 _GIVE_UP_AT = 200
-# Below this, what passed for a rewording of our newest entry may be a line typed where it would have been.
-_SURELY_A_REWORDING = 78
+# What passed for a rewording of a new entry may be a line typed where that entry would have been.
+_LIKELY_A_REWORDING = 78
+_SURELY_A_REWORDING = 96
+
+# What a save says about the changes to one entry: that the editor had seen them, nothing, or that it had not,
+# as the entry is as before them ("reverted"), an edit of that ("diverged"), or something else is in its place.
+_Verdict = Literal["seen", "silent", "reverted", "diverged", "replaced", "reworded"]
 
 
-def restorations(save: Sequence[Edit], state: State, history: History) -> list[Edit]:
-    """If a save returned a file to how it was before our latest changes, the edits that make those again.
+class TakenBack(NamedTuple):
+    """What a save took back."""
 
-    `state` is the vault after the save, which is not in `history` yet.
-    """
-    by_file: dict[str, dict[str, Edit]] = {}
+    repairs: list[Edit]  # the edits that make those changes again, after the save
+    mistaken: set[str]  # entries that the editor never had, though a new line passed for their rewording
+
+
+def taken_back(save: Sequence[Edit], state: State, history: History) -> TakenBack:
+    """The latest changes to each file that a save lacks. `state` and `history` are from before the save."""
+    by_file: defaultdict[str, list[Edit]] = defaultdict(list)
     for edit in save:
-        if edit.files and edit.action != "move":
-            by_file.setdefault(edit.entry.file, {})[edit.entry.id] = edit
-    found: list[Edit] = []
+        for file in edit.files:
+            by_file[file].append(edit)
+    found = TakenBack([], set())
     for file, edits in by_file.items():
-        repairs = _Walk(file, edits, state).back_through(history.recent_edits(file))
-        found += [repair for entry_id in edits for repair in repairs.get(entry_id, ())]
+        walk = _Walk(file, edits, state)
+        walk.back_through(history.recent_edits(file))
+        found.repairs.extend(walk.repairs())
+        found.mistaken.update(walk.mistaken())
     return found
 
 
 class _Walk:
     """Goes back through a file's history, looking for the version that a save was made from."""
 
-    def __init__(self, file: str, save: dict[str, Edit], state: State) -> None:
-        self._file, self._save, self._state = file, save, state
-        self._added = {edit.entry.text: edit for edit in save.values() if edit.action == "add"}
+    def __init__(self, file: str, save: Sequence[Edit], state: State) -> None:
+        self._file, self._state = file, state
+        rewritten = (edit for edit in save if self._text(edit.before) != self._text(edit.after))
+        self._save = {edit.entry.id: edit for edit in rewritten}
+        self._gained = {self._text(edit.after) for edit in self._save.values()}
+        self._verdicts: dict[str, _Verdict] = {}
+        self._tally: Counter[_Verdict] = Counter()
+        # For the version found: each entry's verdict, and the entry as that version had it.
+        self._found: dict[str, tuple[_Verdict, Entry | None]] = {}
 
-    def back_through(self, recent: Iterable[PastEdit]) -> dict[str, list[Edit]]:
-        """For each entry of the save that takes one of our changes back, how to make that change again."""
-        differing: set[str] = set()  # entries that the save has otherwise than the version reached so far
-        reverted: dict[str, list[Edit]] = {}
-        confirmed: dict[str, list[Edit]] = {}
-        for (_, source), rows in groupby(recent, key=lambda row: row[:2]):
-            if source == ADOPTION:
-                break
-            for edit in (row.edit for row in rows if row.edit.files):
-                entry_id = edit.entry.id
-                if (repairs := self._repairs(edit, is_ours=source != EDITOR)) is not None:
-                    differing.discard(entry_id)
-                    reverted |= {repairs[0].entry.id: repairs} if repairs else {}
-                elif source == EDITOR or len(differing) > _GIVE_UP_AT + len(self._save):
-                    return confirmed  # the editor had seen this, so its buffer is no older
-                elif entry_id not in self._save or edit.before is None:
-                    differing.add(entry_id)
-            if not differing and source != EDITOR:
-                confirmed |= reverted
-                reverted.clear()
-        return confirmed
+    def back_through(self, recent: Iterable[PastEdit]) -> None:
+        """Find the oldest version that the save can have been made from."""
+        passed: dict[str, tuple[_Verdict, Entry | None]] = {}
+        for (_, source, note), rows in groupby(recent, key=lambda row: row[:3]) if self._save else ():
+            edits = [row.edit for row in rows if self._text(row.edit.before) != self._text(row.edit.after)]
+            if source == ADOPTION or self._tally["seen"] > _GIVE_UP_AT + len(self._save):
+                return
+            if source == EDITOR and note != PERHAPS_HERMES:
+                # The editor's buffer is no older than its last save, unless we caught that one half written.
+                if sum(self._verdict(edit) == "reverted" for edit in edits) * 2 < len(edits):
+                    return
+                continue
+            # One such change may be several writes. Hermes appends, so its newest entries are the last.
+            steps = (
+                [[edit] for edit in sorted(edits, key=lambda e: bool(e.before))]
+                if source == EDITOR
+                else [edits]
+            )
+            for step in steps:
+                passed |= {edit.entry.id: (self._pass(edit), edit.before) for edit in step}
+                missing = self._tally["reverted"] + self._tally["diverged"] + self._tally["replaced"]
+                if not self._tally["seen"] and missing >= self._tally["reworded"]:
+                    self._found |= passed
+                    passed.clear()
 
-    def _repairs(self, edit: Edit, *, is_ours: bool) -> list[Edit] | None:
-        """`None` unless the save lacks this earlier edit."""
-        now, saved = self._state.entries.get(edit.entry.id), self._save.get(edit.entry.id)
-        earlier = self._text_here(edit.before)
-        if self._text_here(now) == earlier:
-            return [saved.inverse()] if saved else []
-        if not (is_ours and now):
-            return None
-        holders = map(self._state.entries.get, self._state.ids_that_had(earlier)) if earlier else ()
-        if now.file != self._file and earlier in map(self._text_here, holders):
-            # We moved it out and a copy is here: the save's, or one that an interrupted move is about to remove.
-            return [copy.inverse()] if earlier and (copy := self._added.get(earlier)) else []
-        if not (saved and saved.before and edit.after and saved.before.text == edit.after.text):
-            return None
-        likeness = similarity(now.text, edit.after.text)
-        if edit.before is None and likeness < _SURELY_A_REWORDING:
-            own_id = new_id(now.text, self._state.entries.__contains__, {})
-            typed = Entry(id=own_id, text=now.text, file=now.file, source=EDITOR, created=now.updated)
-            return [saved.inverse(), Edit(None, replace(typed, updated=now.updated, heading=now.heading))]
-        if edit.before and earlier and similarity(now.text, earlier) > likeness:  # it reworded the old text
-            return [Edit(now, carry_over(edit.before, edit.after, now) or saved.before)]
-        return None
+    def repairs(self) -> Iterator[Edit]:
+        """The edits that bring back what the version found did not have yet."""
+        old_texts = {self._text(old) for verdict, old in self._found.values() if verdict == "reverted"} - {
+            None
+        }
+        for entry_id, saved in self._save.items():
+            verdict, old = self._found.get(entry_id, ("silent", None))
+            if saved.action == "move":
+                continue
+            if verdict == "reverted" or self._text(saved.after) in old_texts:
+                yield saved.inverse()
+            elif verdict == "diverged" and old and saved.before and saved.after:
+                yield Edit(saved.after, carry_over(old, saved.before, saved.after) or saved.before)
+            elif verdict in ("replaced", "reworded") and (now := saved.after):
+                own_id = new_id(now.text, self._state.entries.__contains__, {})
+                typed = Entry(id=own_id, text=now.text, file=now.file, source=EDITOR, created=now.updated)
+                yield saved.inverse()
+                yield Edit(None, replace(typed, updated=now.updated, heading=now.heading))
 
-    def _text_here(self, entry: Entry | None) -> str | None:
+    def mistaken(self) -> set[str]:
+        """The new entries that seem reworded, if others show that the editor's copy was older than they are."""
+        verdicts = {entry_id: verdict for entry_id, (verdict, _) in self._found.items()}
+        if "reverted" not in verdicts.values():
+            return set()
+        return {entry_id for entry_id, verdict in verdicts.items() if verdict in ("replaced", "reworded")}
+
+    def _pass(self, edit: Edit) -> _Verdict:
+        """Step back over an edit, so that its entry counts as it was before it."""
+        verdict, entry_id = self._verdict(edit), edit.entry.id
+        self._tally[self._verdicts.get(entry_id, "silent")] -= 1
+        self._tally[verdict] += 1
+        self._verdicts[entry_id] = verdict
+        return verdict
+
+    def _verdict(self, edit: Edit) -> _Verdict:
+        """What the save says about this edit and all the later ones to its entry."""
+        old, latest = self._text(edit.before), self._text(self._state.entries.get(edit.entry.id))
+        saved = self._save.get(edit.entry.id)
+        if old == latest:
+            return "silent"
+        if old is not None and old in self._gained and (saved or latest is None):
+            return "reverted"
+        if not saved:  # a copy that an interrupted move left behind has the text under another id
+            return "silent" if old and latest is None and self._state.has_text(old, self._file) else "seen"
+        now = self._text(saved.after)
+        if now is None:
+            return "silent" if old or saved.action == "move" else "reverted"
+        if latest is None:
+            return "silent"
+        likeness = similarity(now, latest)
+        if old:
+            return "diverged" if similarity(now, old) > likeness else "silent"
+        if likeness >= _SURELY_A_REWORDING:
+            return "seen"
+        return "reworded" if likeness >= _LIKELY_A_REWORDING else "replaced"
+
+    def _text(self, entry: Entry | None) -> str | None:
         return entry.text if entry and entry.file == self._file else None

@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from msgspec.structs import replace
@@ -13,6 +13,7 @@ from vault.errors import Conflict, VaultError, WriteFailed
 from vault.store.db.intent import Intent, Leftover, Swap, has_landed
 from vault.store.db.state import FileState
 from vault.store.disk.swap import swap_in
+from vault.store.reconcile.places import with_places
 from vault.store.reconcile.recorder import Recorder
 from vault.store.write.draft import Draft
 from vault.store.write.rewrite import Rewrite, arrives_in, rewrite_of
@@ -54,6 +55,8 @@ def _write(recorder: Recorder, draft: Draft) -> None:
         if _attempt(recorder, draft):
             return
         recorder.record_edits()
+        if draft.files:
+            raise Conflict("A file was saved just now, and that save stands: try again.")
         for entry_id, edit in draft.edits.items():
             is_unchanged = recorder.state.is_as_before(edit)
             if not is_unchanged or (
@@ -67,7 +70,7 @@ def _write(recorder: Recorder, draft: Draft) -> None:
 
 def _attempt(recorder: Recorder, draft: Draft) -> bool:
     """`False` means that a file was saved meanwhile, and nothing was done."""
-    by_file: defaultdict[str, list[Edit]] = defaultdict(list)
+    by_file: defaultdict[str, list[Edit]] = defaultdict(list, {name: [] for name in draft.files})
     for edit in draft.edits.values():
         for name in edit.files:
             by_file[name].append(edit)
@@ -76,7 +79,11 @@ def _attempt(recorder: Recorder, draft: Draft) -> bool:
     for name in sorted(by_file, key=lambda n: (not any(arrives_in(e, n) for e in by_file[n]), n)):
         if (rewrite := rewrite_of(recorder, draft, name, by_file[name])) is None:
             return False
-        rewrites.append(rewrite)
+        if by_file[name] or (rewrite.data, rewrite.ids) != (
+            rewrite.old.data or b"",
+            recorder.state.file(name).ids,
+        ):
+            rewrites.append(rewrite)
 
     intent, number = _announce(recorder, draft, rewrites)
     landed = []
@@ -105,7 +112,8 @@ def _attempt(recorder: Recorder, draft: Draft) -> bool:
 
 def _announce(recorder: Recorder, draft: Draft, rewrites: Sequence[Rewrite]) -> tuple[Intent, int]:
     """Stage the new files and record the intent; gives back the intent and its number."""
-    edits, reheaded = _final_edits(recorder, draft, rewrites)
+    files = {new.name: FileState.of(digest_of(new.data), new.ids, new.document) for new in rewrites}
+    edits, reheaded = _final_edits(recorder, draft, files, rewrites)
     author = draft.author
     intent = Intent(
         change=Change(
@@ -123,7 +131,7 @@ def _announce(recorder: Recorder, draft: Draft, rewrites: Sequence[Rewrite]) -> 
         reheaded=reheaded,
         opens=draft.suggestions,
         marks=draft.marks,
-        other_keys=draft.other_keys,
+        other_keys=draft.new_keys(),
         takes_back=draft.takes_back,
         finishes=draft.finishes,
     )
@@ -133,8 +141,7 @@ def _announce(recorder: Recorder, draft: Draft, rewrites: Sequence[Rewrite]) -> 
     try:
         for new in rewrites:
             temps.append(stage(new.target, new.data, new.old.status))
-            after = FileState.of(digest_of(new.data), new.ids, new.document)
-            intent.swaps[new.name] = Swap(temps[-1].name, new.old.digest, after)
+            intent.swaps[new.name] = Swap(temps[-1].name, new.old.digest, files[new.name])
         with transaction(recorder.state_db.database, durable=True):
             return intent, recorder.state_db.begin(intent)
     except (OSError, sqlite3.Error):
@@ -144,10 +151,9 @@ def _announce(recorder: Recorder, draft: Draft, rewrites: Sequence[Rewrite]) -> 
 
 
 def _final_edits(
-    recorder: Recorder, draft: Draft, rewrites: Sequence[Rewrite]
+    recorder: Recorder, draft: Draft, files: Mapping[str, FileState], rewrites: Sequence[Rewrite]
 ) -> tuple[tuple[Edit, ...], list[Entry]]:
     """The edits with their places and headings, and the other entries whose heading changes."""
-    places = {entry_id: place for rewrite in rewrites for entry_id, place in rewrite.places.items()}
     headings: dict[str, str] = {}
     for rewrite in rewrites:
         if rewrite.document.outline:
@@ -158,9 +164,13 @@ def _final_edits(
         if after and (edit.files or entry_id in headings):
             heading = headings.pop(entry_id, "")
             # Where there are no headings, a bullet's become its title, or "peanuts" would mean little.
-            after = replace(after, heading=heading, title=after.title or ("" if heading else after.heading))
-        edits.append(Edit(edit.before, after, places.get(entry_id)))
-    others = ((recorder.state.entries[entry_id], heading) for entry_id, heading in headings.items())
-    return tuple(edits), [
-        replace(entry, heading=heading) for entry, heading in others if entry.heading != heading
+            is_left_behind = not (heading or (edit.place and edit.place.changed_heading))
+            after = replace(
+                after, heading=heading, title=after.title or (after.heading if is_left_behind else "")
+            )
+        edits.append(Edit(edit.before, after))
+    known = recorder.state.entries
+    reheaded = [
+        replace(known[i], heading=heading) for i, heading in headings.items() if known[i].heading != heading
     ]
+    return tuple(with_places(edits, recorder.state, files)), reheaded

@@ -1,10 +1,10 @@
 """The edits of one change, gathered while the vault is locked."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
 from itertools import chain
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 import msgspec
 from msgspec.structs import asdict, replace
@@ -17,7 +17,9 @@ from vault.entries.location import ARCHIVE, MEMORY, OVERFLOW, SKILLS, USER
 from vault.entries.merge import carry_over
 from vault.errors import Conflict, InvalidInput, NotFound
 from vault.store.disk.hermes_limits import HermesRoom
+from vault.store.format.document import Document
 from vault.store.format.markdown import clean_text
+from vault.store.format.sidecar import SIDECAR, sidecar_of
 from vault.store.reconcile.recorder import Recorder
 from vault.text.digest import words_digest
 from vault.text.secrets import unmask
@@ -25,6 +27,14 @@ from vault.text.secrets import unmask
 MAX_METADATA_BYTES = 16_000
 # What a model may not change on a person's entry. Tags, keywords, context and links only help to find it.
 _PERSONAL = ("text", "file", "importance", "pinned", "title", "key", "session", "until", "chat", "not_secret")
+
+
+class WholeFile(NamedTuple):
+    """A file's bytes, parsed, and its entries in order."""
+
+    data: bytes
+    document: Document
+    entries: list[Entry]
 
 
 class Draft:
@@ -51,10 +61,13 @@ class Draft:
         self.projects = recorder.state.projects()  # what each project file's front matter is to say
         self.upkeep = upkeep
         self.marks: list[Mark] = []  # that came from another machine
-        self.other_keys: dict[str, dict[str, Any]] = {}  # likewise, the unknown keys of each sidecar
+        self.other_keys = (
+            recorder.sidecars.other_keys()
+        )  # by sidecar, the keys that this release does not know
         self.undoes = self.accepts = self.finishes = 0  # the number of a change, a review and a `Leftover`
         self.takes_back: list[str] = []  # the entries whose edits it undoes
         self.change: Change | None = None  # set once written, if anything changed
+        self.files: dict[str, WholeFile] = {}
         self.room = HermesRoom(recorder.folder)
         self._recorder = recorder
         self._restrained = author.by == "auto" and not on_request
@@ -64,7 +77,14 @@ class Draft:
     @property
     def is_empty(self) -> bool:
         """Whether there is nothing to write or to record."""
-        return not (self.edits or self.suggestions or self.accepts or self.marks or self.other_keys)
+        return not (
+            self.edits or self.files or self.suggestions or self.accepts or self.marks or self.new_keys()
+        )
+
+    def new_keys(self) -> dict[str, dict[str, Any]]:
+        """Those of the `other_keys` that were changed."""
+        known = self._recorder.sidecars.other_keys()
+        return {name: keys for name, keys in self.other_keys.items() if keys != known.get(name, {})}
 
     def get(self, entry_id: str) -> Entry | None:
         """The entry with exactly this id, as the draft has it."""
@@ -160,6 +180,36 @@ class Draft:
             self.room.place(before, None)
             self._note(before, None)
 
+    def file_names(self) -> list[str]:
+        """The names of the vault's files as recorded."""
+        return [name for name, file in self._recorder.state.files.items() if file.digest]
+
+    def read_file(self, name: str) -> WholeFile:
+        """A file as recorded, whatever the draft does to it. Raises `Conflict` if it was saved since."""
+        if not (found := self._recorder.as_recorded(name)):
+            raise Conflict(f"{self._recorder.folder.label(name)} was saved just now: try again.")
+        return WholeFile(found[0].data or b"", found[1], self._recorder.state.entries_in(name))
+
+    def put_file(self, name: str, data: bytes, document: Document, entries: Sequence[Entry]) -> None:
+        """Have a file be exactly these bytes, which hold these entries. The edits follow from their ids."""
+        state, ids = self._recorder.state, {entry.id for entry in entries}
+        for entry_id in state.file(name).ids:
+            if entry_id not in ids and (left := self.get(entry_id)) and left.file == name:
+                self._note(left, None)
+        for entry in entries:
+            if (known := state.entries.get(entry.id)) is not entry or entry.id in self.edits:
+                self._note(
+                    self.get(entry.id),
+                    replace(entry, hits=known.hits, last_used=known.last_used) if known else entry,
+                )
+        self.files[name] = WholeFile(data, document, list(entries))
+
+    def sidecars(self) -> dict[str, bytes]:
+        """The bytes of each sidecar that describes the vault as recorded, by name."""
+        recorder = self._recorder
+        names = {SIDECAR, *map(sidecar_of, recorder.state.files)}
+        return {name: recorder.sidecars.render(name, recorder.state, recorder.state_db) for name in names}
+
     def suggest(
         self,
         edits: Iterable[Edit],
@@ -199,12 +249,15 @@ class Draft:
         if edit.before is None:
             if current is None:
                 is_key_taken = entry.key and self.find_key(entry.key, entry.file, entry.session)
-                self.insert(replace(entry, key="") if is_key_taken else entry, edit.place)
+                place = None if edit.place and edit.place.made_heading else edit.place
+                self.insert(replace(entry, key="") if is_key_taken else entry, place)
         elif edit.after is None:
             if current and current.text != edit.before.text:
                 raise Conflict(f"Entry {name} was reworded since: undo that first, or forget the entry.")
             if current:
                 self.remove(name)
+            if name in self.edits:  # its place says whether its heading goes too
+                self.edits[name] = replace(self.edits[name], place=edit.place)
         elif current is None:
             if edit.files:
                 raise Conflict(f"Entry {name} was forgotten since: undo that first.")

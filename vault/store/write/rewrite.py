@@ -1,21 +1,20 @@
 """Working out one file's next version from a draft's edits."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Mapping, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from vault.entries.change import Edit, Place
-from vault.entries.entry import Entry
 from vault.entries.location import SKILLS
 from vault.entries.project import Project
 from vault.errors import WriteFailed
 from vault.store.db.state import FileState
 from vault.store.disk.folder import MAX_FILE_BYTES, Snapshot
-from vault.store.format import markdown
+from vault.store.format import headings, markdown
 from vault.store.format.document import Document, splice
 from vault.store.format.outline import MAX_ENTRIES, Insertion
-from vault.store.reconcile.matching import match_exact
+from vault.store.reconcile.matching import common_ends
 from vault.store.reconcile.recorder import Recorder
 from vault.store.write.draft import Draft
 
@@ -30,7 +29,6 @@ class Rewrite:
     data: bytes
     document: Document
     ids: list[str]
-    places: dict[str, Place]  # where the entries that leave it stood
 
 
 def arrives_in(edit: Edit, name: str) -> bool:
@@ -40,50 +38,67 @@ def arrives_in(edit: Edit, name: str) -> bool:
 
 def rewrite_of(recorder: Recorder, draft: Draft, name: str, edits: Sequence[Edit]) -> Rewrite | None:
     """The file with these edits made, or `None` if it was saved since it was last recorded."""
-    path, recorded = recorder.folder.path(name), recorder.state.file(name)
-    snapshot = recorder.folder.snapshot(name)
-    document = recorder.reader.document(name, snapshot, recorder.state)
-    if snapshot.digest != recorded.digest:
+    if not (found := recorder.as_recorded(name)):
         return None
-    if len(document.texts) != len(recorded.ids):  # another release split the same bytes otherwise
-        recorder.read_again(name)
-        return None
-    is_blank = not document.sections and not document.lead.strip()
-    if is_blank and (snapshot.data is None or draft.projects.get(name, Project()) != Project()):
-        document = markdown.new_document(draft.projects.get(name))
-    elif name in draft.projects and draft.projects[name] != recorded.project:
-        document = markdown.with_project(document, draft.projects[name])
+    (snapshot, document), path = found, recorder.folder.path(name)
+    if whole := draft.files.get(name):
+        data, edited, ids = whole.data, whole.document, [entry.id for entry in whole.entries]
+    else:
+        recorded = recorder.state.file(name)
+        is_blank = not document.sections and not document.lead.strip()
+        if is_blank and (snapshot.data is None or draft.projects.get(name, Project()) != Project()):
+            document = markdown.new_document(draft.projects.get(name))
+        elif name in draft.projects and draft.projects[name] != recorded.project:
+            document = markdown.with_project(document, draft.projects[name])
+        edited, ids = _edited(document, recorded, name, edits)
+        if name in draft.room.limits:
+            edited = markdown.as_hermes_accepts(edited)
+        elif edited.damage == "formatter":
+            edited = markdown.spaced_out(edited)
+        data, edited = edited.source().encode(edited.codec), replace(edited, damage="")
     if snapshot.read_only:
         raise WriteFailed(f"{path} is read-only, so nothing was changed.")
+    if len(data) > MAX_FILE_BYTES or len(ids) > MAX_ENTRIES:
+        limits = f"{MAX_FILE_BYTES // 2**20} MiB or {MAX_ENTRIES:,} entries"
+        raise WriteFailed(f"{path} would pass the limit of {limits}, so nothing was changed.")
+    return Rewrite(name, path.resolve(), snapshot, data, edited, ids)
 
-    replaced, inserted, places = _locate(edits, name, recorded)
+
+def _edited(
+    document: Document, file: FileState, name: str, edits: Sequence[Edit]
+) -> tuple[Document, list[str]]:
+    """The document after the edits, and the ids of its entries."""
+    only_appends = all(arrives_in(edit, name) and not edit.place for edit in edits)
+    positions = {} if only_appends else dict(zip(file.ids, range(len(file.ids)), strict=True))
+    here = [(positions[edit.entry.id], edit) for edit in edits if not arrives_in(edit, name)]
+    wanted = {at: edit.entry.heading for at, edit in here if edit.place and edit.place.changed_heading}
+    if wanted:
+        document = headings.renamed(document, wanted, {at for at, edit in here if edit.action != "update"})
+    old_headings = document.headings() if document.outline or wanted else []
+    misplaced = {at for at, heading in wanted.items() if old_headings[at] != heading}
+    replaced, inserted = _locate(edits, name, file, positions, misplaced)
     insertions = {at: list(map(_insertion, arriving)) for at, arriving in inserted.items()}
     ids = splice(
-        recorded.ids,
+        file.ids,
         {at: None for at, text in replaced.items() if text is None},
         {at: [edit.entry.id for edit in arriving] for at, arriving in inserted.items()},
     )
     if name == SKILLS:
-        edited = document.edited(replaced, insertions)
-    else:
-        edited = markdown.edit(document, replaced, insertions)
+        return document.edited(replaced, insertions), ids
+    edited = markdown.edit(document, replaced, insertions)
     if document.outline or edited.outline:
+        old_headings = old_headings or document.headings()
         planned = splice(
-            list(zip(document.texts, document.headings(), strict=True)),
-            {
-                at: (text, recorder.state.entries[recorded.ids[at]].heading) if text else None
-                for at, text in replaced.items()
-            },
+            list(zip(document.texts, old_headings, strict=True)),
+            {at: (text, old_headings[at]) if text else None for at, text in replaced.items()},
             {at: [(i.text, i.heading) for i in new] for at, new in insertions.items()},
         )
         ids = _follow_texts(ids, planned, edited)
-    if name in draft.room.limits:
-        edited = markdown.as_hermes_accepts(edited)
-    data = edited.source().encode(edited.codec)
-    if len(data) > MAX_FILE_BYTES or len(ids) > MAX_ENTRIES:
-        limits = f"{MAX_FILE_BYTES // 2**20} MiB or {MAX_ENTRIES:,} entries"
-        raise WriteFailed(f"{path} would pass the limit of {limits}, so nothing was changed.")
-    return Rewrite(name, path.resolve(), snapshot, data, edited, ids, places)
+    if made := {
+        old_headings[at] for at, edit in here if old_headings and edit.place and edit.place.made_heading
+    }:
+        edited = headings.without_empty(edited, made)
+    return edited, ids
 
 
 def _insertion(edit: Edit) -> Insertion:
@@ -92,39 +107,40 @@ def _insertion(edit: Edit) -> Insertion:
 
 
 def _locate(
-    edits: Sequence[Edit], name: str, file: FileState
-) -> tuple[dict[int, str | None], dict[int, list[Edit]], dict[str, Place]]:
-    """What is replaced or removed at which position, what arrives before which, and where leavers stood."""
-    ids = file.ids
-    only_appends = all(arrives_in(edit, name) and not edit.place for edit in edits)
-    positions = {} if only_appends else dict(zip(ids, range(len(ids)), strict=True))
+    edits: Sequence[Edit], name: str, file: FileState, positions: Mapping[str, int], misplaced: Container[int]
+) -> tuple[dict[int, str | None], dict[int, list[Edit]]]:
+    """What is replaced or removed at which position, and what arrives before which."""
+    count = len(file.ids)
     replaced: dict[int, str | None] = {}
     inserted: defaultdict[int, list[Edit]] = defaultdict(list)
-    places: dict[str, Place] = {}
     arrivals: dict[str, int] = {}
     for edit in edits:
         entry, arrives = edit.entry, arrives_in(edit, name)
         if not arrives:
-            here = file.place_of(positions[entry.id])
+            here = positions[entry.id]
             # A bullet whose new text could not be a bullet went below the others; undoing that brings it back up.
-            arrives = edit.action == "update" and bool(edit.place and edit.place.frame and not here.frame)
-            replaced[here.position] = entry.text if edit.action == "update" and not arrives else None
-            if here.frame or replaced[here.position] is None:
-                places[entry.id] = here
+            was_a_block = bool(edit.place and edit.place.frame) and here >= len(file.frames)
+            arrives = edit.action == "update" and (was_a_block or here in misplaced)
+            replaced[here] = entry.text if edit.action == "update" and not arrives else None
         if arrives:
-            place = edit.place or Place(len(ids))
-            at = positions.get(place.before, min(place.position, len(ids)) if place.before else len(ids))
+            place = edit.place or Place(count)
+            at = positions.get(place.before, min(place.position, count) if place.before else count)
             at = positions[place.after] + 1 if place.after in positions else at
             arrivals[entry.id] = at = arrivals.get(place.after, at)
             inserted[at].append(edit)
-    return replaced, inserted, places
+    return replaced, inserted
 
 
-def _follow_texts(ids: Sequence[str], planned: Sequence[tuple[str, str]], document: Document) -> list[str]:
+def _follow_texts(ids: list[str], planned: Sequence[tuple[str, str]], document: Document) -> list[str]:
     """Ids in the order that their texts ended up in, since a block goes where its heading is."""
-    previous = [
-        Entry(id=i, text=text, file="", heading=heading)
-        for i, (text, heading) in zip(ids, planned, strict=True)
-    ]
-    matches = match_exact({"": previous}, {"": document})[""]
-    return [entry.id for entry in matches if entry]
+    now = list(zip(document.texts, document.headings(), strict=True))
+    top, bottom = common_ends(planned, now)
+    waiting: defaultdict[tuple[str, str] | str, list[int]] = defaultdict(list)
+    middle = range(top, len(ids) - bottom)
+    for at in reversed(middle):
+        waiting[planned[at]].append(at)
+    found = [waiting[now[at]].pop() if waiting.get(now[at]) else None for at in middle]
+    for at in sorted(set(middle).difference(found), reverse=True):
+        waiting[planned[at][0]].append(at)
+    order = (waiting[now[at][0]].pop() if old is None else old for at, old in zip(middle, found, strict=True))
+    return [*ids[:top], *map(ids.__getitem__, order), *ids[len(ids) - bottom :]]

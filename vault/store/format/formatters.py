@@ -1,0 +1,108 @@
+"""Finding the separators again after a Markdown formatter has run them into the text.
+
+To Prettier and mdformat, a `§` is part of the block above it. After a table it becomes `| § |`, after a quote
+`> §`, and rewrapping puts it in the middle of a line.
+"""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+from vault.store.format.document import Document
+
+_SIGN = re.compile(r"^[ \t]*+(?P<row>\|[ \t]*+§[ \t|]*+$)|^[ \t]*+(?P<quote>>[> \t]*+§[ \t]*+$)|§", re.M)
+# What a formatter may add or take away: spacing, the marks of quotes, tables and bullets, and escapes.
+_LAYOUT = re.compile(r"^[ \t>]*+(?:[-+](?=[ \t])|[ \t|:-]++$)|[\s>|\\*_]", re.M)
+_ONE_CELL = re.compile(r"^[ \t]*+\|[ \t]*+([^|\n]*?)[ \t]*+\|[ \t|]*+$", re.M)
+_QUOTED = re.compile(r"^[ \t]*+>[ \t]?", re.M)
+_BEFORE_A_NUMBER = re.compile(r"\s*+\d")
+_SURE_WITHOUT_HISTORY = 3  # so many signs between words of one entry, none before a number as in "§ 12"
+
+
+def with_separators(
+    document: Document, previous: Sequence[str], is_known: Callable[[str], bool]
+) -> str | None:
+    """The text of a file that is split at lone `§` lines, with the lost separators put back, if it has any.
+
+    An entry that reads like a `previous` one, layout apart, gets that one's exact text.
+    """
+    damaged = [at for at, text in enumerate(document.texts) if "§" in text and not is_known(text)]
+    if not damaged:
+        return None
+    entries, sections = _Entries(previous, is_known), list(document.sections)
+    for at in damaged:
+        if len(texts := list(entries.split(document.texts[at]))) > 1:
+            sections[at] = "\n\n§\n\n".join(texts).replace("\n", document.newline)
+    return replace(document, sections=sections).source() if sections != document.sections else None
+
+
+class _Entries:
+    """Splits run-together text into entries, going by those that the file had."""
+
+    def __init__(self, previous: Sequence[str], is_known: Callable[[str], bool]) -> None:
+        self._is_known = is_known
+        self._by_words: defaultdict[str, list[str]] = defaultdict(list)
+        for text in reversed(previous):
+            self._by_words[_LAYOUT.sub("", text)].append(text)
+        self._sign_counts = sorted({text.count("§") for text in previous} | {0}, reverse=True)
+
+    def split(self, text: str) -> Iterator[str]:
+        """The entries in one stretch between real separators."""
+        signs = list(_SIGN.finditer(text))
+        runs = list(self._runs(text, signs))
+        between = [
+            (signs[end - 1], a is not None, b is not None) for (_, end, a), (_, _, b) in pairwise(runs)
+        ]
+        is_rewrapped = any(above and below for _, above, below in between)
+        is_rewrapped |= sum(_is_bare(text, sign) for sign, _, _ in between) >= _SURE_WITHOUT_HISTORY
+        first = 0
+        for (start, end, known), after in zip(runs, [*between, None], strict=True):
+            if after is None or _separates(text, *after, is_rewrapped=is_rewrapped):
+                yield known if known is not None and start == first else _piece(text, signs, first, end)
+                first = end
+
+    def _runs(self, text: str, signs: Sequence[re.Match[str]]) -> Iterator[tuple[int, int, str | None]]:
+        """Ranges of the pieces between signs, each with the entry that it is, if known. An entry may hold signs."""
+        start = 0
+        while start <= len(signs):
+            ends = (start + count + 1 for count in self._sign_counts if start + count <= len(signs))
+            found = ((end, self._known(_piece(text, signs, start, end))) for end in ends)
+            end, known = next((run for run in found if run[1] is not None), (start + 1, None))
+            yield start, end, known
+            start = end
+
+    def _known(self, piece: str) -> str | None:
+        if alike := self._by_words.get(_LAYOUT.sub("", piece)):
+            return alike.pop() if len(alike) > 1 else alike[0]
+        return next(filter(self._is_known, (piece, " ".join(piece.split()))), None)
+
+
+def _separates(text: str, sign: re.Match[str], above: bool, below: bool, *, is_rewrapped: bool) -> bool:
+    """Whether a sign was a separator, given whether the texts `above` and `below` it are known entries."""
+    if sign["row"] or sign["quote"] or (above and below):
+        return True
+    is_spaced = text[sign.start() - 1 : sign.start()].isspace()
+    return (below and is_spaced) or (_is_bare(text, sign) and (above or is_rewrapped))
+
+
+def _is_bare(text: str, sign: re.Match[str]) -> bool:
+    around = text[sign.start() - 1 : sign.start()] + text[sign.end() : sign.end() + 1]
+    return len(around) == 2 and around.isspace() and not _BEFORE_A_NUMBER.match(text, sign.end())
+
+
+def _piece(text: str, signs: Sequence[re.Match[str]], start: int, end: int) -> str:
+    """The text from one sign to a later one, taken out of the table or quote that swallowed it."""
+    piece = text[
+        signs[start - 1].end() if start else 0 : signs[end - 1].start() if end <= len(signs) else None
+    ]
+    if not start:
+        return piece.strip().removesuffix("\n>")
+    sign = signs[start - 1]
+    swallowed, gap, rest = piece.partition("\n\n")
+    if sign["row"]:
+        swallowed = _ONE_CELL.sub(r"\1", swallowed)
+    elif sign["quote"] or swallowed.count("\n") == len(_QUOTED.findall(swallowed)):
+        swallowed = _QUOTED.sub("", swallowed)
+    return (swallowed + gap + rest).strip()
