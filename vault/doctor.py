@@ -1,21 +1,16 @@
 """Checks on a vault, each with what to do about it."""
 
-import re
 from collections.abc import Iterator
 from functools import partial
-from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from vault.entries.location import PROJECTS, SKILLS
+from vault.entries.location import SKILLS
 from vault.errors import ModelError
 from vault.llm.model import Request
 from vault.llm.replies import first_json_object
 from vault.recall.match import Progress
-from vault.store.disk.hermes_limits import hermes_fill
-from vault.store.format.markdown import decode, hermes_form
-from vault.text.lines import unix_lines
 from vault.text.secrets import find_secrets
 
 if TYPE_CHECKING:
@@ -23,7 +18,6 @@ if TYPE_CHECKING:
 
 _NEARLY_SPENT = 0.95
 _PROBE_SECONDS = 20
-_NOTE_ENDING = re.compile(r"(?:\.(?:md|markdown|txt))+$", re.I)
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -38,10 +32,7 @@ def check_vault(vault: "Vault", progress: Progress | None = None) -> Iterator[Ch
     """Look at the files, the embedding model and the LLM. This fetches the former and asks the latter."""
     for part in (
         _files,
-        _strays,
-        _misnamed,
         _secrets,
-        _hermes,
         partial(_embeddings, progress=progress),
         _model,
         _failures,
@@ -65,48 +56,7 @@ def _files(vault: "Vault") -> Iterator[Check]:
     for link in vault.links.list():
         fine = Check("ok", "links", f"{link.path}: {link.entries:,} blocks in {link.files:,} files")
         yield from [Check("warn", "links", problem) for problem in link.problems] or [fine]
-    if vault.store.has_imemory_sidecar():
-        yield Check(
-            "warn", "files", "The sidecar is still imemory's: unmount imemory, then run `memvault adopt`."
-        )
-
-
-def _strays(vault: "Vault") -> Iterator[Check]:
-    folder = vault.store.folder
-    for path in folder.conflict_copies():
-        detail = (
-            "is a sync tool's conflict copy, and is not read: move what you need out of it, then delete it."
-        )
-        yield Check("warn", "files", f"{path} {detail}")
-    for path in sorted(folder.aside.glob("*")):
-        yield Check("ok", "files", f"A copy was kept aside at {path}")
-    for entry in vault.entries(archived=True):
-        if any(line.startswith(("<<<<<<< ", ">>>>>>> ")) for line in entry.text.splitlines()):
-            yield Check("warn", "files", f"Entry {entry.id} in {entry.file}.md holds git conflict markers.")
-
-
-def _misnamed(vault: "Vault") -> Iterator[Check]:
-    """Files that look meant for the vault, but whose case, ending or folder keeps them from being read."""
-    folder = vault.store.folder
-    paths = [folder.path(name) for name in folder.names()]
-    fixed = {path.stem.lower(): path for path in paths if path.parent == folder.root}
-    # Compared as files, since some systems take `user.md` for `USER.md`.
-    accounted = {_identity(path) for path in (*paths, *folder.conflict_copies()) if path.exists()}
-    for path in sorted([*folder.root.glob("*"), *folder.root.glob("[Pp]rojects/**/*")]):
-        stem = _NOTE_ENDING.sub("", path.name)
-        if path.parent == folder.root:
-            meant = fixed.get(stem.lower().removesuffix(".json"))
-        else:
-            meant = folder.root / PROJECTS / f"{stem}.md" if stem != path.name else None
-        is_hidden = any(part[0] in ".#~" for part in path.relative_to(folder.root).parts)
-        if meant and not is_hidden and path.is_file() and _identity(path) not in accounted:
-            advice = "move what you need into" if meant.exists() else "rename it to"
-            yield Check("warn", "files", f"{path} is not read: {advice} {meant.relative_to(folder.root)}.")
-
-
-def _identity(path: Path) -> tuple[int, int]:
-    status = path.stat()
-    return status.st_dev, status.st_ino
+    yield from (Check(found.level, found.subject, found.detail) for found in vault.store.findings())
 
 
 def _secrets(vault: "Vault") -> Iterator[Check]:
@@ -118,24 +68,6 @@ def _secrets(vault: "Vault") -> Iterator[Check]:
                 f"If it is harmless: `memvault update {entry.id} --not-secret`."
             )
             yield Check("warn", "secrets", f"{where} holds what looks like {found[0].kind}. {advice}")
-
-
-def _hermes(vault: "Vault") -> Iterator[Check]:
-    folder = vault.store.folder
-    for name, fill in hermes_fill(folder).items():
-        used, limit = fill.used, fill.limit
-        text = decode(folder.snapshot(name).data or b"")[0] if used else ""
-        if unix_lines(text).strip() != hermes_form(text):
-            detail = (
-                "has a BOM or spacing around § that Hermes stumbles on; the next add, by either, tidies it."
-            )
-            yield Check("warn", "Hermes", f"{name}.md {detail}")
-        if used > limit:
-            yield Check(
-                "warn", "Hermes", f"{name}.md has {used:,} of {limit:,} characters, so Hermes can't add."
-            )
-        else:
-            yield Check("ok", "Hermes", f"{name}.md has {used:,} of {limit:,} characters")
 
 
 def _embeddings(vault: "Vault", progress: Progress | None) -> Iterator[Check]:

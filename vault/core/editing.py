@@ -182,6 +182,10 @@ class Editing(VaultBase):
             write_atomically(path, new_document(project).source().encode())
         return path
 
+    def repair(self) -> list[str]:
+        """Rewrite the files that a formatter or a merge has damaged, keeping every entry. Gives their names."""
+        return self.store.repair(self.author)
+
     def was_erased(self, text: str) -> bool:
         """Whether an entry that once said this was purged, here or on a machine that this one syncs with."""
         return self.store.was_erased(text)
