@@ -31,6 +31,7 @@ class ScriptedModel:
         self.default = Raw(400, "no reply was scripted")
         self.requests = []
         self.headers = []
+        self.paths = []
         self.released = threading.Event()
         self._server = ThreadingHTTPServer(("127.0.0.1", 0), _handler_for(self))
         self.url = f"http://127.0.0.1:{self._server.server_port}/v1"
@@ -63,6 +64,7 @@ def _handler_for(model):
             request = json.loads(self.rfile.read(int(self.headers["Content-Length"])))
             model.requests.append(request)
             model.headers.append(self.headers)
+            model.paths.append(self.path)
             reply = model.replies.pop(0) if model.replies else model.default
             reply = reply(request) if callable(reply) else reply
             if not isinstance(reply, Raw):

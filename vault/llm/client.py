@@ -1,15 +1,19 @@
-"""One small interface to an LLM: any OpenAI-compatible endpoint, or the harness's own model."""
+"""A model behind any OpenAI-compatible endpoint."""
 
 import json
 import re
 import threading
 from time import monotonic, sleep
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
-import msgspec
+from msgspec.structs import replace
 
 from vault.errors import ModelError, ModelTimeout
+from vault.llm.address import completions_url, credentials_in, is_azure, likely_url, shown_url
+from vault.llm.completion import Completion, read_completion, status_in
 from vault.llm.model import Reply, Request
+from vault.llm.options import Options, RememberedOptions
+from vault.system.proxies import proxy_for
 from vault.text.secrets import mask
 
 if TYPE_CHECKING:
@@ -17,100 +21,87 @@ if TYPE_CHECKING:
 
 _RETRY_PAUSES = (0.5, 2.0, 6.0)
 _MAX_REPLY_BYTES = 2**22
-_LOOPBACK = re.compile(r"localhost|127(?:\.\d+){3}|0\.0\.0\.0|::1")
-_LIMIT = object()  # stands for each request's own `max_tokens`
-
-_Options = dict[str, object]
 
 
-class _Part(msgspec.Struct):
-    type: str = ""
-    text: str = ""
-
-
-class _Message(msgspec.Struct):
-    content: str | list[_Part] | None = None
-
-
-class _Choice(msgspec.Struct):
-    message: _Message
-    finish_reason: str | None = None
-
-
-class _Usage(msgspec.Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-
-
-class _Completion(msgspec.Struct):
-    choices: list[_Choice]
-    usage: _Usage | None = None
+class _Response(NamedTuple):
+    status: int
+    body: bytes
+    retry_after: float
 
 
 class HttpModel:
     """A chat-completions endpoint."""
 
     def __init__(self, url: str, name: str, key: str = "") -> None:
-        self._url = url.strip().rstrip("/").removesuffix("/chat/completions") + "/chat/completions"
-        self._name = name
+        self._url = completions_url(url)
+        self._name = name.strip()
         self._key = key.strip()
+        self._options = RememberedOptions(self._url, self._name)
         self._client: httpx.Client | None = None
+        self._proxy: str | None = None
         self._opening = threading.Lock()
-        # Servers differ in which of these they know. One that a server refuses by name is not sent again.
-        self._options: _Options = {
-            "temperature": 0,
-            "response_format": {"type": "json_object"},
-            "thinking": {"type": "disabled"},
-            "max_tokens": _LIMIT,
-        }
 
     def complete(self, request: Request) -> Reply:
-        """Answer one request, retrying on 429 and 5xx while time remains."""
+        """Answer one request. It is tried again, while time remains, if the server is busy or refuses an option."""
         deadline = monotonic() + request.timeout
-        pauses = iter(_RETRY_PAUSES)
-        options = self._options
-        while True:
-            status, retry_after, body = self._post(request, options, deadline)
-            if status == 200:
-                reply = self._read_reply(body)
-                self._options = options
-                return reply
-            if (
-                status in (400, 422)
-                and (adapted := _adapted(options, body.decode(errors="replace"))) != options
-            ):
-                options = adapted
-                continue
-            pause = next(pauses, None) if status in (408, 429) or status >= 500 else None
-            if pause is None or monotonic() + max(pause, retry_after) >= deadline:
-                raise ModelError(f"the model answered HTTP {status}: {self._gist(body)}")
-            sleep(max(pause, retry_after))
+        (reply, thought), used = self._negotiate(request, deadline)
+        better = used.after_answer(thought=thought)
+        self._options.set(better)
+        if not (reply.truncated and better.thinks_anyway and not used.thinks_anyway):
+            return reply
+        # Its thoughts used up the limit, which now leaves room for them.
+        again = self.complete(replace(request, timeout=max(deadline - monotonic(), 0)))
+        return replace(
+            again,
+            input_tokens=reply.input_tokens + again.input_tokens,
+            output_tokens=reply.output_tokens + again.output_tokens,
+        )
 
     def close(self) -> None:
         """Close the connection."""
         if self._client:
             self._client.close()
 
-    def _post(self, request: Request, options: _Options, deadline: float) -> tuple[int, float, bytes]:
-        import httpx
+    def _negotiate(self, request: Request, deadline: float) -> tuple[Completion, Options]:
+        """A completion, and the options with which the server gave it."""
+        options = first = self._options.get()
+        while True:
+            response = self._post_patiently(request, options, deadline)
+            if response.status == 200 and (completion := read_completion(response.body)):
+                return completion, options
+            if response.status not in (400, 422):
+                raise self._failure(response)
+            fitted = options.after_refusal(response.body.decode(errors="replace"))
+            if fitted == options:
+                self._options.set(first)  # the options were not the cause
+                raise self._failure(response)
+            # Kept at each step, since a short deadline may end this request before the last.
+            self._options.set(options := fitted)
 
-        messages = [
-            {"role": "system", "content": request.system},
-            {"role": "user", "content": request.prompt},
-        ]
-        payload: _Options = {"model": self._name, "messages": messages}
-        payload |= {name: request.max_tokens if value is _LIMIT else value for name, value in options.items()}
-        headers = {"Content-Type": "application/json"}
-        if self._key:
-            headers["Authorization"] = f"Bearer {self._key}"
-        too_slow = ModelTimeout(f"the model took longer than {request.timeout:g} s")
+    def _post_patiently(self, request: Request, options: Options, deadline: float) -> _Response:
+        for pause in _RETRY_PAUSES:
+            response = self._post(request, options, deadline)
+            wait = max(pause, response.retry_after)
+            if (
+                not (response.status in (408, 429) or response.status >= 500)
+                or monotonic() + wait >= deadline
+            ):
+                return response
+            sleep(wait)
+        return self._post(request, options, deadline)
+
+    def _post(self, request: Request, options: Options, deadline: float) -> _Response:
+        import httpx
+        from socksio import SOCKSError
+
+        too_slow = ModelTimeout(f"the model took longer than {request.timeout:.3g} s")
         body = bytearray()
         try:
             with self._connection().stream(
                 "POST",
                 self._url,
-                content=json.dumps(payload),
-                headers=headers,
+                content=json.dumps(options.body(self._name, request)),
+                headers=self._headers(),
                 timeout=max(deadline - monotonic(), 0.001),
             ) as response:
                 # A busy server keeps the connection alive with blank lines, which no read time-out notices.
@@ -128,49 +119,48 @@ class HttpModel:
             raise ModelError(
                 "can't reach the model at a URL that does not start with http:// or https://"
             ) from None
-        except (httpx.HTTPError, httpx.InvalidURL) as error:
-            raise ModelError(
-                f"can't reach the model at {mask(self._url)}: {str(error).rstrip('.')}"
-            ) from None
-        retry_after = response.headers.get("Retry-After", "")
-        is_seconds = re.fullmatch(r"[0-9]+(?:\.[0-9]+)?", retry_after)
-        return response.status_code, float(retry_after) if is_seconds else 0, bytes(body)
+        except (httpx.HTTPError, httpx.InvalidURL, SOCKSError, ValueError) as error:
+            way = f" through the proxy {shown_url(self._proxy)}" if self._proxy else ""
+            cause = self._gist(str(error))
+            raise ModelError(f"can't reach the model at {shown_url(self._url)}{way}: {cause}") from None
+        data, wish = bytes(body), response.headers.get("Retry-After", "")
+        status = (response.status_code == 200 and status_in(data)) or response.status_code
+        return _Response(status, data, float(wish) if re.fullmatch(r"[0-9]+(?:\.[0-9]+)?", wish) else 0)
+
+    def _headers(self) -> dict[str, str]:
+        headers = {"Content-Type": "application/json"}
+        if self._key:
+            headers["Authorization"] = f"Bearer {self._key}"
+            # Azure reads only an Entra token, which is a JWT, from that header in every version of its API.
+            if is_azure(self._url) and not self._key.startswith("eyJ"):
+                headers["api-key"] = self._key
+        return headers
 
     def _connection(self) -> "httpx.Client":
         import httpx
 
         with self._opening:
             if self._client is None:
-                # A proxy from the environment would take memory meant for a local model off the machine.
-                is_local = _LOOPBACK.fullmatch(httpx.URL(self._url).host)
-                self._client = httpx.Client(transport=httpx.HTTPTransport() if is_local else None)
+                self._proxy = proxy_for(self._url)
+                self._client = httpx.Client(transport=httpx.HTTPTransport(proxy=self._proxy))
             return self._client
 
-    def _read_reply(self, body: bytes) -> Reply:
-        try:
-            completion = msgspec.json.decode(body, type=_Completion)
-            choice = completion.choices[0]
-        except (msgspec.MsgspecError, IndexError, ValueError, RecursionError):
-            raise ModelError(
-                f"the model's URL did not answer with a chat completion: {self._gist(body)}"
-            ) from None
-        content, usage = choice.message.content or "", completion.usage or _Usage()
-        text = content if isinstance(content, str) else "".join(p.text for p in content if p.type == "text")
-        cut_short = choice.finish_reason in ("length", "content_filter", "insufficient_system_resource")
-        return Reply(text, cut_short, usage.prompt_tokens or 0, usage.completion_tokens or 0)
+    def _failure(self, response: _Response) -> ModelError:
+        status, gist = response.status, self._gist(response.body.decode(errors="replace"))
+        what = "'s URL did not answer with a chat completion" if status == 200 else f" answered HTTP {status}"
+        advice = ""
+        if (status < 400 or status in (404, 405)) and (meant := likely_url(self._url)):
+            advice = f". `llm_url` may have to be {meant}"
+        elif status in (401, 403):
+            advice = f". `llm_key` {'may be wrong' if self._key else 'is not set'}"
+        elif status in (400, 404, 422) and not self._name:
+            advice = ". `llm_model` is not set"
+        return ModelError(f"the model{what}: {gist}{advice}")
 
-    def _gist(self, body: bytes) -> str:
-        """The start of a server's complaint, which may repeat the key."""
-        text = body.decode(errors="replace").replace(self._key or "\0", "…")
+    def _gist(self, text: str) -> str:
+        """The start of a complaint, without the credentials that it may repeat."""
+        for secret in filter(
+            None, (self._key, *credentials_in(self._url), *credentials_in(self._proxy or ""))
+        ):
+            text = text.replace(secret, "…")
         return " ".join(mask(text.lstrip()[:2000]).split())[:200].rstrip(".") or "no details"
-
-
-def _adapted(options: _Options, complaint: str) -> _Options:
-    """The options less those that a server complained of, with OpenAI's names for them where it has some."""
-    if "max_tokens" in options and "max_completion_tokens" in complaint:
-        return {
-            "max_completion_tokens" if name == "max_tokens" else name: value
-            for name, value in options.items()
-        }
-    kept = {name: value for name, value in options.items() if value is _LIMIT or name not in complaint}
-    return kept | ({"reasoning_effort": "none"} if "thinking" in options.keys() - kept.keys() else {})

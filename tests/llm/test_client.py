@@ -53,6 +53,7 @@ def test_it_asks_for_json_at_temperature_zero_with_thinking_off(model, llm):
             "temperature": 0,
             "response_format": {"type": "json_object"},
             "thinking": {"type": "disabled"},
+            "reasoning_effort": "none",
             "max_tokens": 50,
         }
     ]
