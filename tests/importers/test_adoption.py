@@ -143,3 +143,17 @@ def test_it_warns_of_what_would_be_missed(folder, write, monkeypatch, tmp_path):
     assert "can't be brought over" in unreadable
     assert "memory/" in unread
     assert "MEMVAULT_DIR" in overridden
+
+
+def test_a_folder_of_notes_is_not_made_an_empty_vault_but_offered_as_a_link(write, open_vault):
+    notes = write("Obsidian/Baking/Rye Loaf.md", "Bake at 230 degrees").parents[1]
+    write("Obsidian/projects/Shed.md", "Needs a roof")
+    before = all_bytes(notes)
+
+    done = memvault("adopt", notes, check=False)
+
+    assert (done.returncode, load_settings().dir) == (1, "~/.memvault")
+    assert ["link", str(notes)] in printed_commands(done.stderr)
+    assert "2 blocks in 2 files" in memvault("adopt", notes, "--yes").stdout
+    assert open_vault(None).search("rye loaf", mode="keyword")[0].entry.text == "Bake at 230 degrees"
+    assert (all_bytes(notes), load_settings().dir) == (before, "~/.memvault")

@@ -6,6 +6,7 @@ import os
 import pytest
 from msgspec.structs import replace
 
+from tests.projects.repositories import repository
 from tests.support.files import all_bytes, save, texts
 from tests.support.programs import memvault
 from vault.entries.change import Author
@@ -61,6 +62,64 @@ def test_an_export_is_read_back_whole(full, vault, tmp_path):
         2,
     )
     assert replace(here, exported=0) == replace(there, exported=0)
+
+
+def test_people_archives_repositories_and_every_field_travel(open_vault, vault, bring, tmp_path):
+    there = open_vault(tmp_path / "there")
+    shop = repository(tmp_path / "shop", "git@github.com:acme/shop.git")
+    there.update(there.add("Used yarn", workspace=shop).id, file="ARCHIVE")
+    there.add("Uses pnpm", workspace=shop, cues=["add a dependency"], until="2031-03-12", not_secret=True)
+    details = {"rule": True, "subject": "diet", "turn": "ab12", "absorbed": ["cd34"], "unknown": '{"x":1}'}
+    with there.change() as draft:
+        draft.add("Is vegan", "people/telegram-101", chat="telegram-7", described="ef56", **details)
+        draft.add("Is vegan", "people/telegram-202")
+        draft.update(draft.add("Ate fish", "people/telegram-101").id, file="ARCHIVE", faded=7)
+    there.sessions.add([Turn(session="s", time=5, user="hi", person="telegram-101", chat="telegram-7")])
+
+    bring(path := exported(there, tmp_path / "all.json"))
+
+    assert replace(backup.export(vault), exported=0) == replace(backup.export(there), exported=0)
+    assert vault.projects()["projects/shop"].repository == "github.com/acme/shop"
+    assert bring(path).already_there == 5
+
+
+def test_a_project_joins_the_file_that_its_repository_has_here(open_vault, vault, bring, tmp_path):
+    there, remote = open_vault(tmp_path / "there"), "git@github.com:acme/shop.git"
+    there.update(there.add("Used yarn", workspace=repository(tmp_path / "shop", remote)).id, file="ARCHIVE")
+    vault.add("Uses pnpm", workspace=repository(tmp_path / "store", remote))
+    vault.add("Another shop", workspace=tmp_path / "other" / "shop")
+
+    bring(exported(there, tmp_path / "all.json"))
+
+    assert texts(vault, "archive/projects/store") == ["Used yarn"]
+
+
+def test_an_export_of_the_first_release_still_imports(vault, write, bring, tmp_path):
+    entries = [
+        {"id": "aaaa1111", "text": "Uses pnpm", "file": "projects/shop", "hits": 3},
+        {"id": "bbbb2222", "text": "Used yarn", "file": "ARCHIVE", "archived_from": "projects/shop"},
+    ]
+    turns = [{"session": "s", "time": 5, "workspace": "", "user": "hi", "assistant": "ho"}]
+    content = {"format": "memvault", "version": 1, "workspaces": {"projects/shop": str(tmp_path / "shop")}}
+
+    bring(write("old.json", content | {"entries": entries, "sessions": turns}))
+
+    assert [(e.text, e.location.project, e.hits) for e in vault.entries(archived=True)] == [
+        ("Uses pnpm", "shop", 3),
+        ("Used yarn", "shop", 0),
+    ]
+    assert ("pnpm" in vault.opener(workspace=tmp_path / "shop"), vault.sessions.count()) == (True, 1)
+
+
+def test_control_and_bidi_characters_are_exported_as_text(folder, tmp_path):
+    text = "a\x1b[2Jb\x9b2Jc\u202edcba\u2066e\x7f"
+    save(folder / "MEMORY.md", text)
+
+    printed = memvault("export", "--dir", folder).stdout
+
+    assert printed.isascii()
+    assert printed.replace("\n", "").isprintable()
+    assert json.loads(printed)["entries"][0]["text"] == text
 
 
 def test_it_adds_nothing_to_its_own_vault_or_on_a_second_run(full, vault, bring, tmp_path):

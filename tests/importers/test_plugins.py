@@ -5,6 +5,7 @@ import json
 import pytest
 
 from tests.support.files import texts, workspaces
+from tests.support.programs import memvault
 from vault.errors import UnreadableFile
 from vault.importers.sources import read_sources
 
@@ -21,7 +22,11 @@ def test_tool_memory_keeps_keys_categories_and_times(vault, write, bring):
     result = bring(write("memory.json", {"facts": facts}))
 
     assert (result.kind, result.entries, result.remarks) == ("dsh-tool-memory", 3, [])
-    assert texts(vault) == ["We deploy on Friday afternoons", "editor-theme: dark", "shell-theme: dark"]
+    assert texts(vault) == [
+        "deploy-day: We deploy on Friday afternoons",
+        "editor-theme: dark",
+        "shell-theme: dark",
+    ]
     assert (vault.get("deploy-day").tags, vault.get("deploy-day").title) == (("ops",), "deploy-day")
     assert (vault.get("editor-theme").created, vault.get("shell-theme").created) == (MAY + 0.25, MAY)
     assert {(entry.owner, entry.source) for entry in vault.entries()} == {("human", "import")}
@@ -35,7 +40,7 @@ def test_amem_links_point_at_the_new_ids(vault, write, bring):
         "keywords": ["paddle"],
         "tags": ["fun"],
     }
-    times = {"createdAt": MAY * 1000, "updatedAt": (MAY + 5) * 1000, "sessionId": "s1"}
+    times = {"createdAt": MAY * 1000, "updatedAt": (MAY + 5) * 1000}
     write("amem/notes/b.json", first | times | {"links": ["a", "gone"], "embedding": [0.1]})
     write("amem/notes/a.json", {"content": "周末去划船", "links": ["b"], "createdAt": (MAY + 9) * 1000})
     index = write("amem/index.json", {"notes": ["a", "b"]})
@@ -45,9 +50,57 @@ def test_amem_links_point_at_the_new_ids(vault, write, bring):
     canoe, weekend = vault.entries()
     assert (canoe.links, weekend.links) == ((weekend.id,), (canoe.id,))
     assert (canoe.context, canoe.keywords, canoe.tags) == ("Hobbies", ("paddle",), ("fun",))
-    assert (canoe.created, canoe.updated, canoe.learned_in, canoe.session) == (MAY, MAY + 5, "s1", "")
+    assert (canoe.created, canoe.updated, canoe.session) == (MAY, MAY + 5, "")
     assert [remark.rpartition(": ")[2] for remark in result.remarks] == ["embedding.", "gone."]
     assert bring(index).already_there == 2
+
+
+def test_amems_captured_prompts_become_past_turns_and_what_its_tool_stored_stays(vault, write, bring, home):
+    def note(name, content, session):
+        write(f"amem/notes/{name}.json", {"content": content, "sessionId": session, "createdAt": MAY * 1000})
+
+    note("a", "fix the login bug", "logged")
+    note("b", "Prefers small commits", "logged")
+    note("c", "why is CI red?", "log is gone")
+    said = {"content": "fix the login bug", "source": {"kind": "user"}}
+    lines = [{"type": "session", "id": "logged"}, {"type": "user/message", "time": MAY * 1000, "data": said}]
+    write("home/.dsh/sessions/w/logged/session.jsonl", "\n".join(map(json.dumps, lines)))
+
+    result = bring(home.with_name("amem"))
+
+    assert [(entry.text, entry.learned_in) for entry in vault.entries()] == [
+        ("Prefers small commits", "logged")
+    ]
+    assert [turn.user for turn in vault.sessions.all()] == ["fix the login bug", "why is CI red?"]
+    assert "past turns" in result.remarks[0]
+    assert bring(home / ".dsh" / "sessions").turns == 0
+
+
+def test_the_plugins_settings_for_where_they_keep_their_stores_are_followed(vault, write, home):
+    facts = write(
+        "elsewhere/facts.json", {"facts": [{"key": "disliked-foods", "value": "mushrooms, olives " * 3}]}
+    )
+    write("home/amem/notes/a.json", {"content": "Owns a canoe"})
+    rows = [
+        {"id": "tool-memory", "name": "@deepseek-ai/dsh-tool-memory", "config": {"memoryPath": str(facts)}},
+        {"id": "amem", "name": "dsh-tool-memory-amem", "config": {"storageDir": "~/amem"}},
+    ]
+    write("home/.dsh/cordis.patch.yml", [{"insert": rows}])
+
+    memvault("import", "--yes", "--dir", vault.folder)
+
+    assert texts(vault) == ["disliked-foods: " + ("mushrooms, olives " * 3).strip(), "Owns a canoe"]
+    assert memvault("import", home / ".dsh", "--dir", vault.folder).stdout.count("1 already here") == 2
+
+
+def test_a_fact_that_an_earlier_import_left_without_its_key_does_not_come_twice(vault, write, bring):
+    bring(write("memory.json", {"facts": [{"value": "We deploy on Friday afternoons"}]}))
+
+    result = bring(
+        write("memory.json", {"facts": [{"key": "day", "value": "We deploy on Friday afternoons"}]})
+    )
+
+    assert (result.entries, result.already_there) == (0, 1)
 
 
 def test_one_broken_note_is_named_and_the_others_come(vault, write, bring):

@@ -14,6 +14,7 @@ from tests.support.programs import memvault
 from vault.errors import UnreadableFile
 from vault.importers import merge
 from vault.learn.capture.turns import Turn
+from vault.people import person_id
 
 HERMES_SESSIONS = """
 from pathlib import Path
@@ -65,6 +66,42 @@ def test_a_running_hermes_gives_its_memory_and_only_what_was_really_said(vault, 
     assert (texts(vault), vault.learning.queued()) == (["Staging listens on 3080"], 0)
     assert [bring(hermes.home / "state.db", dry_run=dry).turns for dry in (True, False)] == [0, 0]
     assert (hermes.home / "state.db").read_bytes() == before
+
+
+GATEWAY_SESSIONS = """
+from pathlib import Path
+from hermes_state import SessionDB
+db = SessionDB(Path('state.db').absolute())
+def talk(session, source, text, role='user', **origin):
+    db.create_session(session, source, **origin); db.append_message(session, role, text)
+talk('s1', 'cli', 'my salary is 91k', role='user ')
+talk('s2', 'telegram', 'my salary is 40k <private>9k</private>', user_id='101', chat_id='101', chat_type='dm')
+talk('s3', 'telegram', 'salary day is Friday', user_id='101', chat_id='-7', chat_type='group')
+talk('s4', 'telegram', 'Off the record: my salary is 50k', user_id='202', chat_id='202', chat_type='dm')
+talk('s5', 'api_server', 'what salary?')
+"""
+
+
+def test_a_gateways_people_stay_apart(vault, bring, tmp_path):
+    hermes = Hermes(tmp_path / "hermes")
+    hermes.run(GATEWAY_SESSIONS)
+
+    bring(hermes.home / "state.db")
+
+    def readable(**who):
+        return {hit.turn.user for hit in vault.sessions.search("salary", situation=vault.situation(**who))}
+
+    assert readable() == {"my salary is 91k"}
+    assert readable(person="telegram-101") == {"my salary is 40k", "salary day is Friday"}
+    assert readable(person="telegram-101", chat=person_id("telegram", "-7")) == {"salary day is Friday"}
+    assert (readable(person="telegram-202"), vault.sessions.count()) == (set(), 4)
+
+
+def test_a_forgotten_session_is_not_imported_again(vault, log, bring):
+    bring(path := log("s", exchange("one")))
+    vault.sessions.forget("s")
+
+    assert [bring(path, dry_run=dry).turns for dry in (True, False)] == [0, 0]
 
 
 def test_a_database_of_another_program_is_refused(bring, tmp_path):

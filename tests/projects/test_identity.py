@@ -164,7 +164,7 @@ def test_the_home_folder_is_no_project_even_with_a_repository_of_dotfiles(vault,
     repository(home, "git@a.example:kim/dotfiles")
     save(folder / "projects" / "old.md", f"---\nworkspace: {home}\n---\nAn old note")
 
-    for place in (home, home.parent, "/"):
+    for place in (home, "~", "/"):
         with pytest.raises(InvalidInput, match="is no project"):
             vault.add(NOTE, workspace=place)
     vault.add(NOTE, workspace=home / "thesis")

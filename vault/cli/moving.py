@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 import click
 
 from vault.cli.options import (
+    check_workspace,
     chosen_folder,
     confirm,
     dir_option,
@@ -28,21 +29,30 @@ if TYPE_CHECKING:
     from vault.importers.adoption import Adoption, Candidate
     from vault.importers.merge import ImportReport
 
-_PATH = click.Path(path_type=Path, readable=False)
+PATH = click.Path(path_type=Path, readable=False)
 _PREVIEW_ENTRIES = 20
+
+project_option = click.option(
+    "--workspace", type=click.Path(), callback=check_workspace, help="For this folder's project alone."
+)
+everywhere_option = click.option(
+    "--everywhere", is_flag=True, help="For every project, though it lies in a repository."
+)
 
 
 @click.command()
-@click.argument("named", metavar="[DIR]", type=_PATH, required=False)
+@click.argument("named", metavar="[DIR]", type=PATH, required=False)
 @click.option("--bring-over/--no-bring-over", default=None, help="Copy in what the previous vault holds.")
 @click.option("--repoint/--no-repoint", default=None, help="Point installed hosts at this folder.")
-@click.option("--yes", "-y", is_flag=True, help="Accept both offers.")
+@click.option("--link/--no-link", default=None, help="If it holds only other notes, link it instead.")
+@click.option("--yes", "-y", is_flag=True, help="Accept every offer.")
 @json_option
 @dir_option
 def adopt(
     named: Path | None,
     bring_over: bool | None,
     repoint: bool | None,
+    link: bool | None,
     yes: bool,
     as_json: bool,
     folder: str | None,
@@ -62,67 +72,112 @@ def adopt(
     from vault.settings import load_settings
 
     folder = chosen_folder(folder)
-    can_ask = not as_json and sys.stdin.isatty() and sys.stdout.isatty()
+    talk = _Dialogue(yes=yes, as_json=as_json)
     previous = Path((folder if named else None) or load_settings().dir).expanduser().absolute()
-    named = named or (Path(folder) if folder else _choose(adoption.candidates(previous), can_ask=can_ask))
-    done: list[str] = []
-
-    def say(*lines: str) -> None:
-        done.extend(lines)
-        if not as_json:
-            print_lines(map(printable, lines))
-
-    def agreed(flag: bool | None, fact: str, question: str, command: str) -> bool:
-        if flag is None and can_ask and not yes:
-            flag = click.confirm(printable(f"{fact} {question}"), default=True)
-        if flag or (flag is None and yes):
-            return True
-        say(f"{fact} To change that: {command}")
-        return False
-
-    with open_vault(str(adoption.memory_folder(named))) as vault:
+    named = named or (
+        Path(folder) if folder else _choose(adoption.candidates(previous), can_ask=talk.can_ask)
+    )
+    if adoption.holds_only_notes(named := adoption.memory_folder(named)):
+        _link_instead(named, previous, link, talk)
+        return
+    with open_vault(str(named)) as vault:
         found = adoption.adopt(vault, previous)
-        say(*_adoption_lines(found))
+        talk.say(*_adoption_lines(found))
         for message in found.warnings:
             warn(message)
         for old in found.left_behind:
             fact = f"Left behind in {old.folder}: {_amounts(old.entries, old.skills, old.turns)}."
-            command = _command("import", old.folder, "--dir", vault.folder)
-            if agreed(bring_over, fact, "Bring them over?", command):
-                say(*_import_lines(merge(vault, [read_vault(vault, old.folder)])))
+            command = pasteable("import", old.folder, "--dir", vault.folder)
+            if talk.offer(bring_over, fact, "Bring them over?", command):
+                talk.say(*_import_lines(merge(vault, [read_vault(vault, old.folder)])))
         for host, old_folder in dict(found.hosts_elsewhere).items():
-            command = _command("install", host, "--dir", vault.folder)
-            if agreed(repoint, f"{host} still uses {old_folder}.", "Point it here?", command):
-                say(*registry.install(host, vault.folder))
-        _embed_while_watched(vault)
+            command = pasteable("install", host, "--dir", vault.folder)
+            if talk.offer(repoint, f"{host} still uses {old_folder}.", "Point it here?", command):
+                talk.say(*registry.install(host, vault.folder))
+        embed_while_watched(vault)
     if as_json:
         from vault.json_data import to_data
 
-        print_json(to_data(found) | {"messages": done})
+        print_json(to_data(found) | {"messages": talk.said})
+
+
+class _Dialogue:
+    """What `adopt` says and asks. Under `--json` it is kept for the end, and nobody is asked."""
+
+    def __init__(self, *, yes: bool, as_json: bool) -> None:
+        self.as_json = as_json
+        self.can_ask = not as_json and sys.stdin.isatty() and sys.stdout.isatty()
+        self.said: list[str] = []
+        self._yes = yes
+
+    def say(self, *lines: str) -> None:
+        self.said += lines
+        if not self.as_json:
+            print_lines(map(printable, lines))
+
+    def agrees(self, flag: bool | None, question: str) -> bool:
+        if flag is not None:
+            return flag
+        return self._yes or (self.can_ask and click.confirm(printable(question), default=True))
+
+    def offer(self, flag: bool | None, fact: str, question: str, command: str) -> bool:
+        """Whether an offer is taken. If it is not, the command that does it later is printed."""
+        if not (is_taken := self.agrees(flag, f"{fact} {question}")):
+            self.say(f"{fact} To change that: {command}")
+        return is_taken
+
+
+def _link_instead(notes: Path, previous: Path, flag: bool | None, talk: _Dialogue) -> None:
+    """Offer to link a folder of notes, which as a vault would be an empty one."""
+    from vault.cli.links import make_link
+    from vault.core import Vault
+
+    fact = f"{notes} holds notes but no MEMORY.md or USER.md, so as a vault it would be empty."
+    if not talk.agrees(flag, f"{fact} Link it, to recall its notes where they lie?"):
+        raise InvalidInput(
+            f"{fact} The vault stays {previous}.\n"
+            f"To recall these notes where they lie: {pasteable('link', notes)}\n"
+            f"To start an empty vault there all the same: {pasteable('config', 'dir', notes.absolute())}"
+        )
+    talk.say(f"{notes} holds notes and no memory files, so the vault stays {previous}.")
+    with Vault(previous, source="cli", on_problem=warn) as vault:
+        make_link(vault, notes, cues=None, as_json=talk.as_json)
 
 
 @click.command("import")
-@click.argument("paths", metavar="[PATH]...", type=_PATH, nargs=-1)
+@click.argument("paths", metavar="[PATH]...", type=PATH, nargs=-1)
+@project_option
+@everywhere_option
 @click.option("--dry-run", "-n", is_flag=True, help="Show what would come, and write nothing.")
 @click.option("--again", is_flag=True, help="Also bring back what was edited or forgotten here.")
 @yes_option
 @json_option
 @with_vault
 def import_(
-    vault: "Vault", paths: tuple[Path, ...], dry_run: bool, again: bool, yes: bool, as_json: bool
+    vault: "Vault",
+    paths: tuple[Path, ...],
+    workspace: str | None,
+    everywhere: bool,
+    dry_run: bool,
+    again: bool,
+    yes: bool,
+    as_json: bool,
 ) -> None:
     """Copy in another program's memory or sessions, or an export.
 
-    PATH is a store of dsh-tool-memory, dsh-memory-amem, dsh-memory-panel, dsh-memory or imemory, a
-    Claude Code, OpenClaw or other Markdown folder, DSH's session logs, Hermes's state.db, a program's
-    whole home, or a memvault export or folder. Without PATH, the usual places are searched.
+    PATH is a store of dsh-tool-memory, dsh-memory-amem, dsh-memory-panel, dsh-memory, imemory or the
+    MCP memory server, a Claude Code, OpenClaw, basic-memory or other Markdown folder, DSH's session
+    logs, Hermes's state.db, a program's whole home, or a memvault export or folder. Without PATH, the
+    usual places are searched.
 
-    Nothing is overwritten, a second run adds nothing, and one `undo` takes the entries back.
+    Notes that lie in a git repository become that project's. Nothing is overwritten, a second run adds
+    nothing, and one `undo` takes the entries back. For a file that will change, use `link`.
 
     \b
       memvault import --dry-run
       memvault import ~/.dsh/memory.json
       memvault import ~/.claude ~/.hermes/state.db
+      memvault import memory.jsonl --workspace ~/code/shop
     """
     from vault.importers.merge import merge
     from vault.importers.places import usual_stores
@@ -134,14 +189,21 @@ def import_(
     if not (paths or dry_run or yes):
         click.echo(printable("\n".join(["Found:", *(f"  {store}" for store in stores)])), err=True)
         confirm("Import all of these?", yes=False)
-    report = merge(vault, read_sources(vault, stores), dry_run=dry_run, again=again)
+    report = merge(
+        vault,
+        read_sources(vault, stores),
+        workspace=workspace or "",
+        everywhere=everywhere,
+        dry_run=dry_run,
+        again=again,
+    )
     if as_json:
         print_json(report)
     else:
         print_lines(map(printable, _import_lines(report)))
         print_lines(_preview(report) if dry_run else ())
     if not dry_run:
-        _embed_while_watched(vault)
+        embed_while_watched(vault)
     if failures := [failure for source in report.sources for failure in source.failures]:
         for failure in failures:
             warn(failure)
@@ -150,8 +212,20 @@ def import_(
         )
 
 
+def import_claude_memory(vault: "Vault", *, dry_run: bool = False) -> list[str]:
+    """Import Claude Code's auto memory, and say what came; nothing if none of it is new."""
+    from vault.importers.merge import merge
+    from vault.importers.readers.claude_code import memory_folders, read_memory
+
+    if not (batches := list(map(read_memory, memory_folders()))):
+        return []
+    report = merge(vault, batches, dry_run=dry_run)
+    report.sources[:] = [source for source in report.sources if source.entries or source.failures]
+    return [*_import_lines(report), *(failure for source in report.sources for failure in source.failures)]
+
+
 @click.command()
-@click.argument("file", type=_PATH, default="-")
+@click.argument("file", type=PATH, default="-")
 @click.option("--html", is_flag=True, help="A page to browse offline, in place of JSON.")
 @click.option("--json", "as_json", is_flag=True, help="JSON, which is the default.")
 @click.option("--force", is_flag=True, help="Replace FILE even if it is not an earlier export.")
@@ -188,7 +262,7 @@ def _is_standard_output(file: Path) -> bool:
     return str(file) == "-" or (file.exists() and os.path.samestat(file.stat(), os.fstat(1)))
 
 
-def _embed_while_watched(vault: "Vault") -> None:
+def embed_while_watched(vault: "Vault") -> None:
     """On a terminal, with the model at hand. Ctrl-C leaves the rest to later commands, as a script always does."""
     if sys.stderr.isatty() and (embedder := vault.retriever.embedder) and not embedder.absence():
         with suppress(KeyboardInterrupt), progress_bar("Embedding; Ctrl-C leaves it for later") as progress:
@@ -201,14 +275,14 @@ def _choose(found: list["Candidate"], *, can_ask: bool) -> Path:
     if len(found) == 1:
         return found[0].folder
     if not can_ask:
-        commands = (f"  {_command('adopt', one.folder)}  # {one.kind}" for one in found)
+        commands = (f"  {pasteable('adopt', one.folder)}  # {one.kind}" for one in found)
         raise InvalidInput("\n".join(["There are several memory folders. Choose one:", *commands]))
     print_lines(printable(f"{number}  {one.folder}  ({one.kind})") for number, one in enumerate(found, 1))
     return found[int(click.prompt("Which one?", type=click.IntRange(1, len(found)))) - 1].folder
 
 
-def _command(*arguments: object) -> str:
-    """A command that can be pasted."""
+def pasteable(*arguments: object) -> str:
+    """A memvault command, quoted so that it can be pasted."""
     join = subprocess.list2cmdline if sys.platform == "win32" else shlex.join
     return join(["memvault", *map(str, arguments)])
 
@@ -235,6 +309,11 @@ def _import_lines(report: "ImportReport") -> Iterator[str]:
         yield f"{source.path} ({source.kind}): {'would add' if report.dry_run else 'added'} {new}{there}."
         if source.edited_or_forgotten:
             yield f"  Edited or forgotten here: {source.edited_or_forgotten:,}. --again brings them back."
+        if source.erased:
+            yield f"  Erased with --purge, so left out: {source.erased:,}."
+        if source.projects:
+            named = [f"{file}.md" for file in source.projects]
+            yield f"  Project notes went to {', '.join(named) if len(named) < 4 else counted(len(named), 'file')}."
         yield from (f"  {remark}" for remark in source.remarks)
     if report.change:
         yield f"To take the entries back: memvault undo {report.change}"

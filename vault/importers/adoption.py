@@ -2,15 +2,18 @@
 
 import os
 from collections import Counter
+from itertools import groupby, islice
 from pathlib import Path
 
 import msgspec
 
 from vault.core import Vault
+from vault.entries.file_names import FIXED_FILES
 from vault.entries.location import SKILLS
 from vault.errors import NotFound, VaultError
 from vault.hosts import registry
 from vault.hosts.dsh import dsh_home
+from vault.importers.files import markdown_files
 from vault.importers.merge import merge
 from vault.importers.places import hermes_homes, mounted_imemory
 from vault.importers.sources import read_vault
@@ -19,6 +22,8 @@ from vault.store.disk.folder import SIDECAR, Folder
 from vault.store.disk.hermes_limits import hermes_fill
 from vault.store.format.sidecar import read_sidecar
 from vault.system.os_names import from_os
+
+_NAMES_SHOWN = 5
 
 
 class Candidate(msgspec.Struct, frozen=True):
@@ -74,6 +79,15 @@ def memory_folder(named: Path) -> Path:
     return named if _holds_memory(named) else next(inside, named)
 
 
+def holds_only_notes(folder: Path) -> bool:
+    """Whether a folder has Markdown, as an Obsidian folder does, but would make an empty vault or misread it."""
+    files = Folder(folder)
+    if files.private.is_dir() or any(files.path(name).is_file() for name in (*FIXED_FILES, SIDECAR)):
+        return False
+    # An agent that has only written daily logs so far will write its `MEMORY.md` beside them.
+    return _unread_markdown(files) not in ([], ["memory/"]) or (folder / ".obsidian").is_dir()
+
+
 def adopt(vault: Vault, previous: Path) -> Adoption:
     """Remember `vault`'s folder in place of `previous`. No Markdown file is written."""
     files = vault.store.folder
@@ -98,7 +112,8 @@ def adopt(vault: Vault, previous: Path) -> Adoption:
         _note_left_behind(vault, other, adoption)
     if unread := _unread_markdown(files):
         adoption.warnings.append(
-            f"Not read as memory: {', '.join(unread[:5])}. `memvault import` takes any Markdown that you name."
+            f"Not read as memory: {', '.join(unread)}. "
+            "`memvault link` reads any Markdown that you name where it lies, and `memvault import` copies it in."
         )
     save_setting("dir", from_os(str(vault.folder)))
     if (named := os.environ.get("MEMVAULT_DIR")) and not _is_same(Path(named).expanduser(), vault.folder):
@@ -135,9 +150,13 @@ def _note_left_behind(vault: Vault, other: Path, adoption: Adoption) -> None:
 
 
 def _unread_markdown(files: Folder) -> list[str]:
+    """The first few Markdown files and subfolders with such files that are not the vault's."""
     read = {files.path(name) for name in files.names()}
-    beside = [path.name for path in sorted(files.root.glob("[!.]*.md")) if path not in read]
-    return beside + ["memory/"] * any(files.root.glob("memory/*.md"))
+    unread = (
+        path.relative_to(files.root).parts for path in markdown_files(files.root, []) if path not in read
+    )
+    names = (parts[0] + "/" * (len(parts) > 1) for parts in unread)
+    return [name for name, _ in islice(groupby(names), _NAMES_SHOWN)]
 
 
 def _holds_memory(folder: Path) -> bool:

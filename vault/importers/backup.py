@@ -5,16 +5,18 @@ import re
 import sqlite3
 import sys
 from contextlib import closing
+from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
 
 import msgspec
-from msgspec.structs import asdict
+from msgspec.structs import asdict, astuple
 
 from vault.core import Vault
 from vault.entries.entry import Entry
 from vault.entries.file_names import file_name, project_name
-from vault.entries.location import PROJECTS, SKILLS
+from vault.entries.location import SKILLS, locate
+from vault.entries.project import Project
 from vault.errors import InvalidInput, NotFound, UnreadableFile, WriteFailed
 from vault.importers.batch import Batch, Item
 from vault.importers.files import unreadable
@@ -33,6 +35,8 @@ _EARLIER_EXPORT = re.compile(
     rf'\s*\{{\s*"format"\s*:\s*"{FORMAT}"|<!doctype html>.*· memvault</title>\s*<style>'.encode(), re.S
 )
 _OPENING_BYTES = 4096
+# JSON allows these as they are, but a terminal obeys some, and others reorder or break the line that shows them.
+_UNPRINTABLE = re.compile("[\x7f-\x9f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]")
 
 
 class Export(msgspec.Struct, frozen=True, kw_only=True):
@@ -41,7 +45,8 @@ class Export(msgspec.Struct, frozen=True, kw_only=True):
     format: str = FORMAT
     version: Annotated[int, msgspec.Meta(ge=1)]
     exported: float = 0
-    workspaces: dict[str, str] = {}
+    workspaces: dict[str, str] = {}  # each project file's folder, which is all that older exports have
+    projects: dict[str, Project] = {}
     entries: list[Entry]
     skills: list[Entry] = []
     sessions: list[Turn] = []
@@ -55,13 +60,14 @@ class Export(msgspec.Struct, frozen=True, kw_only=True):
             else:
                 data = msgspec.json.encode(value)
             parts.append(b'"%s": %s' % (name.encode(), data))
-        return b"{%s}\n" % b",\n".join(parts)
+        text = (b"{%s}\n" % b",\n".join(parts)).decode()
+        return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
 
     def batch(self, kind: str, path: Path) -> Batch:
         """The export, ready to be imported."""
         batch = Batch(kind, path, turns=self.sessions, is_ours=True)
         for entry in (*self.entries, *self.skills):
-            fields = entry.as_dict()
+            fields = asdict(entry)
             text, file, origin, links = (fields.pop(name) for name in ("text", "file", "id", "links"))
             # A heading belongs to its file's layout, which does not travel.
             fields["title"] = " > ".join(filter(None, (fields.pop("heading"), entry.title)))
@@ -70,11 +76,14 @@ class Export(msgspec.Struct, frozen=True, kw_only=True):
             }
             fields["id"] = origin if _USABLE_ID.fullmatch(origin) else ""
             batch.items.append(Item(text, file, origin=origin, links=links, fields=fields))
-        safe_names = {name: _safe_file(name, path) for name in {item.file for item in batch.items}}
+        safe_file = cache(lambda name: _safe_file(name, path))
         for item in batch.items:
-            workspace, item.file = self.workspaces.get(item.file, ""), safe_names[item.file]
-            if item.file.startswith(PROJECTS):
-                batch.workspaces.setdefault(item.file, storable(workspace))
+            named, item.file = item.location.home, safe_file(item.file)
+            if origin := item.fields["archived_from"]:
+                item.fields["archived_from"] = safe_file(origin)
+            if item.location.project:
+                project = self.projects.get(named) or Project(self.workspaces.get(named, ""))
+                batch.projects.setdefault(item.location.home, Project(*map(storable, astuple(project))))
         return batch
 
 
@@ -88,12 +97,17 @@ def require_whole(vault: Vault) -> None:
 
 
 def export(vault: Vault) -> Export:
-    """Every entry, project workspace, skill and past session, but not the history."""
+    """Every entry, project, skill and past session, but not the history."""
     require_whole(vault)
+    # As last seen here, so that a file which has only a path takes its repository along.
+    projects = {
+        file: vault.project_finder.whereabouts(file, named)[0] for file, named in vault.projects().items()
+    }
     return Export(
         version=VERSION,
         exported=vault.now(),
-        workspaces={name: project.workspace for name, project in vault.projects().items()},
+        workspaces={name: project.workspace for name, project in projects.items()},
+        projects=projects,
         entries=vault.store.entries(),
         skills=vault.store.entries(SKILLS),
         sessions=list(vault.sessions.all()),
@@ -172,8 +186,8 @@ def _session_faults(path: Path) -> list[str]:
 
 def _safe_file(name: str, path: Path) -> str:
     """A file's name as every system accepts it, since an export may come from anyone."""
-    if name.startswith(PROJECTS):
-        return PROJECTS + project_name(name.removeprefix(PROJECTS))
+    if project := locate(name).project:
+        return name.removesuffix(project) + project_name(project)
     try:
         return name if name == SKILLS else file_name(name)
     except InvalidInput as error:

@@ -7,9 +7,11 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
-from vault.entries.location import MEMORY
+from vault.entries.location import MEMORY, Location, locate
+from vault.entries.project import Project
 from vault.errors import UnreadableFile
 from vault.learn.capture.turns import Turn
+from vault.text.secrets import mask
 
 _EXAMPLES = 3
 _EXAMPLE_CHARS = 60
@@ -22,10 +24,24 @@ class Item:
     text: str
     file: str = MEMORY
     workspace: str = ""  # the folder whose project file takes it, in place of `file`
+    found_in: Path | None = (
+        None  # the folder that it lay in, if a repository around that makes it a project's
+    )
+    own_words: str = ""  # its text as its store has it, if we changed that to make it stand alone
     origin: str = ""  # what its own store calls it
-    aliases: list[str] = field(default_factory=list)  # and what it calls exact repeats of it
+    aliases: list[str] = field(default_factory=list)  # its other names there, and those of its exact repeats
     links: tuple[str, ...] = ()
     fields: dict[str, Any] = field(default_factory=dict)
+
+    @property
+    def location(self) -> Location:
+        """Whose it is, and of which project."""
+        return locate(self.file, self.fields.get("archived_from", ""))
+
+    @property
+    def wordings(self) -> list[str]:
+        """The texts under which an entry may hold it, or may have been erased."""
+        return [self.text, self.own_words] if self.own_words else [self.text]
 
 
 class Remarks:
@@ -37,6 +53,10 @@ class Remarks:
     def add(self, what: str, case: object) -> None:
         """Note one case of `what`."""
         self._cases[what][str(case).encode(errors="replace").decode()] = None
+
+    def quote(self, what: str, text: str) -> None:
+        """Note one case of `what` by the opening of its text."""
+        self.add(what, f"“{' '.join(mask(text[:300]).split())[:40]}”")
 
     def lines(self) -> list[str]:
         """Each kind, with its first few cases."""
@@ -56,7 +76,7 @@ class Batch:
     path: Path
     items: list[Item] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
-    workspaces: dict[str, str] = field(default_factory=dict)  # of the project files that items name
+    projects: dict[str, Project] = field(default_factory=dict)  # of the project files that items name
     is_ours: bool = False  # a memvault export or folder, whose entries keep every field
     remarks: Remarks = field(default_factory=Remarks)
     failures: list[str] = field(default_factory=list)

@@ -1,9 +1,6 @@
 """Making an item fit the rules for entries, without refusing it or dropping its words."""
 
-import json
 import re
-from contextlib import suppress
-from typing import Any
 
 import msgspec
 
@@ -14,7 +11,6 @@ from vault.importers.values import storable
 from vault.store.format.markdown import BOM, clean_text
 from vault.store.write.draft import MAX_METADATA_BYTES
 from vault.text.lines import unix_lines
-from vault.text.secrets import mask
 
 MAX_LINKS = 100
 _LONE_MARK = re.compile(rf"^((?:[^\S\n]|[{BOM}\u200b])*+)§(?=(?:[^\S\n]|[{BOM}\u200b])*+$)", re.M)
@@ -37,19 +33,11 @@ def storable_items(batch: Batch) -> list[Item]:
         )
         if first is not item:
             first.links += item.links
-            first.aliases.append(item.origin)
+            first.aliases += [item.origin, *item.aliases]
             if importance := max(first.fields.get("importance", 0), item.fields.get("importance", 0)):
                 first.fields["importance"] = importance
-            batch.remarks.add("Exact repeats became one entry", _opening(item))
+            batch.remarks.quote("Exact repeats became one entry", item.text)
     return list(kept.values())
-
-
-def skill_of(text: str) -> dict[str, Any]:
-    """The skill in an entry of `skills.json`; empty if a hand edit left something else there."""
-    with suppress(ValueError, RecursionError):
-        if isinstance(skill := json.loads(text), dict):
-            return skill
-    return {}
 
 
 def _fit(item: Item, batch: Batch) -> bool:
@@ -59,10 +47,10 @@ def _fit(item: Item, batch: Batch) -> bool:
             item.fields[name] = storable(value) if isinstance(value, str) else tuple(map(storable, value))
     if "hits" in item.fields:
         item.fields["hits"] = min(item.fields["hits"], _MOST_HITS)
-    item.workspace = storable(item.workspace)
+    item.workspace, item.own_words = storable(item.workspace), storable(item.own_words).strip()
     text = storable(item.text)
     if text != item.text:
-        remarks.add("NULs and halves of emoji became \ufffd in", _opening(item))
+        remarks.quote("NULs and halves of emoji became \ufffd in", text)
     item.text = text
     room = MAX_METADATA_BYTES - 100 if batch.is_ours else _ROOM_FOR_DETAILS
     if item.file != SKILLS and len(msgspec.json.encode(item.fields)) > room:
@@ -70,7 +58,7 @@ def _fit(item: Item, batch: Batch) -> bool:
     if "§" in item.text:
         item.text, marks = _LONE_MARK.subn(r"\1\\§", unix_lines(item.text))
         if marks:
-            remarks.add("A line with only § would split an entry, so it became \\§ in", _opening(item))
+            remarks.quote("A line with only § would split an entry, so it became \\§ in", item.text)
     try:
         item.text = clean_text(item.text)
     except InvalidInput:
@@ -79,12 +67,8 @@ def _fit(item: Item, batch: Batch) -> bool:
 
 
 def _move_details_into_text(item: Item, remarks: Remarks) -> None:
-    remarks.add("Titles, tags or context too long for the sidecar went into the text of", _opening(item))
+    remarks.quote("Titles, tags or context too long for the sidecar went into the text of", item.text)
     for name in _WORDY:
         if len(msgspec.json.encode(value := item.fields.get(name))) > _ROOM_FOR_DETAILS // (len(_WORDY) + 1):
             del item.fields[name]
             item.text += f"\n{name}: {value if isinstance(value, str) else ', '.join(value or ())}"
-
-
-def _opening(item: Item) -> str:
-    return f"“{' '.join(storable(mask(item.text[:300])).split())[:40]}”"

@@ -4,10 +4,12 @@ import json
 import os
 import stat
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
-from vault.errors import UnreadableFile
+from vault.errors import InvalidInput, UnreadableFile
+from vault.links.listing import is_note, is_searched, resolve
 from vault.store.format.markdown import BOM, decode
 
 MAX_SOURCE_BYTES = 2**30
@@ -23,7 +25,7 @@ def is_message(value: object) -> bool:
     """Whether a JSON value is a chat message, rather than a memory that notes who said it."""
     return (
         isinstance(value, dict)
-        and value.get("role") in _CHAT_ROLES
+        and str(value.get("role")).strip().lower() in _CHAT_ROLES
         and value.keys().isdisjoint(("key", "title", "tags", "keywords", "category", "importance"))
     )
 
@@ -62,17 +64,26 @@ def read_json(path: Path) -> Any:
         raise unreadable(path, "its JSON is nested too deeply, or holds a number that is too long") from None
 
 
+def json_object(line: str) -> dict[str, Any]:
+    """The JSON object on a line; empty if the line holds anything else."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(value := json.loads(line), dict):
+            return value
+    return {}
+
+
 def markdown_files(folder: Path, failures: list[str]) -> Iterator[Path]:
     """The Markdown files in and below a folder, in order, less hidden ones and editors' leftovers."""
+    top = folder.resolve()
     for parent, folders, names in os.walk(
         folder, onerror=lambda error: failures.append(str(unreadable(Path(error.filename), error)))
     ):
-        folders[:] = sorted(name for name in folders if name[0] != "." and name != "node_modules")
-        yield from (
-            Path(parent, name) for name in sorted(names) if is_markdown(name) and name[0] not in ".#~"
-        )
-
-
-def is_markdown(name: str) -> bool:
-    """Whether a file's name says that it is Markdown."""
-    return name.lower().endswith((".md", ".markdown"))
+        folders[:] = sorted(filter(is_searched, folders))
+        for path in (Path(parent, name) for name in sorted(filter(is_note, names))):
+            try:
+                # A symlink to a note in the same folder, as `CLAUDE.md` often is to `AGENTS.md`, adds nothing.
+                target = Path(resolve(str(path))) if path.is_symlink() else None
+                if not (target and is_note(target.name) and target.parent == top):
+                    yield path
+            except InvalidInput as error:
+                failures.append(str(error))

@@ -3,14 +3,16 @@
 import json
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import NamedTuple
 
+from vault.core import Vault
 from vault.entries.entry import Entry
-from vault.entries.location import PROJECTS, SKILLS
+from vault.entries.location import SKILLS, Location
 from vault.importers.batch import Item
-from vault.importers.cleaning import skill_of
-from vault.store.store import Store
+from vault.importers.files import json_object
+from vault.system.os_names import from_os
 
 IMPORT = "import"
 
@@ -19,12 +21,13 @@ class _Key(NamedTuple):
     """What makes two entries the same. Moving between the profile, notes and archive changes nothing."""
 
     words: str
-    file: str
+    place: str  # the file of its project or person, or of the skills
     session: str
+    chat: str
 
 
 _Ids = defaultdict[_Key, dict[str, None]]
-_ANY_PROJECT = PROJECTS
+_ANYWHERE = "*"
 
 
 class KnownEntries:
@@ -33,32 +36,31 @@ class KnownEntries:
     With `again`, only what the vault holds now counts. `note` is that of the import which is under way.
     """
 
-    def __init__(self, store: Store, note: str, *, again: bool) -> None:
+    def __init__(self, vault: Vault, note: str, *, again: bool) -> None:
         self._live: _Ids = defaultdict(dict)
         self._past: _Ids = defaultdict(dict)
         self._imported: _Ids = defaultdict(dict)
         self._live_ids: set[str] = set()
         self._versions: set[tuple[str, str]] = set()
         self.imported_ids: set[str] = set()
-        for entry in (*store.entries(), *store.entries(SKILLS)):
+        for entry in (*vault.store.entries(), *vault.store.entries(SKILLS)):
             self.add(entry)
-        for change in () if again else store.log():
+        for change in () if again else vault.log(-1, edits_each=-1):
             # An import that was undone may be run again.
             if change.undone or change.undoes:
                 continue
             for entry in (entry for edit in change.edits for entry in (edit.before, edit.after) if entry):
-                key = _key(entry.text, entry.file, entry.session)
-                self._past[key][entry.id] = None
+                self._past[key := _entry_key(entry)][entry.id] = None
                 self._versions.add((entry.id, entry.text))
                 if change.source == IMPORT:
                     self.imported_ids.add(entry.id)
                     self._imported[key][entry.id] = None
-                    if change.note == note and entry.file.startswith(PROJECTS):
-                        self._imported[key._replace(file=_ANY_PROJECT)][entry.id] = None
+                    if change.note == note and not entry.location.person:
+                        self._imported[key._replace(place=_ANYWHERE)][entry.id] = None
 
     def add(self, entry: Entry) -> None:
         """Count an entry as held."""
-        self._live[_key(entry.text, entry.file, entry.session)][entry.id] = None
+        self._live[_entry_key(entry)][entry.id] = None
         self._live_ids.add(entry.id)
         self._versions.add((entry.id, entry.text))
 
@@ -69,17 +71,32 @@ class KnownEntries:
             for item in (items if is_ours else ())
             if item.origin in self._live_ids and (item.origin, item.text) in self._versions
         }
-        keys = {item: _key(item.text, item.file, item.fields.get("session", "")) for item in items}
+        keys = {item: _item_key(item, item.text) for item in items}
         _claim(pairs, keys, self._live)
         _claim(pairs, keys, self._imported if is_ours else self._past)
-        # Editing a project file's `workspace:` must not make the same import start a second file.
-        loose = {
-            item: key._replace(file=_ANY_PROJECT)
-            for item, key in keys.items()
-            if item.file.startswith(PROJECTS)
+        # The same import may once have put an item in another file, or have kept its store's own wording.
+        earlier = {
+            item: _item_key(item, item.own_words) for item in items if item.own_words and item not in pairs
         }
-        _claim(pairs, loose, self._imported)
+        _claim(pairs, earlier, self._imported)
+        for tried in (keys, earlier):
+            left = (item for item in tried if item not in pairs and not item.location.person)
+            _claim(pairs, {item: tried[item]._replace(place=_ANYWHERE) for item in left}, self._imported)
         return pairs
+
+
+def import_note(paths: Iterable[Path], target: str = "") -> str:
+    """How the history describes an import."""
+    return "from " + ", ".join(from_os(str(path)) for path in paths) + (target and f" for {target}")
+
+
+def imports_of(vault: Vault, path: Path) -> list[int]:
+    """The changes in force that imported just this file or folder."""
+    note = import_note([path.parent.resolve() / path.name])
+    changes = (
+        change for change in vault.log(-1, edits_each=0) if change.source == IMPORT and not change.undone
+    )
+    return [change.id for change in changes if f"{change.note} for ".startswith(f"{note} for ")]
 
 
 def _claim(pairs: dict[Item, str], keys: dict[Item, _Key], ids: _Ids) -> None:
@@ -95,13 +112,27 @@ def _claim(pairs: dict[Item, str], keys: dict[Item, _Key], ids: _Ids) -> None:
 
 def same_words(item: Item, entry: Entry) -> bool:
     """Whether an entry still says what an item does."""
-    return _key(item.text, item.file, "").words == _key(entry.text, entry.file, "").words
+    return any(_words(text, item.file) == _words(entry.text, entry.file) for text in item.wordings)
 
 
-def _key(text: str, file: str, session: str) -> _Key:
-    if file == SKILLS and (skill := skill_of(text)):
+def _entry_key(entry: Entry) -> _Key:
+    return _Key(_words(entry.text, entry.file), _place(entry.location), entry.session, entry.chat)
+
+
+def _item_key(item: Item, text: str) -> _Key:
+    fields = item.fields
+    return _Key(
+        _words(text, item.file), _place(item.location), fields.get("session", ""), fields.get("chat", "")
+    )
+
+
+def _place(location: Location) -> str:
+    return "" if location.kind in ("profile", "notes") else location.home
+
+
+def _words(text: str, file: str) -> str:
+    if file == SKILLS and (skill := json_object(text)):
         # A skill whose name was taken came in under another.
         text = json.dumps([skill.get("description"), skill.get("content")])
     # Editors trim line ends and macOS takes accents apart, and neither makes a new memory.
-    words = unicodedata.normalize("NFC", "\n".join(map(str.rstrip, text.split("\n"))))
-    return _Key(words, file if file == SKILLS or file.startswith(PROJECTS) else "", session)
+    return unicodedata.normalize("NFC", "\n".join(map(str.rstrip, text.split("\n"))))

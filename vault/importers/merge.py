@@ -4,6 +4,7 @@ import json
 from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
+from functools import cache
 from itertools import count
 from operator import attrgetter
 from pathlib import Path
@@ -16,15 +17,15 @@ from vault.core import Vault
 from vault.entries.change import Author
 from vault.entries.entry import Entry
 from vault.entries.location import OVERFLOW, SKILLS
-from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.importers.batch import Batch, Item
-from vault.importers.cleaning import MAX_LINKS, skill_of, storable_items
-from vault.importers.known import IMPORT, KnownEntries, same_words
+from vault.importers.cleaning import MAX_LINKS, storable_items
+from vault.importers.files import json_object
+from vault.importers.known import IMPORT, KnownEntries, import_note, same_words
+from vault.importers.placing import Placing
 from vault.learn.capture.sessions import MAX_TURNS
-from vault.learn.capture.turns import Turn, cleaned
+from vault.learn.capture.turns import Exchange, Turn, cleaned
 from vault.store.write.draft import Draft
-from vault.system.os_names import from_os
 from vault.text.secrets import find_secrets
 
 _DETAILS = ("title", "context", "tags", "keywords", "key")
@@ -41,6 +42,8 @@ class Imported(msgspec.Struct, kw_only=True):
     turns: int = 0
     already_there: int = 0
     edited_or_forgotten: int = 0  # here, so not brought back
+    erased: int = 0  # by a purge, so never brought back
+    projects: list[str] = []  # the project files that got entries
     remarks: list[str] = []
     failures: list[str] = []  # what could not be read
 
@@ -59,17 +62,33 @@ class _DryRun(Exception):
 
 
 def merge(
-    vault: Vault, batches: Sequence[Batch], *, dry_run: bool = False, again: bool = False
+    vault: Vault,
+    batches: Sequence[Batch],
+    *,
+    workspace: str = "",
+    everywhere: bool = False,
+    dry_run: bool = False,
+    again: bool = False,
 ) -> ImportReport:
-    """Add what is new. `again` also brings back what was edited or forgotten here."""
+    """Add what is new. `again` also brings back what was edited or forgotten here, but never what was purged.
+
+    Notes that were found in a repository are that project's, unless they are for another `workspace` or for
+    `everywhere`.
+    """
     if dry_run and not vault.folder.exists():
         with TemporaryDirectory() as empty, Vault(empty, settings=vault.settings) as stand_in:
-            return merge(stand_in, batches, dry_run=True)
+            return merge(stand_in, batches, workspace=workspace, everywhere=everywhere, dry_run=True)
+    placing = Placing(vault.project_finder, workspace, everywhere=everywhere)
+    for batch in batches:
+        placing.choose_folders(batch)
     items = [storable_items(batch) for batch in batches]
-    note = "from " + ", ".join(from_os(str(batch.path)) for batch in batches)
+    note = import_note((batch.path for batch in batches), placing.target)
     with suppress(_DryRun), vault.change(Author(IMPORT), note) as draft:
-        merger = _Merger(vault, draft, KnownEntries(vault.store, note, again=again))
-        added = [merger.take(batch, listed) for batch, listed in zip(batches, items, strict=True)]
+        merger = _Merger(vault, draft, KnownEntries(vault, note, again=again))
+        added = []
+        for batch, listed in zip(batches, items, strict=True):
+            placing.choose_files(draft, batch, listed)
+            added.append(merger.take(batch, listed))
         if dry_run:
             raise _DryRun
     for batch, (result, entries) in zip(batches, added, strict=True):
@@ -87,16 +106,19 @@ def merge(
 class _Merger:
     def __init__(self, vault: Vault, draft: Draft, known: KnownEntries) -> None:
         self._importance = vault.settings.importance
+        self._was_erased = cache(vault.was_erased)
         self._draft = draft
         self._known = known
-        self._skill_names = {str(skill_of(entry.text).get("name")) for entry in vault.store.entries(SKILLS)}
+        self._skill_names = {
+            str(json_object(entry.text).get("name")) for entry in vault.store.entries(SKILLS)
+        }
 
     def take(self, batch: Batch, items: Sequence[Item]) -> tuple[Imported, list[Entry]]:
         """Put a store's new items in the draft; gives back the counts and the new entries."""
         result = Imported(kind=batch.kind, path=batch.path)
-        self._choose_files(batch, items)
         ids = self._known.pair(items, is_ours=batch.is_ours)
-        new = [item for item in items if item not in ids]
+        new = self._without_erased([item for item in items if item not in ids])
+        result.erased = len(items) - len(ids) - len(new)
         completed = []
         for item, entry_id in ids.items():
             entry = self._draft.get(entry_id)
@@ -110,26 +132,20 @@ class _Merger:
         theirs: set[str] = set()
         for item in new:
             ids[item] = self._insert(batch, item, theirs).id
-        self._link(batch, [*new, *completed], {item: ids[item] for item in items})
+        self._link(batch, [*new, *completed], {item: ids.get(item, "") for item in items})
         entries = [entry for item in new if (entry := self._draft.get(ids[item]))]
         result.skills = sum(entry.file == SKILLS for entry in entries)
         result.entries = len(entries) - result.skills
+        result.projects = list(dict.fromkeys(e.location.home for e in entries if e.location.project))
         return result, entries
 
-    def _choose_files(self, batch: Batch, items: Sequence[Item]) -> None:
-        draft = self._draft
-        renamed = {}
-        for name, workspace in batch.workspaces.items():
-            here = next((file for file in draft.projects if file.casefold() == name.casefold()), name)
-            is_anothers = (
-                draft.projects.setdefault(here, Project(workspace)).workspace != workspace and workspace
-            )
-            renamed[name] = draft.project(workspace) if is_anothers else here
-        projects = {
-            folder: draft.project(folder) for folder in dict.fromkeys(i.workspace for i in items) if folder
-        }
-        for item in items:
-            item.file = projects.get(item.workspace) or renamed.get(item.file, item.file)
+    def _without_erased(self, items: Sequence[Item]) -> list[Item]:
+        """The items that no purge has erased, less any erased words in their titles, which a heading may hold."""
+        kept = [item for item in items if not any(map(self._was_erased, item.wordings))]
+        for item in kept:
+            if title := item.fields.get("title"):
+                item.fields["title"] = " > ".join(p for p in title.split(" > ") if not self._was_erased(p))
+        return kept
 
     def _complete(self, entry: Entry, item: Item) -> None:
         """Give an entry that already says what an item does the details that it lacks."""
@@ -159,7 +175,7 @@ class _Merger:
         return entry
 
     def _skill_text(self, batch: Batch, text: str) -> str:
-        skill = skill_of(text)
+        skill = json_object(text)
         name = skill.get("name")
         if isinstance(name, str) and name in self._skill_names:
             candidates = (f"{name[:_SKILL_NAME_CHARS].rstrip('-')}-{number}" for number in count(2))
@@ -171,9 +187,13 @@ class _Merger:
 
     def _link(self, batch: Batch, items: Sequence[Item], ids: dict[Item, str]) -> None:
         targets = {name: ids[item] for item in reversed(ids) for name in (item.origin, *item.aliases)}
+        # A wiki link may differ from its note's name in case and punctuation, and may have a folder in front.
+        loosely = {} if batch.is_ours else {_loose(name): name for name in targets}
         for item in (item for item in items if item.links):
             links: dict[str, None] = {}
-            for link in item.links:
+            for written in item.links:
+                spellings = (loosely.get(_loose(name)) for name in (written, written.rpartition("/")[2]))
+                link = written if written in targets else next(filter(None, spellings), written)
                 if link in targets and self._draft.get(targets[link]):
                     links[targets[link]] = None
                 elif batch.is_ours:
@@ -185,6 +205,10 @@ class _Merger:
             if len(links) > MAX_LINKS:
                 batch.remarks.add(f"Only the first {MAX_LINKS} links were kept of", ids[item])
             self._draft.update(ids[item], links=tuple(links)[:MAX_LINKS])
+
+
+def _loose(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold())) or name
 
 
 def _remark_on_entries(vault: Vault, batch: Batch, entries: Sequence[Entry]) -> None:
@@ -210,7 +234,8 @@ def _add_turns(vault: Vault, batch: Batch, *, dry_run: bool) -> int:
     unclaimed = Counter(turn.digest() for turn in here)
     known: list[Turn] = []
     new: list[Turn] = []
-    for turn in sorted(map(cleaned, batch.turns), key=attrgetter("time")):
+    given = vault.sessions.not_erased([Exchange(turn) for turn in map(cleaned, batch.turns)])
+    for turn in sorted((exchange.turn for exchange in given), key=attrgetter("time")):
         unclaimed[digest := turn.digest()] -= 1
         if turn.user or turn.assistant:
             (new if unclaimed[digest] < 0 else known).append(turn)

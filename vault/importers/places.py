@@ -1,10 +1,12 @@
 """Where other programs keep their memory on this machine."""
 
+import os
 from pathlib import Path
 
 from vault.hosts.dsh import dsh_home, mounted_memory_plugins
 from vault.hosts.hermes import hermes_home
 from vault.hosts.install.common import folder_from
+from vault.importers.readers import basic_memory, claude_code, openclaw
 from vault.importers.readers.dsh_logs import LOG_GLOB
 
 
@@ -24,11 +26,37 @@ def mounted_imemory() -> list[Path]:
     return [dsh_home() / Path(str(folder)).expanduser() for folder in named]
 
 
+def relocated_stores() -> list[Path]:
+    """The stores that DSH's plugins were told to keep elsewhere."""
+    found = mounted_imemory()
+    for config in mounted_memory_plugins().values():
+        settings = (("memoryPath", ""), ("storageDir", "notes"))
+        found += [
+            dsh_home() / Path(str(config[key])).expanduser() / part
+            for key, part in settings
+            if config.get(key)
+        ]
+    return [store for store in found if store.exists()]
+
+
 def dsh_stores(home: Path) -> list[Path]:
     """The memory plugins' stores and the session logs in a DSH home."""
     stores = ("memory.json", "storages/memory.json", "memory-amem/notes", "imemory")
     has_logs = any(home.glob(f"sessions/*/*/{LOG_GLOB}"))
-    return [home / name for name in stores if (home / name).exists()] + [home / "sessions"] * has_logs
+    elsewhere = relocated_stores() if home.resolve() == dsh_home().resolve() else []
+    return [
+        *(home / name for name in stores if (home / name).exists()),
+        *elsewhere,
+        *[home / "sessions"] * has_logs,
+    ]
+
+
+def mcp_graphs() -> list[Path]:
+    """The MCP memory server's file where its variable names it, and beside the copies that `npx` keeps."""
+    package = "_npx/*/node_modules/@modelcontextprotocol/server-memory/dist/memory.json*"
+    named = [Path(path).expanduser()] if (path := os.environ.get("MEMORY_FILE_PATH")) else []
+    kept = folder_from("npm_config_cache", Path.home() / ".npm").glob(package)
+    return [*named, *sorted(file for file in kept if file.suffix != ".tmp")]
 
 
 def usual_stores() -> list[Path]:
@@ -36,11 +64,12 @@ def usual_stores() -> list[Path]:
     home = Path.home()
     places = [
         *dsh_stores(dsh_home()),
-        *mounted_imemory(),
         home / ".dsh" / "memory-amem" / "notes",
         home / ".dsh-memory" / "memories.json",
         *(hermes / part for hermes in hermes_homes() for part in ("memories", "state.db")),
-        *sorted(folder_from("CLAUDE_CONFIG_DIR", home / ".claude").glob("projects/*/memory/")),
-        *sorted(home.glob(".openclaw/workspace*/")),
+        *claude_code.memory_folders(),
+        *openclaw.usual_workspaces(),
+        *basic_memory.note_folders(),
+        *mcp_graphs(),
     ]
     return [place for place in dict.fromkeys(places) if place.is_file() or any(place.glob("[!.]*"))]

@@ -7,20 +7,22 @@ from vault.core import Vault
 from vault.errors import NotFound, UnreadableFile
 from vault.importers import backup
 from vault.importers.batch import Batch
-from vault.importers.files import is_markdown, read_json, unreadable
+from vault.importers.files import markdown_files, read_json, unreadable
 from vault.importers.places import dsh_stores
-from vault.importers.readers import claude_code, dsh_logs, hermes_db, notes, plugins
+from vault.importers.readers import claude_code, dsh_logs, hermes_db, mcp_memory, notes, openclaw, plugins
+from vault.links.listing import is_markdown
 from vault.store.db.state_db import FILE_NAME
 from vault.store.disk.folder import SIDECAR, Folder
 from vault.store.format.sidecar import read_sidecar
 
+_OPENING_BYTES = 2**20
 _SQLITE = b"SQLite format 3\0"
 
 
 def read_sources(vault: Vault, paths: Iterable[Path]) -> list[Batch]:
     """Read each store, or each store in a program's home. Raises only if nothing at all can be read."""
     batches = []
-    for store in dict.fromkeys(store for path in paths for store in _stores(_existing(path))):
+    for store in dict.fromkeys(_existing(store) for path in paths for store in _stores(_existing(path))):
         failed = Batch("unreadable", store)
         with failed.attempt():
             batches.append(_read_folder(vault, store) if store.is_dir() else _read_file(store))
@@ -55,12 +57,13 @@ def _stores(path: Path) -> list[Path]:
     patterns = ("projects/*/memory", "*/memory", "memory")
     claude = sorted(found for p in patterns for found in path.glob(p) if claude_code.is_memory_folder(found))
     if claude:
-        return claude
-    if (path / "openclaw.json").is_file() or path.name == ".openclaw":
-        return sorted(path.glob("workspace*/")) or [path]
+        is_project = claude == [path / ".claude" / "memory"] and any(markdown_files(path, []))
+        return [path] * is_project + claude
+    if (path / openclaw.CONFIG).is_file() or path.name.partition("-")[0] == ".openclaw":
+        return openclaw.workspaces_in(path) or [path]
     if any(path.glob("MEMORY.md")):
         return [path]
-    json_stores = [path / "memories.json"] if (path / "memories.json").is_file() else []
+    json_stores = [path / name for name in ("memories.json", "memory.jsonl") if (path / name).is_file()]
     json_stores += [path / "notes"] if any(path.glob("notes/*.json")) else []
     return dsh_stores(path) or json_stores or [path]
 
@@ -79,15 +82,13 @@ def _read_folder(vault: Vault, folder: Path) -> Batch:
         return read_vault(vault, folder)
     if claude_code.is_memory_folder(folder):
         return claude_code.read_memory(folder)
-    if logs := [
-        log for above in ("", "*/", "*/*/") for log in sorted(folder.glob(above + dsh_logs.LOG_GLOB))
-    ]:
+    if logs := dsh_logs.logs_in(folder):
         return dsh_logs.read_dsh(folder, logs)
     if folder.name == "notes" and any(folder.glob("*.json")):
         return plugins.read_notes(folder)
-    has_memory = any((folder / name).exists() for name in ("MEMORY.md", "USER.md", "memory"))
-    if has_memory and (folder / "SOUL.md").exists():
+    if openclaw.is_workspace(folder):
         return notes.read_openclaw(folder)
+    has_memory = any((folder / name).exists() for name in ("MEMORY.md", "USER.md", "memory"))
     batch = notes.read_folder(folder)
     if not (batch.items or batch.failures or has_memory or folder.name in ("memories", "imemory", "notes")):
         raise unreadable(
@@ -101,21 +102,20 @@ def _read_file(path: Path) -> Batch:
         raise unreadable(path, "it is not a regular file")
     if is_markdown(path.name):
         batch = Batch("Markdown", path)
-        notes.add_files(batch, [path])
+        notes.add_files(batch, [path], are_placed=not openclaw.is_workspace(path.parent))
         return batch
+    try:
+        with path.open("rb") as file:
+            opening = file.read(_OPENING_BYTES)
+    except OSError as error:
+        raise unreadable(path, error) from None
+    if mcp_memory.is_graph(opening):
+        return mcp_memory.read_graph(path)
     if ".jsonl" in path.name.lower():
         return dsh_logs.read_dsh(path, [path])
-    if path.suffix == ".db" or _opens_with(path, _SQLITE):
+    if path.suffix == ".db" or opening.startswith(_SQLITE):
         return hermes_db.read_hermes(path)
     content = read_json(path)
     return (
         backup.read_export(path, content) if backup.is_export(content) else plugins.read_store(path, content)
     )
-
-
-def _opens_with(path: Path, start: bytes) -> bool:
-    try:
-        with path.open("rb") as file:
-            return file.read(len(start)) == start
-    except OSError as error:
-        raise unreadable(path, error) from None

@@ -23,6 +23,7 @@ _IMPORTANCE = {
 }
 # As seconds this would be the year 5138, and as milliseconds it is 1973.
 _FIRST_IN_MILLISECONDS = 1e11
+_WORD = re.compile(r"[^\W_]+")
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
@@ -36,6 +37,15 @@ def as_text(value: object) -> str:
 def storable(text: str) -> str:
     """`text` with U+FFFD for NULs and for the halves of emoji that JavaScript leaves when it cuts a string."""
     return _NOT_TEXT.sub("\ufffd", text)
+
+
+def with_subject(subject: str, text: str) -> str:
+    """A text with its key or its entity's name in front, unless it has those words already."""
+    return (
+        text
+        if set(_WORD.findall(subject.casefold())) <= set(_WORD.findall(text.casefold()))
+        else f"{subject}: {text}"
+    )
 
 
 def as_words(value: object) -> tuple[str, ...]:

@@ -70,7 +70,7 @@ def resolve(written: str) -> str:
         around, target = git.checkouts(paths.real(os.path.dirname(step))), paths.real(step)
         if around and not paths.is_within(target, around[0].top):
             raise InvalidInput(
-                f"{from_os(step)} leads out of its repository, to {from_os(target)}: link that by its own name."
+                f"{from_os(step)} leads out of its repository, to {from_os(target)}. To read that, name it."
             )
     return paths.real(path)
 

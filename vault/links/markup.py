@@ -10,13 +10,29 @@ _INLINE = re.compile(
     r"|!\[(?P<picture>[^\[\]\n]{0,300})\]\([^()\n]*+\)|[ \t]\^[\w-]++$|(?<=>)[ \t]?\[![\w-]++\][+-]?",
     re.M,
 )
-_TASK = re.compile(r"\[([ xX/-])\][ \t]+")
+_MARK = r"<!--[^<>\n]*?\bstatus:[ \t]*+superseded\b[^<>\n]*+>"
+# The mark stands above its line or in it. What is indented under that line, or carries it on, goes with it.
+_SUPERSEDED = re.compile(
+    rf"{_CODE}|^(?:[ \t]*+{_MARK}[ \t]*+\n(?:[ \t]*+\n)*+|(?=[ \t]*+[^\s<][^\n]*?{_MARK}))"
+    r"(?P<indent>[ \t]*+)(?!#|<!--)(?P<line>[^\n]++)\n?"
+    r"(?:(?:[ \t]*+\n)*+(?P=indent)[ \t]++\S[^\n]*+\n?|(?![-*+#<`§]|\d++[.)])\S[^\n]*+\n?)*+",
+    re.M,
+)
+_TASK = re.compile(r"\[([ xX/-])\](?:[ \t]+|$)")
 _TASK_STATES = {" ": "To do", "x": "Done", "/": "In progress", "-": "Cancelled"}
 _ATTACHMENT = re.compile(
     r"\.(?:png|jpe?g|gif|svg|webp|avif|bmp|mp[34]|wav|m4a|ogg|mov|webm|canvas|base)$", re.I
 )
 _ONLY_EMBEDS = re.compile(r"(?:\s*+(?:!\[\[[^\[\]\n]*+\]\]|\[?!\[[^\[\]\n]*+\](?:\([^()\n]*+\)\]?)++))++")
 _QUERY = re.compile(r"(?:```|~~~)(?:dataview(?:js)?|tasks|query|base)\s")
+
+
+def without_superseded(text: str) -> tuple[str, list[str]]:
+    """A page less the lines that a comment marks as superseded, as OpenClaw's do; and the first line of each."""
+    if "superseded" not in text:
+        return text, []
+    dropped = [found["line"].strip() for found in _SUPERSEDED.finditer(text) if found["line"]]
+    return _SUPERSEDED.sub(lambda found: found["code"] or "", text), dropped
 
 
 def without_comments(text: str) -> str:
@@ -29,7 +45,7 @@ def as_read(block: str) -> str:
     if _ONLY_EMBEDS.fullmatch(block) or _QUERY.match(block):
         return ""
     if task := _TASK.match(block):
-        block = f"{_TASK_STATES[task[1].lower()]}: {block[task.end() :]}"
+        block = (rest := block[task.end() :]) and f"{_TASK_STATES[task[1].lower()]}: {rest}"
     return _INLINE.sub(_shown, block).strip() if "[" in block or "^" in block else block
 
 

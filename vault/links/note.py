@@ -7,7 +7,7 @@ from pathlib import PurePath
 from vault.entries.entry import Entry
 from vault.entries.validation import tidy_tags
 from vault.links.front_matter import split_front_matter
-from vault.links.markup import as_read, without_comments
+from vault.links.markup import as_read, without_comments, without_superseded
 from vault.store.format import markdown
 from vault.text.dates import split_date
 from vault.text.digest import text_digest
@@ -36,7 +36,7 @@ def read_note(file: str, data: bytes, modified: float) -> list[Entry]:
     aliases = _words(settings.get("aliases"))
     entries: dict[str, Entry] = {}
     # Masked whole and first: a secret's label may be in another block, and nothing unmasked is then cached.
-    for heading, block in _blocks(mask(without_comments(body))):
+    for heading, block in _blocks(mask(without_comments(without_superseded(body)[0]))):
         entry_id = _ID_MARK + text_digest(f"{file}\n{heading}\n{block}")[:_ID_DIGITS]
         entries[entry_id] = Entry(
             id=entry_id,

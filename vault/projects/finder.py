@@ -14,7 +14,7 @@ from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.projects import git, paths
 from vault.projects.git import Repository
-from vault.projects.remotes import comparable_remote, has_credentials
+from vault.projects.remotes import comparable_remote, without_credentials
 from vault.projects.sightings import Sighting, Sightings
 from vault.system.os_names import from_os
 
@@ -32,7 +32,7 @@ class ProjectFinder:
         self._looked_for: set[str] = set()
 
     def is_project(self, folder: str) -> bool:
-        """Whether a folder can have project notes. The home folder and those above it can't."""
+        """Whether a folder can have project notes. The home folder and a disk's top can't."""
         return not paths.holds_everything(self._real(folder))
 
     def require_project(self, folder: str) -> None:
@@ -208,8 +208,8 @@ class ProjectFinder:
         now = self._describe(repository)
         if last.workspace.startswith(".") and self._folder(last) == repository.folder:
             now = replace(now, workspace=last.workspace)  # a vault inside its project moves with it
-        if _is_same_remote(last.repository, now.repository) and not has_credentials(last.repository):
-            now = replace(now, repository=last.repository)
+        if _is_same_remote(last.repository, now.repository):
+            now = replace(now, repository=without_credentials(last.repository))
         if last.first_commit:  # the copy on another machine may still have no remote, or have one already
             now = Project(now.workspace, now.repository or last.repository, last.first_commit)
         self._sightings.put(_key(file, written), sighting := Sighting(now, repository.stamp))

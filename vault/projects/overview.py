@@ -7,7 +7,7 @@ import msgspec
 from vault.entries.location import locate
 from vault.entries.project import Project
 from vault.projects.finder import ProjectFinder
-from vault.projects.remotes import comparable_remote, has_credentials
+from vault.projects.remotes import without_credentials
 from vault.system.os_names import from_os
 
 
@@ -28,11 +28,11 @@ def overview(finder: ProjectFinder, projects: Mapping[str, Project]) -> list[Pro
 
 
 def _status(finder: ProjectFinder, file: str, project: Project, folder: str) -> ProjectStatus:
-    problem, remote = _problem(finder, project, folder), project.repository
+    problem = _problem(finder, project, folder)
     return ProjectStatus(
         file=file,
         name=locate(file).project,
-        repository=comparable_remote(remote) if has_credentials(remote) else remote,
+        repository=without_credentials(project.repository),
         workspace=project.workspace,
         folder=from_os(folder),
         problem=problem and f"{file}.md {problem}",

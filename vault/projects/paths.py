@@ -55,8 +55,8 @@ def upwards(path: str) -> list[str]:
 
 
 def holds_everything(folder: str) -> bool:
-    """Whether a folder is the home folder, one above it or a disk's top, none of which is a project."""
-    return is_within(home(), folder) or folder == os.path.dirname(folder)
+    """Whether a folder is the home folder or a disk's top, neither of which is a project."""
+    return comparable(folder) == comparable(home()) or folder == os.path.dirname(folder)
 
 
 @lru_cache(maxsize=4)

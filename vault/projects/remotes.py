@@ -26,9 +26,9 @@ def is_local(url: str) -> bool:
     return bool(_LOCAL.match(url)) or ":" not in url.partition("/")[0]
 
 
-def has_credentials(written: str) -> bool:
-    """Whether a URL that a person typed may hold a password or a token."""
-    return "@" in written or "?" in written
+def without_credentials(written: str) -> str:
+    """A remote's name as it was typed, unless it is a URL that may hold a password or a token."""
+    return comparable_remote(written) if "@" in written or "?" in written else written
 
 
 def remote_name(url: str) -> str:

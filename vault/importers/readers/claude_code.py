@@ -9,6 +9,8 @@ from pathlib import Path, PurePath
 
 from vault.entries.file_names import project_name
 from vault.entries.location import MEMORY, PROJECTS
+from vault.entries.project import Project
+from vault.hosts.install.common import folder_from
 from vault.importers.batch import Batch, Item
 from vault.importers.files import markdown_files
 from vault.importers.readers.notes import add_files
@@ -21,14 +23,23 @@ _TRANSCRIPT_LINES = 20
 
 def is_memory_folder(folder: Path) -> bool:
     """Whether a folder is one project's memory, by its name and that of the folder above it."""
-    return folder.name == "memory" and _SLUG.fullmatch(folder.parent.name) is not None and folder.is_dir()
+    is_placed = folder.parent.name == ".claude" or _SLUG.fullmatch(folder.parent.name) is not None
+    return folder.name == "memory" and is_placed and folder.is_dir()
+
+
+def memory_folders() -> list[Path]:
+    """The auto memory of every project on this machine."""
+    return sorted(folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude").glob("projects/*/memory/"))
 
 
 def read_memory(folder: Path) -> Batch:
     """One project's memory, scoped to the project; what is about the user goes to the profile."""
     batch = Batch("Claude Code", folder)
-    add_files(batch, markdown_files(folder, batch.failures))
+    is_in_project = folder.parent.name == ".claude"
+    add_files(batch, markdown_files(folder, batch.failures), are_placed=is_in_project)
     _fold_index(batch)
+    if is_in_project:
+        return batch
     workspace = _workspace(folder.parent)
     unplaced = PROJECTS + project_name(folder.parent.name[-60:].strip("-"))
     for item in batch.items:
@@ -37,12 +48,7 @@ def read_memory(folder: Path) -> Batch:
         if workspace:
             item.workspace = workspace
         else:
-            item.file, batch.workspaces[unplaced] = unplaced, ""
-            batch.remarks.add(
-                f"The project's folder is not on this machine, so put `workspace: FOLDER` in the front "
-                f"matter of {unplaced}.md. Claude Code calls it",
-                folder.parent.name,
-            )
+            item.file, batch.projects[unplaced] = unplaced, Project()
     return batch
 
 

@@ -1,21 +1,24 @@
 """DSH's session logs, as turns of what a person and the agent said."""
 
 import io
-import json
 from collections.abc import Iterable, Iterator
-from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
 import zstandard
 
 from vault.importers.batch import Batch
-from vault.importers.files import is_message, not_a_store, unreadable
+from vault.importers.files import is_message, json_object, not_a_store, unreadable
 from vault.importers.readers.messages import Message, turns_of, words_of
 from vault.importers.values import as_number, as_text
 
 LOG_GLOB = "session*.jsonl*"
 _MAX_LINE_CHARS = 64_000_000
+
+
+def logs_in(folder: Path) -> list[Path]:
+    """The logs in a session's folder, a project's, or the one that holds them all."""
+    return [log for above in ("", "*/", "*/*/") for log in sorted(folder.glob(above + LOG_GLOB))]
 
 
 def read_dsh(place: Path, logs: Iterable[Path]) -> Batch:
@@ -36,7 +39,7 @@ def read_dsh(place: Path, logs: Iterable[Path]) -> Batch:
 def _read_log(path: Path, batch: Batch) -> tuple[dict[str, Any], list[tuple[str, Message]]]:
     """A log's header, and its messages with their ids."""
     lines = _lines(path, batch)
-    header = _object(next(lines, ""))
+    header = json_object(next(lines, ""))
     if is_message(header):
         raise not_a_store(path)
     if header.get("type") != "session":
@@ -45,7 +48,7 @@ def _read_log(path: Path, batch: Batch) -> tuple[dict[str, Any], list[tuple[str,
     for line in () if header.get("origin") == "subagent" else lines:
         if '"user/message"' not in line and '"assistant/message"' not in line:
             continue
-        if not (event := _object(line)):
+        if not (event := json_object(line)):
             batch.remarks.add("Log lines that are cut short or damaged were left out", path.parent.name)
         data = _part(event, "data")
         time = (as_number(event.get("time")) or 0) / 1000
@@ -77,13 +80,6 @@ def _lines(path: Path, batch: Batch) -> Iterator[str]:
         raise unreadable(path, error) from None
     except (zstandard.ZstdError, UnicodeError) as error:
         batch.failures.append(str(unreadable(path, f"part of it is damaged or not UTF-8 ({error})")))
-
-
-def _object(line: str) -> dict[str, Any]:
-    with suppress(ValueError, RecursionError):
-        if isinstance(value := json.loads(line), dict):
-            return value
-    return {}
 
 
 def _part(whole: dict[str, Any], name: str) -> dict[str, Any]:

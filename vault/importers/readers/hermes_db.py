@@ -6,24 +6,59 @@ from collections.abc import Iterator
 from contextlib import closing
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from vault.importers.batch import Batch
 from vault.importers.files import unreadable
 from vault.importers.readers.messages import Message, turns_of, words_of
 from vault.importers.values import as_number
 from vault.learn.capture.turns import Turn
+from vault.people import person_id
 
 _JSON = "\0json:"
 _SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")
 _MERGED = ("[PRIOR CONTEXT — for reference only; not a new message]", "[END OF PRIOR CONTEXT")
 _SKILL = "[IMPORTANT: The user has invoked the "
+# Where the person at the machine types, or nobody does.
+_LOCAL = ("cli", "tui", "desktop", "acp", "cron")
+_NEWER_COLUMNS = {
+    "cwd": "''",
+    "user_id": "''",
+    "chat_id": "''",
+    "chat_type": "''",
+    "active": "1",
+    "compacted": "0",
+}
 _QUERY = """
-    SELECT sessions.id, role, content, timestamp, {cwd}, {compacted} FROM messages
-    JOIN sessions ON sessions.id = session_id
-    WHERE role IN ('user', 'assistant') AND source NOT IN ('subagent', 'tool') AND ({active} OR {compacted})
+    SELECT sessions.id, {cwd}, source, {user_id}, {chat_id}, {chat_type},
+        lower(trim(role)) AS speaker, content, timestamp, {compacted}
+    FROM messages JOIN sessions ON sessions.id = session_id
+    WHERE speaker IN ('user', 'assistant') AND source NOT IN ('subagent', 'tool') AND ({active} OR {compacted})
     ORDER BY started_at, sessions.id, messages.id
 """
+
+
+class _Session(NamedTuple):
+    """The first columns of the query."""
+
+    id: str
+    workspace: str
+    platform: str
+    user: str
+    chat_id: str
+    chat_type: str
+
+    def speaker(self) -> dict[str, str]:
+        """The `person` and `chat` of its turns, as a running Hermes would give them."""
+        if self.platform in _LOCAL and not self.user:
+            return {}
+        place = self.chat_id or self.id
+        # A chat of a kind that we don't know may have others in it.
+        is_group = self.chat_type != "dm" and bool(self.chat_type or self.chat_id)
+        person = person_id(self.platform, self.user or f"unknown in {place}")
+        return {"person": person, "chat": person_id(self.platform, place) if is_group else ""}
 
 
 def read_hermes(path: Path) -> Batch:
@@ -33,8 +68,9 @@ def read_hermes(path: Path) -> Batch:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
             database.text_factory = lambda data: data.decode(errors="replace")
             rows = database.execute(_query(database))
-            for (session, workspace), group in groupby(rows, key=lambda row: (row[0], row[4])):
-                batch.turns += _turns(str(session), str(workspace or ""), list(group))
+            for columns, group in groupby(rows, key=lambda row: row[: len(_Session._fields)]):
+                session = _Session(*(str(value or "") for value in columns))
+                batch.turns += _turns(session, [row[len(columns) :] for row in group])
     except sqlite3.Error as error:
         raise unreadable(path, f"it is not Hermes's session database, or is damaged ({error})") from None
     return batch
@@ -46,20 +82,19 @@ def _query(database: sqlite3.Connection) -> str:
         "SELECT name FROM pragma_table_info('messages') UNION SELECT name FROM pragma_table_info('sessions')"
     )
     present = {name for (name,) in database.execute(query)}
-    defaults = {"cwd": "''", "active": "1", "compacted": "0"}
-    return _QUERY.format_map({name: name if name in present else value for name, value in defaults.items()})
+    return _QUERY.format_map(
+        {name: name if name in present else value for name, value in _NEWER_COLUMNS.items()}
+    )
 
 
-def _turns(session: str, workspace: str, rows: list[Any]) -> Iterator[Turn]:
-    messages = [
-        Message(role, _really_said(content), as_number(time) or 0) for _, role, content, time, *_ in rows
-    ]
-    was_compacted = any(row[5] for row in rows)
+def _turns(session: _Session, rows: list[Any]) -> Iterator[Turn]:
+    messages = [Message(role, _really_said(content), as_number(time) or 0) for role, content, time, _ in rows]
+    was_compacted = any(row[-1] for row in rows)
     seen = set()
-    for turn in turns_of(session, workspace, messages):
+    for turn in turns_of(session.id, session.workspace, messages):
         # Compaction writes the turns that it keeps a second time.
         if not was_compacted or (turn.user, turn.assistant) not in seen:
-            yield turn
+            yield replace(turn, **session.speaker())
         seen.add((turn.user, turn.assistant))
 
 

@@ -1,15 +1,17 @@
-"""Markdown: Hermes's and imemory's folders, an OpenClaw workspace, and any other folder of notes."""
+"""Markdown: the folders of Hermes, imemory, OpenClaw and basic-memory, and any other notes."""
 
 import re
 from collections.abc import Iterable
 from pathlib import Path
 
-import yaml
-
 from vault.entries.location import ARCHIVE, MEMORY, OVERFLOW, SKILLS, USER
 from vault.importers.batch import Batch, Item
 from vault.importers.files import markdown_files, read_text, unreadable
+from vault.importers.readers import basic_memory, openclaw
 from vault.importers.values import ImportanceScale, as_text, as_time, as_words
+from vault.links.front_matter import split_front_matter
+from vault.links.markup import without_superseded
+from vault.links.note import day_in_name
 from vault.store.disk.folder import MAX_FILE_BYTES, SIDECAR, Folder
 from vault.store.format import markdown
 from vault.store.format.document import Document
@@ -23,19 +25,27 @@ from vault.text.lines import unix_lines
 _LONGEST_WHOLE_NOTE = 3_000
 # A day's log must not crowd what was kept on purpose out of the opener.
 _DAILY_IMPORTANCE = 3
-_DAY = re.compile(r"\d{4}-\d\d-\d\d")
-_FRONT_MATTER = re.compile(r"\s*+---+[ \t]*\n(?P<yaml>(?:[\w-]+:.*\n)(?:.*\n)*?)---+[ \t]*(?:\n|\Z)")
-_SETTING = re.compile(r"^[ \t]*([\w-]+):[ \t]+(.+)", re.M)
 _HEADING = re.compile(r"^ {0,3}#{1,6}[ \t]+(.*)", re.M)
 _WIKI_LINK = re.compile(r"\[\[([^\[\]|#\n]{1,200})")
-_SETTINGS = {"name", "title", "description", "type", "tags", "importance", "workspace", "originsessionid"}
+_SETTINGS = {
+    "name",
+    "title",
+    "description",
+    "type",
+    "tags",
+    "importance",
+    "workspace",
+    "originsessionid",
+    "permalink",
+    "aliases",
+}
 _TIMES = ("created", "date", "modified", "updated")
 
 
 def read_folder(folder: Path) -> Batch:
     """Every Markdown file in and below a folder, with imemory's sidecar and skills if they are there."""
     batch = Batch("Markdown", folder)
-    add_files(batch, markdown_files(folder, batch.failures))
+    add_files(batch, markdown_files(folder, batch.failures), are_placed=True)
     files = Folder(folder)
     sidecar = read_sidecar(files.snapshot(SIDECAR).data)
     if sidecar.kind == "imemory":
@@ -52,35 +62,40 @@ def read_folder(folder: Path) -> Batch:
 
 
 def read_openclaw(workspace: Path) -> Batch:
-    """An OpenClaw workspace's memory. Its other files instruct the agent, or are the user's own work."""
+    """An OpenClaw workspace's memory."""
     batch = Batch("OpenClaw", workspace)
-    beside = sorted(workspace.glob("*.md"))
-    memory = [path for path in beside if path.stem.upper() in (MEMORY, USER)]
-    for path in beside:
-        if path not in memory:
-            batch.remarks.add("Files that are not memory were left out (name one to import it)", path.name)
-    daily = workspace / "memory"
-    add_files(batch, [*memory, *(markdown_files(daily, batch.failures) if daily.is_dir() else ())])
+    add_files(batch, openclaw.memory_files(workspace, batch))
     return batch
 
 
-def add_files(batch: Batch, paths: Iterable[Path]) -> None:
-    """Add each file's entries; those that can't be read are reported."""
+def add_files(batch: Batch, paths: Iterable[Path], *, are_placed: bool = False) -> None:
+    """Add each file's entries, and report the files that can't be read.
+
+    With `are_placed`, a file that lies in a repository is that project's.
+    """
     for path in paths:
         with batch.attempt():
-            batch.items += read_note(path, batch)
+            for item in _read_note(path, batch):
+                item.found_in = path.parent if are_placed else None
+                batch.items.append(item)
 
 
-def read_note(path: Path, batch: Batch) -> list[Item]:
+def _read_note(path: Path, batch: Batch) -> list[Item]:
     """A file's entries. One that its front matter names or describes is a single entry, unless it is long."""
-    settings, body = _split(unix_lines(read_text(path, MAX_FILE_BYTES)))
+    settings, body = split_front_matter(unix_lines(read_text(path, MAX_FILE_BYTES)))
+    body, superseded = without_superseded(body)
+    for line in superseded:
+        batch.remarks.quote("Lines marked as superseded were left out", line.lstrip("-*+ "))
+    body = openclaw.prepared(body, path, batch)
     stem = from_os(path.stem)
     name, description = (as_text(settings.get(key)).strip() for key in ("name", "description"))
     title = as_text(settings.get("title")).strip() or name
+    is_openclaws = batch.kind == "OpenClaw" or body.lstrip().startswith("# USER.md - ")
+    has_template = is_openclaws and stem.upper() == USER
     document = _parse(body if body.strip() else description or title, is_one_fact=bool(name or description))
     _remark_on_losses(batch, path, settings, document)
 
-    day = found.group() if (found := _DAY.match(stem)) and split_date(f"({found.group()})")[0] else ""
+    day = day_in_name(stem)
     file = stem.upper().removesuffix(OVERFLOW.upper())
     times = [time for key in _TIMES if (time := as_time(settings.get(key), batch.remarks))]
     times = times or [as_time(day, batch.remarks) or max(path.stat().st_mtime, 0)]
@@ -94,38 +109,36 @@ def read_note(path: Path, batch: Batch) -> list[Item]:
         "learned_in": as_text(settings.get("originsessionid")),
     }
     topic = title or ("" if day or file in (MEMORY, USER, ARCHIVE) else stem)
-    items = []
+    permalink = as_text(settings.get("permalink"))
+    is_basic_memory = bool(permalink and title and settings.get("type"))
+    # A permalink opens with the name of its project, which a link may leave out.
+    aliases = [title, permalink, permalink.partition("/")[2], *as_words(settings.get("aliases"))]
+    items: list[Item] = []
     for text, heading in zip(document.texts, document.headings(), strict=True):
-        label = " > ".join(filter(None, (title, heading))) if heading else topic
-        items.append(
-            Item(
-                f"({day}) {text}" if day and not split_date(text)[0] else text,
-                file=file if file in (USER, ARCHIVE) else USER if settings.get("type") == "user" else MEMORY,
-                workspace=as_text(settings.get("workspace")).strip(),
-                origin=stem,
-                links=tuple(link.strip().removesuffix(".md") for link in _WIKI_LINK.findall(text)),
-                fields={key: value for key, value in (shared | {"title": label}).items() if value},
-            )
+        label = _label(title, heading) if heading else topic
+        item = Item(
+            f"({day}) {text}" if day and not split_date(text)[0] else text,
+            file=file if file in (USER, ARCHIVE) else USER if settings.get("type") == "user" else MEMORY,
+            workspace=as_text(settings.get("workspace")).strip(),
+            origin=stem,
+            aliases=[] if items else list(filter(None, aliases)),
+            links=tuple(link.strip().removesuffix(".md") for link in _WIKI_LINK.findall(text)),
+            fields={key: value for key, value in (shared | {"title": label}).items() if value},
         )
+        openclaw.take_annotations(item, batch)
+        if is_basic_memory and not day:
+            basic_memory.spell_out(item, title)
+        if has_template and openclaw.is_template(item.text):
+            batch.remarks.add("The text of OpenClaw's template was left out of", path.name)
+        else:
+            items.append(item)
     return items
 
 
-def _split(text: str) -> tuple[dict[str, object], str]:
-    """The front matter, with what is under `metadata:` brought to the top, and the rest."""
-    found = _FRONT_MATTER.match(text)
-    if not found or "\n§\n" in found.group():
-        return {}, text
-    try:
-        # Aliases can make a few lines stand for gigabytes, and no note needs them.
-        if any(isinstance(token, yaml.AliasToken) for token in yaml.scan(found["yaml"], yaml.BaseLoader)):
-            raise ValueError
-        loaded = dict(yaml.load(found["yaml"], yaml.BaseLoader))
-    except (yaml.YAMLError, ValueError, TypeError, RecursionError):
-        # Models write this by hand, and often leave a colon in a description unquoted.
-        loaded = dict(_SETTING.findall(found["yaml"]))
-    if isinstance(loaded.get("metadata"), dict):
-        loaded = loaded.pop("metadata") | loaded
-    return {str(key).lower(): value for key, value in loaded.items()}, text[found.end() :]
+def _label(title: str, heading: str) -> str:
+    """A block's heading under its note's title, which the note's first heading often repeats."""
+    repeats = f"{heading} > ".casefold().startswith(f"{title} > ".casefold())
+    return heading if repeats or not title else f"{title} > {heading}"
 
 
 def _parse(body: str, *, is_one_fact: bool) -> Document:

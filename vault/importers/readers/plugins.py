@@ -1,13 +1,17 @@
 """The JSON stores of four DSH memory plugins, which are all lists of records with much the same fields."""
 
+from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any
 
 from vault.errors import UnreadableFile
+from vault.hosts.dsh import dsh_home
 from vault.importers.batch import Batch, Item
 from vault.importers.files import is_message, not_a_store, read_json, unreadable
-from vault.importers.values import ImportanceScale, as_number, as_text, as_time, as_words
+from vault.importers.readers.dsh_logs import logs_in, read_dsh
+from vault.importers.values import ImportanceScale, as_number, as_text, as_time, as_words, with_subject
+from vault.learn.capture.turns import Turn
 
 Record = dict[str, Any]
 
@@ -20,10 +24,8 @@ _KNOWN = {
     *_CREATED,
     *_UPDATED,
     *("id", "key", "title", "context", "tags", "category", "keywords", "links", "importance"),
-    *("workspace", "seq", "sessionId", "pinned"),
+    *("workspace", "seq", "sessionId", "conversationId", "pinned"),
 }
-# A value this short, such as "dark" or "3080", says nothing without its key.
-_BARE_VALUE_WORDS, _BARE_VALUE_CHARS = 3, 24
 
 
 def read_store(path: Path, content: Any) -> Batch:
@@ -35,7 +37,7 @@ def read_store(path: Path, content: Any) -> Batch:
     if is_message(content):
         raise not_a_store(path)
     if _is_record(content):
-        return with_records(Batch(AMEM, path), [content])
+        return _with_notes(Batch(AMEM, path), [content])
     # dsh-memory-panel's envelope is not documented, so its records are taken from wherever they are.
     found = list(_groups(content))
     groups = [group for group in found if not _is_chat(group)]
@@ -62,7 +64,35 @@ def read_notes(folder: Path) -> Batch:
                 notes.append({"id": path.stem} | note)
             elif path.name != "index.json":
                 raise unreadable(path, "it is not a note with `content`")
+    return _with_notes(batch, notes)
+
+
+def _with_notes(batch: Batch, notes: Sequence[Record]) -> Batch:
+    """amem keeps every message of a session as a note, and such a prompt is a past turn, not a memory.
+
+    What its `memory_add` tool stored looks just the same, so only DSH's log of that session tells them apart.
+    """
     with_records(batch, notes).items.sort(key=lambda item: item.fields.get("created", 0))
+    logged: defaultdict[str, list[Turn]] = defaultdict(list)
+    if any("learned_in" in item.fields for item in batch.items):
+        for turn in read_dsh(dsh_home(), logs_in(dsh_home() / "sessions")).turns:
+            logged[turn.session].append(turn)
+    memories, prompts = [], set()
+    turns: dict[Turn, None] = {}
+    for item in batch.items:
+        session = item.fields.get("learned_in", "")
+        said = next((turn for turn in logged[session] if item.text in turn.user), None)
+        if not session or (logged[session] and not said):
+            memories.append(item)
+            continue
+        turns[said or Turn(session=session, time=item.fields.get("created", 0), user=item.text)] = None
+        prompts.add(item.origin)
+        batch.remarks.quote(
+            "Captured prompts became past turns, which `memvault sessions` searches", item.text
+        )
+    for item in memories:
+        item.links = tuple(link for link in item.links if link not in prompts)
+    batch.items, batch.turns = memories, list(turns)
     return batch
 
 
@@ -119,10 +149,7 @@ def _item(record: Record, scale: ImportanceScale, batch: Batch) -> Item:
     text, key, title = (
         as_text(value).strip() for value in (_first(record, _TEXT), *map(record.get, ("key", "title")))
     )
-    if key and text and len(text) <= _BARE_VALUE_CHARS and len(text.split()) <= _BARE_VALUE_WORDS:
-        text = f"{key}: {text}"
-    elif key and text:
-        title = title or key
+    title = title or (key if text else "")
     tags = (*as_words(record.get("tags")), *as_words(record.get("category")))
     importance = scale.level(given := record.get("importance"))
     if importance is None and given not in (None, ""):
@@ -146,7 +173,8 @@ def _item(record: Record, scale: ImportanceScale, batch: Batch) -> Item:
         "learned_in": as_text(record.get("sessionId")),
     }
     return Item(
-        text or title,
+        with_subject(key, text) if text else title,
+        own_words=text if key else "",
         workspace=as_text(record.get("workspace")).strip(),
         origin=as_text(record.get("id")),
         links=as_words(record.get("links")),
