@@ -1,0 +1,1 @@
+"""One memory on several machines, through a git remote."""

@@ -1,0 +1,1 @@
+"""The git repository that carries a vault: finding it, and fetching, committing and pushing."""

@@ -1,0 +1,1 @@
+"""Merging two versions of a vault entry by entry, for `sync` and for the merge driver."""

@@ -1,0 +1,148 @@
+"""A vault at one moment, as values: here, on the remote, or as both last had it."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from dataclasses import replace as replace_fields
+from functools import cached_property
+from typing import Any
+
+from msgspec.structs import replace
+
+from vault.entries.change import Mark
+from vault.entries.entry import Entry
+from vault.entries.ids import new_id
+from vault.errors import InvalidInput, UnreadableFile
+from vault.store.db.state import Delta, FileState, State
+from vault.store.disk.folder import Snapshot
+from vault.store.format.document import Document
+from vault.store.format.sidecar import Sidecar
+from vault.store.reconcile import matching
+from vault.store.reconcile.parsing import parse_file
+from vault.store.write.draft import WholeFile
+from vault.sync.paths import path_of
+from vault.sync.state import SYNC
+from vault.text.digest import digest_of, text_digest
+
+
+@dataclass
+class Version:
+    """Everything that travels."""
+
+    files: dict[str, WholeFile] = field(default_factory=dict)
+    marks: list[Mark] = field(default_factory=list)
+    other_keys: dict[str, dict[str, Any]] = field(default_factory=dict)  # by sidecar
+
+    @cached_property
+    def entries(self) -> dict[str, Entry]:
+        """The entries of all files, by id."""
+        return {entry.id: entry for file in self.files.values() for entry in file.entries}
+
+    def file(self, name: str) -> WholeFile:
+        """A file, empty if there is none."""
+        return self.files.get(name) or WholeFile(b"", parse_file(name, Snapshot(), State(), None), [])
+
+
+def mended(file: WholeFile) -> WholeFile:
+    """A file without git's markers or a formatter's damage, which are not to spread to other machines."""
+    if not file.document.damage:
+        return file
+    document = replace_fields(file.document, damage="")
+    return WholeFile(document.source().encode(document.codec), document, file.entries)
+
+
+def read_version(
+    files: Mapping[str, bytes], sidecars: Mapping[str, Sidecar], like: Version, now: float
+) -> Version:
+    """The version that these files hold.
+
+    A text that no sidecar describes was edited by hand and committed with plain git. It is taken for the
+    entry of `like` that it resembles, or else for a new one.
+    """
+    sidecar = Sidecar("ours")
+    for each in sidecars.values():
+        sidecar.include(each)
+    documents = {name: _document(name, data, sidecar, like) for name, data in files.items()}
+    texts = {name: document.texts for name, document in documents.items()}
+    matches = _match_records(texts, sidecar.records)
+    if any(matching.open_slots(matches)):
+        _match_the_rest(texts, matches, like, now)
+    read = {
+        name: mended(WholeFile(data, documents[name], _entries(name, documents[name], matches[name])))
+        for name, data in files.items()
+    }
+    return Version(read, sidecar.marks, {name: each.other_keys for name, each in sidecars.items()})
+
+
+def _document(name: str, data: bytes, sidecar: Sidecar, like: Version) -> Document:
+    known = like.file(name)
+    if known.data == data and known.document.layout == sidecar.layouts.get(name, known.document.layout):
+        return known.document
+    # The store reads a changed file in the light of what it held before, and so do we.
+    past, before = State(), FileState.of("", [entry.id for entry in known.entries], known.document)
+    past.apply(
+        Delta(known.entries, files={name: replace(before, layout=sidecar.layouts.get(name, before.layout))})
+    )
+    try:
+        return parse_file(name, Snapshot(data, digest_of(data)), past, sidecar)
+    except (ValueError, InvalidInput) as error:
+        raise UnreadableFile(f"{path_of(name)} can't be read: {error}.") from None
+
+
+def _match_records(texts: Mapping[str, list[str]], records: Iterable[Entry]) -> matching.Matches:
+    """Each text's record: one of its own file if there is one, as the same words may be in several."""
+    waiting: defaultdict[str, list[Entry]] = defaultdict(list)
+    for record in {record.id: record for record in reversed(list(records)) if record.id}.values():
+        waiting[record.text].append(record)
+
+    def take(text: str, file: str) -> Entry | None:
+        candidates = waiting.get(text_digest(text), [])
+        for at in reversed(range(len(candidates))):
+            if file in ("", candidates[at].file):
+                return replace(candidates.pop(at), text=text)
+        return None
+
+    matches = {name: [take(text, name) for text in texts[name]] for name in texts}
+    for name, position in list(matching.open_slots(matches)):
+        matches[name][position] = take(texts[name][position], "")
+    return matches
+
+
+def _match_the_rest(
+    texts: Mapping[str, list[str]], matches: matching.Matches, like: Version, now: float
+) -> None:
+    previous = {name: file.entries for name, file in like.files.items()}
+    free: defaultdict[str, list[Entry]] = defaultdict(list)
+    for entry in reversed(matching.unmatched(previous, matches)):
+        free[entry.text].append(entry)
+    for name, position in list(matching.open_slots(matches)):
+        if same := free.get(texts[name][position]):
+            matches[name][position] = same.pop()
+    matching.match_similar(previous, texts, matches)
+    taken = {entry.id for entries in matches.values() for entry in entries if entry} | like.entries.keys()
+    attempts: dict[str, int] = {}
+    for name, entries in matches.items():
+        for position, (text, known) in enumerate(zip(texts[name], entries, strict=True)):
+            if known is None:
+                taken.add(entry_id := new_id(text, taken.__contains__, attempts))
+                entries[position] = Entry(
+                    id=entry_id, text=text, file=name, source=SYNC, created=now, updated=now
+                )
+            elif known.text != text:
+                entries[position] = replace(known.reworded(text), owner="human", source=SYNC, updated=now)
+
+
+def _entries(name: str, document: Document, matched: Iterable[Entry | None]) -> list[Entry]:
+    return [
+        without_use(
+            entry
+            if (entry.file, entry.heading) == (name, heading)
+            else replace(entry.moved_to(name), heading=heading)
+        )
+        for entry, heading in zip(filter(None, matched), document.headings(), strict=True)
+    ]
+
+
+def without_use(entry: Entry) -> Entry:
+    """An entry less its use, which is each machine's own."""
+    return replace(entry, hits=0, last_used=0) if entry.hits or entry.last_used else entry

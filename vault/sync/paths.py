@@ -1,0 +1,48 @@
+"""Which paths in a repository are a vault's own. Nothing at any other path is read, written or committed."""
+
+from pathlib import Path
+
+from vault.entries.file_names import FIXED_FILES, FOLDERS, project_name
+from vault.entries.location import PEOPLE, locate
+from vault.store.disk.folder import Folder
+from vault.store.format.sidecar import SIDECAR, SIDECAR_FOR, sidecar_of
+
+_LABELS = Folder(Path())
+_FIXED = {_LABELS.label(name): name for name in (*FIXED_FILES, SIDECAR)}
+_LONGEST_NAME_BYTES = 200
+
+
+def path_of(name: str) -> str:
+    """The path of a memory file or a sidecar."""
+    return _LABELS.label(name)
+
+
+def name_at(path: str, *, with_people: bool) -> str:
+    """The name of the memory file or sidecar at a path, or "" if that does not travel."""
+    if path in _FIXED:
+        return _FIXED[path]
+    if path.startswith(PEOPLE) and path.endswith(".index.json"):
+        file = name_at(path.removesuffix(".index.json") + ".md", with_people=with_people)
+        return file and sidecar_of(file)
+    name = path.removesuffix(".md")
+    own = next((name.removeprefix(folder) for folder in FOLDERS if name.startswith(folder)), "")
+    return name if name != path and _is_portable(own) and (with_people or not locate(name).person) else ""
+
+
+def is_sidecar(name: str) -> bool:
+    """Whether a name is that of a sidecar."""
+    return name == SIDECAR or name.startswith(SIDECAR_FOR)
+
+
+def locate_file(path: Path) -> tuple[str, Path]:
+    """The name of the memory file at a path in some vault, and where its sidecar is."""
+    named = ((name_at("/".join(path.parts[-depth:]), with_people=True), depth) for depth in (3, 2, 1))
+    name, depth = next((found for found in named if found[0]), (path.stem, 1))
+    return name, Path(*path.parts[:-depth], path_of(sidecar_of(name)))
+
+
+def _is_portable(own: str) -> bool:
+    """Whether every system takes this for one file's name. `project_name` also shortens, which is no matter."""
+    if not (own and own.isprintable() and len(own.encode()) <= _LONGEST_NAME_BYTES):
+        return False
+    return own.startswith(project_name(own)) and all(project_name(f"x{c}x") == f"x{c}x" for c in set(own))
