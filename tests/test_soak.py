@@ -15,7 +15,7 @@ print(json.dumps(soak(pathlib.Path(sys.argv[1]), pathlib.Path(sys.argv[2]), kill
 """
 
 
-def test_kills_among_hermes_and_an_editor_lose_nothing(tmp_path):
+def test_kills_among_hermes_an_editor_and_a_formatter_lose_nothing(tmp_path):
     # The soak forks, which a test process with threads of its own must not do.
     command = [sys.executable, "-c", SHORT_SOAK, tmp_path, in_environment("hermes", "python")]
 
@@ -23,6 +23,7 @@ def test_kills_among_hermes_and_an_editor_lose_nothing(tmp_path):
 
     assert found == []
     assert min(counts["Acknowledged writes"], counts["Hermes's writes"], counts["Editor saves"]) > 5
+    assert counts["Formatter saves"] > 2
 
 
 def test_the_audit_notices_a_lost_and_a_doubled_entry(tmp_path, vault):

@@ -1,4 +1,4 @@
-"""Kill writers at random while Hermes and an editor use the same folder, then audit it. Linux and macOS.
+"""Kill writers while Hermes, an editor and a formatter use the same folder, then audit it. Linux and macOS.
 
 python -m bench.soak [--kills N] [--seed N]
 """
@@ -58,8 +58,12 @@ def soak(
         env=os.environ | {"HERMES_HOME": str(folder.parent), "PYTHONPATH": str(ROOT)},
         cwd=scratch,
     )
-    editor = fork.Process(target=actors.edit, args=(folder, scratch, seed), daemon=True)
-    editor.start()
+    editors = [
+        fork.Process(target=act, args=(folder, scratch, seed), daemon=True)
+        for act in (actors.edit, actors.format_on_save)
+    ]
+    for editor in editors:
+        editor.start()
     writers = {name: start_writer(name) for name in _WRITERS}
     found = []
     try:
@@ -75,19 +79,21 @@ def soak(
                 writers[name] = start_writer(name)
     finally:
         (scratch / "stop").touch()
-        editor.join()
-    if hermes.wait() or editor.exitcode:
-        found.append(("crashes", "Hermes or the editor failed"))
+        for editor in editors:
+            editor.join()
+    if hermes.wait() or any(editor.exitcode for editor in editors):
+        found.append(("crashes", "Hermes or an editor failed"))
 
     ledgers = {path.stem: Ledger(path) for path in scratch.glob("*.ledger")}
     with Vault(folder, settings=actors.SETTINGS) as vault:
-        vault.store.flush()  # any write finishes what the last killed writer left half done
+        vault.store.repair(vault.author)  # any write finishes what the last killed writer left half done
         counts = {
             "Kills": kills,
             "Acknowledged writes": sum(ledgers[name].acknowledged for name in _WRITERS),
             "Hermes's writes": ledgers["hermes"].acknowledged,
             "Editor saves": ledgers["editor"].acknowledged,
-            "Stale saves restored from review": restore_everything(vault),
+            "Formatter saves": ledgers["formatter"].acknowledged,
+            "Stale saves restored from review": restore_everything(vault, ledgers),
         }
         return counts, [*found, *faults(vault, ledgers)]
 

@@ -1,10 +1,12 @@
-"""The memvault writers that get killed, and the person at an editor."""
+"""The memvault writers that get killed, the person at an editor, and a formatter."""
 
 import fcntl
 import random
 import time
 from contextlib import suppress
 from pathlib import Path
+
+import mdformat
 
 from bench.soak.ledger import Ledger, mark_of, wording
 from vault import Conflict, NotFound, Settings, Vault
@@ -13,6 +15,7 @@ from vault.entries.change import Author
 SETTINGS = Settings(embeddings=False, lock_timeout=60)
 _SEPARATOR = "\n§\n"
 _KEPT = 20
+_SECONDS_OPEN = (0, 0, 0.03, 0.2)  # now and then a buffer has time to go stale
 
 
 def write(folder: Path, scratch: Path, name: str, seed: int) -> None:
@@ -51,7 +54,7 @@ def _change(vault: Vault, ledger: Ledger, token: str, action: str, chance: rando
 
 
 def _tidy(vault: Vault, chance: random.Random) -> None:
-    with vault.store.change(Author("learn", "auto")) as draft:
+    with vault.change(Author("learn", "auto")) as draft:
         draft.insert(draft.new_entry(f"Learned fact number {chance.randrange(3)}", "projects/soak"))
     vault.recall("learned fact")
     vault.learning.consolidate()
@@ -60,25 +63,48 @@ def _tidy(vault: Vault, chance: random.Random) -> None:
 def edit(folder: Path, scratch: Path, seed: int) -> None:
     """Open MEMORY.md, change a line of one's own and save, in three editors' ways, heeding no lock of ours."""
     ledger, chance = Ledger(scratch / "editor.ledger"), random.Random(seed)
-    path = folder / "MEMORY.md"
+    path, watcher = folder / "MEMORY.md", Vault(folder, settings=SETTINGS)
     while not (scratch / "stop").exists():
         time.sleep(chance.uniform(0, 0.3))
+        texts = path.read_text("utf-8").strip().split(_SEPARATOR)
+        own = {at: mark for at, text in enumerate(texts) if (mark := mark_of(text)) and "editor" in mark[0]}
+        if len(own) < _KEPT // 2:
+            token, version = f"editor-{len(ledger.claims)}", 1
+            texts.insert(chance.randint(0, len(texts)), wording(token, version))
+        else:
+            at, (token, version) = chance.choice(list(own.items()))
+            version = chance.choice([0, version + 1, version + 1])
+            texts[at : at + 1] = [wording(token, version)] if version else []
+        time.sleep(chance.choice(_SECONDS_OPEN))
         with (scratch / "turns.lock").open("w") as turns:
             fcntl.flock(turns, fcntl.LOCK_EX)
-            texts = path.read_text("utf-8").strip().split(_SEPARATOR)
-            own = {
-                at: mark for at, text in enumerate(texts) if (mark := mark_of(text)) and "editor" in mark[0]
-            }
-            if len(own) < _KEPT // 2:
-                token, version = f"editor-{len(ledger.claims)}", 1
-                texts.insert(chance.randint(0, len(texts)), wording(token, version))
-            else:
-                at, (token, version) = chance.choice(list(own.items()))
-                version = chance.choice([0, version + 1, version + 1])
-                texts[at : at + 1] = [wording(token, version)] if version else []
-            time.sleep(chance.choice([0, 0, 0, 0.03]))  # now and then the buffer has time to go stale
+            # Nobody can bring back a write that they never saw, so memvault sees each, as `watch` would.
+            _record(watcher)
             _save(path, (_SEPARATOR.join(texts) + "\n").encode(), chance)
             ledger.note("ok", token, version)
+            _record(watcher)
+
+
+def format_on_save(folder: Path, scratch: Path, seed: int) -> None:
+    """Run mdformat over the project file, which joins all its entries into one line, and save that."""
+    ledger, chance = Ledger(scratch / "formatter.ledger"), random.Random(seed)
+    path, watcher = folder / "projects" / "soak.md", Vault(folder, settings=SETTINGS)
+    while not (scratch / "stop").exists():
+        time.sleep(chance.uniform(0, 0.6))
+        if path.exists():
+            front_matter, fence, body = path.read_text("utf-8").rpartition("---\n")
+            tight = body.replace("\n\n", "\n")  # as Hermes's form has it, or our own spacing would protect it
+            time.sleep(chance.choice(_SECONDS_OPEN))
+            _save(
+                path, (front_matter + fence + mdformat.text(tight, options={"wrap": "no"})).encode(), chance
+            )
+            ledger.note("ok", "formatted", 0)
+            _record(watcher)
+
+
+def _record(vault: Vault) -> None:
+    with vault.change():
+        pass
 
 
 def _save(path: Path, data: bytes, chance: random.Random) -> None:

@@ -7,14 +7,31 @@ from pathlib import Path
 
 from bench.soak.ledger import Ledger, mark_of
 from vault import Vault
+from vault.entries.change import Edit
 
 
-def restore_everything(vault: Vault) -> int:
-    """Accept every review of a stale save, newest first, as a person would; how many there were."""
-    count = 0
+def restore_everything(vault: Vault, ledgers: dict[str, Ledger]) -> int:
+    """Accept every review of a stale save, newest first, as a person would; how many there were.
+
+    Hermes removing or rewording its newest entry looks like a stale save too, and a person dismisses that.
+    """
+    claims, count = ledgers["hermes"].claims, 0
+
+    def is_hermess_own_doing(edit: Edit) -> bool:
+        mark = mark_of(edit.entry.text)
+        return bool(edit.after and mark and mark[0] in claims and mark[1] not in claims[mark[0]].allowed)
+
     while waiting := [review for review in vault.reviews() if review.kind == "restore"]:
-        vault.accept(waiting[-1].id)
-        count += 1
+        review = waiting[-1]
+        if len(wanted := [edit for edit in review.edits if not is_hermess_own_doing(edit)]) == len(
+            review.edits
+        ):
+            vault.accept(review.id)
+        else:
+            vault.reject(review.id)
+            with vault.change() as draft:
+                draft.replay(wanted)
+        count += bool(wanted)
     return count
 
 

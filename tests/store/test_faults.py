@@ -15,6 +15,7 @@ from filelock import FileLock
 from tests.support.files import all_bytes, bound_by_modes, retype, save, texts
 from vault import Conflict, Settings, WriteFailed
 from vault.store.disk import swap
+from vault.store.reconcile import reader
 from vault.store.write import commit
 
 
@@ -98,6 +99,44 @@ def test_a_save_in_the_last_instant_before_our_rename_stands(module, step, style
 
     assert texts(vault) == ["port 81", "ours"]
     assert list(folder.glob(".*.tmp")) == []
+
+
+def test_a_write_succeeds_wherever_an_editor_takes_the_file_away_for_a_moment(
+    tmp_path, open_vault, monkeypatch
+):
+    for step in itertools.count(1):
+        path = tmp_path / str(step) / "MEMORY.md"
+        save(path, "first")
+        path.chmod(0o640)
+        vault, calls = open_vault(path.parent), itertools.count(1)
+        putting_back = threading.Timer(0.02, path.with_name("away").replace, [path])
+
+        def watching(real, step=step, path=path, calls=calls, putting_back=putting_back):
+            def call(*arguments, **options):
+                if (
+                    path in map(Path, filter(lambda a: isinstance(a, Path | str), arguments))
+                    and next(calls) == step
+                ):
+                    path.rename(path.with_name("away"))
+                    putting_back.start()
+                return real(*arguments, **options)
+
+            return call
+
+        with monkeypatch.context() as patch:
+            patch.setattr(reader, "_QUIET_SECONDS", 60)
+            patch.setattr(reader, "_LONGEST_WAIT_SECONDS", 60)
+            for owner, name in ((os, "stat"), (os, "lstat"), (Path, "open"), (swap, "_rename_with")):
+                patch.setattr(owner, name, watching(getattr(owner, name)))
+            with vault.store.change(vault.author) as draft:
+                draft.add("second")
+        if not putting_back.ident:
+            break
+        putting_back.join()
+
+        assert (texts(vault), path.stat().st_mode & 0o777) == (["first", "second"], 0o640)
+        assert [change.source for change in vault.log()] == ["library", "adopt"]
+    assert step > 5
 
 
 def test_our_update_gives_way_to_a_save_of_the_same_entry(folder, vault, monkeypatch):

@@ -3,6 +3,9 @@
 import pytest
 
 from tests.support.files import Hermes, all_bytes, ids, save, texts
+from vault.entries.change import HERMES, Author
+
+BY_HERMES = Author(HERMES, "auto")
 
 
 @pytest.fixture
@@ -113,3 +116,55 @@ def test_a_folder_that_is_not_hermess_has_no_limit(tmp_path, open_vault):
     vault = open_vault(tmp_path / "memories")
 
     assert vault.add("x" * 5000).file == "MEMORY"
+
+
+@pytest.mark.parametrize("seen", ["one by one", "together"])
+@pytest.mark.parametrize("credited", [False, True])
+def test_an_editors_old_copy_over_hermess_adds_offers_them_all(seen, credited, hermes, open_vault):
+    path = hermes.folder / "MEMORY.md"
+    path.write_text("Keeps bees")
+    vault = open_vault(hermes.folder)
+    for text in ("Owns a canoe", "Plays the oboe"):
+        path.write_text(f"{path.read_text('utf-8')}\n§\n{text}", "utf-8")
+        if seen == "one by one":
+            vault.entries()
+    vault.credit(BY_HERMES, lambda _: credited)
+
+    path.write_text("Keeps bees")
+    [review] = vault.reviews()
+    vault.accept(review.id)
+
+    assert texts(vault) == ["Keeps bees", "Owns a canoe", "Plays the oboe"]
+
+
+def test_each_of_hermess_writes_is_one_change_that_an_undo_takes_back(hermes, open_vault):
+    vault = open_vault(hermes.folder)
+    vault.add("Owns a canoe")
+    hermes.run("store.add('memory', 'Plays the oboe'); store.remove('memory', 'canoe')")
+
+    vault.credit(BY_HERMES, lambda _: True)
+
+    assert [(change.source, change.size) for change in vault.log()] == [
+        ("hermes", 1),
+        ("hermes", 1),
+        ("library", 1),
+    ]
+    assert (vault.entries()[0].owner, vault.reviews(), vault.store.marks()) == ("auto", [], [])
+    vault.undo()
+    vault.undo()
+    assert texts(vault) == ["Owns a canoe"]
+
+
+@pytest.mark.parametrize("size", [1070, 1500])
+def test_the_advice_on_a_full_untidy_file_lets_hermes_write_again(size, hermes, open_vault):
+    (hermes.folder / "MEMORY.md").write_text(f"{'a' * size}\n\n§\n{'b' * size}\n", "utf-8")
+    vault = open_vault(hermes.folder)
+    warnings = [finding.detail for finding in vault.store.findings() if finding.level == "warn"]
+    assert warnings
+    assert all("memvault repair" in warning for warning in warnings)
+
+    vault.store.repair(vault.author)
+
+    assert [finding for finding in vault.store.findings() if finding.level == "warn"] == []
+    assert texts(vault) == ["a" * size, "b" * size]
+    assert hermes.run("result = store.replace('memory', 'aaa', 'c')['success']")

@@ -349,3 +349,61 @@ def test_purging_everything_erases_past_entries_too(folder, vault):
     vault.forget_all(purge=True)
 
     assert [name for name, data in all_bytes(folder).items() if b"secretive" in data] == []
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_line_like_one_of_two_that_an_old_copy_lacks_is_a_new_entry(order, folder, vault):
+    save(folder / "MEMORY.md", "mine")
+    ours = [
+        vault.add(text, importance=8)
+        for text in ["Anna's birthday is 12 March", "Tom's birthday is 3 May"][::order]
+    ]
+
+    save(folder / "MEMORY.md", "mine", "Sam's birthday is 9 May")
+
+    [review] = vault.reviews()
+    sam = vault.entries()[1]
+    assert (sam.importance, [edit.after for edit in review.edits]) == (5, ours)
+    vault.accept(review.id)
+    assert {sam, *ours} < set(vault.entries())
+
+
+def test_rewording_our_newest_entries_is_no_old_copy(folder, vault):
+    before = [vault.add(f"Server {name} runs Debian in the Frankfurt rack").id for name in "abc"]
+
+    retype(folder / "MEMORY.md", "Debian", "Ubuntu")
+
+    assert ([entry.id for entry in vault.entries()], vault.reviews()) == (before, [])
+
+
+def test_an_old_copy_that_brings_back_a_forgotten_entry_where_a_like_one_is_new_is_reviewed(folder, vault):
+    save(folder / "MEMORY.md", "mine", "Sister lives in Oslo")
+    vault.forget(vault.entries()[1].id)
+    vault.add("Brother lives in Rome")
+    save(folder / "MEMORY.md", "mine", "Sister lives in Oslo")
+
+    vault.accept(vault.reviews()[0].id)
+
+    assert texts(vault) == ["mine", "Brother lives in Rome"]
+
+
+def test_an_old_copy_is_reviewed_though_it_was_first_caught_half_written(folder, vault):
+    save(folder / "MEMORY.md", "port 80", "Likes tea", "Is tall", "Owns a canoe")
+    vault.forget(vault.entries()[3].id)
+    save(folder / "MEMORY.md")
+    vault.entries()
+
+    save(folder / "MEMORY.md", "port 81", "Likes tea", "Is tall", "Owns a canoe")
+    vault.accept(vault.reviews()[-1].id)
+
+    assert texts(vault) == ["port 81", "Likes tea", "Is tall"]
+
+
+def test_an_old_copy_that_brings_back_what_we_added_and_then_forgot_is_reviewed(folder, vault):
+    save(folder / "MEMORY.md", "mine")
+    vault.forget(vault.add("Owns a canoe").id)
+    save(folder / "MEMORY.md", "mine", "Owns a canoe")
+
+    vault.accept(vault.reviews()[0].id)
+
+    assert texts(vault) == ["mine"]

@@ -9,7 +9,7 @@ from contextlib import closing
 
 import pytest
 
-from tests.support.files import all_bytes, retype, save, texts
+from tests.support.files import all_bytes, git, retype, save, texts
 from vault import UnreadableFile, WriteFailed
 from vault.entries.location import SKILLS
 
@@ -160,11 +160,6 @@ def test_a_newer_history_is_left_alone(folder, vault, entries, open_vault):
         vault.add("more")
 
     assert vault.entries() == entries
-
-
-def git(where, *arguments, check=True):
-    command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.org", "-C", where, *arguments]
-    return subprocess.run(command, check=check, capture_output=True, text=True).stdout
 
 
 def test_a_git_conflict_loses_neither_sides_metadata(folder, tmp_path, vault, entries, open_vault):

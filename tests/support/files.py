@@ -88,3 +88,14 @@ def bound_by_modes():
 def workspaces(vault):
     """The folder that each project file names."""
     return {name: project.workspace for name, project in vault.projects().items()}
+
+
+def git(where, *arguments, check=True):
+    """Run git in a folder, and give back what it prints."""
+    command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.org", "-C", where, *arguments]
+    return subprocess.run(command, check=check, capture_output=True, text=True).stdout
+
+
+def files_holding(folder, words):
+    """The files below `folder` that hold some words, in any case."""
+    return [name for name, data in all_bytes(folder).items() if words.lower().encode() in data.lower()]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import click
 
-from vault.cli.options import ENTRY_ID, json_option, with_vault
+from vault.cli.options import ENTRY_ID, TEXT, json_option, with_vault
 from vault.cli.output import (
     change_lines,
     edit_lines,
@@ -35,20 +35,24 @@ class _ChangeNumber(click.IntRange):
     "--limit", "-n", type=click.IntRange(0), default=20, help="At most this many changes; 20 by default."
 )
 @click.option("--full", is_flag=True, help="Every edit of each change, not just the first 20.")
+@click.option("--search", "words", type=TEXT, default="", help="Only edits whose text holds these words.")
+@click.option("--until", metavar="DATE", default="", help="Start at this day, given as YYYY-MM-DD.")
 @json_option
 @with_vault
-def log(vault: "Vault", entry_id: str, limit: int, full: bool, as_json: bool) -> None:
+def log(vault: "Vault", entry_id: str, limit: int, full: bool, words: str, until: str, as_json: bool) -> None:
     """Show who changed what, newest first; with ID, for one entry.
 
     \b
       memvault log -n 5
       memvault log 3fa9
+      memvault log --search staging --until 2026-03-01
     """
-    changes = vault.log(limit, entry_id=entry_id, edits_each=-1 if full else 20)
+    changes = vault.log(limit, entry_id=entry_id, text=words, until=until, edits_each=-1 if full else 20)
     if as_json:
         print_json(changes)
     else:
-        print_lines([line for change in changes for line in change_lines(change)] or ["No changes yet."])
+        nothing = "No change matches." if words or until else "No changes yet."
+        print_lines([line for change in changes for line in change_lines(change)] or [nothing])
         mention_reviews(vault)
 
 
@@ -73,13 +77,55 @@ def undo(vault: "Vault", change: int | None, entry_id: str, as_json: bool) -> No
 
 
 @click.command()
-@click.option("--accept", "--restore", "accepted", type=int, multiple=True, help="Carry out this review.")
-@click.option(
-    "--reject", "--dismiss", "rejected", type=int, multiple=True, help="Turn this review down for good."
-)
+@click.argument("change", type=_ChangeNumber(1), required=False)
+@click.option("--entry", "entry_id", type=ENTRY_ID, default="", help="Only the edit to this entry.")
 @json_option
 @with_vault
-def review(vault: "Vault", accepted: tuple[int, ...], rejected: tuple[int, ...], as_json: bool) -> None:
+def redo(vault: "Vault", change: int | None, entry_id: str, as_json: bool) -> None:
+    """Make again the change that was undone last, or a numbered one.
+
+    \b
+      memvault redo
+      memvault redo 42
+    """
+    redone = vault.redo(change, entry_id=entry_id)
+    if as_json:
+        print_json(redone)
+    else:
+        print_lines([f"Redid change {redone.id}:", *edit_lines(redone.edits[:20])])
+
+
+@click.command()
+@json_option
+@with_vault
+def repair(vault: "Vault", as_json: bool) -> None:
+    """Mend files after a formatter or a git conflict, or for Hermes.
+
+    No entry's words change, and both sides of a conflict are kept.
+
+    \b
+      memvault repair
+    """
+    names = vault.repair()
+    if as_json:
+        print_json({"repaired": names})
+    else:
+        print_lines([f"Repaired {printable(name)}." for name in names] or ["There is nothing to repair."])
+
+
+@click.command()
+@click.option("--accept", "--restore", "accepted", type=int, multiple=True, help="Carry out this review.")
+@click.option("--reject", "--dismiss", "rejected", type=int, multiple=True, help="Turn this review down.")
+@click.option("--reopen", "reopened", type=int, multiple=True, help="Take back the decision on this review.")
+@json_option
+@with_vault
+def review(
+    vault: "Vault",
+    accepted: tuple[int, ...],
+    rejected: tuple[int, ...],
+    reopened: tuple[int, ...],
+    as_json: bool,
+) -> None:
     """Decide on suggestions, and restore what an editor's old copy dropped.
 
     On a terminal it asks about each in turn.
@@ -88,7 +134,8 @@ def review(vault: "Vault", accepted: tuple[int, ...], rejected: tuple[int, ...],
       memvault review
       memvault review --accept 3 --reject 4
     """
-    decided = [("Accepted", vault.accept(number)) for number in accepted]
+    decided = [("Reopened", vault.reopen(number)) for number in reopened]
+    decided += [("Accepted", vault.accept(number)) for number in accepted]
     decided += [("Rejected", vault.reject(number)) for number in rejected]
     if as_json:
         print_json([item for _, item in decided] or vault.reviews())

@@ -9,6 +9,7 @@ from vault.entries.change import EDITOR, Edit
 from vault.entries.entry import Entry
 from vault.entries.ids import new_id
 from vault.entries.location import ARCHIVE, SKILLS
+from vault.entries.merge import carry_over
 from vault.entries.project import Project
 from vault.store.db.state import Delta, FileState, State, with_use
 from vault.store.db.state_db import StateDatabase
@@ -214,6 +215,16 @@ class Reconciliation:
         for record in self._sidecar.records:
             edit = self._edits.get(record.id)
             entry = edit.after if edit else reheaded.get(record.id) or self._state.entries.get(record.id)
+            if (
+                edit
+                and edit.before
+                and entry
+                and not describes(record, entry)
+                and describes(record, edit.before)
+            ):
+                # The sidecar came first, and then the entry was reworded or moved by hand.
+                known = replace(record, text=edit.before.text, heading=edit.before.heading)
+                self._edits[entry.id] = Edit(edit.before, carry_over(edit.before, known, entry))
             if not entry or not describes(record, entry):
                 continue
             after = with_use(

@@ -109,16 +109,23 @@ class _Walk:
                 yield Edit(None, replace(typed, updated=now.updated, heading=now.heading))
 
     def mistaken(self) -> set[str]:
-        """The new entries that seem reworded, if others show that the editor's copy was older than they are."""
-        verdicts = {entry_id: verdict for entry_id, (verdict, _) in self._found.items()}
-        if "reverted" not in verdicts.values():
+        """The entries that the editor never had, if one of them seems reworded while others are plainly missing."""
+        verdicts = {verdict for verdict, _ in self._found.values()}
+        if "reverted" not in verdicts or verdicts.isdisjoint(("replaced", "reworded")):
             return set()
-        return {entry_id for entry_id, verdict in verdicts.items() if verdict in ("replaced", "reworded")}
+        return {
+            entry_id
+            for entry_id, (verdict, old) in self._found.items()
+            if not self._text(old) and verdict != "silent"
+        }
 
     def _pass(self, edit: Edit) -> _Verdict:
         """Step back over an edit, so that its entry counts as it was before it."""
         verdict, entry_id = self._verdict(edit), edit.entry.id
-        self._tally[self._verdicts.get(entry_id, "silent")] -= 1
+        later = self._verdicts.get(entry_id, "silent")
+        if later in ("reverted", "diverged") and verdict not in ("reverted", "diverged"):
+            verdict = "seen"  # the save has the entry as this edit left it
+        self._tally[later] -= 1
         self._tally[verdict] += 1
         self._verdicts[entry_id] = verdict
         return verdict

@@ -126,6 +126,8 @@ def _locate(
             place = edit.place or Place(count)
             at = positions.get(place.before, min(place.position, count) if place.before else count)
             at = positions[place.after] + 1 if place.after in positions else at
+            while place.frame and not place.after and replaced.get(at - 1, "") is None:
+                at -= 1  # the top block goes above those that are leaving, where its headings are
             arrivals[entry.id] = at = arrivals.get(place.after, at)
             inserted[at].append(edit)
     return replaced, inserted
