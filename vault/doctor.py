@@ -7,9 +7,7 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from vault.entries.location import SKILLS
-from vault.errors import ModelError
-from vault.llm.model import Request
-from vault.llm.replies import first_json_object
+from vault.llm.probe import try_model
 from vault.recall.match import Progress
 from vault.text.secrets import find_secrets
 
@@ -17,7 +15,6 @@ if TYPE_CHECKING:
     from vault.core import Vault
 
 _NEARLY_SPENT = 0.95
-_PROBE_SECONDS = 20
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -30,6 +27,7 @@ class Check(msgspec.Struct, frozen=True):
 
 def check_vault(vault: "Vault", progress: Progress | None = None) -> Iterator[Check]:
     """Look at the files, the embedding model and the LLM. This fetches the former and asks the latter."""
+    yield from (Check("fail", "settings", problem) for problem in vault.settings.problems)
     for part in (
         _files,
         _secrets,
@@ -84,26 +82,14 @@ def _embeddings(vault: "Vault", progress: Progress | None) -> Iterator[Check]:
 
 def _model(vault: "Vault") -> Iterator[Check]:
     if vault.model is None:
-        yield Check("ok", "LLM", "none is set; DSH lends its own, and elsewhere MEMVAULT_LLM_URL names one")
-        return
-    probe = Request(
-        purpose="doctor",
-        system="Reply with JSON only.",
-        prompt='Reply {"ok": true}',
-        max_tokens=20,
-        timeout=_PROBE_SECONDS,
-    )
-    try:
-        reply = vault.meter.ask(vault.model, probe)
-    except ModelError as error:
         yield Check(
-            "fail", "LLM", f"{error}. Check MEMVAULT_LLM_URL, MEMVAULT_LLM_MODEL and MEMVAULT_LLM_KEY."
+            "ok",
+            "LLM",
+            "none is set; an installed host lends its own, or `memvault config llm_url` names one",
         )
-        return
-    if first_json_object(reply.text) is None:
-        yield Check("warn", "LLM", "It answers, but not with the JSON asked for: try a stronger model.")
     else:
-        yield Check("ok", "LLM", f"{vault.settings.llm_model or 'the model'} answers")
+        level, detail = try_model(partial(vault.meter.ask, vault.model), vault.settings.llm_model)
+        yield Check(level, "LLM", detail)
 
 
 def _failures(vault: "Vault") -> Iterator[Check]:

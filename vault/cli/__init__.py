@@ -17,7 +17,8 @@ SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     },
     "History": {"history": ("log", "undo", "review")},
     "Learning": {"learning": ("learn", "consolidate", "skills", "sessions")},
-    "Moving in and out": {"moving": ("adopt", "import", "export"), "hosts": ("install", "uninstall")},
+    "Moving and sharing": {"moving": ("adopt", "import", "export")},
+    "Setting up": {"hosts": ("install", "uninstall"), "config": ("config",)},
     "Running": {"running": ("watch",), "serve": ("serve",), "hosts": ("mcp",), "health": ("stats", "doctor")},
 }
 _MODULES = {

@@ -16,6 +16,7 @@ from vault.cli.output import (
     printable,
     progress_bar,
 )
+from vault.errors import InvalidInput
 
 if TYPE_CHECKING:
     from vault.core import Vault
@@ -53,14 +54,16 @@ def doctor(folder: str | None, as_json: bool) -> None:
       memvault doctor
     """
     from vault.core import Vault
-    from vault.doctor import check_vault
+    from vault.doctor import Check, check_vault
     from vault.hosts import registry
 
-    with (
-        Vault(chosen_folder(folder), source="cli", on_problem=lambda _: None) as vault,
-        progress_bar("Embedding") as progress,
-    ):
-        found = [*check_vault(vault, progress), *registry.checks(vault)]
+    try:
+        vault = Vault(chosen_folder(folder), source="cli", on_problem=lambda _: None)
+    except InvalidInput as error:
+        found = [Check("fail", "settings", str(error))]
+    else:
+        with vault, progress_bar("Embedding") as progress:
+            found = [*check_vault(vault, progress), *registry.checks(vault)]
     if as_json:
         print_json(found)
     else:

@@ -56,7 +56,9 @@ class VaultBase:
         on_problem: Callable[[str], None] | None = None,
         clock: Callable[[], float] = time.time,
     ) -> None:
-        self.settings = settings = settings or load_settings()
+        self.settings = settings = settings or (
+            load_settings(dir=os.fspath(folder)) if folder else load_settings()
+        )
         self.folder = absolute(folder or settings.dir)
         self.workspace = str(absolute(workspace or "."))
         self._endpoint = HttpModel(settings.llm_url, settings.llm_model, settings.llm_key)
@@ -71,6 +73,8 @@ class VaultBase:
         self._on_problem = on_problem or _log_warning
         self._reported: list[str] = []
         self._closed = False
+        for problem in settings.problems:
+            self._on_problem(problem)
         self.refresh()
 
     def __enter__(self) -> Self:
