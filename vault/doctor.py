@@ -54,7 +54,8 @@ def _files(vault: "Vault") -> Iterator[Check]:
     for link in vault.links.list():
         fine = Check("ok", "links", f"{link.path}: {link.entries:,} blocks in {link.files:,} files")
         yield from [Check("warn", "links", problem) for problem in link.problems] or [fine]
-    yield from (Check(found.level, found.subject, found.detail) for found in vault.store.findings())
+    findings = [*vault.store.findings(), *vault.sync.findings()]
+    yield from (Check(found.level, found.subject, found.detail) for found in findings)
 
 
 def _secrets(vault: "Vault") -> Iterator[Check]:

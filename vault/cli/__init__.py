@@ -15,9 +15,9 @@ SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "memory": ("add", "list", "show", "update", "forget", "edit"),
         "search": ("search", "recall", "opener", "why"),
     },
-    "History": {"history": ("log", "undo", "review")},
+    "History": {"history": ("log", "undo", "redo", "review", "repair")},
     "Learning": {"learning": ("learn", "consolidate", "skills", "sessions")},
-    "Moving and sharing": {"moving": ("adopt", "import", "export")},
+    "Moving and sharing": {"moving": ("adopt", "import", "export"), "links": ("link", "unlink")},
     "Setting up": {"hosts": ("install", "uninstall"), "config": ("config",)},
     "Running": {"running": ("watch",), "serve": ("serve",), "hosts": ("mcp",), "health": ("stats", "doctor")},
 }

@@ -255,6 +255,8 @@ def forget(
     if purge:
         erased = counted(len(gone), "entry", "entries")
         click.echo(f"Erased {erased} for good. Past turns that held the text went too.", err=as_json)
+        if note := vault.sync.purge_note():
+            warn(note)
     elif not as_json:
         what = f"“{one_line(gone[0].text)}”" if len(gone) == 1 else counted(len(gone), "entry", "entries")
         click.echo(f"Forgot {what}. {dim('To bring it back: memvault undo')}")

@@ -9,6 +9,7 @@ from vault.core.recalling import Recalling
 
 if TYPE_CHECKING:
     from vault.people import People
+    from vault.sync.sync import Sync
 
 
 class Vault(Editing, Recalling, History):
@@ -25,3 +26,10 @@ class Vault(Editing, Recalling, History):
         from vault.people import People
 
         return People(self)
+
+    @cached_property
+    def sync(self) -> "Sync":
+        """Syncing with other machines through git."""
+        from vault.sync.sync import Sync
+
+        return Sync(self.store, self.settings, self._purge)
