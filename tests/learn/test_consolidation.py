@@ -1,12 +1,14 @@
 """Consolidation tidies what a model wrote, and only makes suggestions about what a person wrote."""
 
+import json
+
 import pytest
 
 from tests.learn.talk import DAY, asked, learned, reasons
 from tests.support.files import all_bytes, retype, save, texts
 from vault import load_settings
 from vault.entries.change import Author
-from vault.learn.consolidate.consolidation import MAX_CALLS, PAIRS_A_CALL
+from vault.learn.consolidate.pairs import MAX_CALLS, PAIRS_A_CALL
 
 SHORT, LONG = "Staging listens on port 3080", "Staging listens on port 3080 behind nginx"
 TLS = "Staging listens on port 3080 with TLS"
@@ -251,7 +253,7 @@ def test_links_to_entries_that_are_gone_are_cleared(bare, folder):
 
     bare.learning.consolidate()
 
-    assert gone.id not in (folder / "memories.index.json").read_text()
+    assert gone.id not in str(json.loads((folder / "memories.index.json").read_text())["entries"])
 
 
 @pytest.mark.parametrize(("importance", "hits", "days"), [(3, 0, 15), (5, 0, 24), (6, 0, 30), (5, 4, 30)])

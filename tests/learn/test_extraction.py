@@ -73,7 +73,6 @@ def test_the_valid_operations_of_a_poor_reply_apply(vault, llm, answer):
     [
         (add("Drinks black coffee", "I love black coffee"), "its quote is not in the conversation"),
         (add("Drinks green tea") | {"quote": ""}, "its quote is not in the conversation"),
-        (add("Owns a yacht", "I drink green tea"), "the quote does not support it"),
         (add("Buys green tea at shop.example.com", "I drink green tea"), "nobody said shop.example.com"),
         (TEA | {"importance": 2}, "its importance is under 3"),
         (
@@ -127,8 +126,7 @@ def test_relative_dates_count_from_the_turn_not_from_when_it_is_learned(vault, l
 
     drain(vault)
 
-    next_day = day + datetime.timedelta(1)
-    assert texts(vault) == [f"The audit is {next_day}", f"{next_day}交报告", f"({day}) {facts[2]}", facts[3]]
+    assert texts(vault) == [*(f"({day}) {fact}" for fact in facts[:3]), facts[3]]
     assert asked(llm.requests[0])["turns"][0]["date"].startswith(str(day))
 
 

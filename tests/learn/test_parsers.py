@@ -12,9 +12,11 @@ from vault import InvalidInput, ModelError, Reply
 from vault.learn.capture.messages import exchanges_in, messages_in
 from vault.learn.capture.turns import Exchange, Turn
 from vault.learn.compare import find_quote
-from vault.learn.extract.prompt import CALL_CHARS, calls_for
+from vault.learn.extract.batch import Batch
+from vault.learn.extract.prompt import calls_for
 from vault.learn.extract.proposals import read_proposals
 from vault.learn.extract.requests import requests_in
+from vault.learn.prompts import CALL_CHARS
 from vault.situation import Situation
 
 ANY_TEXT = st.text(st.characters(exclude_categories=()), max_size=30)
@@ -128,11 +130,11 @@ def test_the_pieces_of_a_turn_cover_all_of_it(asking, answering):
     text = "".join(map(chr, range(0x10000, 0x10000 + 3 * CALL_CHARS)))
     whole = Turn(user=text[:asking], assistant=text[:answering])
 
-    pieces = [piece for [piece] in calls_for([Exchange(whole)])]
+    pieces = [piece for [piece] in calls_for(Batch([Exchange(whole)]))]
 
-    assert all(len(piece.user) + len(piece.assistant) <= CALL_CHARS for piece in pieces)
-    assert len(set("".join(piece.user for piece in pieces))) == asking
-    assert len(set("".join(piece.assistant for piece in pieces))) == answering
+    assert all(len(piece["user"]) + len(piece["assistant"]) <= CALL_CHARS for piece in pieces)
+    assert len(set("".join(piece["user"] for piece in pieces))) == asking
+    assert len(set("".join(piece["assistant"] for piece in pieces))) == answering
 
 
 def test_no_reply_raises_or_touches_a_persons_words(bare, folder):

@@ -14,6 +14,7 @@ from tests.support.programs import MEMVAULT, eventually
 from tests.support.scripted_model import Raw, completion
 from vault import InvalidInput, UnreadableFile, WriteFailed, load_settings
 from vault.learn.capture import queue
+from vault.learn.schedule import MAX_ATTEMPTS
 
 TEA = add("Drinks green tea", "I drink green tea")
 
@@ -42,9 +43,9 @@ def test_turns_within_the_cooldown_are_batched_by_session(vault, llm, clock):
     for text, session in (("two", "a"), ("other", "b"), ("three", "a")):
         vault.learning.capture(turn(text), session=session)
         assert vault.learning.drain().turns == 0
-    assert 19 < vault.learning.seconds_until_due() <= 20
+    assert 299 < vault.learning.seconds_until_due() <= 300
 
-    clock.skip(20)
+    clock.skip(300)
     vault.learning.drain()
 
     assert heard(llm) == [["one"], ["two", "three"], ["other"]]
@@ -64,7 +65,7 @@ def test_turns_within_the_cooldown_are_batched_by_session(vault, llm, clock):
 )
 def test_a_turn_that_fails_outright_stays_queued_and_nothing_is_stored_from_it(vault, llm, answer):
     llm.say(answer, reply(TEA))
-    vault.learning.capture(turn("Remember that I drink green tea"))
+    vault.learning.capture(turn("I drink green tea"))
 
     report = drain(vault)
     assert (texts(vault), report.waiting, len(report.problems)) == ([], 1, 1)
@@ -111,7 +112,7 @@ def test_a_turn_that_the_model_chokes_on_costs_only_itself_and_a_bounded_number_
         drain(vault)
 
     assert vault.learning.queued() == 1
-    assert sum("poison" in prompt for prompt in llm.prompts) == 8
+    assert sum("poison" in prompt for prompt in llm.prompts) == MAX_ATTEMPTS
 
 
 def test_a_memory_file_that_cant_be_written_does_not_keep_the_model_busy(vault, llm, folder):
@@ -240,47 +241,47 @@ def test_malformed_messages_are_refused(bare, messages):
 
 
 @pytest.fixture
-def ledger(bare, folder):
+def path(bare, folder):
     bare.learning.capture(turn("first"))
     return folder / ".memvault" / "learning.db"
 
 
-def test_a_deleted_database_is_made_again(bare, ledger):
+def test_a_deleted_database_is_made_again(bare, path):
     assert bare.sessions.search("first")
-    ledger.unlink()
+    path.unlink()
     assert bare.learning.queued() == 0
 
     bare.learning.capture(turn("second"))
 
     assert [hit.turn.user for hit in bare.sessions.search("first second")] == ["second"]
-    assert os.name == "nt" or ledger.stat().st_mode & 0o077 == 0
+    assert os.name == "nt" or path.stat().st_mode & 0o077 == 0
 
 
 @pytest.mark.parametrize("kept", [0, 4_096], ids=["whole", "after the first page"])
-def test_a_corrupt_database_is_kept_aside(bare, ledger, kept):
-    data = ledger.read_bytes()
-    ledger.write_bytes(data[:kept] + b"\xff" * (len(data) - kept))
+def test_a_corrupt_database_is_kept_aside(bare, path, kept):
+    data = path.read_bytes()
+    path.write_bytes(data[:kept] + b"\xff" * (len(data) - kept))
     assert (bare.learning.queued(), bare.sessions.search("first")) == (0, [])
 
     bare.learning.capture(turn("second"))
 
     assert bare.learning.queued() == 1
-    assert len(list((ledger.parent / "aside").glob("*learning.db"))) == 1
+    assert len(list((path.parent / "aside").glob("*learning.db"))) == 1
 
 
-def test_a_database_from_a_newer_version_is_left_alone(bare, ledger):
-    with closing(sqlite3.connect(ledger)) as database:
+def test_a_database_from_a_newer_version_is_left_alone(bare, path):
+    with closing(sqlite3.connect(path)) as database:
         database.execute("PRAGMA user_version = 99")
-    before = ledger.read_bytes()
+    before = path.read_bytes()
 
     with pytest.raises(UnreadableFile, match="newer memvault"):
         bare.learning.capture(turn("second"))
-    assert ledger.read_bytes() == before
+    assert path.read_bytes() == before
 
 
-def test_a_database_that_cant_be_opened_gives_a_clear_error_and_memory_still_works(bare, ledger):
-    ledger.unlink()
-    ledger.mkdir()
+def test_a_database_that_cant_be_opened_gives_a_clear_error_and_memory_still_works(bare, path):
+    path.unlink()
+    path.mkdir()
 
     with pytest.raises(WriteFailed, match=r"Can't write .*learning\.db"):
         bare.learning.capture(turn("second"))
@@ -288,13 +289,13 @@ def test_a_database_that_cant_be_opened_gives_a_clear_error_and_memory_still_wor
     assert (bare.stats().entries, bare.learning.consolidation_due()) == (1, False)
 
 
-def test_a_read_only_database_can_still_be_searched(bare, ledger):
-    ledger.chmod(0o400)
-    ledger.parent.chmod(0o500)
+def test_a_read_only_database_can_still_be_searched(bare, path):
+    path.chmod(0o400)
+    path.parent.chmod(0o500)
     try:
         with bound_by_modes():
             assert bare.sessions.search("first")
             with pytest.raises(WriteFailed):
                 bare.learning.capture(turn("second"))
     finally:
-        ledger.parent.chmod(0o700)
+        path.parent.chmod(0o700)

@@ -251,7 +251,7 @@ def _turn_lines(turn: "Turn") -> Iterator[str]:
 
 
 def _hit_lines(turn: "Turn", query: str) -> Iterator[str]:
-    from vault.recall.inject.selection import excerpt
+    from vault.recall.inject.excerpts import excerpt
 
     yield _heading(turn.session, turn.time)
     for speaker, text in _sides(turn):

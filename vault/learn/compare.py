@@ -1,6 +1,5 @@
 """Comparing what two texts say, by their words alone. These checks hold a model to its sources."""
 
-import datetime
 import re
 from collections.abc import Iterable
 from functools import cached_property
@@ -27,33 +26,12 @@ _ELISION = re.compile(
     r"|[(\[](?:\.\.\.|…|unchanged|(?:same )?as (?:before|above))[)\]]|同上|其[余他它].{0,6}(?:不变|同前|照旧|略)",
     re.I,
 )
-_DAYS_AWAY = {
-    "yesterday": -1,
-    "today": 0,
-    "tomorrow": 1,
-    "the day after tomorrow": 2,
-    "the day before yesterday": -2,
-    "大前天": -3,
-    "前天": -2,
-    "昨天": -1,
-    "今天": 0,
-    "明天": 1,
-    "后天": 2,
-    "大后天": 3,
-}
-_NAMED_DAY = re.compile(
-    r"(?<![\w./'\"`-])(?:the day (?:after tomorrow|before yesterday)|yesterday|today|tomorrow)(?![\w'’/(-]|\.\w)"
-    r"|(?<![以之然最目提])大?[前后]天(?![气天性])|[昨今明]天"
-)
-_RELATIVE = re.compile(
-    r"\b(?:(?:next|last|this|coming) (?:week(?:end)?|month|year|quarter|\w{3,6}day)|yesterday|today|tomorrow"
-    r"|tonight|(?:day|week|month|year)s? ago|in \w+ (?:day|week|month|year)s)\b(?![./(-]\w)"
-    r"|[上下本这]个?(?:周|星期|月)|[去今明]年",
-    re.I,
-)
+_THOUSANDS = re.compile(r"(?<![\d.,])\d{1,3}(?:,\d{3})+(?!\d)")
+_SCALED = re.compile(r"(\d{1,9}(?:\.\d{1,6})?) ?(k\b|m\b|thousand|million|万|千)", re.I)
+_SCALES = {"k": 10**3, "thousand": 10**3, "千": 10**3, "万": 10**4, "m": 10**6, "million": 10**6}
 
 
-def subject_terms(text: str) -> set[str]:
+def content_terms(text: str) -> set[str]:
     """The terms that say what a text is about."""
     return {term for term in terms(split_date(text)[1]) if term not in _FRAMING}
 
@@ -70,12 +48,12 @@ class Passage:
         return set(terms(self.text))
 
     def touches_on(self, text: str) -> bool:
-        """Whether it shares any of a text's subject. Only English is stemmed, so word endings are cut off."""
-        own = subject_terms(text).union(*map(terms, specifics(text)))
+        """Whether it shares any of a text's content. Only English is stemmed, so word endings are cut off."""
+        own = content_terms(text).union(*map(terms, specifics(text)))
         return any(term[:_STEM_CHARS] in self._stems for term in own)
 
     def lacks(self, wanted: Iterable[str]) -> list[str]:
-        """Those of the words that it doesn't have; 5,000 counts as 5000."""
+        """Those of the words that it doesn't have; 5,000 and 5k count as 5000."""
         absent = (word for word in wanted if not self.terms.issuperset(terms(word)))
         return [word for word in absent if word.casefold() not in self._joined_numbers]
 
@@ -85,7 +63,11 @@ class Passage:
 
     @cached_property
     def _joined_numbers(self) -> set[str]:
-        return {re.sub(r"\D", "", number) for number in re.findall(r"\d+(?:[, _-]\d+)*", fold(self.text))}
+        text = fold(self.text)
+        scaled = (
+            round(float(number) * _SCALES.get(unit.lower(), 1)) for number, unit in _SCALED.findall(text)
+        )
+        return {*map(str, scaled), *(re.sub(r"\D", "", n) for n in re.findall(r"\d+(?:[, _.-]\d+)*", text))}
 
 
 def specifics(text: str, *, names: bool = True) -> list[str]:
@@ -102,14 +84,38 @@ def specifics(text: str, *, names: bool = True) -> list[str]:
 
 def checkable(text: str) -> list[str]:
     """The paths, identifiers and long numbers in a text. Unlike dates, counts and names, these aren't respelt."""
-    found = specifics(_ISO_DATE.sub(" ", text), names=False)
+    joined = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), _ISO_DATE.sub(" ", text))
+    found = specifics(joined, names=False)
     return [word for word in found if _EXACT.search(word) and not _YEAR_OR_EITHER.fullmatch(word)]
 
 
 def restates(text: str, other: str) -> bool:
     """Whether `text` is mostly `other` in other words, with no name or number of its own."""
-    own, theirs = subject_terms(text), subject_terms(other)
+    own, theirs = content_terms(text), content_terms(other)
     return len(own & theirs) * 2 > min(len(own), len(theirs)) and not Passage(other).lacks(specifics(text))
+
+
+def says_as_much(text: str, fact: str, share: float) -> bool:
+    """Whether a text has this share of a fact's terms and all its names and numbers, and denies what it denies."""
+    wanted = content_terms(fact)
+    has_terms = bool(wanted) and len(wanted & content_terms(text)) >= share * len(wanted)
+    return has_terms and is_negative(text) == is_negative(fact) and not Passage(text).lacks(specifics(fact))
+
+
+def likeness(one: str, other: str) -> float:
+    """The share of their terms that two texts have in common, from 0 to 1."""
+    ones, others = content_terms(one), content_terms(other)
+    return 2 * len(ones & others) / max(len(ones) + len(others), 1)
+
+
+def subject_key(subject: str) -> frozenset[str]:
+    """The same for two wordings of one subject, such as "staging port" and "port of staging"."""
+    return frozenset(content_terms(subject))
+
+
+def is_same_subject(one: str, other: str) -> bool:
+    """Whether two entries' subjects name one thing."""
+    return bool(one and other) and subject_key(one) == subject_key(other)
 
 
 def is_negative(text: str) -> bool:
@@ -138,9 +144,3 @@ def find_quote(quote: str, text: str) -> str:
     if not found or len(wanted) > len(lowered) * 1.1 + 2:
         return ""
     return text[found.dest_start : found.dest_end].strip()
-
-
-def with_absolute_dates(text: str, day: datetime.date) -> str:
-    """`text` with "tomorrow" spelt as a date. If it still counts from now, it opens with the day it was said."""
-    text = _NAMED_DAY.sub(lambda found: (day + datetime.timedelta(_DAYS_AWAY[found[0]])).isoformat(), text)
-    return f"({day}) {text}" if _RELATIVE.search(text) and not _ISO_DATE.search(text) else text

@@ -1,60 +1,53 @@
-"""`Vault.learning`: the queue of turns, and when learning and consolidation run."""
+"""`Vault.learning`: capturing turns, working through the queue, and consolidation."""
 
 import heapq
 import os
-import sqlite3
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Iterable, Sequence
+from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
-from typing import Any
-
-from msgspec.structs import replace
 
 from vault.entries.entry import Entry
-from vault.errors import Conflict, ModelError, UnreadableFile, VaultError, WriteFailed
+from vault.errors import BudgetSpent, ModelError, UnreadableFile, VaultError, WriteFailed
 from vault.learn.capture.database import LearningDatabase
-from vault.learn.capture.messages import Message, exchanges_in
-from vault.learn.capture.queue import MAX_QUEUED, Queue, Waiting
-from vault.learn.capture.sessions import Sessions
-from vault.learn.capture.turns import TRANSCRIPT, Exchange
+from vault.learn.capture.intake import Intake
+from vault.learn.capture.messages import Message
+from vault.learn.capture.queue import Queue, Waiting
+from vault.learn.capture.turns import Exchange
 from vault.learn.consolidate.consolidation import consolidate
 from vault.learn.consolidate.fading import days_left
-from vault.learn.extract.extraction import Parts, learn_from
-from vault.learn.extract.prompt import BATCH_TURNS, batches
-from vault.learn.extract.requests import is_only_requests, requests_in
+from vault.learn.cues.cues import Cues
+from vault.learn.extract.batch import ReadTurn, batches
+from vault.learn.extract.extraction import Round
+from vault.learn.extract.related import Related
+from vault.learn.extract.requests import is_only_requests
+from vault.learn.prompts import Asker, Withheld
 from vault.learn.reports import ConsolidationReport, LearnReport
+from vault.learn.schedule import FAILURES_IN_A_ROW, MAX_ATTEMPTS, Schedule, alone, next_together, time_left
+from vault.learn.services import Services
 from vault.llm.model import Model
 from vault.recall.match import Progress
 from vault.situation import Situation
-from vault.store.store import Store
-from vault.system.locks import locked
 from vault.system.os_names import from_os
-from vault.text.digest import digest_of
 
 _LEARNED, _CONSOLIDATED = "learned", "consolidated"
-_FAILURES_IN_A_ROW = 3
-_IDLE_SECONDS = 5
-MAX_ATTEMPTS = 8
-RETRY_SECONDS = (0, 60, 300, 1_800, 7_200)
+# After a drain that could do nothing, a caller that loops on `seconds_until_due` must not spin.
+_STALL_SECONDS, _NO_BUDGET_SECONDS = 20, 3_600
 
 _Folder = str | os.PathLike[str] | None
 
 
 class Learning:
-    """Threads and processes take turns at a lock, so each turn is learned from once."""
+    """Learns from conversations. Threads and processes take turns at a lock, so each turn is learned from once."""
 
-    def __init__(self, parts: Any, sessions: Any = None, model: Any = None, workspace: str = "") -> None:
-        if not sessions:  # the others go once core.py passes itself
-            sessions, model, workspace = parts.sessions, lambda: parts.model, parts.workspace
-        self._parts: Parts = parts
-        self._store: Store = self._parts.store
-        self._settings = self._parts.settings
-        self._sessions: Sessions = sessions
-        self._own_model = model
-        self._workspace = workspace
-        self._database = LearningDatabase(parts.store.folder)
-        self._queue = Queue(parts)
-        self._stalled_at: float | None = None
+    def __init__(self, services: Services) -> None:
+        self.cues = Cues(services)
+        self._services = services
+        self._store = services.store
+        self._sessions = services.sessions
+        self._database = LearningDatabase(services.store.folder)
+        self._queue = Queue(services)
+        self._intake = Intake(services, self._sessions, self._queue)
+        self._stall: tuple[float, float | None] = (0, None)  # how long, and since when
 
     def capture(
         self,
@@ -64,19 +57,12 @@ class Learning:
         session: str = "",
         workspace: _Folder = None,
     ) -> int:
-        """Queue finished turns and keep them as a past session, durably and with no model call; how many."""
-        if not self._settings.capture:
-            return 0
-        situation = situation or Situation(session=session, workspace=self._folder(workspace))
-        turns = [] if situation.is_subagent else exchanges_in(messages, replace(situation, time=self._now()))
+        """Queue finished turns and keep them as a past session, durably and with no model call; how many.
 
-        def keep(database: sqlite3.Connection) -> None:
-            self._queue.put(database, turns)
-            self._sessions.keep(database, turns)
-
-        if turns:
-            self._database.write(keep)
-        return len(turns)
+        Without a `situation` they are the owner's, unless a message opens with a name, as in `[Petra] Hello`.
+        """
+        known = situation or self._owners(session, workspace)
+        return self._intake.capture(messages, known, by_speaker=situation is None)
 
     def queued(self) -> int:
         """How many turns wait to be learned from."""
@@ -84,13 +70,8 @@ class Learning:
 
     def seconds_until_due(self) -> float | None:
         """How long until `drain` has something to do; `None` if that takes another turn."""
-        now = self._store.now()
-        waits = [left for item in self._queue.waiting() if (left := _seconds_left(item, now)) is not None]
-        if not waits:
-            return None
-        # After a drain that could do nothing, a caller that loops on this must not spin.
-        stall = _left(max(self._settings.learn_cooldown, _IDLE_SECONDS), self._stalled_at, now)
-        return max(min(waits), self._cooldown_left(), stall)
+        waits = self._waits(self._queue.waiting())
+        return max(min(waits.values()), time_left(*self._stall, self._store.now())) if waits else None
 
     def drain(
         self,
@@ -103,21 +84,30 @@ class Learning:
     ) -> LearnReport:
         """Learn from the queue. It never sleeps, and what goes wrong is in the report's `problems`.
 
-        With `wait_for_cooldown`, it does nothing until the cooldown, or a failed turn's back-off, has passed.
-        `retry_all` also takes the turns that have used up their attempts.
+        With `wait_for_cooldown`, it takes only the turns that are due. `retry_all` is for when the user asks:
+        it also takes the turns that have used up their attempts, and the daily budget does not stop it.
         """
-        model, report = model or self._own_model(), LearnReport(dry_run=dry_run)
-        if self.queued() and not (model and wait_for_cooldown and self._cooldown_left()):
-            try:
-                with self.alone("learn", patient=not wait_for_cooldown):
-                    if model:
-                        self._drain(model, report, wait_for_cooldown, retry_all, progress)
-                    else:
-                        self._skim_queue(report)
-            except VaultError as error:
-                report.note_problem(str(error))
-            self._stalled_at = None if model and not report.problems else self._store.now()
+        report = LearnReport(dry_run=dry_run)
+        asker = self._asker(model, on_request=retry_all)
+        if self._queue.has_expired() and not dry_run:
+            with suppress(WriteFailed, UnreadableFile):
+                self._intake.drop_expired()
+        stall = 0 if asker else _STALL_SECONDS
+        try:
+            if asker and self._ready(wait_for_cooldown, retry_all):
+                with alone(self._services, "learn", patient=not wait_for_cooldown):
+                    self._drain(asker, report, wait_for_cooldown, progress)
+        except VaultError as error:
+            report.note_problem(_problem(error))
+            stall = _NO_BUDGET_SECONDS if isinstance(error, BudgetSpent) else _STALL_SECONDS
+        # Whatever has become of the model, or whoever holds the lock, a plain request does not wait.
+        if report.problems or not asker:
+            erasures = self._sessions.erasures()
+            asking = self._queue.load(item.key for item in self._queue.waiting() if not item.requests_done)
+            self._store_requests(asking, erasures, report, has_model=bool(asker))
+        self._stall = (stall or _STALL_SECONDS * bool(report.problems), self._store.now())
         report.waiting = self.queued()
+        report.needs_model = not asker and bool(report.turns or report.waiting)
         return report
 
     def learn(
@@ -130,42 +120,46 @@ class Learning:
         model: Model | None = None,
     ) -> LearnReport:
         """Learn from a transcript now. Turns that the model fails on, or that no model is there for, are queued."""
-        model, report = model or self._own_model(), LearnReport(dry_run=dry_run)
-        turns = self._transcript(messages, self._folder(workspace), dry_run=dry_run)
-        unlearned: list[Exchange] = []
+        report, asker = LearnReport(dry_run=dry_run), self._asker(model, on_request=True)
+        erasures, situation = self._sessions.erasures(), self._owners("", workspace)
+        exchanges = self._intake.transcript(messages, situation, dry_run=dry_run)
+        unlearned: list[Exchange] = [] if asker else exchanges
         failures = 0
-        for batch in batches(turns) if model else ():
+        for batch in batches(exchanges) if asker else ():
             if progress:
-                progress(report.turns + len(unlearned), len(turns))
-            if failures < _FAILURES_IN_A_ROW and self._round(batch, model, report, self._sessions.erasures()):
-                failures = 0
-            else:
-                failures += 1
-                unlearned += batch
-        if not model and turns:
-            unlearned = self._skim(turns, report)
-        if unlearned and not dry_run:
-            # The transcript can be given again, so it must not push captured turns out of the queue.
-            fitting = unlearned[: max(MAX_QUEUED - self.queued(), 0)]
-            self._database.write(lambda database: self._queue.put(database, fitting))
-            if not model:
-                self._queue.note_requests_done(unlearned)
-        report.failed = len(unlearned) if model else 0
-        report.waiting = self.queued()
+                progress(report.turns + len(unlearned), len(exchanges))
+            is_learned = (
+                asker and failures < FAILURES_IN_A_ROW and self._round(batch, asker, erasures, report)
+            )
+            failures = 0 if is_learned else failures + 1
+            unlearned += [] if is_learned else batch
+        report.failed = len(unlearned) if asker else 0
+        if unlearned and not dry_run and self._sessions.erasures() == erasures:
+            self._intake.queue_if_room(unlearned)
+        self._store_requests(unlearned, erasures, report, has_model=bool(asker))
+        report.waiting, report.needs_model = self.queued(), bool(exchanges) and not asker
         return report
 
     def consolidate(
-        self, *, dry_run: bool = False, model: Model | None = None, progress: Progress | None = None
+        self,
+        *,
+        dry_run: bool = False,
+        model: Model | None = None,
+        progress: Progress | None = None,
+        on_request: bool = False,
     ) -> ConsolidationReport:
-        """Fold duplicates, judge similar entries if there is a model, and archive what has faded, as one change."""
+        """Fold duplicates, judge similar entries if there is a model, and archive what has faded, as one change.
+
+        The daily budget does not stop a run that a person has asked for, `on_request`.
+        """
         report = ConsolidationReport(dry_run=dry_run)
         with ExitStack() as held:
             if not dry_run and self._store.folder.root.exists():
                 # The clock moves first, so that a run that fails is not due again at once.
                 self._database.set_mark(_CONSOLIDATED, self._store.now())
-                held.enter_context(self.alone("consolidate", patient=True))
-                self._database.write(lambda database: self._sessions.keep(database, ()))
-            consolidate(self._parts, model or self._own_model(), report, progress)
+                held.enter_context(alone(self._services, "consolidate", patient=True))
+                self._intake.drop_expired()
+            consolidate(self._services, self._asker(model, on_request=on_request), report, progress)
         return report
 
     def consolidation_due(self) -> bool:
@@ -174,69 +168,75 @@ class Learning:
         if last is None and self._store.is_writable:
             with suppress(WriteFailed, UnreadableFile):
                 self._database.set_mark(_CONSOLIDATED, now)
-        interval = self._settings.consolidate_hours * 3_600
-        return bool(interval) and last is not None and not _left(interval, last, now)
+        interval = self._services.settings.consolidate_hours * 3_600
+        return bool(interval) and last is not None and not time_left(interval, last, now)
 
     def fading(self, limit: int) -> list[tuple[Entry, int]]:
         """The entries nearest to the archive, each with the days of use that it has left."""
         self._store.refresh()
         return heapq.nsmallest(limit, days_left(self._store), key=lambda item: item[1])
 
-    def _folder(self, workspace: _Folder) -> str:
-        return from_os(str(Path(workspace).absolute()) if workspace else self._workspace)
-
-    def _now(self) -> float:
-        """The time of a turn. Hand edits that came before it are recorded first, so that they count as earlier."""
+    def likely_older(self, text: str, situation: Situation, subject: str = "") -> Entry | None:
+        """The entry that a new text most likely replaces, if there is one. It asks no model."""
         self._store.refresh()
-        return self._store.now()
+        return Related(self._services, situation).likely_older(text, subject)
 
-    def _cooldown_left(self) -> float:
-        return _left(self._settings.learn_cooldown, self._database.mark(_LEARNED), self._store.now())
+    def withhold(self, texts: Iterable[str]) -> None:
+        """Keep entries with these texts, which a host's scan has blocked, out of every background call."""
+        Withheld(self._database).replace(texts)
 
-    @contextmanager
-    def alone(self, job: str, *, patient: bool = False) -> Iterator[None]:
-        timeout = self._settings.lock_timeout if patient else 0
-        with ExitStack() as held:
-            try:
-                held.enter_context(locked(self._store.folder.private / f"{job}.lock", timeout))
-            except WriteFailed:
-                raise Conflict(
-                    f"Another program is running `{job}` on this vault; try again later."
-                ) from None
-            except OSError as error:
-                raise WriteFailed(f"Can't write to {self._store.folder.private}: {error.strerror}.") from None
-            yield
+    def alone(self, job: str) -> AbstractContextManager[None]:
+        """Hold the lock of a background job. Raises `Conflict` if another thread or process has it."""
+        return alone(self._services, job, patient=False)
 
-    def _drain(
-        self, model: Model, report: LearnReport, on_time: bool, retry_all: bool, progress: Progress | None
-    ) -> None:
+    def _owners(self, session: str, workspace: _Folder) -> Situation:
+        folder = from_os(str(Path(workspace).absolute()) if workspace else self._services.workspace)
+        return Situation(session=session, workspace=folder, timezone=self._services.settings.timezone)
+
+    def _asker(self, model: Model | None, *, on_request: bool) -> Asker | None:
+        model = model or self._services.model
+        return Asker(self._services.meter, model, on_request) if model else None
+
+    def _waits(self, waiting: Sequence[Waiting]) -> dict[str, float]:
+        cooldown = self._services.settings.learn_cooldown
+        return Schedule(self._store.now(), cooldown, self._database.mark(_LEARNED)).waits(waiting)
+
+    def _ready(self, on_time: bool, retry_all: bool, *, model_works: bool = False) -> list[Waiting]:
+        waits = self._waits(waiting := self._queue.waiting())
+
         def is_ready(item: Waiting) -> bool:
-            left = _seconds_left(item, self._store.now())
-            if left is None:
-                return retry_all or (report.turns > 0 and item.attempts < MAX_ATTEMPTS)
-            return not (on_time and left)
+            if item.key not in waits:
+                return retry_all or (model_works and item.attempts < MAX_ATTEMPTS)
+            return not (on_time and waits[item.key])
 
+        return list(filter(is_ready, waiting))
+
+    def _drain(self, asker: Asker, report: LearnReport, on_time: bool, progress: Progress | None) -> None:
         tried: set[str] = set()
+        due: dict[str, None] = {}  # a turn that was due stays so, though a round makes the others wait again
         failures = 0
-        while ready := [item for item in self._queue.waiting() if item.key not in tried and is_ready(item)]:
+        while failures < (FAILURES_IN_A_ROW if asker.on_request else 1):
+            due |= {
+                item.key: None
+                for item in self._ready(on_time, asker.on_request, model_works=report.turns > 0)
+            }
+            ready = [item for item in self._queue.waiting() if item.key in due and item.key not in tried]
+            if not ready:
+                return
             if progress:
                 progress(len(tried), len(tried) + len(ready))
-            keys, erasures = _next_together(ready), self._sessions.erasures()
+            keys, erasures = next_together(ready), self._sessions.erasures()
             batch = next(batches(self._queue.load(keys)), [])
-            tried.update([heard.key() for heard in batch] or keys)
-            if batch and not report.dry_run:
-                self._database.set_mark(_LEARNED, self._store.now())
-            failures = 0 if not batch or self._round(batch, model, report, erasures) else failures + 1
-            if failures >= (_FAILURES_IN_A_ROW if retry_all else 1):
-                return
+            tried.update([exchange.key() for exchange in batch] or keys)
+            failures = 0 if not batch or self._round(batch, asker, erasures, report) else failures + 1
 
-    def _round(
-        self, batch: Sequence[Exchange], model: Model | None, report: LearnReport, erasures: int
-    ) -> bool:
+    def _round(self, batch: Sequence[Exchange], asker: Asker, erasures: int, report: LearnReport) -> bool:
         try:
-            learn_from(self._parts, batch, model, report, lambda: self._sessions.erasures() != erasures)
+            Round(self._services, batch, erasures, report).learn(asker)
+        except BudgetSpent:
+            raise  # the turns are not at fault, so they keep their attempts
         except VaultError as error:
-            report.note_problem(f"Learning failed: {error}." if isinstance(error, ModelError) else str(error))
+            report.note_problem(_problem(error))
             report.failed += len(batch)
             if not report.dry_run:
                 self._queue.note_failure(batch)
@@ -244,58 +244,26 @@ class Learning:
         report.turns += len(batch)
         if not report.dry_run:
             self._queue.remove(batch)
+            self._database.set_mark(_LEARNED, self._store.now())
         return True
 
-    def _skim_queue(self, report: LearnReport) -> None:
-        fresh = self._queue.load(item.key for item in self._queue.waiting() if not item.requests_done)
-        unlearned = self._skim(fresh, report)
-        if not report.dry_run:
-            self._queue.note_requests_done(unlearned)
-
-    def _skim(self, turns: Sequence[Exchange], report: LearnReport) -> list[Exchange]:
-        """Store the explicit requests, and give back the turns that hold more than those."""
-        unlearned = []
-        for heard in turns:
-            wishes = requests_in(heard.situation())
-            if wishes:
-                learn_from(self._parts, [heard], None, report)
-            if not is_only_requests(heard.situation(), wishes):
-                unlearned.append(heard)
-            elif not report.dry_run:
-                self._queue.remove([heard])
-        report.turns += len(turns)
-        report.needs_model = True
-        return unlearned
-
-    def _transcript(self, messages: Iterable[Message], workspace: str, *, dry_run: bool) -> list[Exchange]:
-        """A transcript counts as said when it was first seen, so that learning it again revives nothing deleted."""
-        turns = exchanges_in(messages, Situation(workspace=workspace))
-        if not turns:
-            return []
-        session = TRANSCRIPT + digest_of("".join(heard.turn.digest() for heard in turns).encode())[:8]
-        time = self._database.mark(session) or self._now()
-        turns = [replace(heard, turn=replace(heard.turn, session=session, time=time)) for heard in turns]
-        if not dry_run:
-            self._database.set_mark(session, time)
-            self._sessions.add(heard.turn for heard in turns if self._settings.capture)
-        return turns
+    def _store_requests(
+        self, exchanges: Sequence[Exchange], erasures: int, report: LearnReport, *, has_model: bool
+    ) -> None:
+        """Store the plain requests. With no model to come, suggest the others, and unqueue what is spent."""
+        report.turns += 0 if has_model else len(exchanges)
+        for turn in (turn for turn in map(ReadTurn, exchanges) if turn.requests):
+            try:
+                Round(self._services, [turn.exchange], erasures, report).store_requests(suggest=not has_model)
+                if not report.dry_run:
+                    is_spent = not has_model and is_only_requests(turn.situation, turn.requests)
+                    (self._queue.remove if is_spent else self._queue.note_requests_done)([turn.exchange])
+            except VaultError as error:
+                report.note_problem(_problem(error))
+                return
 
 
-def _seconds_left(item: Waiting, now: float) -> float | None:
-    return (
-        _left(RETRY_SECONDS[item.attempts], item.tried, now) if item.attempts < len(RETRY_SECONDS) else None
-    )
-
-
-def _left(interval: float, since: float | None, now: float) -> float:
-    """What remains of an interval. A clock that was set back counts as time gone by."""
-    return 0 if since is None else max(interval - abs(now - since), 0)
-
-
-def _next_together(ready: Sequence[Waiting]) -> list[str]:
-    """The oldest turn and the next ones of its session. One that keeps failing goes alone, to spare the rest."""
-    first = ready[0]
-    if first.attempts > 1:
-        return [first.key]
-    same = (item for item in ready if item.conversation == first.conversation)
-    return [item.key for item in same if item.attempts <= 1][:BATCH_TURNS]
+def _problem(error: VaultError) -> str:
+    if isinstance(error, BudgetSpent):
+        return f"Learning is paused: {error}."
+    return f"Learning failed: {error}." if isinstance(error, ModelError) else str(error)

@@ -1,12 +1,20 @@
-"""What a round of learning or a consolidation did, or in a dry run would do."""
+"""What learning, a consolidation or the writing of cues did, or in a dry run would do."""
 
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager
 
 import msgspec
 
 from vault.entries.change import Edit, Review
 from vault.entries.location import SKILLS
+from vault.errors import InvalidInput, UnreadableFile
 from vault.store.write.draft import Draft
+from vault.text.secrets import mask
+
+
+class Unfounded(Exception):
+    """A proposal is dropped; the message says why."""
 
 
 class Dropped(msgspec.Struct, frozen=True):
@@ -31,6 +39,14 @@ class Report(msgspec.Struct, kw_only=True):
         self.changes += [draft.change.id] if draft.change and draft.change.id else []
         self.edits += draft.edits.values()
         self.suggestions += draft.suggestions
+
+    @contextmanager
+    def dropping(self, text: str, lead: str = "") -> Iterator[None]:
+        """Note a proposal as dropped if the block finds that it doesn't hold up."""
+        try:
+            yield
+        except (Unfounded, InvalidInput, UnreadableFile) as reason:
+            self.dropped.append(Dropped(mask(text)[:200], f"{lead}{reason}"))
 
     def note_problem(self, problem: str) -> None:
         """Add a problem, once."""
@@ -66,6 +82,19 @@ class LearnReport(Report, kw_only=True):
         return line + (f" {self.waiting:,} still queued." if self.waiting else "")
 
 
+class CueReport(msgspec.Struct, kw_only=True):
+    """How many entries were given cues, and how many still wait for them."""
+
+    written: int = 0
+    waiting: int = 0
+    problems: list[str] = []
+
+    def summary(self) -> str:
+        """The outcome in one line."""
+        left = f" {self.waiting:,} still without." if self.waiting else ""
+        return f"Cues written for {self.written:,} {'entry' if self.written == 1 else 'entries'}.{left}"
+
+
 class ConsolidationReport(Report, kw_only=True):
     """`judged` pairs were put to the model; `unjudged` ones wait for a later run."""
 
@@ -74,6 +103,7 @@ class ConsolidationReport(Report, kw_only=True):
     merged: int = 0
     superseded: int = 0
     archived: int = 0
+    restored: int = 0  # faded entries that were recalled, and so moved back
     unlinked: int = 0
     judged: int = 0
     unjudged: int = 0
@@ -85,6 +115,7 @@ class ConsolidationReport(Report, kw_only=True):
             "merged": self.merged,
             "superseded": self.superseded,
             "archived": self.archived,
+            "moved back": self.restored,
             "cleared of dead links": self.unlinked,
         }
         opening = f"{self.entries:,} {'entry' if self.entries == 1 else 'entries'} checked"

@@ -1,14 +1,19 @@
 """What learning needs of a vault."""
 
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 from vault.entries.scope import Scope
+from vault.links.links import Links
 from vault.llm.meter import Meter
 from vault.llm.model import Model
+from vault.recall.inject.receipts import Receipts
 from vault.recall.retriever import Retriever
 from vault.settings import Settings
 from vault.situation import Situation
 from vault.store.store import Store
+
+if TYPE_CHECKING:
+    from vault.learn.capture.sessions import Sessions
 
 
 class Services(Protocol):
@@ -16,10 +21,16 @@ class Services(Protocol):
 
     store: Store
     retriever: Retriever
+    links: Links
+    receipts: Receipts
     meter: Meter
     settings: Settings
     model: Model | None
     workspace: str
+
+    @property
+    def sessions(self) -> "Sessions":
+        """The turns of past sessions."""
 
     def scope(self, situation: Situation) -> Scope:
         """The entries that may be seen in a situation."""

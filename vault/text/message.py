@@ -51,7 +51,7 @@ _BACKFILL_END = re.compile(r"^\[(?:New message|Current addressed message[^\]\n]*
 _LEADING_NOTE = re.compile(
     r"""\s*(?: \[Replying\ to(?:\ your\ previous\ message)?:\ (?:.{0,502}"\](?=\n\n)|.{0,2000}?\](?=\s|$))
       | \[(?: System\ note: | Note:\ model\ was | (?:The\ user|User)\ sent\  | If\ you\ need\ a\ closer\ look
-          | Triggering\ message\ id: | Voice\ channel\ now: | Content\ of\  ).*?(?:\](?=[ \t]*\n|\s*$)|\Z)
+          | Triggering\ message\ id: | Voice\ channel\ now: ).*?(?:\](?=[ \t]*\n|\s*$)|\Z)
       | \[(?:[A-Z][a-z]{2}\ )?\d{4}-\d\d-\d\d[T\ ][^\]\n]{5,40}\] )""",
     re.S | re.X,
 )
@@ -63,7 +63,7 @@ _INSET = re.compile(
         (?:\ [^<>\n]*)?>.*?(?:</(?P=tag)(?:\ [^<>\n]*)?>|\Z)
     | ^[ \t]*(?: -{2,}\ ?(?:Forwarded\ [Mm]essage|Original\ [Mm]essage|Attached\ Context|Context\ Warnings)
         | Begin\ forwarded\ message: | (?:From|Von|发件人)[:：][^\n]+\n(?=[\w-]{1,12}[:：])
-        | \[(?:IMPORTANT:\ Background\ process|ASYNC\ DELEGATION) ).*
+        | \[(?:IMPORTANT:\ Background\ process|ASYNC\ DELEGATION|Content\ of\ [^\n]*\]:) ).*
     # A long quotation that is set off from the sentence; a short one is a name or a title.
     | (?:(?<=[:?][ \n])|(?<=[：？])|(?<=\n\n))
       (?:"[^"]{40,20000}"|“[^“”]{20,20000}”|«[^«»]{40,20000}»|「[^「」]{20,20000}」)""",

@@ -89,7 +89,9 @@ class Learner:
 
     def _keep_up(self) -> float | None:
         self._consolidate()
-        return None
+        report = self._learning.cues.write_next()
+        self._tell(report.problems)
+        return 0 if report.written and report.waiting else None
 
     def _consolidate(self) -> None:
         if self._learning.consolidation_due():

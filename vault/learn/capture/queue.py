@@ -70,6 +70,11 @@ class Queue:
         )
         return [Waiting._make((*row[:5], row[5:])) for row in rows]
 
+    def has_expired(self) -> bool:
+        """Whether it still holds turns whose time is up."""
+        query = "SELECT 1 FROM queue WHERE kept <= ? LIMIT 1"
+        return bool(self._database.rows(query, self._store.now() - self._seconds))
+
     def load(self, keys: Iterable[str]) -> list[Exchange]:
         """Those of these turns that are still queued."""
         query = f"SELECT {_COLUMNS} FROM queue WHERE key {IN_LIST} ORDER BY id"

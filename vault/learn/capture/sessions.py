@@ -4,7 +4,6 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
-from types import SimpleNamespace
 from typing import Any, NamedTuple
 
 import msgspec
@@ -12,18 +11,16 @@ from msgspec.structs import astuple
 
 from vault.entries.entry import Entry
 from vault.entries.project import Project
-from vault.entries.scope import Scope
 from vault.errors import InvalidInput, NotFound
 from vault.learn.capture.database import IN_LIST, LearningDatabase
 from vault.learn.capture.erasing import ERASURES, erase_everything, erase_purged, erase_where
 from vault.learn.capture.turn_index import TurnIndex
 from vault.learn.capture.turns import TURN_COLUMNS, Exchange, Turn, as_text, cleaned
 from vault.learn.services import Services
-from vault.recall.inject.selection import excerpt
+from vault.recall.inject.excerpts import excerpt
 from vault.recall.match import Progress
 from vault.recall.retriever import check_query
 from vault.situation import Situation
-from vault.store.store import Store
 from vault.store.write.purge import Purged
 from vault.system.database import to_json
 from vault.text.dates import SECONDS_A_DAY
@@ -74,17 +71,10 @@ class Sessions:
     With a `situation`, a method sees only what that person may read in that chat, under the `scope` setting.
     """
 
-    def __init__(self, services: Any, retriever: Any = None, settings: Any = None) -> None:
-        if retriever:  # until core.py passes itself
-            services = SimpleNamespace(
-                store=services,
-                retriever=retriever,
-                settings=settings,
-                scope=lambda s: Scope(people=frozenset([s.person]), chat=s.chat),
-            )
-        self._services: Services = services
-        self._store: Store = self._services.store
-        self._days: int = self._services.settings.session_days
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._store = services.store
+        self._days = services.settings.session_days
         self._database = LearningDatabase(self._store.folder)
         self._index = TurnIndex(self._database, services.retriever)
 
@@ -146,9 +136,12 @@ class Sessions:
         """The turns just before this one, of the same person in the same session and chat, oldest first."""
         same = "session = ?1 AND person = ?2 AND chat = ?3 AND workspace = ?4"
         own = f"SELECT max(id) FROM turns WHERE {same} AND time = ?5 AND digest = ?6"
+        # A turn that the model chokes on must not make the next ones fail too.
+        failing = "SELECT digest FROM queue WHERE attempts"
         rows = self._database.rows(
             f"SELECT had_orders, {TURN_COLUMNS} FROM turns WHERE {same} AND +kept > ?7 "
-            f"AND (time < ?5 OR time = ?5 AND id < ({own})) ORDER BY time DESC, id DESC LIMIT ?8",
+            f"AND digest NOT IN ({failing}) AND (time < ?5 OR time = ?5 AND id < ({own})) "
+            "ORDER BY time DESC, id DESC LIMIT ?8",
             *(turn.session, turn.person, turn.chat, turn.workspace, turn.time, turn.digest()),
             *(self._cutoff(), limit),
         )
@@ -212,7 +205,7 @@ class Sessions:
         return [*map(Turn.from_row, rows or self._database.rows(query, _session_named(name, sessions)))]
 
     def forget(self, name: str) -> int:
-        """Erase for good what `named` finds, also from the queue; how many turns that was. Memories stay."""
+        """Erase for good what `named` finds, also from the queue and the receipts; how many turns that was."""
         turns = self.named(name)
 
         def erase_rows(database: sqlite3.Connection) -> None:
@@ -220,7 +213,15 @@ class Sessions:
             condition = f"session = ? AND turn_id(session, user, assistant) {IN_LIST}"
             erase_where(database, condition, turns[0].session, to_json([turn.id for turn in turns]))
 
+        # A turn's receipts are those since the turn before it.
+        session, gone = turns[0].session, set(turns)
+        times = [turn.time for turn in self.turns(session) if turn not in gone]
         self._erase(erase_rows)
+        for turn in turns if times else ():
+            since = max((time for time in times if time < turn.time), default=0)
+            self._services.receipts.forget(session, since, turn.time)
+        if not times:
+            self._services.receipts.forget(session)
         return len(turns)
 
     def erase(self, purged: Purged | None = None) -> None:

@@ -3,6 +3,7 @@
 import bisect
 import math
 from collections.abc import Iterator
+from functools import cache
 
 from vault.entries.change import HERMES
 from vault.entries.entry import Entry
@@ -18,26 +19,38 @@ _HIT_WORTH, _DAY_COST, _RETIRING_SCORE = 25, 15, 150
 
 
 def days_left(store: Store) -> Iterator[tuple[Entry, int]]:
-    """Each entry that can decay, with how many more days of use it can go unrecalled; 0 if its time is up."""
-    days = store.days_used()
+    """Each entry that can fade, with how many more days of use it can go unrecalled; 0 if its time is up."""
+    days_used = cache(store.days_used)
 
     def left(entry: Entry, since: float) -> int:
+        days = days_used(entry.location.home if entry.location.project else "")
         unused = len(days) - bisect.bisect_right(days, since // SECONDS_A_DAY)
         return max(_lifetime(entry) - unused, 0)
 
-    for entry in filter(_can_decay, store.entries()):
+    for entry in filter(_can_fade, store.entries()):
         remaining = left(entry, max(entry.last_used, entry.created, entry.updated))
         if not remaining:
             # Bringing an entry back, by hand or with `undo`, starts its days again.
             changes = store.log(limit=_CHANGES_CHECKED, entry=entry.id, edits_each=0)
             remaining = left(
-                entry, max((change.time for change in changes if change.by == "human"), default=0)
+                entry,
+                max(
+                    (change.time for change in changes if change.by == "human" and not change.upkeep),
+                    default=0,
+                ),
             )
         yield entry, remaining
 
 
-def _can_decay(entry: Entry) -> bool:
-    is_kept = entry.in_profile or entry.pinned or entry.requested or entry.importance >= _LASTING_IMPORTANCE
+def is_wanted_back(entry: Entry) -> bool:
+    """Whether an entry went to the archive by fading, and has been recalled there since."""
+    return entry.location.archived and 0 < entry.faded < entry.last_used
+
+
+def _can_fade(entry: Entry) -> bool:
+    # A gateway user's file is their profile, and the days on which others use the vault say nothing about it.
+    is_profile = entry.location.kind in ("profile", "person")
+    is_kept = is_profile or entry.pinned or entry.requested or entry.importance >= _LASTING_IMPORTANCE
     return entry.owner == "auto" and not entry.location.archived and entry.source != HERMES and not is_kept
 
 

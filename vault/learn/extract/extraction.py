@@ -1,121 +1,105 @@
 """One round of learning: a batch of turns, the model's answer, and one change."""
 
-import heapq
-from collections.abc import Callable, Iterable, Sequence
-from dataclasses import dataclass
-from itertools import chain, zip_longest
+from collections.abc import Iterator, Sequence
 
 from vault.entries.change import Author
 from vault.entries.entry import Entry
-from vault.entries.scope import Scope
 from vault.errors import Conflict
-from vault.learn.capture.turns import Exchange, Turn
-from vault.learn.compare import subject_terms
-from vault.learn.extract.apply import SOURCE, Answer, Lesson
-from vault.learn.extract.checks import Evidence
-from vault.learn.extract.prompt import SHOWN_CHARS, calls_for, question
-from vault.learn.extract.proposals import read_proposals
-from vault.learn.reports import LearnReport
-from vault.learn.skills.skills import Skill, Skills
-from vault.llm.meter import Meter
-from vault.llm.model import Model
-from vault.recall.retriever import Retriever
-from vault.settings import Settings
-from vault.situation import Situation
-from vault.store.store import Store
-
-_HITS_EACH = 10
-_SHOWN_ENTRIES = 40
-_SHOWN_ENTRY_CHARS = 6_000
-_LISTED_SKILLS = 30
-_SHOWN_SKILL_CHARS = 8_000
+from vault.learn.capture.turns import Exchange
+from vault.learn.compare import content_terms
+from vault.learn.consolidate.consolidation import settle
+from vault.learn.cues.languages import writing_of
+from vault.learn.extract.batch import EARLIER_TURNS, Batch
+from vault.learn.extract.facts import SOURCE, FactWriter
+from vault.learn.extract.procedures import SkillWriter
+from vault.learn.extract.prompt import SYSTEM, calls_for, question
+from vault.learn.extract.proposals import Proposals, read_proposals
+from vault.learn.extract.related import Related, Shown
+from vault.learn.extract.suggestions import close_stale_suggestions
+from vault.learn.prompts import Asker
+from vault.learn.reports import LearnReport, Unfounded
+from vault.learn.services import Services
+from vault.learn.skills.skills import Skills
+from vault.store.write.draft import Draft
 
 
-@dataclass(frozen=True)
-class Parts:
-    """What learning needs of a vault. `scope` gives what may be seen in a situation."""
+class Round:
+    """Learns from turns of one conversation. `erasures` is `Sessions.erasures` from before they were read."""
 
-    store: Store
-    retriever: Retriever
-    meter: Meter
-    settings: Settings
-    scope: Callable[[Situation], Scope]
+    def __init__(
+        self, services: Services, exchanges: Sequence[Exchange], erasures: int, report: LearnReport
+    ) -> None:
+        services.store.refresh()
+        self._services = services
+        self._store = services.store
+        self._sessions = sessions = services.sessions
+        self._erased = (erasures, self._store.purges)
+        self._report = report
+        self._batch = Batch(exchanges, sessions.earlier(exchanges[0].turn, EARLIER_TURNS))
+        self._author = Author(SOURCE, "auto", self._batch.situation.session)
+        self._related = Related(services, self._batch.situation)
+        self._skills = Skills(self._store, self._author)
 
+    def learn(self, asker: Asker) -> None:
+        """Store what the model finds, and each plain request. Nothing is stored if any of its calls fails."""
+        batch, answers = self._batch, []
+        skills = [] if batch.situation.person else self._skills.list()
+        languages = writing_of(self._store, batch.situation.person, batch.situation.chat).languages
+        for turns in calls_for(batch):
+            shown = self._related.to_show(turns, batch.earlier[-1].answer if batch.earlier else "", skills)
+            data = question(batch, turns, shown, languages)
+            answers.append((asker.ask("learn", SYSTEM, data, read_proposals), shown))
+        draft = self._write(answers, suggest=False)
+        if not self._report.dry_run:
+            seen = {entry_id for _, shown in answers for entry_id in shown.entries}
+            settle(self._services, asker, list(self._rivals(draft, seen)), self._report)
 
-def learn_from(
-    parts: Parts,
-    batch: Sequence[Exchange],
-    model: Model | None,
-    report: LearnReport,
-    was_erased: Callable[[], bool] = lambda: False,
-) -> None:
-    """Learn from turns of one session; without a model, only what the user asked to have remembered.
+    def store_requests(self, *, suggest: bool) -> None:
+        """Store each plain request with no model; with `suggest`, leave the other requests for review."""
+        self._write([], suggest=suggest)
 
-    Nothing is stored if it raises, as it does when the model fails on any piece of a long turn.
-    """
-    store, first = parts.store, batch[0].turn
-    author = Author(SOURCE, "auto", first.session)
-    skills = Skills(store, author)
-    store.refresh()
-    purges = store.purges
-    scope = parts.scope(Situation(workspace=first.workspace, session=first.session))
-    answers = []
-    known: dict[str, Entry] = {}
-    for turns in calls_for(batch):
-        entries = _related(parts, turns, scope)
-        known |= {entry.id: entry for entry in entries}
-        if model:
-            listed, whole = _related_skills(skills.list(), turns)
-            reply = parts.meter.ask(model, question(turns, entries, listed, set(whole)))
-            answers.append(Answer(read_proposals(reply), {entry.id: entry for entry in entries}, whole))
-    store.refresh()
-    # What a fact is closest to may have been stored meanwhile, or may not have been close to the turn.
-    for operation in (operation for answer in answers for operation in answer.proposals.operations):
-        for hit in parts.retriever.search(Situation(said=operation.text[:SHOWN_CHARS]), 3, scope, "keyword"):
-            known.setdefault(hit.entry.id, hit.entry)
-    with store.rehearsal(author) if report.dry_run else store.change(author) as draft:
-        if store.purges != purges or was_erased():
-            raise Conflict("Something was erased while the model was answering, so its answer was not used.")
-        lesson = Lesson(draft, Evidence(batch, store), parts.settings, list(known.values()))
-        for answer in answers:
-            lesson.take(answer, skills)
-        for heard in batch:
-            lesson.grant(heard.turn, was_judged=bool(answers))
-        draft.note = ""
-    report.take(draft)
-    report.dropped += lesson.dropped
+    def _write(self, answers: Sequence[tuple[Proposals, Shown]], *, suggest: bool) -> Draft:
+        store, batch, report = self._store, self._batch, self._report
+        texts = [operation.text for proposals, _ in answers for operation in proposals.operations]
+        texts += [request.fact for turn in batch.turns for request in turn.requests]
+        # The index may take a while to load, which must not happen under the lock.
+        store.refresh()
+        known = {entry.id: entry for _, shown in answers for entry in shown.entries.values()}
+        known |= {entry.id: entry for text in texts if answers for entry in self._related.closest(text)}
+        with store.rehearsal(self._author) if report.dry_run else store.change(self._author) as draft:
+            if (self._sessions.erasures(), store.purges) != self._erased:
+                raise Conflict(
+                    "Something was erased while the model was answering, so its answer was not used."
+                )
+            known |= {entry.id: entry for entry in self._related.repeating(texts, batch)}
+            facts = FactWriter(self._services, draft, batch, known.values(), report)
+            skills = SkillWriter(self._skills, draft, facts.evidence, facts.deleted)
+            for proposals, shown in answers:
+                facts.take(proposals, shown.entries)
+                for skill in proposals.skills:
+                    with report.dropping(skill.get("name", "")):
+                        if batch.situation.person:
+                            raise Unfounded("only the vault's owner teaches skills")
+                        skills.put(skill, shown.whole_skills)
+            for turn in batch.turns:
+                facts.take_requests(turn, was_judged=bool(answers), suggest=suggest)
+            draft.note = ""
+        report.take(draft)
+        if (draft.edits or draft.suggestions) and not report.dry_run:
+            close_stale_suggestions(store, SOURCE)
+        return draft
 
-
-def _related(parts: Parts, turns: Sequence[Turn], scope: Scope) -> list[Entry]:
-    """The closest entries, then the profile and the latest, since "I moved" shares no word with "Lives in Oslo"."""
-    texts = [text for turn in turns for text in (turn.user, turn.assistant) if text]
-    rankings = [parts.retriever.search(Situation(said=text), _HITS_EACH, scope) for text in texts]
-    closest = [hit.entry for rank in zip_longest(*rankings) for hit in rank if hit]
-    visible = filter(scope, parts.store.entries())
-    others = heapq.nlargest(_SHOWN_ENTRIES, visible, key=lambda entry: (entry.in_profile, entry.updated))
-    return _within_budget(chain(closest, others))
-
-
-def _within_budget(entries: Iterable[Entry]) -> list[Entry]:
-    chosen: dict[str, Entry] = {}
-    room = _SHOWN_ENTRY_CHARS
-    for entry in entries:
-        size = min(len(entry.text), SHOWN_CHARS)
-        if entry.id not in chosen and size <= room and len(chosen) < _SHOWN_ENTRIES:
-            chosen[entry.id] = entry
-            room -= size
-    return list(chosen.values())
-
-
-def _related_skills(skills: Sequence[Skill], turns: Sequence[Turn]) -> tuple[list[Skill], dict[str, Skill]]:
-    """The skills to name, and those to show whole, which alone the model may rewrite."""
-    said = subject_terms("\n".join(f"{turn.user}\n{turn.assistant}" for turn in turns)) if skills else set()
-    shared = {s.name: len(said & subject_terms(f"{s.name} {s.description} {s.when_to_use}")) for s in skills}
-    listed = heapq.nlargest(_LISTED_SKILLS, skills, key=lambda skill: shared[skill.name])
-    whole = {}
-    room = _SHOWN_SKILL_CHARS
-    for skill in listed[:3]:
-        if shared[skill.name] and len(skill.content) <= room:
-            whole[skill.name] = skill
-            room -= len(skill.content)
-    return listed, whole
+    def _rivals(self, draft: Draft, seen: set[str]) -> Iterator[tuple[Entry, Entry]]:
+        """Each new fact with an older one that it may replace, though the model did not say so or never saw it."""
+        for new in (edit.after for edit in draft.edits.values() if edit.after and not edit.before):
+            # Where both have been described, their subjects tell; else a shared word is the only hint.
+            unseen = (
+                old
+                for old in self._related.closest(new.text)
+                if old.id not in seen
+                and not (old.is_described and new.is_described)
+                and content_terms(old.text) & content_terms(new.text)
+            )
+            for old in (*self._related.same_subject(new.subject)[:3], *unseen):
+                if old.id not in draft.edits:
+                    yield old, new

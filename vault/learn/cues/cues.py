@@ -1,0 +1,141 @@
+"""`Vault.learning.cues`: writing the cues that entries lack, in batches."""
+
+import datetime
+from collections.abc import Mapping, Sequence
+from typing import NamedTuple
+
+from vault.entries.change import Author
+from vault.entries.entry import Entry
+from vault.errors import BudgetSpent, Conflict, InvalidInput, ModelError, VaultError
+from vault.learn.cues.backlog import Backlog, Call
+from vault.learn.cues.prompt import SYSTEM, ask_descriptions
+from vault.learn.ending import stated_end
+from vault.learn.prompts import SHOWN_CHARS, Asker, said_on
+from vault.learn.reply_fields import Description
+from vault.learn.reports import CueReport
+from vault.learn.schedule import FAILURES_IN_A_ROW, alone
+from vault.learn.services import Services
+from vault.llm.meter import estimate_tokens
+from vault.llm.model import Model
+from vault.recall.match import Progress
+
+_AUTHOR = Author("cues", "auto")
+_LOOK_AGAIN_SECONDS = 300
+_TOKENS_AN_ENTRY, _TOKENS_A_LANGUAGE = 130, 30
+
+
+class Estimate(NamedTuple):
+    """About what it takes to give cues to every entry that lacks them."""
+
+    entries: int
+    calls: int
+    tokens: int
+
+
+class Cues:
+    """Gives every entry its cues, `rule` and `subject`. Each batch is upkeep, which `undo` passes over."""
+
+    def __init__(self, services: Services) -> None:
+        self._services = services
+        self._store = services.store
+        self._backlog = Backlog(services)
+        self._idle_at: object = None  # the state of the vault in which there was last nothing to do
+
+    def estimate(self) -> Estimate:
+        """What `finish` would take."""
+        calls = self._backlog.calls(retry_all=True)
+        tokens = sum(
+            estimate_tokens(SYSTEM, *(entry.text[:SHOWN_CHARS] for entry in entries))
+            + len(entries) * (_TOKENS_AN_ENTRY + _TOKENS_A_LANGUAGE * len(writing.languages))
+            for entries, writing in calls
+        )
+        return Estimate(sum(len(call.entries) for call in calls), len(calls), tokens)
+
+    def finish(self, *, model: Model | None = None, progress: Progress | None = None) -> CueReport:
+        """Write all that are missing now, whatever the budget, also for entries whose attempts are used up."""
+        return self._write(model, progress, on_request=True)
+
+    def write_next(self) -> CueReport:
+        """Write one batch, within the budget, unless the pause after a failure is still running."""
+        state = (
+            self._store.refresh(),
+            self._services.links.refresh(),
+            self._store.now() // _LOOK_AGAIN_SECONDS,
+        )
+        if not self._services.model or state == self._idle_at or self._backlog.is_paused():
+            return CueReport()
+        report = self._write(None, None, on_request=False)
+        self._idle_at = None if report.written else state
+        return report
+
+    def _write(self, model: Model | None, progress: Progress | None, *, on_request: bool) -> CueReport:
+        report = CueReport()
+        if (model := model or self._services.model) and self._store.is_writable:
+            try:
+                with alone(self._services, "cues", patient=on_request):
+                    self._ask_all(Asker(self._services.meter, model, on_request), report, progress)
+            except VaultError as error:
+                # In the background, a budget that is spent or another process that is at it is no fault.
+                if on_request or not isinstance(error, BudgetSpent | Conflict):
+                    report.problems = [f"Cues were not all written: {str(error).rstrip('.')}."]
+        return report
+
+    def _ask_all(self, asker: Asker, report: CueReport, progress: Progress | None) -> None:
+        calls = self._backlog.calls(retry_all=asker.on_request)
+        total = report.waiting = sum(len(call.entries) for call in calls)
+        done = failures = 0
+        for call in calls if asker.on_request else calls[:1]:
+            if progress:
+                progress(done, total)
+            done += len(call.entries)
+            try:
+                written = self._ask(asker, call)
+            except ModelError as error:
+                failures += 1
+                if failures == FAILURES_IN_A_ROW or not asker.on_request:
+                    raise
+                report.problems = [f"Cues were not all written: {error}."]
+            else:
+                failures = 0
+                report.written += written
+                report.waiting -= written
+
+    def _ask(self, asker: Asker, call: Call) -> int:
+        """Make one call; how many entries it gave cues."""
+        # A long run takes minutes, in which an entry may have been reworded, purged or synced with its cues.
+        self._store.refresh()
+        call = call._replace(entries=list(filter(self._is_unchanged, call.entries)))
+        if not call.entries:
+            return 0
+        try:
+            found = ask_descriptions(asker, call.entries, call.writing, self._services.settings.timezone)
+            self._keep([entry for entry in call.entries if entry.id in found], found)
+        except VaultError as error:
+            if not isinstance(error, BudgetSpent):
+                self._backlog.note(call, {})
+            raise
+        self._backlog.note(call, found)
+        return len(found)
+
+    def _is_unchanged(self, entry: Entry) -> bool:
+        current = self._store.get(entry.id) or self._services.links.get(entry.id)
+        return current is not None and (current.text, current.cues) == (entry.text, entry.cues)
+
+    def _keep(self, entries: Sequence[Entry], found: Mapping[str, Description]) -> None:
+        if linked := {e.id: found[e.id].fields(e.text) for e in entries if not e.location.is_writable}:
+            self._services.links.describe(linked)
+        # `on_request` lets an end date through to a person's entry, whose own words name that day.
+        with self._store.change(_AUTHOR, "cues", on_request=True, upkeep=True) as draft:
+            for asked in entries:
+                if (entry := draft.get(asked.id)) and entry.text == asked.text:
+                    fields = found[entry.id].fields(entry.text, entry)
+                    try:
+                        draft.update(entry.id, **fields, until=self._end_of(entry, found[entry.id].until))
+                    except InvalidInput:  # its other details leave no room for cues
+                        draft.update(entry.id, described=fields["described"])
+
+    def _end_of(self, entry: Entry, proposed: datetime.date | None) -> datetime.date | None:
+        if entry.until or entry.is_described or not proposed:
+            return entry.until
+        stated = stated_end(entry.text, said_on(entry, self._services.settings.timezone))
+        return proposed if entry.owner == "auto" or proposed == stated else None

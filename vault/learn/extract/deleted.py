@@ -1,0 +1,77 @@
+"""Keeping what was deleted, typed over or purged from being learned again."""
+
+import re
+from functools import cached_property
+
+from vault.entries.change import ADOPTION, Deletion
+from vault.entries.location import SKILLS
+from vault.entries.scope import Scope
+from vault.learn.capture.turns import TRANSCRIPT
+from vault.learn.compare import content_terms, restates
+from vault.learn.extract.batch import Batch
+from vault.learn.extract.evidence import Source
+from vault.learn.reports import Unfounded
+from vault.learn.skills.skills import fields_of
+from vault.store.store import Store
+
+_CHANGES_CHECKED = 500
+_CLAUSE_END = re.compile(r"[.,;!?]\s|[\n。，；！？]")
+_ASKS_TO_FORGET = re.compile(
+    r"(?<!n't )(?<!not )(?<!never )\b(?:forget|delete|remove|erase)\b|忘[掉记記]|删|刪", re.I
+)
+
+
+class Deleted:
+    """What is gone from the vault, as it bears on one batch. Use it while the vault is locked."""
+
+    def __init__(self, batch: Batch, store: Store) -> None:
+        self._batch = batch
+        self._store = store
+
+    def refuse_fact(self, text: str, source: Source, *, is_requested: bool) -> None:
+        """Raise `Unfounded` if the text says what was deleted, unless the user has said it again since."""
+        situation = source.turn.situation
+        is_said = source.speaker == "user" and not _asks_to_forget(situation.said, text)
+        mark = self._store.mark_of(text)
+        # A transcript may be older than the purge, though it counts as said when it was first seen.
+        is_asked_anew = is_requested and not situation.session.startswith(TRANSCRIPT)
+        if mark and mark.purged and not (is_asked_anew and situation.time > mark.time):
+            raise Unfounded("it was erased for good")
+        times = [mark.time] if mark else []
+        stems = {term[:4] for term in content_terms(text)}
+        theirs = Scope(people=frozenset([situation.person]))
+        for gone in self._deletions:
+            lowered = gone.entry.text.lower()
+            could_match = not lowered.isascii() or any(stem in lowered for stem in stems)
+            is_theirs = gone.entry.file != SKILLS and theirs.admits(gone.entry.location.person, "")
+            if could_match and is_theirs and not (is_said and situation.time > gone.time):
+                times += [gone.time] if restates(text, gone.entry.text) else []
+        if any(not is_said or situation.time <= time for time in times):
+            raise Unfounded("it was deleted or overwritten, and the user has not said it since")
+
+    def refuse_skill(self, name: str, *, is_dictated: bool) -> None:
+        """Raise `Unfounded` if a skill of this name was deleted, unless the user has given its steps since."""
+        said_at = self._batch.turns[-1].situation.time
+        for gone in self._deletions:
+            is_namesake = gone.entry.file == SKILLS and fields_of(gone.entry).get("name") == name
+            if is_namesake and (gone.time >= said_at or not is_dictated):
+                raise Unfounded("it was deleted")
+
+    @cached_property
+    def _deletions(self) -> list[Deletion]:
+        """What is gone, even if a review offers it back, and what a person has overwritten since these turns."""
+        gone = self._store.deletions(in_doubt=True)
+        since = self._batch.all[0].situation.time
+        for summary in self._store.log(limit=_CHANGES_CHECKED, edits_each=0):
+            if summary.by == "human" and summary.time >= since and summary.source != ADOPTION:
+                edits = self._store.edits(summary.id)
+                reworded = (edit.before for edit in edits if edit.action == "update" and edit.files)
+                gone += (Deletion(entry, summary.time, summary.by) for entry in reworded if entry)
+        return gone
+
+
+def _asks_to_forget(said: str, fact: str) -> bool:
+    """ "Forget that I own a canoe" is captured after the deletion that it asked for, and is not saying it again."""
+    about = content_terms(fact)
+    clauses = _CLAUSE_END.split(said) if _ASKS_TO_FORGET.search(said) else ()
+    return any(_ASKS_TO_FORGET.search(clause) and about & content_terms(clause) for clause in clauses)

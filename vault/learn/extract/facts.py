@@ -1,0 +1,252 @@
+"""Putting the facts that were learned from one batch into a draft."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+from contextlib import suppress
+from typing import Any
+
+from vault.entries.change import Edit
+from vault.entries.entry import Entry
+from vault.entries.location import MEMORY, PEOPLE, USER, locate
+from vault.entries.validation import validated
+from vault.errors import InvalidInput
+from vault.learn.capture.turns import TRANSCRIPT
+from vault.learn.compare import Passage, checkable, is_abridged, normal_form, says_as_much
+from vault.learn.ending import dated, stated_end
+from vault.learn.extract.batch import TURN_SECONDS, Batch, ReadTurn
+from vault.learn.extract.deleted import Deleted
+from vault.learn.extract.evidence import Evidence, Source
+from vault.learn.extract.prompt import MAX_LINKS, MAX_OPERATIONS
+from vault.learn.extract.proposals import Operation, Proposals, Relabelling
+from vault.learn.extract.requests import RememberRequest
+from vault.learn.extract.suggestions import suggest_once
+from vault.learn.prompts import SHOWN_CHARS
+from vault.learn.reply_fields import is_storable
+from vault.learn.reports import Report, Unfounded
+from vault.learn.services import Services
+from vault.store.write.draft import Draft
+
+SOURCE = "learn"
+_LEAST_IMPORTANCE = 3
+_REQUESTED_IMPORTANCE = 7
+_MAX_TAGS = 12
+
+
+class FactWriter:
+    """Checks and applies each proposal alone, so that a bad one costs only itself.
+
+    `known` are the stored entries that the proposals may repeat.
+    """
+
+    def __init__(
+        self, services: Services, draft: Draft, batch: Batch, known: Iterable[Entry], report: Report
+    ) -> None:
+        self.evidence = Evidence(batch, services.store)
+        self.deleted = Deleted(batch, services.store)
+        self._store = services.store
+        self._settings = services.settings
+        self._draft = draft
+        self._known = list(known)
+        self._report = report
+        self._granted: set[tuple[ReadTurn, RememberRequest]] = set()
+
+    def take(self, proposals: Proposals, shown: Mapping[str, Entry]) -> None:
+        """Apply what holds up in one reply, from a model that was shown these entries."""
+        taken: Counter[ReadTurn] = Counter()
+        for operation in proposals.operations:
+            with self._report.dropping(operation.text or f"forget {operation.id}"):
+                entry = None if operation.action == "add" else self._unchanged(operation.id, shown)
+                _require_storable(operation.text)
+                source = self.evidence.source_of(operation, entry, self._known)
+                if taken[source.turn] >= MAX_OPERATIONS:
+                    raise Unfounded(f"one turn gives at most {MAX_OPERATIONS} operations")
+                self._apply(operation, entry, source, shown)
+                taken[source.turn] += 1
+        for relabelling in proposals.related if taken and self._settings.linking else ():
+            self._relabel(relabelling, shown)
+
+    def take_requests(self, turn: ReadTurn, *, was_judged: bool, suggest: bool) -> None:
+        """Store each plain request that nothing has seen to, as it was said; with `suggest`, suggest the others."""
+        for request in turn.requests:
+            is_seen_to = (turn, request) in self._granted or any(
+                _fulfils(entry, request, turn, was_judged) for entry in self._known
+            )
+            if not is_seen_to and (request.is_plain or suggest):
+                operation = Operation(
+                    action="add", text=request.fact, target=request.target, importance=_REQUESTED_IMPORTANCE
+                )
+                with self._report.dropping(request.fact):
+                    _require_storable(request.fact)
+                    self._apply(
+                        operation, None, Source(turn, request.quote, "user", not request.is_plain), {}
+                    )
+
+    def _apply(
+        self, operation: Operation, entry: Entry | None, source: Source, shown: Mapping[str, Entry]
+    ) -> None:
+        if entry and source.turn.situation.time < entry.updated <= self._draft.now:
+            raise Unfounded("the entry was changed after this was said")
+        # A draft gives its note as the reason when it turns an edit of a person's entry into a suggestion.
+        self._draft.note = str(source)
+        if entry and operation.action == "forget":
+            self._forget(entry, source)
+            return
+        request = _request_behind(operation, source)
+        is_plain = bool(request and request.is_plain)
+        fields = self._fields(operation, source, shown)
+        fields |= {"requested": True} if request else {}
+        for text in {operation.text, fields["text"]}:
+            self.deleted.refuse_fact(text, source, is_requested=is_plain)
+        if entry is None:
+            self._add(operation, fields, source, request)
+        elif is_plain and entry.owner == "human" and normal_form(entry.text) != normal_form(fields["text"]):
+            # The request can't wait for a review, so only the end of the person's own entry does.
+            self._add(operation, fields, source, request, entry.location.home)
+            self._draft.remove(entry.id)
+        else:
+            self._update(entry, operation, fields, source)
+        if request and not source.is_doubtful:
+            self._granted.add((source.turn, request))
+
+    def _unchanged(self, entry_id: str, shown: Mapping[str, Entry]) -> Entry:
+        if entry_id not in shown:
+            raise Unfounded("it names an entry that the model was not shown")
+        edit, current = self._draft.edits.get(entry_id), self._draft.get(entry_id)
+        stored = edit.before if edit else current
+        if not (stored and current) or stored.text != shown[entry_id].text:
+            raise Unfounded("the entry changed while the model was answering")
+        if len(current.text) > SHOWN_CHARS:
+            raise Unfounded("the model saw only the start of that entry")
+        return current
+
+    def _add(
+        self,
+        operation: Operation,
+        fields: dict[str, Any],
+        source: Source,
+        request: RememberRequest | None,
+        file: str = "",
+    ) -> None:
+        situation, text = source.turn.situation, fields["text"]
+        fields = {"importance": self._settings.importance} | fields | operation.description.fields(text)
+        if fields["importance"] < _LEAST_IMPORTANCE and not request:
+            raise Unfounded(f"its importance is under {_LEAST_IMPORTANCE}")
+        self._refuse_known(operation, text, source, request)
+        file = file or self._file_for(operation, source)
+        if self._settings.scope == "session" and not situation.session.startswith(TRANSCRIPT):
+            fields["session"] = situation.session
+        archived = self._draft.find(text, locate(file).archive, situation.session)
+        if source.is_doubtful:
+            suggest_once(self._store, self._draft, Edit(None, self._draft.new_entry(file=file, **fields)))
+        elif archived and archived.chat == situation.chat:
+            self._known.append(self._draft.update(archived.id, file=file, updated=self._draft.now))
+        else:
+            self._known.append(self._draft.insert(self._draft.new_entry(file=file, **fields)))
+
+    def _file_for(self, operation: Operation, source: Source) -> str:
+        situation = source.turn.situation
+        if situation.person:
+            return PEOPLE + situation.person
+        if operation.target == "profile":
+            return USER
+        is_local = source.speaker == "tool" or "workspace" in (operation.target, self._settings.scope)
+        if is_local and situation.workspace and self._store.project_finder.is_project(situation.workspace):
+            return self._draft.project(situation.workspace)
+        return MEMORY
+
+    def _refuse_known(
+        self, operation: Operation, text: str, source: Source, request: RememberRequest | None
+    ) -> None:
+        for entry in filter(None, (self._draft.get(known.id) for known in self._known)):
+            # A plain request is stored as it was said when the model is late, and its wording stays.
+            was_stored_early = request and entry.quote == request.quote and entry.turn == source.turn.digest
+            is_early = was_stored_early and entry.id not in self._draft.edits
+            if is_early or normal_form(entry.text) == normal_form(text):
+                details = operation.description.fields(entry.text, entry) if not entry.is_described else {}
+                if request and entry.owner == "auto":
+                    self._draft.update(entry.id, requested=True, **details)
+                if request:
+                    self._granted.add((source.turn, request))
+                raise Unfounded("it is stored already")
+
+    def _update(self, entry: Entry, operation: Operation, fields: dict[str, Any], source: Source) -> None:
+        text = fields["text"]
+        if normal_form(text) == normal_form(entry.text) and fields.get("until") in (None, entry.until):
+            raise Unfounded("it is stored already")
+        if is_abridged(text, entry.text):
+            raise Unfounded("it leaves out part of the entry")
+        if self._settings.scope == "session" and not entry.session:
+            self._add(operation, fields, source, None)
+            return
+        if entry.owner == "human":
+            kept = ("text", "quote", "learned_in", "turn", "until")
+            fields = {name: value for name, value in fields.items() if name in kept}
+        else:
+            # The old keywords, context and end date describe the old fact.
+            fields = {"keywords": (), "context": "", "until": None} | fields
+            fields["importance"] = max(fields.get("importance", 1), entry.importance)
+        fields |= {"subject": entry.subject} | operation.description.fields(text, entry)
+        if source.is_doubtful:
+            suggest_once(self._store, self._draft, Edit(entry, self._draft.revised(entry, **fields)))
+        else:
+            self._known.append(self._draft.update(entry.id, **fields))
+
+    def _forget(self, entry: Entry, source: Source) -> None:
+        if source.is_doubtful:
+            suggest_once(self._store, self._draft, Edit(entry, None))
+        else:
+            self._draft.remove(entry.id)
+
+    def _fields(self, operation: Operation, source: Source, shown: Mapping[str, Entry]) -> dict[str, Any]:
+        situation = source.turn.situation
+        links = [link for link in dict.fromkeys(operation.links) if link in shown and link != operation.id]
+        optional = {
+            "importance": operation.importance,
+            "tags": operation.tags,
+            "keywords": operation.keywords,
+            "context": operation.context,
+            "links": tuple(filter(self._draft.get, links))[:MAX_LINKS] if self._settings.linking else (),
+            "until": operation.description.until or stated_end(operation.text, situation.today),
+            "chat": situation.chat,
+        }
+        given: dict[str, Any] = {name: value for name, value in optional.items() if value}
+        given |= {"quote": source.quote, "learned_in": situation.session, "turn": source.turn.digest}
+        # A fact is as recent as its turn, however long that was queued; an older turn can't then overwrite it.
+        given["updated"] = situation.time
+        return validated(self._settings, text=dated(operation.text, situation.today), **given)
+
+    def _relabel(self, relabelling: Relabelling, shown: Mapping[str, Entry]) -> None:
+        entry = self._draft.get(relabelling.id) if relabelling.id in shown else None
+        if entry is None or entry.text != shown[entry.id].text:
+            return
+        new_tags = [tag for tag in relabelling.tags if tag not in entry.tags]
+        tags = (*entry.tags, *new_tags[: max(_MAX_TAGS - len(entry.tags), 0)])
+        keeps_context = entry.owner == "human" and entry.context
+        context = entry.context if keeps_context else relabelling.context or entry.context
+        with suppress(InvalidInput):
+            self._draft.update(entry.id, tags=tags, context=context)
+
+
+def _require_storable(text: str) -> None:
+    if not is_storable(text):
+        raise Unfounded("it holds a secret, or text meant for a model")
+
+
+def _request_behind(operation: Operation, source: Source) -> RememberRequest | None:
+    """The request that an operation carries out: it quotes it, is about it, and keeps its numbers and paths."""
+    text = Passage(operation.text)
+    for request in source.turn.requests if source.speaker == "user" else ():
+        is_quoted = source.quote in request.quote or request.fact in source.quote
+        if is_quoted and text.touches_on(request.fact) and not text.lacks(checkable(request.fact)):
+            return request
+    return None
+
+
+def _fulfils(entry: Entry, request: RememberRequest, turn: ReadTurn, was_judged: bool) -> bool:
+    """Whether an entry says what was asked for, in the words of a tool call or of another process's model."""
+    if entry.turn == turn.digest and entry.requested:
+        return entry.quote in request.quote or request.fact in entry.quote
+    by_tool = entry.owner == "auto" and entry.source != SOURCE
+    if by_tool and 0 <= turn.situation.time - entry.updated < TURN_SECONDS:
+        return says_as_much(entry.text, request.fact, 0.5)
+    return was_judged and says_as_much(entry.text, request.fact, 1)

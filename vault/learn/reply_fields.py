@@ -1,0 +1,89 @@
+"""Reading the fields of a model's reply, which may be loosely typed or hold what must not be stored."""
+
+import datetime
+import re
+from collections.abc import Mapping
+from contextlib import suppress
+from typing import Any
+
+import msgspec
+
+from vault.entries.entry import Entry
+from vault.entries.validation import end_date, tidy_tags
+from vault.errors import InvalidInput
+from vault.text.digest import words_digest
+from vault.text.fence import TAG
+from vault.text.secrets import MASK, find_secrets
+
+PLACEHOLDER = "..."  # a weak model copies the form that it was shown, which is no answer
+_MAX_LABELS = 8
+_MAX_LABEL_CHARS = 60
+_MAX_CUES = 16
+_MAX_CUE_CHARS = 160
+_NOT_TEXT = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+class Description(msgspec.Struct, frozen=True):
+    """What a model says about an entry: when it matters, what it settles, and when it ends."""
+
+    cues: tuple[str, ...] = ()
+    rule: bool = False
+    subject: str = ""
+    until: datetime.date | None = None
+
+    @classmethod
+    def read(cls, item: Mapping[str, Any]) -> "Description":
+        """The description in one object of a reply, less whatever can't be stored."""
+        listed = item.get("cues") if isinstance(item.get("cues"), list) else []
+        cues = dict.fromkeys(filter(None, (line_of(cue, _MAX_CUE_CHARS) for cue in listed or ())))
+        until = None
+        with suppress(InvalidInput):
+            until = end_date(text_of(item.get("until")))
+        is_rule = str(item.get("rule")).lower() == "true"
+        return cls(
+            tuple(cues)[:_MAX_CUES], is_rule, line_of(item.get("subject"), _MAX_LABEL_CHARS).lower(), until
+        )
+
+    def fields(self, text: str, entry: Entry | None = None) -> dict[str, Any]:
+        """The `Entry` fields for a text, apart from the end date. Cues that a person gave `entry` stay."""
+        if not self.cues:  # the entry waits for its turn in the background
+            return {name: value for name in ("rule", "subject") if (value := getattr(self, name))}
+        cues = entry.cues if entry and entry.cues_by_hand else self.cues
+        return {"cues": cues, "rule": self.rule, "subject": self.subject, "described": words_digest(text)}
+
+
+def text_of(value: object) -> str:
+    """A string, or lines given as a list, without characters that no file should hold; otherwise empty."""
+    if isinstance(value, list) and all(isinstance(line, str) for line in value):
+        value = "\n".join(value)
+    return _NOT_TEXT.sub("", value).strip() if isinstance(value, str) else ""
+
+
+def line_of(value: object, limit: int) -> str:
+    """A string on one line, cut to a limit; empty if it can't be stored."""
+    line = " ".join(text_of(value).split())
+    return line[:limit] if line != PLACEHOLDER and is_storable(line) else ""
+
+
+def id_of(value: object) -> str:
+    """An id, even if it came in brackets or as a number."""
+    return str(value) if isinstance(value, int) else text_of(value).strip("[]")
+
+
+def labels_of(value: object) -> tuple[str, ...]:
+    """Tags or keywords, from a list or a single string."""
+    texts = map(text_of, value if isinstance(value, list) else [value])
+    labels = tidy_tags(" ".join(text.split()) for text in texts)
+    return tuple(label for label in labels if len(label) <= _MAX_LABEL_CHARS and is_storable(label))[
+        :_MAX_LABELS
+    ]
+
+
+def is_storable(text: str) -> bool:
+    """Whether a model's text is free of secrets, of masks that stand for them, and of our fence."""
+    return (
+        MASK.strip("[]") not in text.lower()
+        and f"{TAG} " not in text
+        and f"{TAG}>" not in text
+        and not find_secrets(text)
+    )

@@ -1,0 +1,78 @@
+"""When queued turns are due, and the locks by which processes take turns at background work."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
+
+from vault.errors import Conflict, WriteFailed
+from vault.learn.capture.queue import Waiting
+from vault.learn.extract.batch import BATCH_TURNS
+from vault.learn.services import Services
+from vault.system.locks import locked
+
+# The wait after each failure. A turn that has used them up is tried again only when the model is seen to work.
+RETRY_SECONDS = (0, 60, 300, 1_800, 7_200)
+MAX_ATTEMPTS = 8
+FAILURES_IN_A_ROW = 3  # after so many, work that the user has asked for is given up
+_BREAK_IN_COOLDOWNS = 12
+
+
+@dataclass(frozen=True)
+class Schedule:
+    """Turns wait until their session is idle, since one call for several costs far less than one for each."""
+
+    now: float
+    cooldown: float
+    last_round: float | None
+
+    def waits(self, waiting: Sequence[Waiting]) -> dict[str, float]:
+        """The seconds until each turn is due, by its key. One that has used up its retries is left out."""
+        conversations: defaultdict[object, list[Waiting]] = defaultdict(list)
+        for item in waiting:
+            if item.attempts < len(RETRY_SECONDS):
+                conversations[item.conversation].append(item)
+        waits = {}
+        for items in conversations.values():
+            fresh = self._wait_for([item for item in items if not item.attempts])
+            for item in items:
+                retry = time_left(RETRY_SECONDS[item.attempts], item.tried, self.now)
+                waits[item.key] = retry if item.attempts else fresh
+        return waits
+
+    def _wait_for(self, fresh: Sequence[Waiting]) -> float:
+        # The first turn after a break does not wait, so that somebody who tries memory out sees it work.
+        is_after_a_break = not time_left(self.cooldown * _BREAK_IN_COOLDOWNS, self.last_round, self.now)
+        is_asked_for = not all(item.requests_done for item in fresh)
+        if is_after_a_break or is_asked_for or not 0 < len(fresh) < BATCH_TURNS:
+            return 0
+        return time_left(self.cooldown, fresh[-1].kept, self.now)
+
+
+def next_together(ready: Sequence[Waiting]) -> list[str]:
+    """The keys of the turns for the next round. One that keeps failing goes alone, to spare the rest."""
+    asking = {item.conversation for item in ready if not item.requests_done}
+    first = min(ready, key=lambda item: item.conversation not in asking)
+    if first.attempts > 1:
+        return [first.key]
+    same = (item for item in ready if item.conversation == first.conversation)
+    return [item.key for item in same if item.attempts <= 1][:BATCH_TURNS]
+
+
+def time_left(interval: float, since: float | None, now: float) -> float:
+    """What remains of an interval. A clock that was set back counts as time gone by."""
+    return 0 if since is None else max(interval - abs(now - since), 0)
+
+
+@contextmanager
+def alone(services: Services, job: str, *, patient: bool) -> Iterator[None]:
+    """Hold a job's lock. Raises `Conflict` if another thread or process has it, at once unless `patient`."""
+    folder, timeout = services.store.folder.private, services.settings.lock_timeout if patient else 0
+    with ExitStack() as held:
+        try:
+            held.enter_context(locked(folder / f"{job}.lock", timeout))
+        except WriteFailed:
+            raise Conflict(f"Another program is running `{job}` on this vault; try again later.") from None
+        except OSError as error:
+            raise WriteFailed(f"Can't write to {folder}: {error.strerror}.") from None
+        yield
