@@ -1,6 +1,7 @@
 """The nine tools, as a model calls them."""
 
 import json
+import re
 
 import pytest
 from hypothesis import given
@@ -243,3 +244,15 @@ def test_no_arguments_make_a_tool_raise_or_touch_a_persons_entry(vault):
 
 def test_the_definitions_that_every_request_carries_stay_small():
     assert len(json.dumps(tools.definitions(), separators=(",", ":"))) < 2_400
+
+
+def test_a_new_value_names_the_older_entry_and_no_session_gets_both_undated(vault):
+    older = vault.add("Postgres listens on 5433")
+    vault.add("Owns a canoe")
+
+    result = call(vault, "add", content="Postgres listens on 5544")
+
+    assert f"older entry {older.id}" in result.text
+    for text in (vault.opener(), vault.recall("which port does Postgres listen on?").text):
+        assert re.search(r"5433 \(noted [\d-]+\)", text)
+        assert re.search(r"5544 \(noted [\d-]+, the later one\)", text)

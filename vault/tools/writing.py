@@ -10,7 +10,7 @@ from vault.entries.entry import Entry
 from vault.entries.location import MEMORY, PEOPLE, USER
 from vault.entries.validation import require_writable, validated
 from vault.errors import Conflict, InvalidInput
-from vault.recall.inject.wording import forgotten
+from vault.recall.inject.wording import TOOL, forgotten
 from vault.text.fence import as_data
 from vault.text.secrets import mask
 from vault.tools import arguments
@@ -27,9 +27,12 @@ _REASON = "A model proposes this change."
 
 def add(caller: Caller, given: arguments.Add) -> Result:
     """Store a fact, or replace the one that has its key."""
+    from vault.learn.ending import stated_end
+
     vault, situation = caller.vault, caller.situation
     session = situation.session if vault.settings.scope == "session" else ""
     is_requested = is_quoted(caller, given.quote)
+    older = None if given.key else vault.learning.likely_older(given.content, situation, given.subject)
 
     def work(draft: "Draft") -> Entry:
         file = _file(caller, draft, given.target or "memory")
@@ -42,10 +45,17 @@ def add(caller: Caller, given: arguments.Add) -> Result:
             return same
         fields |= validated(vault.settings, key=given.key or None, subject=given.subject or None)
         fields |= {"requested": True, "quote": mask(given.quote)[:_QUOTE_CHARS]} if is_requested else {}
-        defaults = {"importance": vault.settings.importance, "learned_in": situation.session}
+        defaults: dict[str, Any] = {"importance": vault.settings.importance, "learned_in": situation.session}
+        # The link is what makes a prompt date the two against each other.
+        defaults |= {"links": (older.id,)} if older and older.location.is_writable else {}
+        defaults |= {"until": stated_end(given.content, situation.today)}
         return draft.add(file=file, session=session, chat=situation.chat, defaults=defaults, **fields)
 
     def done(entry: Entry, edit: Edit | None) -> Result:
+        if older and edit and not edit.before:
+            message = f"Stored. It may replace the older entry {as_data(older.id)}: if so, forget that one."
+            both = [entry, older]
+            return answer(message, [preview(one, caller.wording, beside=both) for one in both], [entry])
         return _shown(
             caller, "Already stored." if edit is None else "Updated." if edit.before else "Stored.", entry
         )
@@ -106,7 +116,7 @@ def _carry_out(
 
     It is tried on a draft that is never written first, as nobody may be asked while the vault is locked.
     """
-    vault, author = caller.vault, Author("tool", "auto", caller.situation.session)
+    vault, author = caller.vault, Author(TOOL, "auto", caller.situation.session)
     with vault.rehearsal(author, on_request=True) as draft:
         entry = work(draft)
         planned = draft.edits.get(entry.id)

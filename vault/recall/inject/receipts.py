@@ -167,6 +167,11 @@ class Receipts:
                 lambda db: db.execute(query, (_storable(session), since, until)), erasing=True
             )
 
+    def forget_all(self) -> None:
+        """Erase every receipt."""
+        if self._database.path.exists():
+            self._database.write(lambda database: database.execute("DELETE FROM receipts"), erasing=True)
+
     def erase(self, ids: Collection[str]) -> None:
         """Take purged entries out of every receipt. The id stays, so that a running session hears it is gone."""
         gone = set(ids)

@@ -22,9 +22,9 @@ from vault.text.secrets import mask
 if TYPE_CHECKING:
     from vault.store.store import Store
 
-IMPORTED = "import"
+IMPORTED, TOOL = "import", "tool"
 # A pin makes such an entry a person's to keep, but not their words.
-_NOT_THE_USERS = ("learn", "tool", "consolidate", IMPORTED, HERMES)
+_NOT_THE_USERS = ("learn", TOOL, "consolidate", IMPORTED, HERMES)
 _OLD_DAYS = 30
 _DISPUTE_CHARS = 300
 
@@ -143,5 +143,7 @@ def forgotten(entry_id: str, text: str = "") -> Part:
 
 
 def _are_rivals(one: Entry, other: Entry) -> bool:
-    """Whether two entries settle the same thing, so that the model must be able to tell which is newer."""
-    return bool(one.subject) and one.id != other.id and one.subject.casefold() == other.subject.casefold()
+    """Whether two entries may settle the same thing, so that the model must be able to tell which is newer."""
+    is_doubted = any(a.source == TOOL and b.id in a.links[:1] for a, b in ((one, other), (other, one)))
+    has_same_subject = bool(one.subject) and one.subject.casefold() == other.subject.casefold()
+    return one.id != other.id and (has_same_subject or is_doubted)
