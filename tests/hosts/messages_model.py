@@ -32,6 +32,10 @@ class Sent:
         return _text(self.body.get("system", ""))
 
     @property
+    def is_agents(self):
+        return bool(self.body.get("tools"))
+
+    @property
     def blocks(self):
         """The text of each block of each message, in order."""
         contents = (message["content"] for message in self.body["messages"])
@@ -72,7 +76,7 @@ class MessagesModel:
     def answer(self, sent):
         if "x-deepseek-harness-compact" in sent.headers:
             return "A summary of the conversation."
-        if not sent.body.get("tools"):
+        if not sent.is_agents:
             self.other_requests.append(sent)
             return self.aside(sent)
         self.agent_requests.append(sent)

@@ -8,6 +8,13 @@ from tests.hosts.messages_model import Call, MessagesModel
 
 
 @dataclass
+class Script:
+    """A step in which the model calls tools from JavaScript, as OpenAI's newer models do."""
+
+    source: str
+
+
+@dataclass
 class Sent:
     """One request."""
 
@@ -20,6 +27,11 @@ class Sent:
         return "\n".join(_strings([self.body.get(key) for key in ("instructions", "tools", "input")]))
 
     @property
+    def is_agents(self):
+        """Codex always offers some tools, so it is the shell that tells."""
+        return "write_stdin" in json.dumps([self.body.get("tools"), self.body["input"][:1]])
+
+    @property
     def tool_result(self):
         return "\n".join(_strings([item["output"] for item in self.body["input"] if "output" in item][-1]))
 
@@ -29,7 +41,9 @@ class ResponsesModel(MessagesModel):
 
     def respond(self, headers, body):
         step, unique = self.answer(Sent(headers, body)), uuid.uuid4().hex
-        if isinstance(step, Call):
+        if isinstance(step, Script):
+            item = {"type": "custom_tool_call", "call_id": unique, "name": "exec", "input": step.source}
+        elif isinstance(step, Call):
             namespace, _, name = step.name.rpartition("__")
             item = {"type": "function_call", "call_id": unique, "name": name}
             item |= {"arguments": json.dumps(step.arguments)} | (

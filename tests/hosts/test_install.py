@@ -1,15 +1,20 @@
 """Installers edit files that are the user's."""
 
 import json
+import re
+import shlex
+import subprocess
 import sys
+import tomllib
 
 import pytest
 import yaml
 from hypothesis import given
 from hypothesis import strategies as st
 
+from tests.hosts.real_hook_hosts import own_path
 from tests.support.programs import memvault
-from vault import UnreadableFile
+from vault import InvalidInput, UnreadableFile
 from vault.hosts import dsh, registry
 from vault.hosts.install.config_file import ConfigFile
 
@@ -17,6 +22,7 @@ FILES = {
     "dsh": ".dsh/cordis.patch.yml",
     "hermes": ".hermes/config.yaml",
     "claude-code": ".claude/settings.json",
+    "codex": ".codex/config.toml",
 }
 THEIR_HOOK = {"hooks": {"Stop": [{"hooks": [{"type": "command", "command": "say done"}]}]}, "model": "x"}
 AS_PEOPLE_KEEP_THEM = [
@@ -31,6 +37,10 @@ AS_PEOPLE_KEEP_THEM = [
     ("hermes", "memory: {provider: honcho}\r\n"),
     ("hermes", "base: &b\n  - 1\nagain: *b\nlast:\n- 1"),
     ("hermes", "# Only a comment\n"),
+    ("codex", '# Mine\nmodel = "x"  # why\n\n[mcp_servers.other]\ncommand = "y"\n\n# The end\n'),
+    ("codex", '\ufeffmcp_optional_startup_grace_ms = 0\r\n[projects."/a b"]\r\ntrust_level = "trusted"'),
+    ("codex", "[mcp_servers]\n\n\n"),
+    ("claude-code", json.dumps(THEIR_HOOK | {"permissions": {"allow": ["Read"]}})),
     ("claude-code", json.dumps(THEIR_HOOK)),
     ("claude-code", json.dumps(THEIR_HOOK, indent="\t") + "\n"),
     ("claude-code", '\ufeff{\r\n    "allow": ["a", "\\u00e9"],\r\n    "n": 1.0\r\n}'),
@@ -90,6 +100,8 @@ def test_what_the_user_adds_after_installing_survives_both_commands(home, folder
         ("dsh", "id: a\n", "should hold a list"),
         ("hermes", "memory: off\n", "`memory` is not"),
         ("hermes", "shared: &m {provider: a}\nmemory: *m\n", "alias"),
+        ("codex", 'model = "x"\nkey = "hunter2\n', "line 2"),
+        ("codex", 'mcp_servers = {other = {command = "hunter2"}}\n', "can't be edited"),
         ("claude-code", '{"hooks": {},}', "line 1"),
         ("claude-code", '{"hooks": {"Stop": 5}}', "`hooks.Stop` is not"),
     ],
@@ -133,6 +145,118 @@ def test_an_mcp_clients_file_is_remembered_for_uninstall_and_without_one_nothing
     assert listed == {"other": {"command": "x"}} | json.loads(printed.partition("\n")[2])["mcpServers"]
     memvault("uninstall", "mcp")
     assert files(home) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "key"),
+    [
+        (".cursor/mcp.json", None, "mcpServers"),
+        (".gemini/settings.json", '{"theme": "x"}', "mcpServers"),
+        (".vscode/mcp.json", None, "servers"),
+        ("zed/settings.json", '{"vim_mode": true}', "context_servers"),
+        ("opencode.json", '{"model": "x"}', "mcp"),
+        (".codex/config.toml", None, "mcp_servers"),
+        ("elsewhere.toml", '[mcp_servers.a]\ncommand = "x"\n', "mcp_servers"),
+        (".hermes/config.yaml", "model: x\n", "mcp_servers"),
+    ],
+)
+def test_an_mcp_client_gets_the_shape_that_it_reads(home, folder, name, text, key):
+    if text:
+        put(home, name, text)
+    before = files(home)
+
+    registry.install("mcp", folder, client_file=home / name)
+
+    listed = (tomllib.loads if name.endswith(".toml") else yaml.safe_load)((home / name).read_text())
+    server = listed[key]["memvault"]
+    words = server["command"] if key == "mcp" else [server["command"], *server["args"]]
+    assert words == [sys.executable, "-P", "-m", "vault", "mcp", "--dir", str(folder)]
+    assert server.get("type") == {"mcp": "local", "servers": "stdio"}.get(key)
+    assert registry.installed() == [("mcp", folder)]
+    registry.uninstall("mcp")
+    assert files(home) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [("new.toml", None), ("a.txt", None), ("package.json", '{"name": "x"}'), (".claude/settings.json", None)],
+)
+def test_a_file_that_no_client_reads_for_servers_is_refused(home, folder, name, text):
+    if text:
+        put(home, name, text)
+    before = files(home)
+
+    with pytest.raises(InvalidInput, match="nothing was written"):
+        registry.install("mcp", folder, client_file=home / name)
+
+    assert files(home) == before
+
+
+def test_what_codex_and_the_user_add_to_its_settings_survives_both_commands(home, folder, tmp_path):
+    config = home / FILES["codex"]
+    registry.install("codex", tmp_path)
+    theirs = '\n# Trusted\n[projects."/a"]\ntrust_level = "trusted"\n'
+    ours = config.read_text().replace('"approve"', '"prompt"') + '\n[mcp_servers.memvault.env]\nA = "b"\n'
+    config.write_text(ours + theirs)
+
+    registry.install("codex", folder)
+    server = tomllib.loads(config.read_text())["mcp_servers"]["memvault"]
+    registry.uninstall("codex")
+
+    assert (server["args"][-1], server["env"]) == (str(folder), {"A": "b"})
+    assert server["default_tools_approval_mode"] == "prompt"
+    assert config.read_text().strip() == theirs.strip()
+
+
+def test_without_a_name_each_agent_on_the_machine_is_offered(home, folder, monkeypatch):
+    monkeypatch.setenv("PATH", own_path(home))
+    assert "Found no agent" in memvault("install", check=False).stderr
+    put(home, FILES["hermes"], "memory: off\n")
+    put(home, FILES["codex"], 'model = "x"\n')
+    before = files(home)
+
+    offered = memvault("install", "--dir", folder).stdout
+    assert files(home) == before
+    accepted = memvault("install", "--dir", folder, "--yes", check=False)
+
+    assert re.findall(r"memvault install (\S+)", offered) == ["hermes", "codex"]
+    assert "400,000 tokens a day" in accepted.stdout
+    assert (accepted.returncode, "Not installed in hermes" in accepted.stderr) == (1, True)
+    assert registry.installed() == [("codex", folder)]
+
+
+@pytest.mark.parametrize("text", ['{"model": "x"}', '{"autoMemoryEnabled": true}'])
+def test_claude_codes_auto_memory_is_imported_and_off_until_uninstall(home, folder, vault, text):
+    settings = home / FILES["claude-code"]
+    put(home, FILES["claude-code"], text)
+    put(home, ".claude/projects/-shop/memory/tea.md", "---\nname: Tea\ntype: user\n---\nDrinks oolong\n")
+
+    offered = memvault("install", "claude-code", "--dir", folder).stdout
+    assert "memvault install claude-code --yes" in offered
+    assert (vault.entries(), json.loads(settings.read_bytes()).get("autoMemoryEnabled", True)) == ([], True)
+
+    memvault("install", "claude-code", "--dir", folder, "--yes")
+    assert [entry.text for entry in vault.entries()] == ["Drinks oolong"]
+    assert json.loads(settings.read_bytes())["autoMemoryEnabled"] is False
+
+    registry.uninstall("claude-code")
+    assert settings.read_text() == text
+
+
+def test_the_hooks_of_version_0_1_say_to_install_again_which_replaces_them(home, folder, vault):
+    words = [sys.executable, "-P", "-m", "vault.hosts.claude_code.hook", str(folder)]
+    group = [{"hooks": [{"type": "command", "command": shlex.join(words), "timeout": 20}]}]
+    hooks = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop"), group)
+    put(home, FILES["claude-code"], json.dumps({"hooks": hooks}))
+
+    done = subprocess.run(words, input="{}", capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (1, "")
+    [line] = done.stderr.splitlines()
+    assert "earlier version. Run: memvault install claude-code" in registry.checks(vault)[0].detail
+
+    memvault(*shlex.split(line.partition("Run: memvault ")[2]))
+    assert "claude_code.hook" not in (home / FILES["claude-code"]).read_text()
+    assert registry.checks(vault)[0].level == "ok"
 
 
 def test_doctor_follows_the_chain_from_the_settings_to_the_vault(home, folder, vault, tmp_path):

@@ -5,7 +5,7 @@ import json
 import os
 
 import pytest
-from mcp import Client, MCPError, StdioServerParameters
+from mcp import Client, MCPError, StdioServerParameters, types
 
 from tests.hosts.helpers import OPENER, STAGING
 from vault import tools
@@ -21,8 +21,11 @@ def server(folder, tmp_path):
 
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 def test_a_client_gets_the_tools_with_their_hints_and_the_opener(server, folder, mode):
+    (folder / "USER.md").write_text("Lives in Oslo")
+
     async def use():
         async with Client(server, mode=mode) as client:
+            assert (client.instructions.count(OPENER), "Lives in Oslo" in client.instructions) == (1, True)
             listed = (await client.list_tools()).tools
             assert [tool.name for tool in listed] == list(tools.TOOLS)
             assert {t.name[7:] for t in listed if not t.annotations.read_only_hint} == {
@@ -32,6 +35,7 @@ def test_a_client_gets_the_tools_with_their_hints_and_the_opener(server, folder,
                 "consolidate",
             }
             assert {t.name[7:] for t in listed if t.annotations.destructive_hint} == {
+                "add",
                 "update",
                 "forget",
                 "consolidate",
@@ -70,3 +74,43 @@ def test_a_client_can_add_and_search_but_has_no_turn_to_quote(server, vault):
         (mine.text, "human"),
         (STAGING, "auto"),
     ]
+
+
+@pytest.mark.parametrize("mode", ["auto", "legacy"])
+def test_a_persons_entry_goes_in_one_step_only_when_they_tick_the_box(server, vault, mode):
+    answers = {
+        "peanuts": types.ElicitResult(action="accept", content={"agreed": True}),
+        "cashews": types.ElicitResult(
+            action="accept", content={}
+        ),  # as from a client that accepts everything
+        "pollen": types.ElicitResult(action="decline"),
+        "cats": types.ElicitResult(action="cancel"),
+    }
+    entries = [vault.add(f"Is allergic to {name}") for name in answers]
+
+    async def answer(_context, question):
+        return next(given for name, given in answers.items() if name in question.message)
+
+    async def use():
+        async with Client(server, mode=mode, elicitation_callback=answer) as client:
+            for entry in entries:
+                await client.call_tool("memory_forget", {"id": entry.id})
+
+    asyncio.run(use())
+
+    assert [entry.id for entry in vault.entries()] == [entry.id for entry in entries[1:]]
+    [review] = vault.reviews()
+    assert "cats" in str(review)
+
+
+def test_a_server_started_in_the_home_folder_has_no_project(server, vault, home):
+    server.cwd = home
+
+    async def use():
+        async with Client(server) as client:
+            return await client.call_tool("memory_add", {"content": "Uses yarn", "target": "project"})
+
+    result = asyncio.run(use())
+
+    assert (result.is_error, "no project" in result.content[0].text) == (True, True)
+    assert (vault.entries(), vault.projects()) == ([], {})

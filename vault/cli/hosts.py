@@ -1,43 +1,49 @@
 """The commands that put memvault in an agent."""
 
+import shlex
+import sys
 from pathlib import Path
 
 import click
 
-from vault.cli.options import chosen_folder, dir_option, workspace_option
+from vault.cli.options import chosen_folder, dir_option, open_vault, workspace_option
 from vault.cli.output import print_lines, printable, warn
+from vault.errors import InvalidInput, NotFound, VaultError
 
-host_argument = click.argument("host", type=click.Choice(["dsh", "hermes", "claude-code", "mcp"]))
+_HOSTS = click.Choice(["dsh", "hermes", "claude-code", "codex", "mcp"])
 
 
 @click.command()
-@host_argument
+@click.argument("host", type=_HOSTS, required=False)
 @click.option(
     "--config",
     "client_file",
     type=click.Path(dir_okay=False, path_type=Path),
-    help="For mcp: the client's JSON file that lists mcpServers.",
+    help="For mcp: the file in which the client lists its servers.",
 )
+@click.option("--yes", "-y", is_flag=True, help="Accept every offer.")
 @dir_option
-def install(host: str, client_file: Path | None, folder: str | None) -> None:
+def install(host: str | None, client_file: Path | None, yes: bool, folder: str | None) -> None:
     """Give an agent this vault as its memory.
 
-    Your other settings stay as they are. Run it again after upgrading or moving memvault.
+    Without an agent's name, each one on this machine is offered. Your other settings stay as they are.
+    Run it again after upgrading or moving memvault.
 
     \b
-      memvault install dsh
+      memvault install
       memvault install hermes --dir ~/.hermes/memories
       memvault install mcp --config ~/.cursor/mcp.json
     """
-    from vault.hosts import registry
-    from vault.settings import load_settings
-
-    lines = registry.install(host, chosen_folder(folder) or load_settings().dir, client_file=client_file)
-    print_lines(map(printable, lines))
+    if host:
+        _install(host, _folder(folder), client_file, yes=yes)
+    elif client_file:
+        raise InvalidInput("--config is for an MCP client: use `memvault install mcp --config FILE`.")
+    else:
+        _offer_each(_folder(folder), yes=yes)
 
 
 @click.command()
-@host_argument
+@click.argument("host", type=_HOSTS)
 def uninstall(host: str) -> None:
     """Take memvault out of an agent; the vault stays.
 
@@ -51,15 +57,67 @@ def uninstall(host: str) -> None:
 
 @click.command()
 @workspace_option
+@click.option("--hooks", "host", hidden=True, help="Also answer this agent's hooks; `install` sets it.")
 @dir_option
-def mcp(workspace: str | None, folder: str | None) -> None:
+def mcp(workspace: str | None, host: str | None, folder: str | None) -> None:
     """Serve the memory tools to an MCP client on standard input and output.
 
     \b
       memvault mcp --dir ~/.memvault
     """
     from vault.core import Vault
-    from vault.hosts.mcp.server import serve
+    from vault.hosts.mcp.process import serve_client, serve_with_hooks
 
-    with Vault(chosen_folder(folder), workspace=workspace, source="mcp", on_problem=warn) as vault:
-        serve(vault, warn)
+    if host:
+        serve_with_hooks(host, _folder(folder), warn)
+    else:
+        with Vault(chosen_folder(folder), workspace=workspace, source="mcp", on_problem=warn) as vault:
+            serve_client(vault, warn)
+
+
+def _folder(given: str | None) -> str:
+    from vault.settings import load_settings
+
+    return chosen_folder(given) or load_settings().dir
+
+
+def _offer_each(folder: str, *, yes: bool) -> None:
+    from vault.hosts import registry
+
+    if not (hosts := registry.present()):
+        raise NotFound(f"Found no agent on this machine: name one of {', '.join(registry.HOSTS)}.")
+    failed = []
+    for host in hosts:
+        if _agreed(f"Found {host}.", f"Give it {folder} as its memory?", [host, "--dir", folder], yes=yes):
+            try:
+                _install(host, folder, None, yes=yes)
+            except VaultError as error:  # one agent's broken settings are no reason to leave out the others
+                warn(str(error))
+                failed.append(host)
+    if failed:
+        raise click.ClickException(f"Not installed in {', '.join(failed)}.")
+
+
+def _install(host: str, folder: str, client_file: Path | None, *, yes: bool) -> None:
+    from vault.hosts import registry
+    from vault.hosts.claude_code import setup as claude_code
+
+    print_lines(map(printable, registry.install(host, folder, client_file=client_file)))
+    if host == "claude-code" and claude_code.has_auto_memory():
+        fact = "Claude Code's own auto-memory is on, so a fact could reach the model twice."
+        if _agreed(fact, "Import it and switch it off?", [host, "--yes", "--dir", folder], yes=yes):
+            from vault.cli.moving import import_claude_memory
+
+            with open_vault(folder) as vault:
+                print_lines(map(printable, import_claude_memory(vault)))
+            print_lines(claude_code.switch_off_auto_memory())
+
+
+def _agreed(fact: str, question: str, arguments: list[str], *, yes: bool) -> bool:
+    """Make an offer. Where nobody can answer, print the command that accepts it."""
+    if yes:
+        return True
+    if sys.stdin.isatty():
+        return click.confirm(printable(f"{fact} {question}"), default=True)
+    print_lines([printable(f"{fact} {question} Run: {shlex.join(['memvault', 'install', *arguments])}")])
+    return False

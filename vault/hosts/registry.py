@@ -10,7 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 from vault.errors import InvalidInput, UnreadableFile, WriteFailed
 from vault.hosts import dsh, hermes
 from vault.hosts.claude_code import setup as claude_code
-from vault.hosts.install.common import Pin
+from vault.hosts.codex import setup as codex
+from vault.hosts.install.common import Pin, is_on_machine
 from vault.hosts.mcp import setup as mcp
 
 if TYPE_CHECKING:
@@ -27,7 +28,13 @@ class _Installer(Protocol):
     def warnings(self, folder: Path) -> list[str]: ...
 
 
-HOSTS: dict[str, _Installer] = {"dsh": dsh, "hermes": hermes, "claude-code": claude_code, "mcp": mcp}
+HOSTS: dict[str, _Installer] = {
+    "dsh": dsh,
+    "hermes": hermes,
+    "claude-code": claude_code,
+    "codex": codex,
+    "mcp": mcp,
+}
 
 
 class Installation(NamedTuple):
@@ -35,6 +42,17 @@ class Installation(NamedTuple):
 
     host: str
     folder: Path
+
+
+def present() -> list[str]:
+    """The agents that are on this machine."""
+    found = {
+        "dsh": is_on_machine("dsh", dsh.dsh_home()),
+        "hermes": is_on_machine("hermes", hermes.hermes_home()),
+        "claude-code": claude_code.is_present(),
+        "codex": codex.is_present(),
+    }
+    return [host for host in HOSTS if found.get(host)]
 
 
 def installed() -> list[Installation]:
@@ -84,7 +102,7 @@ def checks(vault: "Vault") -> list["Check"]:
             else:
                 found.append(Check("ok", host, "Installed, and its interpreter opens this vault."))
             found += [Check("warn", host, warning) for warning in installer.warnings(pin.folder)]
-    return found or [Check("ok", "hosts", "Not installed in any agent: see `memvault install --help`.")]
+    return found or [Check("ok", "hosts", "Not installed in any agent: run `memvault install`.")]
 
 
 def _installer(host: str) -> _Installer:

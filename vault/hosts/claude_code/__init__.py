@@ -1,1 +1,6 @@
-"""Claude Code: its hooks are in `hook`, and `setup` adds them to its settings."""
+"""Claude Code. `setup` installs the hooks and the tools; the rest is what the hooks need to know of it."""
+
+from vault.hosts.claude_code import files, model, transcript
+from vault.hosts.hooks.host import HookHost
+
+HOST = HookHost("claude-code", transcript.read, files.loaded_files, model.Haiku(), has_failure_event=True)

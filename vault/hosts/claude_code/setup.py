@@ -1,87 +1,119 @@
-"""Adding the hooks and the MCP server to Claude Code's user settings."""
+"""Adding the hooks, the tools and their permission to Claude Code's user settings."""
 
-import shlex
+import os
 from pathlib import Path
 
-from vault.errors import UnreadableFile
-from vault.hosts.install.common import Pin, folder_from, model_warnings
-from vault.hosts.install.config_file import ConfigFile, Keys, items_at, value_at
-from vault.hosts.mcp.setup import add_server, remove_server, server_pins
-from vault.system.processes import module_command
+from vault.hosts.claude_code import HOST
+from vault.hosts.claude_code.files import claude_home
+from vault.hosts.hooks import handlers
+from vault.hosts.hooks.transcript import SHELL_TOOLS
+from vault.hosts.install.common import Pin, folder_from, is_on_machine, spending_line
+from vault.hosts.install.config_file import ConfigFile, items_at
+from vault.hosts.mcp.listing import MCP_SERVERS, server_command
+from vault.settings import settings_path
 
-_HOOK = "vault.hosts.claude_code.hook"
-_EVENTS = ("SessionStart", "UserPromptSubmit", "Stop")
-_TIMEOUT_SECONDS = 20
+_ALLOWED = ("permissions", "allow")
+_OUR_RULE = "mcp__memvault"
+_AUTO_MEMORY = "autoMemoryEnabled"
+
+
+def is_present() -> bool:
+    """Whether Claude Code is on this machine."""
+    return is_on_machine(HOST.model.program, claude_home())
 
 
 def install(folder: Path) -> list[str]:
-    """Add a hook for each event, and the tools."""
+    """Add a hook for each event, and the tools with permission to use them."""
     settings, state = _settings(), _state()
-    line = shlex.join(module_command(_HOOK, str(folder)))
-    for event in _EVENTS:
-        if hook := _our_hook(settings, event):
-            settings.set([*hook, "command"], line)
-        else:
-            handler = {"type": "command", "command": line, "timeout": _TIMEOUT_SECONDS}
-            settings.append(["hooks", event], {"hooks": [handler]})
-    add_server(state, folder)
+    words = handlers.hook_words(HOST.name, folder)
+    # On Windows the shell may be Git Bash or PowerShell, which quote differently; with `args` there is none.
+    handler = (
+        {"command": words[0], "args": words[1:]}
+        if handlers.IS_WINDOWS
+        else {"command": handlers.shell_line(words)}
+    )
+    handlers.add_hooks(settings, _events(), lambda _: handler)
+    if _OUR_RULE not in items_at(settings.data, *_ALLOWED):
+        settings.append(_ALLOWED, _OUR_RULE)
+    MCP_SERVERS.add(state, server_command(folder, HOST.name))
     settings.save()
     state.save()
     return [
         f"Claude Code remembers in {folder} from its next start.",
-        f"The hooks are in {settings.path}, and the tools in {state.path}.",
+        f"The hooks and the tools' permission are in {settings.path}, and the tools in {state.path}.",
+        spending_line("Claude Code's Haiku"),
     ]
 
 
 def uninstall() -> list[str]:
-    """Remove the hooks and the tools."""
-    settings, state = _settings(), _state()
-    changed = [state] if remove_server(state) else []
-    for event in _EVENTS:
-        if hook := _our_hook(settings, event):
-            is_alone = len(settings.get(*hook[:-1])) == 1
-            settings.remove(hook[:-2] if is_alone else hook)
-            changed.append(settings)
-    settings.save()
-    state.save()
-    return [f"Removed memvault from {config.path}." for config in dict.fromkeys(changed)]
+    """Remove the hooks and the tools, and switch auto-memory on again if we switched it off."""
+    settings, state, record = _settings(), _state(), _record()
+    lines = [f"Removed the hooks from {settings.path}."] if handlers.remove_hooks(settings) else []
+    lines += [f"Removed the tools from {state.path}."] if MCP_SERVERS.remove(state) else []
+    if _OUR_RULE in (allowed := items_at(settings.data, *_ALLOWED)):
+        settings.remove([*_ALLOWED, allowed.index(_OUR_RULE)])
+    if str(settings.path) in record.data:
+        if settings.get(_AUTO_MEMORY) is False:
+            if record.get(str(settings.path)):
+                settings.set([_AUTO_MEMORY], True)
+            else:
+                settings.remove([_AUTO_MEMORY])
+            lines.append("Claude Code's own auto-memory is on again.")
+        record.remove([str(settings.path)])
+    for config in (settings, state, record):
+        config.save()
+    return lines
 
 
 def pins() -> list[Pin]:
     """What `install` set up, if it did."""
     settings = _settings()
-    hooks = {event: _our_hook(settings, event) for event in _EVENTS}
-    if not (hook := next(filter(None, hooks.values()), None)):
-        return []
-    faults = [f"the {event} hook is missing" for event in _EVENTS if not hooks[event]]
-    faults += [] if server_pins(_state()) else ["the tools are missing"]
-    try:
-        words = shlex.split(str(settings.get(*hook, "command")))
-        module = words.index(_HOOK)
-        return [Pin(Path(words[module + 1]), words[module - 3], tuple(faults))]
-    except (ValueError, IndexError):
-        raise UnreadableFile(
-            f"The hook in {settings.path} was changed: run `memvault install claude-code`."
-        ) from None
+    faults = [] if MCP_SERVERS.pins(_state()) else ["the tools are missing"]
+    faults += [] if _OUR_RULE in items_at(settings.data, *_ALLOWED) else ["the tools lack permission"]
+    return handlers.hook_pins(settings, _events(), *faults)
 
 
 def warnings(folder: Path) -> list[str]:
-    """What a user would not expect."""
+    """What works against the hooks."""
     found = [f"disableAllHooks is set in {_settings().path}."] if _settings().get("disableAllHooks") else []
-    return found + model_warnings("Claude Code")
+    return found + HOST.model.warnings()
+
+
+def has_auto_memory() -> bool:
+    """Whether Claude Code's own memory is on, as it is by default."""
+    switch = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
+    disabled = str(_settings().get("env", switch) or os.environ.get(switch, "")).lower()
+    return _settings().get(_AUTO_MEMORY) is not False and disabled not in ("1", "true", "yes", "on")
+
+
+def switch_off_auto_memory() -> list[str]:
+    """Switch it off until `uninstall`. Its files stay."""
+    settings, record = _settings(), _record()
+    record.set([str(settings.path)], _AUTO_MEMORY in settings.data)
+    settings.set([_AUTO_MEMORY], False)
+    record.save()
+    settings.save()
+    return ["Claude Code's own auto-memory is off until you uninstall. Its files stay."]
+
+
+def _events() -> dict[str, str]:
+    """Windows has no listener, so there a hook after every command would be felt."""
+    events = handlers.SESSION_EVENTS | {"PostToolUseFailure": ""}
+    return (
+        events
+        if handlers.IS_WINDOWS
+        else events | handlers.OUR_TOOL_EVENTS | {"PostToolUse": "|".join(SHELL_TOOLS)}
+    )
 
 
 def _settings() -> ConfigFile:
-    return ConfigFile(folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude") / "settings.json")
+    return ConfigFile(claude_home() / "settings.json")
 
 
 def _state() -> ConfigFile:
     return ConfigFile(folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json")
 
 
-def _our_hook(settings: ConfigFile, event: str) -> Keys:
-    for group, matcher in enumerate(items_at(settings.data, "hooks", event)):
-        for position, hook in enumerate(items_at(matcher, "hooks")):
-            if f" -P -m {_HOOK} " in str(value_at(hook, "command")):
-                return ["hooks", event, group, "hooks", position]
-    return []
+def _record() -> ConfigFile:
+    """The settings files in which we switched auto-memory off, each with whether it had the key before."""
+    return ConfigFile(settings_path().with_name("auto-memory.json"))

@@ -1,93 +1,119 @@
-"""Reading a Claude Code transcript from its end. Rows form a tree, as a rewound turn stays in the file."""
+"""Reading a Claude Code transcript. Its rows form a tree, as a rewound turn stays in the file."""
 
-import json
-import mmap
 import re
 from collections.abc import Iterator
-from contextlib import suppress
-from itertools import takewhile
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
+from vault.hosts.hooks.transcript import (
+    OUR_TOOLS,
+    Answer,
+    Compaction,
+    Item,
+    Memory,
+    Prompt,
+    TurnStart,
+    lines_backwards,
+    parsed,
+    text_of,
+    tool_run,
+)
 from vault.hosts.install.config_file import items_at, value_at
 
-_OUR_TOOLS = "mcp__memvault__"
-_TOOL_OUTPUT_CHARS = 20_000
-# Claude Code files these as the user's, though nobody said them.
-_NOT_SAID = re.compile(r"\s*(<(command-|local-command-|bash-|task-notification)|\[Request interrupted)")
+
+class _Links(msgspec.Struct, rename="camel"):
+    """A row's place in the tree, which is all that most rows are read for."""
+
+    uuid: str = ""
+    parent_uuid: str | None = None
+    logical_parent_uuid: str | None = None
+    is_sidechain: bool = False
+    subtype: str | None = None
 
 
-def visible(path: Path) -> list[str] | None:
-    """What hooks and our tools have shown since the last compaction; `None` if nothing is written yet."""
-    rows = list(takewhile(lambda row: row.get("subtype") != "compact_boundary", _newest_first(path)))
-    texts: list[str] = []
-    our_calls = set()
-    for row in reversed(rows):
-        if value_at(row, "attachment", "type") == "hook_additional_context":
-            texts += map(str, items_at(row, "attachment", "content"))
-        for block in items_at(row, "message", "content"):
-            if str(value_at(block, "name")).startswith(_OUR_TOOLS):
-                our_calls.add(str(block.get("id")))
-            elif str(value_at(block, "tool_use_id")) in our_calls:
-                texts.append(_text(value_at(block, "content")))
-    return texts if rows else None
+_LINKS = msgspec.json.Decoder(_Links)
+# Claude Code files these as the user's, though it wrote them itself.
+_ITS_OWN = re.compile(r"\s*(<(command-|local-command-|bash-|task-notification)|\[Request interrupted)")
 
 
-def last_turn(path: Path, prompt_id: str, answer: str) -> list[dict[str, str]]:
-    """The turn that has just ended, if a person began it. Its `answer` may not be in the file yet."""
-    turn = [{"role": "assistant", "content": answer}] if answer else []
-    for row in _newest_first(path):
-        blocks = items_at(row, "message", "content")
-        results = [block for block in blocks if value_at(block, "type") == "tool_result"]
-        text = _text(value_at(row, "message", "content"))
-        if row.get("type") == "assistant" and text and text != answer:
-            turn.append({"role": "assistant", "content": text})
-        elif results:
-            turn += [
-                {"role": "tool", "content": _text(r.get("content"))[:_TOOL_OUTPUT_CHARS]} for r in results
-            ]
-        elif row.get("type") == "user" and not (row.get("isMeta") or row.get("isCompactSummary")):
-            is_this_turn = not prompt_id or row.get("promptId", prompt_id) == prompt_id
-            return [{"role": "user", "content": text}, *turn[::-1]] if is_this_turn and is_said(text) else []
-    return []
+def read(path: Path, wanted: bytes) -> Iterator[Item]:
+    """The main conversation's items, newest first."""
+    results: dict[str, Any] = {}  # read before their calls
+    for links, line in _newest_first(path):
+        if links.subtype == "compact_boundary":
+            yield Compaction()
+        elif wanted in line:
+            row = parsed(line)
+            blocks = items_at(row, "message", "content")
+            answered = {str(b.get("tool_use_id")): b for b in blocks if value_at(b, "type") == "tool_result"}
+            results |= answered
+            if value_at(row, "type") == "assistant":
+                yield from _assistant_items(row, results)
+            elif value_at(row, "type") == "user" and not answered:
+                yield from _user_items(row)
+            else:
+                yield from _attached_items(value_at(row, "attachment"))
 
 
-def is_said(text: str) -> bool:
-    """Whether a prompt is a person's words."""
-    return bool(text) and not _NOT_SAID.match(text)
+def _assistant_items(row: Any, results: dict[str, Any]) -> Iterator[Item]:
+    for block in reversed(items_at(row, "message", "content")):
+        name, result = str(value_at(block, "name")), results.pop(str(value_at(block, "id")), None)
+        if result and name.startswith(OUR_TOOLS):
+            yield Memory(text_of(result))
+        elif result:
+            yield tool_run(name, value_at(block, "input"), result, failed=result.get("is_error") is True)
+    if text := text_of(value_at(row, "message", "content")):
+        yield Answer(text)
 
 
-def _newest_first(path: Path) -> Iterator[dict[str, Any]]:
+def _user_items(row: dict[str, Any]) -> Iterator[Item]:
+    """A skill's text and a compaction's summary are filed as the user's too, in the middle of a turn."""
+    is_meta = row.get("isMeta") or row.get("isCompactSummary")
+    if not is_meta or "turnPosition" in row:
+        text = text_of(value_at(row, "message", "content"))
+        is_its_own = is_meta or row.get("promptSource") == "system" or _ITS_OWN.match(text)
+        yield Prompt(text, not is_its_own and _is_from_a_person(row))
+        yield TurnStart(str(row.get("promptId", "")))
+
+
+def _attached_items(attachment: Any) -> Iterator[Item]:
+    kind = value_at(attachment, "type")
+    if kind == "hook_additional_context":
+        yield Memory(text_of(attachment.get("content")))
+    elif (
+        kind == "queued_command" and attachment.get("commandMode") == "prompt"
+    ):  # sent while the agent worked
+        is_typed = not attachment.get("isMeta") and _is_from_a_person(attachment)
+        yield Prompt(text_of(attachment.get("prompt")), is_typed)
+
+
+def _is_from_a_person(message: Any) -> bool:
+    return value_at(message, "origin", "kind") in (None, "human")
+
+
+def _newest_first(path: Path) -> Iterator[tuple[_Links, bytes]]:
     """The main conversation's rows, each followed by the one that it answers."""
-    wanted = None
-    for line in _lines_backwards(path):
-        try:
-            row = json.loads(line.decode(errors="replace"))
-        except (ValueError, RecursionError):
-            continue  # the last line may be half written
-        if not value_at(row, "uuid") or row.get("isSidechain") or wanted not in (None, row["uuid"]):
+    parent = None
+    for line in lines_backwards(path):
+        if (
+            not (links := _links(line))
+            or not links.uuid
+            or links.is_sidechain
+            or parent not in (None, links.uuid)
+        ):
             continue
-        yield row
-        if not (wanted := row.get("parentUuid") or row.get("logicalParentUuid")):
+        yield links, line
+        if not (parent := links.parent_uuid or links.logical_parent_uuid):
             return
 
 
-def _lines_backwards(path: Path) -> Iterator[bytes]:
-    with (
-        suppress(
-            OSError, ValueError
-        ),  # there is no file until the first answer, and an empty one can't be mapped
-        path.open("rb") as file,
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
-    ):
-        end = len(data)
-        while end > 0:
-            start = data.rfind(b"\n", 0, end) + 1
-            yield data[start:end]
-            end = start - 1
-
-
-def _text(content: Any) -> str:
-    if isinstance(content, list):
-        return "\n".join(str(block.get("text")) for block in content if value_at(block, "type") == "text")
-    return content if isinstance(content, str) else ""
+def _links(line: bytes) -> _Links | None:
+    try:
+        return _LINKS.decode(line)
+    except (ValueError, RecursionError):
+        try:  # the quick decoder refuses half an emoji, and a lost row would cut off all before it
+            return msgspec.convert(parsed(line), _Links)
+        except msgspec.ValidationError:
+            return None

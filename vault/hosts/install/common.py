@@ -5,7 +5,7 @@ import shutil
 from pathlib import Path
 from typing import NamedTuple
 
-from vault.settings import load_settings
+from vault.settings import inspect_settings
 from vault.system.atomic import write_atomically
 
 
@@ -32,7 +32,7 @@ def spending_line(model: str) -> str:
 
     A host lends its model only if an `install` that printed this line has marked its settings.
     """
-    settings = load_settings()
+    settings = inspect_settings()
     when = "Unless llm_url is set, learning" if settings.borrow_model else "Once borrow_model is on, learning"
     return (
         f"{when} runs in the background on {model}, on your account, up to {settings.daily_tokens:,} tokens "
@@ -43,7 +43,7 @@ def spending_line(model: str) -> str:
 def model_warnings(host: str) -> list[str]:
     """For a host whose model can't be borrowed."""
     warning = f"{host} lends no model, so until llm_url is set only “remember that …” is learned from turns."
-    return [] if load_settings().llm_url else [warning]
+    return [] if inspect_settings().llm_url else [warning]
 
 
 def copy_plugin(shipped: Path, target: Path, *also: Path) -> None:

@@ -1,1 +1,1 @@
-"""Any MCP client: `server` is `memvault mcp`, and `setup` lists it in a client's settings."""
+"""Any MCP client. `process` is `memvault mcp`, `server` speaks the protocol, and `setup` lists it in a client."""

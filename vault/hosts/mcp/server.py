@@ -1,35 +1,49 @@
-"""The tools, and the opener as a resource, for any MCP client."""
+"""The MCP side of the tools, and of the opener."""
 
 import asyncio
-import uuid
 from collections.abc import Callable
-from functools import cache
+from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
 from mcp import MCPError, types
 from mcp.server import Server
+from mcp.server.context import ServerRequestContext
 from mcp.server.stdio import stdio_server
 
 from vault import tools
-from vault.core import Vault
-from vault.hosts.runtime.learner import Learner
+from vault.hosts.mcp.questions import Unanswered, asker
 
 OPENER = "memvault://opener"
-_INSTRUCTIONS = f"{tools.GUIDANCE} The resource {OPENER} has the user's profile and the most important notes."
+# Where Claude Code and Codex put the id that their hooks know a call by.
+_CALL_IDS = ("claudecode/toolUseId", "callId")
 
 
-def serve(vault: Vault, report: Callable[[str], None]) -> None:
-    """Serve on standard input and output until the client closes them."""
-    # One process is one client's session. No turn is passed on, so no quote can be checked.
-    session = f"mcp-{uuid.uuid4().hex[:12]}"
+def serve(caller_of: Callable[[str], tuple[tools.Caller, bool]], opener: str = "") -> None:
+    """Serve on standard input and output until the client closes them.
+
+    `caller_of` gives the caller of the call with some id, and whether a question would reach the user.
+    """
 
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
         return types.ListToolsResult(tools=[_described(definition) for definition in tools.definitions()])
 
-    async def call_tool(_context: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
-        caller = tools.Caller(vault, vault.situation(session=session))
-        result = await asyncio.to_thread(tools.call, caller, params.name, params.arguments)
+    async def call_tool(
+        context: ServerRequestContext[Any, Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        meta: dict[str, Any] = dict(params.meta or {})
+        ask_user = asker(context, params)
+
+        def call() -> tools.Result:
+            caller, can_ask = caller_of(next((str(meta[key]) for key in _CALL_IDS if key in meta), ""))
+            return tools.call(
+                replace(caller, ask_user=ask_user if can_ask else None), params.name, params.arguments
+            )
+
+        try:
+            result = await asyncio.to_thread(call)
+        except Unanswered as question:
+            return question.result
         return types.CallToolResult(content=[types.TextContent(text=result.text)], is_error=result.failed)
 
     async def list_resources(_context: Any, _params: Any) -> types.ListResourcesResult:
@@ -42,7 +56,8 @@ def serve(vault: Vault, report: Callable[[str], None]) -> None:
     ) -> types.ReadResourceResult:
         if params.uri != OPENER:
             raise MCPError(types.INVALID_PARAMS, f"The only resource is {OPENER}.")
-        text = await asyncio.to_thread(vault.opener, session=session)
+        caller, _ = await asyncio.to_thread(caller_of, "")
+        text = (await asyncio.to_thread(caller.vault.opening, caller.situation)).text
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=OPENER, text=text, mime_type="text/plain")]
         )
@@ -50,7 +65,7 @@ def serve(vault: Vault, report: Callable[[str], None]) -> None:
     server = Server(
         "memvault",
         version=version("memvault"),
-        instructions=_INSTRUCTIONS,
+        instructions=f"{tools.GUIDANCE}\n\n{opener}".rstrip(),
         on_list_tools=list_tools,
         on_call_tool=call_tool,
         on_list_resources=list_resources,
@@ -61,14 +76,13 @@ def serve(vault: Vault, report: Callable[[str], None]) -> None:
         async with stdio_server() as (incoming, outgoing):
             await server.run(incoming, outgoing, server.create_initialization_options())
 
-    Learner(vault, cache(report)).wake()
     asyncio.run(run())
 
 
 def _described(definition: dict[str, Any]) -> types.Tool:
     effect = tools.TOOLS[definition["name"]].effect
     hints = types.ToolAnnotations(
-        read_only_hint=effect == "reads", destructive_hint=effect == "replaces", open_world_hint=False
+        read_only_hint=effect == "reads", destructive_hint=effect != "reads", open_world_hint=False
     )
     return types.Tool(
         name=definition["name"],

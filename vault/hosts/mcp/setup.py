@@ -1,65 +1,77 @@
-"""Listing `memvault mcp` in an MCP client's settings."""
+"""Listing `memvault mcp` in an MCP client's settings, in the shape that this client reads."""
 
 import json
 from pathlib import Path
-from typing import Any
 
+from vault.errors import InvalidInput
 from vault.hosts.install.common import Pin
-from vault.hosts.install.config_file import ConfigFile, items_at
+from vault.hosts.install.config_file import ConfigFile
+from vault.hosts.install.toml_file import TomlFile
+from vault.hosts.mcp import listing
+from vault.hosts.mcp.listing import MCP_SERVERS, ClientFile, Listing, server_command
 from vault.settings import settings_path
-from vault.system.processes import module_command
 
-_SERVER = ("mcpServers", "memvault")
+# The first pattern that fits a file's path decides. `None` is a file that looks right, but is not read for servers.
+_BY_PATH: dict[str, Listing | None] = {
+    "opencode.json": listing.OPENCODE_SERVERS,
+    "opencode.jsonc": listing.OPENCODE_SERVERS,
+    ".vscode/mcp.json": listing.VS_CODE_SERVERS,
+    "User/mcp.json": listing.VS_CODE_SERVERS,
+    "[Zz]ed/settings.json": listing.ZED_SERVERS,
+    ".zed/settings.json": listing.ZED_SERVERS,
+    ".codex/config.toml": listing.CODEX_SERVERS,
+    ".hermes/config.yaml": listing.HERMES_SERVERS,
+    ".claude/settings*.json": None,
+    ".gemini/settings.json": MCP_SERVERS,
+    ".qwen/settings.json": MCP_SERVERS,
+    ".claude.json": MCP_SERVERS,
+    "claude_desktop_config.json": MCP_SERVERS,
+}
+_BY_KEY = (MCP_SERVERS, listing.VS_CODE_SERVERS, listing.ZED_SERVERS, listing.HERMES_SERVERS)
 
 
-def add_server(config: ConfigFile, folder: Path) -> None:
-    """Add the server, keeping what the user added to it, such as `env`."""
-    for key, value in _server(folder).items():
-        config.set([*_SERVER, key], value)
-
-
-def remove_server(config: ConfigFile) -> bool:
-    """Remove the server; whether it was there."""
-    if is_there := config.get(*_SERVER) is not None:
-        config.remove(_SERVER)
-    return is_there
-
-
-def server_pins(config: ConfigFile) -> list[Pin]:
-    """What the server was told, if it is there."""
-    arguments = items_at(config.data, *_SERVER, "args")
-    is_pinned = arguments[-2:-1] == ["--dir"]
-    return [Pin(Path(str(arguments[-1])), str(config.get(*_SERVER, "command")))] if is_pinned else []
+def is_present() -> bool:
+    """Clients keep their settings anywhere, so none is looked for."""
+    return False
 
 
 def install(folder: Path, client_file: Path | None = None) -> list[str]:
     """Add the server to a client's file, else to those that have it. With neither, say what to paste."""
-    record = _record()
+    record, command, lines = _record(), server_command(folder), []
     if client_file and str(client_file) not in record.data:
         record.set([str(client_file)], True)
-    clients = [ConfigFile(client_file)] if client_file else [c for c in _clients() if server_pins(c)]
-    for client in clients:
-        add_server(client, folder)
+    for client, shape in [_named(client_file)] if client_file else _listed():
+        shape.add(client, command)
         client.save()
+        lines.append(f"The server for {folder} is listed under `{shape.key}` in {client.path}.")
     record.save()
-    return [f"The server for {folder} is listed in {client.path}." for client in clients] or [
+    to_paste = json.dumps(
+        {MCP_SERVERS.key: {"memvault": MCP_SERVERS.entry(command)}}, indent=2, ensure_ascii=False
+    )
+    return lines or [
         "Add this to your MCP client's settings, or name its file with --config:",
-        *json.dumps({_SERVER[0]: {_SERVER[1]: _server(folder)}}, indent=2, ensure_ascii=False).splitlines(),
+        *to_paste.splitlines(),
     ]
 
 
 def uninstall() -> list[str]:
     """Remove the server from every file that `install` added it to."""
-    changed = [client for client in _clients() if remove_server(client)]
-    for client in changed:
-        client.save()
+    lines = []
+    for client in _clients():
+        if [
+            shape
+            for shape in (*_BY_KEY, listing.OPENCODE_SERVERS)
+            if shape.pins(client) and shape.remove(client)
+        ]:
+            client.save()
+            lines.append(f"Removed the server from {client.path}.")
     _record().path.unlink(missing_ok=True)
-    return [f"Removed the server from {client.path}." for client in changed]
+    return lines
 
 
 def pins() -> list[Pin]:
     """What `install` set up, if it did."""
-    return [pin for client in _clients() for pin in server_pins(client)]
+    return [pin for client, shape in _listed() for pin in shape.pins(client)]
 
 
 def warnings(folder: Path) -> list[str]:
@@ -67,9 +79,35 @@ def warnings(folder: Path) -> list[str]:
     return []
 
 
-def _server(folder: Path) -> dict[str, Any]:
-    python, *arguments = module_command("vault", "mcp", "--dir", str(folder))
-    return {"command": python, "args": arguments}
+def _named(path: Path) -> tuple[ClientFile, Listing]:
+    client = _open(path)
+    if not (shape := _shape(client)):
+        raise InvalidInput(
+            f"No MCP client that memvault knows reads its servers from {path}, so nothing was written. "
+            "`memvault install mcp` prints the command to add by hand."
+        )
+    if "--hooks" in (client.get(*shape.keys, "args") or ()):
+        raise InvalidInput(
+            f"{path} has the tools already, with the hooks that `memvault install` gave its agent."
+        )
+    return client, shape
+
+
+def _shape(client: ClientFile) -> Listing | None:
+    """By the file's path, else by the servers that it lists. A JSON file for servers alone gets the usual shape."""
+    path = client.path
+    for pattern, shape in _BY_PATH.items():
+        if path.match(pattern):
+            return shape
+    shapes = (listing.CODEX_SERVERS,) if isinstance(client, TomlFile) else _BY_KEY
+    if found := next((shape for shape in shapes if isinstance(client.get(shape.key), dict)), None):
+        return found
+    is_for_servers = "mcp" in path.stem or not (client.data or path.stem in ("settings", "config"))
+    return MCP_SERVERS if path.suffix == ".json" and is_for_servers else None
+
+
+def _open(path: Path) -> ClientFile:
+    return TomlFile(path) if path.suffix == ".toml" else ConfigFile(path)
 
 
 def _record() -> ConfigFile:
@@ -77,5 +115,9 @@ def _record() -> ConfigFile:
     return ConfigFile(settings_path().with_name("mcp-clients.json"))
 
 
-def _clients() -> list[ConfigFile]:
-    return [ConfigFile(Path(name)) for name in _record().data]
+def _clients() -> list[ClientFile]:
+    return [_open(Path(name)) for name in _record().data]
+
+
+def _listed() -> list[tuple[ClientFile, Listing]]:
+    return [(client, shape) for client in _clients() if (shape := _shape(client)) and shape.pins(client)]

@@ -1,0 +1,6 @@
+"""Codex. `setup` installs the hooks and the tools; the rest is what the hooks need to know of it."""
+
+from vault.hosts.codex import files, model, transcript
+from vault.hosts.hooks.host import HookHost
+
+HOST = HookHost("codex", transcript.read, files.loaded_files, model.CodexModel(), has_failure_event=False)

@@ -1,0 +1,96 @@
+"""Adding our hooks to an agent's settings, finding them and taking them out."""
+
+import shlex
+import subprocess
+import sys
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Any
+
+from vault.errors import UnreadableFile
+from vault.hosts.hooks.transcript import OUR_TOOLS
+from vault.hosts.install.common import Pin
+from vault.hosts.install.config_file import ConfigFile, Keys, items_at, value_at
+from vault.system.processes import module_command
+
+_CLIENT = "vault.hosts.hooks.client"
+_OURS = " -P -m vault.hosts."  # also in the command that version 0.1 installed
+_TIMEOUT_SECONDS = 20
+_END_TIMEOUT_SECONDS = 3  # the most that Codex allows
+
+IS_WINDOWS = sys.platform == "win32"
+# Each event, with the tools that it is for.
+SESSION_EVENTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"), "")
+OUR_TOOL_EVENTS = {"PreToolUse": f"{OUR_TOOLS}.*"}
+
+
+def hook_words(host_name: str, folder: Path) -> list[str]:
+    """The hook's command, word by word."""
+    return module_command(_CLIENT, host_name, str(folder))
+
+
+def shell_line(words: list[str]) -> str:
+    """The words as a line for the system's shell."""
+    # With `exec` the hook stays the agent's own child, which is how it finds the session's listener.
+    return subprocess.list2cmdline(words) if IS_WINDOWS else f"exec {shlex.join(words)}"
+
+
+def add_hooks(
+    config: ConfigFile, events: Mapping[str, str], handler: Callable[[str], dict[str, Any]]
+) -> None:
+    """Give each event its handler, in the place of one of ours that is there. A timeout that the user set stays."""
+    for event, matcher in events.items():
+        if keys := our_hook(config, event):
+            for key, value in handler(event).items():
+                config.set([*keys, key], value)
+        else:
+            timeout = _END_TIMEOUT_SECONDS if event == "SessionEnd" else _TIMEOUT_SECONDS
+            hooks = [{"type": "command", **handler(event), "timeout": timeout}]
+            config.append(["hooks", event], ({"matcher": matcher} if matcher else {}) | {"hooks": hooks})
+
+
+def remove_hooks(config: ConfigFile) -> bool:
+    """Remove our hooks; whether there were any."""
+    found = _our_hooks(config)
+    for keys in found:
+        is_alone = len(config.get(*keys[:-1])) == 1
+        config.remove(keys[:-2] if is_alone else keys)
+    return bool(found)
+
+
+def hook_pins(config: ConfigFile, events: Mapping[str, str], *faults: str) -> list[Pin]:
+    """What our hooks were told, if any is there, with these faults and their own."""
+    if not (found := _our_hooks(config)):
+        return []
+    try:
+        words = _words(config.get(*found[0]))
+        module = words.index("-P") + 2
+        python, folder = words[module - 3], Path(words[-1])
+    except ValueError:
+        raise UnreadableFile(
+            f"The hook in {config.path} was changed: run `memvault install` again."
+        ) from None
+    if words[module] != _CLIENT:
+        return [Pin(folder, python, ("the hooks are from an earlier version",))]
+    missing = [f"the {event} hook is missing" for event in events if not our_hook(config, event)]
+    return [Pin(folder, python, (*missing, *faults))]
+
+
+def our_hook(config: ConfigFile, event: str) -> Keys:
+    """Where our handler for an event is; empty if there is none."""
+    for group, matcher in enumerate(items_at(config.data, "hooks", event)):
+        for position, hook in enumerate(items_at(matcher, "hooks")):
+            if _OURS in " ".join(map(str, [value_at(hook, "command"), *items_at(hook, "args")])):
+                return ["hooks", event, group, "hooks", position]
+    return []
+
+
+def _our_hooks(config: ConfigFile) -> list[Keys]:
+    events = config.get("hooks")
+    return [keys for event in events if (keys := our_hook(config, event))] if isinstance(events, dict) else []
+
+
+def _words(handler: dict[str, Any]) -> list[str]:
+    if arguments := items_at(handler, "args"):
+        return list(map(str, [handler.get("command"), *arguments]))
+    return [word.strip('"') for word in shlex.split(str(handler["command"]), posix=not IS_WINDOWS)]

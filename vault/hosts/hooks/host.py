@@ -1,0 +1,56 @@
+"""What differs between the agents that have hooks, and opening the vault for one of them."""
+
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, NamedTuple
+
+from msgspec.structs import replace
+
+from vault.errors import InvalidInput
+from vault.hosts.hooks.transcript import Reader
+from vault.hosts.runtime.command_model import CommandModel
+from vault.settings import Settings, load_settings
+
+if TYPE_CHECKING:
+    from vault.core import Vault
+
+# Past this, Claude Code shows the model only the start of a hook's text, and the fence would stay open.
+CONTEXT_CHARS = 10_000
+_PACKAGES = {"claude-code": "claude_code", "codex": "codex"}
+
+
+class HookHost(NamedTuple):
+    """An agent with hooks. Its package has one of these as `HOST`."""
+
+    name: str
+    read_transcript: Reader
+    loaded_files: Callable[[Path], list[Path]]  # those that it puts before the model in a working folder
+    model: CommandModel
+    has_failure_event: bool  # or else only the transcript says that a tool failed
+
+    def open_vault(self, folder: str, settings: Settings, report: Callable[[str], None]) -> "Vault":
+        """The vault, with this agent's model unless the settings name another or forbid it."""
+        from vault.core import Vault
+
+        borrows = settings.borrow_model and not settings.llm_url and self.model.is_installed()
+        model = self.model if borrows else None
+        return Vault(folder, settings=settings, model=model, source=self.name, on_problem=report)
+
+
+def hook_host(name: str) -> HookHost:
+    """The agent that `install` knows by this name."""
+    if name not in _PACKAGES:
+        raise InvalidInput(f"There are no hooks for {name[:40]!r}: use {' or '.join(_PACKAGES)}.")
+    host: HookHost = import_module(f"vault.hosts.{_PACKAGES[name]}").HOST
+    return host
+
+
+def hook_settings(folder: str) -> Settings:
+    """The settings, with budgets that a hook can give: the opener alone, or changes and recall together."""
+    settings = load_settings(dir=folder)
+    return replace(
+        settings,
+        opener_chars=min(settings.opener_chars, CONTEXT_CHARS - 1),
+        recall_chars=min(settings.recall_chars, CONTEXT_CHARS // 2 - 1),
+    )

@@ -1,0 +1,58 @@
+"""The socket on which a session's MCP server takes its hooks' events. No other user can reach it."""
+
+import os
+import socket
+import sys
+import threading
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+
+from vault.hosts.hooks import client
+
+# Gives the reply to a hook, from its environment variables and its event.
+Handler = Callable[[dict[str, str], bytes], bytes]
+
+
+@contextmanager
+def listening(host_name: str, folder: str, handle: Handler, report: Callable[[str], None]) -> Iterator[None]:
+    """Answer hooks, each on a thread, until the block ends. Where that can't be done, they answer themselves."""
+    with ExitStack() as opened:
+        if sys.platform != "win32":
+            try:
+                path = _private_folder() / f"{client.socket_prefix(host_name, folder)}{os.getpid()}"
+                server = opened.enter_context(socket.create_server(str(path), family=socket.AF_UNIX))
+            except OSError as error:
+                report(f"Hooks will be slower, as their socket can't be made: {error}")
+            else:
+                opened.callback(path.unlink, missing_ok=True)
+                threading.Thread(target=_accept, args=(server, handle), daemon=True).start()
+        yield
+
+
+def _private_folder() -> Path:
+    """The folder of sockets, less those that a killed server has left."""
+    folder = Path(client.SOCKETS.format(user=os.geteuid()))
+    with suppress(FileExistsError):
+        folder.mkdir(0o700)
+    if not client.socket_folder():
+        raise PermissionError(f"{folder} is not this user's alone")
+    for path in folder.iterdir():
+        try:
+            os.kill(int(path.name.rpartition("-")[2]), 0)  # signal 0 only asks whether it runs
+        except (OSError, ValueError):
+            path.unlink(missing_ok=True)
+    return folder
+
+
+def _accept(server: socket.socket, handle: Handler) -> None:
+    with suppress(OSError):  # it has been closed
+        while True:
+            threading.Thread(target=_answer, args=(server.accept()[0], handle), daemon=True).start()
+
+
+def _answer(connection: socket.socket, handle: Handler) -> None:
+    with connection, suppress(ConnectionError):
+        variables, _, event = client.read_all(connection).partition(b"\0\0")
+        pairs = (os.fsdecode(pair).partition("=") for pair in variables.split(b"\0"))
+        connection.sendall(handle({name: value for name, _, value in pairs if name}, event))

@@ -1,0 +1,62 @@
+"""The vault that a session's MCP server keeps open, so that hooks are answered at once and tools know the turn."""
+
+import os
+import threading
+from contextlib import suppress
+
+from vault.core import Vault
+from vault.errors import VaultError
+from vault.hosts.hooks import background
+from vault.hosts.hooks.adapter import Adapter
+from vault.hosts.hooks.events import Event, reply_to
+from vault.hosts.hooks.host import HookHost, hook_settings
+from vault.hosts.runtime.learner import Learner
+
+
+class Resident:
+    """Opens the vault, and opens it again whenever the settings have changed, as a new process would."""
+
+    def __init__(self, host: HookHost, folder: str) -> None:
+        self._host = host
+        self._folder = folder
+        self._notices: list[str] = []  # for the next hook to print
+        self._opening = threading.Lock()
+        self._open()
+
+    def adapter(self) -> Adapter:
+        """The adapter, under the settings as they are now."""
+        with self._opening:
+            if hook_settings(self._folder) != self._adapter.vault.settings:
+                self.close()
+                self._open()
+            return self._adapter
+
+    def answer(self, variables: dict[str, str], event: bytes) -> bytes:
+        """The reply to a hook that was started with these environment variables."""
+        # Codex starts MCP servers with next to no variables, and settings and its model's key may be among them.
+        os.environ.update({name: value for name, value in variables.items() if os.environ.get(name) != value})
+        return reply_to(event, self._respond, self._notices)
+
+    def close(self) -> None:
+        """End the background work, and save the caches."""
+        self._learner.stop()
+        self._adapter.vault.close()
+
+    def _open(self) -> None:
+        vault = self._host.open_vault(self._folder, hook_settings(self._folder), self._notices.append)
+        self._learner = Learner(vault, self._notices.append)
+        self._adapter = Adapter(vault, self._host, self._notices.append, self._learner.wake)
+        threading.Thread(target=_warm, args=(vault,), name="memvault-warm", daemon=True).start()
+
+    def _respond(self, event: Event) -> str:
+        if event.name == "SessionEnd":  # this process may be ended next
+            background.start(self._host.name, self._folder, session_ended=True)
+        context = self.adapter().respond(event)
+        if event.name == "UserPromptSubmit":  # by now the variables that the model needs are here
+            self._learner.wake()
+        return context
+
+
+def _warm(vault: Vault) -> None:
+    with suppress(VaultError):  # the first recall meets the same trouble, and reports it
+        vault.warm()
