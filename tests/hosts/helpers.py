@@ -1,10 +1,18 @@
 """What the tests of several hosts share."""
 
+import os
 import subprocess
+from pathlib import Path
 
 OPENER = '<memvault-memory kind="opener">'
 STAGING = "The staging server listens on port 3080"
 QUESTION = "Which port does the staging server listen on?"
+DOCKER_ERROR = (
+    "Cannot connect to the Docker daemon at unix:///var/run/docker.sock. Is the docker daemon running?"
+)
+DOCKER_NOTE = "If you see “Cannot connect to the Docker daemon”, run `colima start` first"
+PATIENT = {"MEMVAULT_COLD_START_TIMEOUT": "60", "MEMVAULT_RERANK_TIMEOUT": "20"}
+_CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
 
 
 def fact(text, quote, **fields):
@@ -17,3 +25,20 @@ def engine_of(host):
     listing = subprocess.run(["ps", "-axww", "-o", "pid=,ppid=,args="], capture_output=True, text=True)
     rows = (line.split(None, 2) for line in listing.stdout.splitlines() if "vault.hosts.engine" in line)
     return next((int(pid) for pid, parent, _ in rows if int(parent) == host.pid), None)
+
+
+def bare_environment(root):
+    """All that a real host is given: a home of its own, and the cache that holds the embedding model."""
+    kept = {name: os.environ[name] for name in ("PATH", "SYSTEMROOT", "TMPDIR") if name in os.environ}
+    return kept | {
+        "HOME": str(root),
+        "USERPROFILE": str(root),
+        "LANG": "C.UTF-8",
+        "XDG_CACHE_HOME": _CACHE,
+        "MEMVAULT_CONFIG": str(root / "settings.toml"),
+    }
+
+
+def is_learning(text):
+    """Whether a request to the model is one to learn from turns."""
+    return '"turns"' in text

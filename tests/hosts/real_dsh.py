@@ -1,47 +1,36 @@
 """Real DSH with the plugin installed as a user would install it. Only the model is scripted."""
 
 import json
-import os
 import queue
 import re
 import subprocess
 import threading
 import uuid
 from contextlib import contextmanager, suppress
-from pathlib import Path
 
+from tests.hosts.helpers import bare_environment
 from tests.hosts.messages_model import MessagesModel
-from tests.support.programs import in_environment, memvault
+from tests.support.programs import from_npm, in_environment, memvault
 
 KEY = "a-key-for-dsh-alone"
-PATIENT = {"MEMVAULT_COLD_START_TIMEOUT": "60", "MEMVAULT_RERANK_TIMEOUT": "20"}
-_CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
-_OURS = ("MEMVAULT_", "DSH_", "DEEPSEEK_", "XDG_", "HERMES_", "CLAUDE_")
 _QUIET = ("session-title-llm", "session-log-deepseek", "plugin-package-inventory-deepseek")
 
 
 class Dsh:
     """A DSH home, a vault and a project folder, all with awkward names."""
 
-    def __init__(self, root, model, rows=(), **variables):
+    def __init__(self, root, model, rows=(), vault=None, **variables):
         self.model = model
-        self.home, self.vault, self.project = root / "dsh home #1", root / "记忆 100%", root / "shop"
+        self.home, self.vault, self.project = root / "dsh home #1", vault or root / "记忆 100%", root / "shop"
         for folder in (self.vault, self.project):
-            folder.mkdir()
-        self.environment = {
-            name: value for name, value in os.environ.items() if not name.startswith(_OURS)
-        } | {
-            "HOME": str(root),
-            "USERPROFILE": str(root),
-            "XDG_CACHE_HOME": _CACHE,
-            "MEMVAULT_CONFIG": str(root / "settings.toml"),
+            folder.mkdir(parents=True, exist_ok=True)
+        self.environment = bare_environment(root) | {
             "DSH_HOME": str(self.home),
             "DSH_TELEMETRY_DISABLED": "1",
             "DEEPSEEK_API_KEY": KEY,
             "DEEPSEEK_BASE_URL": model.url,
             **variables,
         }
-        self._program = in_environment("dsh", "dsh")
         self._patch = root / "test.patch.yml"
         self.patch(rows)
         self.memvault("install", "dsh")
@@ -92,11 +81,24 @@ class Dsh:
                 finally:
                     process.kill()
 
+    def _program(self):
+        return [in_environment("dsh", "dsh")]
+
     def _command(self, profile, *arguments):
-        return [self._program, "--profile", profile, "--patch", str(self._patch), *arguments]
+        return [*self._program(), "--profile", profile, "--patch", str(self._patch), *arguments]
 
     def _options(self):
         return {"cwd": self.project, "env": self.environment, "encoding": "utf-8"}
+
+
+class NpmDsh(Dsh):
+    """The build on npm, whose web page boots. It needs a later Node than the machine may have."""
+
+    def patch(self, rows):
+        self._patch.write_text(json.dumps(list(rows)))
+
+    def _program(self):
+        return [from_npm(path, "dsh-web") for path in ("node*/bin/node*", "@deepseek-ai/dsh/lib/bin.js")]
 
 
 class Running:
@@ -163,6 +165,6 @@ def _pour(stream, keep):
 
 
 @contextmanager
-def installed(root, rows=(), **variables):
+def installed(root, rows=(), vault=None, build=Dsh, **variables):
     with MessagesModel() as model:
-        yield Dsh(root, model, rows, **variables)
+        yield build(root, model, rows, vault, **variables)

@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from tests.hosts.helpers import OPENER, QUESTION, STAGING, engine_of, fact
+from tests.hosts.helpers import DOCKER_ERROR, DOCKER_NOTE, is_learning, OPENER, PATIENT, QUESTION, STAGING, engine_of, fact
 from tests.hosts.messages_model import Call
-from tests.hosts.real_dsh import KEY, PATIENT, installed
+from tests.hosts.real_dsh import KEY, installed
 from tests.support.programs import eventually
 from vault import tools
 
@@ -20,10 +20,7 @@ pytestmark = pytest.mark.xdist_group("dsh")
 posix_only = pytest.mark.skipif(os.name == "nt", reason="needs ps and signals")
 
 PROFILE = "Is called Ingrid and writes {{x}} in templates"
-# Together these fill the opener, so that any other note has to be recalled.
-FILLER = [
-    f"LearningDatabase {number} of the archive is bound in {'plain grey cloth, ' * 5}" for number in range(4)
-]
+LONG = ", as the whole team has agreed" * 28  # more than the opener holds, so such a note has to be recalled
 NEIGHBOUR = """
 export const inject = ['memvault', 'tools']
 export function apply(ctx) {
@@ -34,6 +31,9 @@ export function apply(ctx) {
     return JSON.stringify({ entries, briefing: await ctx.memvault.briefing('', agent) })
   }
   ctx.tools.register({ name: 'neighbour', description: 'x', parameters: { type: 'object' }, output, execute })
+  // DSH's own shell runs only where the machine has a sandbox. This fails in the two ways that tools do.
+  const fail = async ({ error, exits }) => exits ? `${error}\\n[exit code: 1]` : Promise.reject(new Error(error))
+  ctx.tools.register({ name: 'fail', description: 'x', parameters: { type: 'object' }, output, execute: fail })
 }
 """
 
@@ -53,9 +53,9 @@ def running(tmp_path_factory):
 
 @pytest.fixture
 def dsh(running):
-    running.dsh.model.aside = lambda sent: {"operations": []} if is_learning(sent) else "no opinion"
-    running.dsh.write("USER.md", PROFILE, *FILLER)
-    running.dsh.write("MEMORY.md", STAGING + " behind the office VPN, and is rebuilt every night at two")
+    running.dsh.model.aside = lambda sent: {"operations": []} if is_learning(sent.text) else "no opinion"
+    running.dsh.write("USER.md", PROFILE)
+    running.dsh.write("MEMORY.md", STAGING + LONG)
     return running.dsh
 
 
@@ -64,12 +64,8 @@ def session():
     return f"session-{uuid.uuid4().hex}"
 
 
-def is_learning(sent):
-    return '"turns"' in sent.text
-
-
 def learns(dsh, cue, lesson):
-    dsh.model.aside = lambda sent: lesson if is_learning(sent) and cue in sent.text else {"operations": []}
+    dsh.model.aside = lambda sent: lesson if is_learning(sent.text) and cue in sent.text else {"operations": []}
 
 
 def test_a_session_opens_knowing_the_user_and_has_the_nine_tools(running, dsh, session):
@@ -94,7 +90,7 @@ def test_a_fact_said_in_one_session_is_in_the_next_sessions_first_request(runnin
     borrowed = next(sent for sent in dsh.model.other_requests if "peanuts" in sent.text)
     assert borrowed.headers["x-api-key"] == KEY
     assert (borrowed.body["temperature"], borrowed.body["thinking"]) == (0, {"type": "disabled"})
-    assert "LearningDatabase" not in json.dumps(json.loads(borrowed.text)["turns"])
+    assert "Ingrid" not in json.dumps(json.loads(borrowed.text)["turns"])
     assert json.loads(dsh.memvault("stats", "--json"))["model"]["learn"]["output_tokens"] >= 7
 
 
@@ -112,10 +108,44 @@ def test_each_request_extends_the_one_before_and_nothing_is_injected_twice(runni
     assert sent[-1].blocks[len(sent[-2].blocks) :] == ["Done.", f"{question} And does the oven run hot?"]
 
 
+@pytest.mark.parametrize("exits", [False, True])
+def test_a_note_arrives_at_the_step_after_a_failed_tool_and_once(running, dsh, session, exits):
+    dsh.write("MEMORY.md", DOCKER_NOTE + LONG, STAGING + LONG)
+    failing = Call("fail", {"command": "make image", "error": DOCKER_ERROR, "exits": exits})
+    known = len(dsh.model.other_requests)
+
+    before, after, again = running.turn(session, f"Go on, {session}", failing, failing)
+    reranks = [sent for sent in dsh.model.other_requests[known:] if not is_learning(sent.text)]
+
+    assert DOCKER_ERROR in after.tool_result
+    assert [sent.text.count(DOCKER_NOTE) for sent in (before, after, again)] == [0, 1, 1]
+    assert not any("docker.sock" in sent.text for sent in reranks)
+    assert eventually(lambda: any("make image" in sent.text for sent in dsh.model.other_requests[known:]), 60)
+
+
+def test_a_bare_yes_recalls_for_what_was_offered(running, dsh, session):
+    dsh.write("MEMORY.md", "No production deploys on Fridays" + LONG, STAGING + LONG)
+
+    [offer] = running.turn(session, "Go on", "Shall I deploy shop to production now?")
+    [agreed] = running.turn(session, "yes do that")
+
+    assert ("Fridays" in offer.text, "Fridays" in agreed.text) == (False, True)
+
+
+def test_a_linked_file_that_dsh_loads_itself_is_not_injected(running, dsh, session):
+    for name, shed in (("AGENTS.md", "east"), ("NOTES.md", "west")):
+        (dsh.project / name).write_text(f"- Glazes are also mixed in the {shed} shed\n")
+        dsh.memvault("link", dsh.project / name)
+
+    [sent] = running.turn(session, "In which shed are glazes mixed?")
+
+    assert [sent.text.count(f"{shed} shed") for shed in ("east", "west")] == [1, 1]
+
+
 def test_a_hand_edit_mid_session_shows_on_the_next_turn_whatever_that_is_about(running, dsh, session):
     [first] = running.turn(session, QUESTION)
     dsh.write("MEMORY.md", dsh.read("MEMORY.md").strip().replace("3080", "3081"))
-    dsh.write("USER.md", PROFILE.replace("Ingrid", "Inga"), *FILLER)
+    dsh.write("USER.md", PROFILE.replace("Ingrid", "Inga"))
 
     [second] = running.turn(session, "Thanks")
     [third] = running.turn(session, QUESTION)
@@ -127,6 +157,7 @@ def test_a_hand_edit_mid_session_shows_on_the_next_turn_whatever_that_is_about(r
 
 
 def test_dshs_own_model_does_the_reranking(running, dsh, session):
+    running.turn(session, "Good morning")
     dsh.write("MEMORY.md", *(f"The staging server {n} is rebuilt {'very ' * 20}often" for n in range(9)))
 
     def pick_the_last(sent):
@@ -136,7 +167,7 @@ def test_dshs_own_model_does_the_reranking(running, dsh, session):
             ]
         }
 
-    dsh.model.aside = lambda sent: {"operations": []} if is_learning(sent) else pick_the_last(sent)
+    dsh.model.aside = lambda sent: {"operations": []} if is_learning(sent.text) else pick_the_last(sent)
     [sent] = running.turn(session, "How often is the staging server rebuilt?")
 
     assert [n for n in range(9) if f"staging server {n}" in sent.text] == [8]
@@ -171,7 +202,7 @@ def test_a_subagent_gets_no_opener_and_teaches_nothing(running, dsh, session):
     asked = eventually(lambda: [s for s in dsh.model.agent_requests if s.blocks[0] == task][1:])
     running.turn(f"{session}-next", "A quokka walked by")
     eventually(
-        lambda: any("quokka" in sent.text for sent in dsh.model.other_requests if is_learning(sent)), 60
+        lambda: any("quokka" in sent.text for sent in dsh.model.other_requests if is_learning(sent.text)), 60
     )
 
     assert "<memvault-memory" not in asked[0].text
@@ -183,6 +214,7 @@ def test_a_subagent_gets_no_opener_and_teaches_nothing(running, dsh, session):
 def test_a_persons_entry_changes_only_on_words_from_the_current_turn(running, dsh, session):
     entry = json.loads(dsh.memvault("list", "--json", "--file", "MEMORY"))[0]["id"]
     forget = Call("memory_forget", {"id": entry, "quote": "forget the staging port"})
+    dsh.model.aside = lambda sent: {"operations": [], "asked": "Now forget" in sent.text}
 
     running.turn(session, "Do not forget the staging port")
     _, stale = running.turn(session, "What is the weather like?", forget)

@@ -7,8 +7,8 @@ import signal
 import httpx
 import pytest
 
-from tests.hosts.helpers import engine_of
-from tests.hosts.real_dsh import PATIENT, installed
+from tests.hosts.helpers import PATIENT, engine_of
+from tests.hosts.real_dsh import installed
 from tests.support.programs import eventually
 
 pytestmark = pytest.mark.xdist_group("dsh-web")

@@ -4,13 +4,14 @@ import json
 import os
 import shutil
 import signal
+import subprocess
 import sys
 
 import pytest
 
-from tests.hosts.helpers import OPENER, engine_of, fact
+from tests.hosts.helpers import OPENER, PATIENT, engine_of, fact
 from tests.hosts.messages_model import Call
-from tests.hosts.real_dsh import PATIENT, installed
+from tests.hosts.real_dsh import installed
 from tests.support.programs import eventually
 from vault.hosts.dsh import PLUGIN
 
@@ -29,6 +30,20 @@ def test_a_one_shot_run_learns_before_it_exits_and_a_resume_does_not_open_twice(
     assert "berth 14" in learned
     assert resumed.blocks[: len(first.blocks)] == first.blocks
     assert resumed.text.count(OPENER) == 1
+
+
+def test_a_sibling_worktree_opens_with_the_projects_notes(tmp_path):
+    with installed(tmp_path, **PATIENT) as dsh:
+        git = ["git", "-C", dsh.project, "-c", "user.name=A", "-c", "user.email=a@example.org"]
+        for arguments in (["init"], ["commit", "--allow-empty", "-m", "First"], ["worktree", "add", "../fix"]):
+            subprocess.run([*git, *arguments], env=dsh.environment, check=True, capture_output=True)
+        dsh.memvault("add", "--workspace", dsh.project, "This repository builds with pnpm")
+        dsh.project = tmp_path / "fix"
+
+        dsh.headless("Good morning")
+
+    opener = dsh.model.agent_requests[0].blocks[0]
+    assert (opener.startswith(OPENER), "builds with pnpm" in opener) == (True, True)
 
 
 def test_the_opener_returns_after_compaction_in_the_middle_of_a_turn(tmp_path):

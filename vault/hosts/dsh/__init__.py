@@ -8,7 +8,15 @@ from pathlib import Path
 from typing import Any
 
 from vault.errors import InvalidInput, UnreadableFile
-from vault.hosts.install.common import Pin, copy_plugin, folder_from, plugin_faults, remove_plugin
+from vault.hosts.install.common import (
+    Pin,
+    copy_plugin,
+    folder_from,
+    is_on_machine,
+    plugin_faults,
+    remove_plugin,
+    spending_line,
+)
 from vault.hosts.install.config_file import ConfigFile, Keys, items_at, value_at
 from vault.settings import load_settings
 
@@ -22,6 +30,11 @@ _ABOUT_MEMORY = re.compile(r"memory|amem\b|mem0|memos\b|mnemo", re.I)
 def dsh_home() -> Path:
     """DSH's home folder, which need not exist."""
     return folder_from("DSH_HOME", Path.home() / ".dsh")
+
+
+def is_present() -> bool:
+    """Whether DSH is on this machine."""
+    return is_on_machine("dsh", dsh_home())
 
 
 def mounted_memory_plugins() -> dict[str, dict[str, Any]]:
@@ -51,7 +64,10 @@ def install(folder: Path) -> list[str]:
         patch.append([], {"insert": [{"id": _ID, "name": name, "config": config}]})
     copy_plugin(PLUGIN, _plugin_copy())
     patch.save()
-    return [f"DSH remembers in {folder} from its next start. The plugin is mounted in {patch.path}."]
+    return [
+        f"DSH remembers in {folder} from its next start. The plugin is mounted in {patch.path}.",
+        spending_line("DSH's model"),
+    ]
 
 
 def uninstall() -> list[str]:

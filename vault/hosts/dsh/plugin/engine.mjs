@@ -1,10 +1,10 @@
 // The Python engine as a child process: started on demand, restarted when it dies or hangs.
-// vault/hosts/channel.py describes the lines that pass between the two.
+// vault/hosts/runtime/channel.py describes the lines that pass between the two. OpenCode's plugin has this file too.
 
 import { spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
 
-const PROTOCOL = 1
+const PROTOCOL = 2
 const START_SECONDS = 120
 const STOP_SECONDS = 2.5
 const LONGEST_PAUSE_SECONDS = 300
@@ -34,7 +34,7 @@ class Run {
   #lastWords = ''
 
   constructor(python, onMessage) {
-    // The engine borrows the model through us, so it has no use for DSH's keys.
+    // The engine borrows the model through us, so it has no use for the host's keys.
     const kept = Object.entries(process.env).filter(([name]) => /^MEMVAULT_/.test(name) || !SECRET.test(name))
     const child = (this.#child = spawn(python, ['-P', '-m', 'vault.hosts.engine'], {
       env: Object.fromEntries(kept),
@@ -65,13 +65,13 @@ class Run {
 
   async stop() {
     this.#child.stdin?.end()
-    await within(STOP_SECONDS, this.ended).catch(() => this.kill('DSH is closing'))
+    await within(STOP_SECONDS, this.ended).catch(() => this.kill('the host is closing'))
   }
 
   kill(cause) {
     this.cause ??= cause
     if (this.#child.pid) this.#child.kill('SIGKILL')
-    // A wrapper script's own child would hold the pipes open, and with them DSH.
+    // A wrapper script's own child would hold the pipes open, and with them the host.
     for (const stream of this.#child.stdio ?? []) stream?.destroy()
     for (const { reject } of this.#calls.values()) reject(new Stopped(this.cause))
     this.#calls.clear()
@@ -94,13 +94,13 @@ class Run {
 
 export class Engine {
   // The engine's own, once it has started.
-  settings = { capture: true, cold_start_timeout: 5, rerank_timeout: 2, harness_model: '' }
+  settings = { capture: true, cold_start_timeout: 5, rerank_timeout: 2 }
   #options
   #run
   #failures = 0
   #closed = false
 
-  /** `options` are `python`, `settings`, and the callbacks `onStart`, `onAsk` and `say`. */
+  /** `options` are `host`, `python`, `settings`, and the callbacks `onStart`, `onAsk` and `say`. */
   constructor(options) {
     this.#options = options
   }
@@ -141,7 +141,7 @@ export class Engine {
   #current() {
     const last = this.#run
     if (last && !last.cause) return last
-    if (this.#closed) throw new Stopped('DSH is closing')
+    if (this.#closed) throw new Stopped('the host is closing')
     // The first restarts are immediate; an engine that keeps failing is tried less and less often.
     const pause = this.#failures < 3 ? 0 : Math.min(2 ** this.#failures, LONGEST_PAUSE_SECONDS)
     const age = last ? (Date.now() - last.startedAt) / 1000 : Infinity
@@ -151,12 +151,12 @@ export class Engine {
   }
 
   #start() {
-    const { python, settings, onStart, say } = this.#options
+    const { host, python, settings, onStart, say } = this.#options
     const run = new Run(python, (message, from) => this.#hear(message, from))
-    run.starting = within(START_SECONDS, run.call('start', { protocol: PROTOCOL, host: 'dsh', settings }))
+    run.starting = within(START_SECONDS, run.call('start', { protocol: PROTOCOL, host, settings }))
       .then((description) => {
         this.settings = description.settings
-        onStart(description)
+        onStart?.(description)
         run.isReady = true
       })
       .catch((error) => {
@@ -179,7 +179,7 @@ export class Engine {
       (result) => ({ result }),
       (error) => ({ error: String(error?.message || error) }),
     )
-    // A call that DSH's exit cut short is not the model's failure, and must not count against the turn.
+    // A call that the host's exit cut short is not the model's failure, and must not count against the turn.
     if (!this.#closed) run.send({ answer: message.ask, ...answer })
   }
 }

@@ -1,5 +1,6 @@
 // Lending DSH's model to the engine, so that no second key is needed.
 
+import { deadline } from './memory.mjs'
 import { ourMessage } from './messages.mjs'
 
 /** The provider and model that an agent talks to. */
@@ -10,10 +11,10 @@ export function routeOf(ctx, agent) {
   return model && { provider, model }
 }
 
-/** One answer, with thinking off where the model allows that. `cheaper` names another of the provider's models. */
-export async function complete(ctx, request, cheaper) {
+/** One answer, with thinking off where the model allows that. */
+export async function complete(ctx, request) {
   const { provider } = request.route
-  const model = cheaper || request.route.model
+  const model = request.cheap_model || request.route.model
   const efforts = (await ctx.llm.resolveModelInfo(provider, model))?.reasoning?.efforts ?? []
   const reply = { text: '' }
   for await (const chunk of ctx.llm.stream({
@@ -24,8 +25,7 @@ export async function complete(ctx, request, cheaper) {
     maxTokens: request.max_tokens,
     temperature: 0,
     ...(efforts.some(({ id }) => id === 'off') && { reasoningEffort: 'off' }),
-    // A moment after the engine has given up, so that it counts a time-out and not a failure.
-    signal: AbortSignal.timeout(Math.min(Math.ceil(request.timeout * 1000) + 500, 2 ** 31 - 1)),
+    signal: deadline(request),
   })) {
     if (chunk.type === 'text-delta') reply.text += chunk.text
     if (chunk.type === 'usage') {
