@@ -1,0 +1,62 @@
+// Lending OpenCode's model to the engine. A plugin reaches it only through a session, so each call has its own.
+
+import { deadline } from './memory.mjs'
+import { textOf } from './messages.mjs'
+
+// Those that OpenCode itself picks for small jobs, in its order.
+const SMALL_FAMILIES = ['gemini-flash', 'gpt-nano', 'claude-haiku']
+
+/** The engine's request for each session of ours. Such a session gets no memory and teaches nothing. */
+export const borrowing = new Map()
+const refused = new Set()
+
+/** One answer, from the small model where there is one and the account may use it. */
+export async function complete(client, request) {
+  const small = await smallModel(client, request)
+  const key = JSON.stringify(small)
+  if (!small || refused.has(key)) return ask(client, request, request.route.model)
+  return ask(client, request, small).catch(async () => {
+    const reply = await ask(client, request, request.route.model)
+    refused.add(key)
+    return reply
+  })
+}
+
+async function smallModel(client, { cheap_model: named, route }) {
+  const { providerID } = route.model
+  if (named) return { providerID, modelID: named }
+  if (route.small) return { providerID: route.small.split('/')[0], modelID: route.small.replace(/^[^/]*\//, '') }
+  const { data } = await client.config.providers({ throwOnError: true })
+  const models = Object.values(data.providers.find(({ id }) => id === providerID)?.models ?? {})
+  models.sort((one, other) => String(other.release_date).localeCompare(one.release_date))
+  const [found] = SMALL_FAMILIES.flatMap((name) => models.filter(({ family }) => family === name))
+  return found && { providerID, modelID: found.id }
+}
+
+async function ask(client, request, model) {
+  // As a child it is not listed, titled or shared.
+  const body = { parentID: request.route.session, title: 'memvault' }
+  const path = { id: (await client.session.create({ body, throwOnError: true })).data.id }
+  const late = deadline(request)
+  // OpenCode would try a failing provider again without end.
+  const abort = () => client.session.abort({ path }).catch(() => {})
+  late.addEventListener('abort', abort)
+  borrowing.set(path.id, request)
+  try {
+    const parts = [{ type: 'text', text: request.prompt }]
+    const question = { model, system: request.system, tools: { '*': false }, parts }
+    const { data } = await client.session.prompt({ path, body: question, throwOnError: true })
+    const { error, finish, tokens } = data.info
+    if (error) throw new Error(error.data?.message ?? error.name)
+    return {
+      text: textOf(data),
+      truncated: finish === 'length',
+      input_tokens: tokens.input + tokens.cache.read + tokens.cache.write,
+      output_tokens: tokens.output + tokens.reasoning,
+    }
+  } finally {
+    late.removeEventListener('abort', abort)
+    await client.session.delete({ path })
+    borrowing.delete(path.id)
+  }
+}
