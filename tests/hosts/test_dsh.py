@@ -10,7 +10,17 @@ from pathlib import Path
 
 import pytest
 
-from tests.hosts.helpers import DOCKER_ERROR, DOCKER_NOTE, is_learning, OPENER, PATIENT, QUESTION, STAGING, engine_of, fact
+from tests.hosts.helpers import (
+    DOCKER_ERROR,
+    DOCKER_NOTE,
+    OPENER,
+    PATIENT,
+    QUESTION,
+    STAGING,
+    engine_of,
+    fact,
+    is_learning,
+)
 from tests.hosts.messages_model import Call
 from tests.hosts.real_dsh import KEY, installed
 from tests.support.programs import eventually
@@ -65,7 +75,9 @@ def session():
 
 
 def learns(dsh, cue, lesson):
-    dsh.model.aside = lambda sent: lesson if is_learning(sent.text) and cue in sent.text else {"operations": []}
+    dsh.model.aside = lambda sent: (
+        lesson if is_learning(sent.text) and cue in sent.text else {"operations": []}
+    )
 
 
 def test_a_session_opens_knowing_the_user_and_has_the_nine_tools(running, dsh, session):

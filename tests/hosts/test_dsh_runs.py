@@ -35,7 +35,11 @@ def test_a_one_shot_run_learns_before_it_exits_and_a_resume_does_not_open_twice(
 def test_a_sibling_worktree_opens_with_the_projects_notes(tmp_path):
     with installed(tmp_path, **PATIENT) as dsh:
         git = ["git", "-C", dsh.project, "-c", "user.name=A", "-c", "user.email=a@example.org"]
-        for arguments in (["init"], ["commit", "--allow-empty", "-m", "First"], ["worktree", "add", "../fix"]):
+        for arguments in (
+            ["init"],
+            ["commit", "--allow-empty", "-m", "First"],
+            ["worktree", "add", "../fix"],
+        ):
             subprocess.run([*git, *arguments], env=dsh.environment, check=True, capture_output=True)
         dsh.memvault("add", "--workspace", dsh.project, "This repository builds with pnpm")
         dsh.project = tmp_path / "fix"

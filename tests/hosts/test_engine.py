@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vault.entries.change import Author
-from vault.hosts.engine import PROTOCOL
+from vault.hosts.engine import PROTOCOLS
 from vault.hosts.runtime.channel import MAX_LINE_BYTES
 from vault.system.processes import module_command
 
@@ -23,6 +23,10 @@ FIELDS = [
     "name",
     "arguments",
     "writes",
+    "work",
+    "origin",
+    "timezone",
+    "loaded_files",
 ]
 WORDS = st.text(max_size=10) | st.sampled_from(["\ud83d", "\0", "\u2028", "memory_add", "user", "§"])
 JSON = st.recursive(
@@ -52,7 +56,7 @@ class Engine:
                 self.send(json.dumps({"answer": message["ask"], **answer}).encode())
         return message
 
-    def start(self, folder, protocol=PROTOCOL, **settings):
+    def start(self, folder, protocol=PROTOCOLS["dsh"][-1], **settings):
         return self.call("start", protocol=protocol, host="dsh", settings={"dir": str(folder), **settings})
 
 

@@ -6,7 +6,16 @@ import signal
 
 import pytest
 
-from tests.hosts.helpers import DOCKER_ERROR, DOCKER_NOTE, OPENER, QUESTION, STAGING, engine_of, fact, is_learning
+from tests.hosts.helpers import (
+    DOCKER_ERROR,
+    DOCKER_NOTE,
+    OPENER,
+    QUESTION,
+    STAGING,
+    engine_of,
+    fact,
+    is_learning,
+)
 from tests.hosts.messages_model import Call
 from tests.hosts.real_opencode import installed
 from tests.support.programs import eventually
@@ -74,9 +83,15 @@ def test_a_real_request_to_forget_takes_one_step_and_another_does_not(server, op
     opencode.model.aside = lambda sent: {"asked": "Forget my" in json.loads(sent.text).get("user", "")}
     [entry] = [e["id"] for e in json.loads(opencode.memvault("list", "--json")) if e["text"] == ALLERGY]
 
-    _, refused = server.turn(session, "make me a sandwich", Call("memory_forget", {"id": entry, "quote": "make me a sandwich"}))
+    _, refused = server.turn(
+        session, "make me a sandwich", Call("memory_forget", {"id": entry, "quote": "make me a sandwich"})
+    )
     kept = (opencode.vault / "USER.md").read_text("utf-8")
-    server.turn(session, "Forget my peanut allergy", Call("memory_forget", {"id": entry, "quote": "Forget my peanut allergy"}))
+    server.turn(
+        session,
+        "Forget my peanut allergy",
+        Call("memory_forget", {"id": entry, "quote": "Forget my peanut allergy"}),
+    )
 
     assert "only a suggestion" in refused.tool_result
     assert (ALLERGY in kept, ALLERGY in (opencode.vault / "USER.md").read_text("utf-8")) == (True, False)
@@ -121,7 +136,9 @@ def test_killing_the_engine_costs_no_turn_and_repeats_nothing(server, session):
 
 def test_a_one_shot_run_learns_with_the_small_model_before_it_exits(tmp_path):
     with installed(tmp_path) as opencode:
-        opencode.model.aside = lambda _: fact("The boat is moored at berth 14", "my boat is moored at berth 14")
+        opencode.model.aside = lambda _: fact(
+            "The boat is moored at berth 14", "my boat is moored at berth 14"
+        )
         (opencode.project / "AGENTS.md").write_text(LINKED)
 
         opencode.run("These days my boat is moored at berth 14.")

@@ -1,10 +1,11 @@
-"""The process that DSH's plugin and Hermes's provider start. They hold no memory logic; this does the work."""
+"""The process that the plugins of DSH, Hermes and OpenCode start. They only translate; this does the work."""
 
+import json
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
@@ -12,24 +13,27 @@ import msgspec
 
 from vault import tools
 from vault.core import Vault
-from vault.entries.location import SKILLS
 from vault.errors import InvalidInput, VaultError
+from vault.hosts.hermes.gateway import Origin, Speaker, speaker_of
 from vault.hosts.hermes.writes import Write, credit_writes
 from vault.hosts.runtime.briefing import Briefing
 from vault.hosts.runtime.channel import BorrowedModel, Channel
-from vault.hosts.runtime.learner import Learner, capture
+from vault.hosts.runtime.learner import Learner
 from vault.json_data import to_data
 from vault.settings import load_settings
+from vault.situation import Situation, ToolRun
 from vault.system.startup import start_quickly
+from vault.text.message import split_message
 from vault.text.secrets import mask, masked
 from vault.tools.arguments import snake_case
 
 if TYPE_CHECKING:
     from vault.web.server import Panel
 
-# Moves when a plugin that was copied into a host can no longer work with this engine.
-PROTOCOL = 1
+# The versions of each host's plugin that work with this engine. Hermes's first could not tell people apart.
+PROTOCOLS = {"dsh": (1, 2), "hermes": (2,), "opencode": (2,)}
 _CLOSE_SECONDS = 2
+_ARGUMENT_CHARS = 2_000
 
 
 class _Start(msgspec.Struct):
@@ -38,38 +42,66 @@ class _Start(msgspec.Struct):
     settings: dict[str, Any] = {}
 
 
+class _Message(msgspec.Struct):
+    """A message of a turn. The last three fields are a tool's."""
+
+    role: str
+    content: str = ""
+    name: str = ""
+    arguments: Any = None
+    failed: bool = False
+
+    @property
+    def shell_command(self) -> str:
+        command = self.arguments.get("command") if isinstance(self.arguments, dict) else None
+        return command if isinstance(command, str) else ""
+
+
 class _Call(msgspec.Struct, kw_only=True):
     """The parameters of every other method; each reads those that it needs."""
 
+    # The situation
     session: str = ""
     workspace: str = ""
     subagent: bool = False
+    origin: Origin | None = None
+    timezone: str = ""
+    loaded_files: tuple[str, ...] = ()
+    said: list[str] = []  # what the host takes for the user's words, wrappers and pastes included
+    context: list[str] = []  # what it knows is not
+    before: str = ""
+    work: list[_Message] = []
     route: Any = None
-    said: list[str] = []
+    # For `step`
     visible: list[str] = []
     host_entries: list[str] = []
+    blocked: list[str] | None = None  # entries that the host keeps from its model
     patience: float = 5
-    messages: list[dict[str, str]] = []
+    # For `capture`, `tool`, `skills` and `hermes_wrote`
+    messages: list[_Message] = []
     name: str = ""
     arguments: Any = None
     known: str = ""
     writes: list[Write] = []
+    since: float = 0
 
 
 class Engine:
     """One open vault, and the methods that a host calls on it."""
 
     def __init__(self, channel: Channel, start: _Start) -> None:
-        if start.protocol != PROTOCOL:
+        if start.protocol not in PROTOCOLS.get(start.host, ()):
             raise InvalidInput(
-                f"The plugin is from another version: run `memvault install {start.host}` again."
+                f"the plugin is from another version: run `memvault install {start.host}` again"
             )
         settings = load_settings(**{snake_case(key): value for key, value in start.settings.items()})
         self.vault = Vault(settings=settings, source=start.host, on_problem=channel.notify)
         self._channel = channel
+        self._is_model_slow = start.host != "dsh"  # only DSH lets a plugin switch thinking off
         self._briefing = Briefing(self.vault, channel.notify)
         self._learner = Learner(self.vault, channel.notify)
-        self._has_stepped = False
+        self._sessions: set[str] = set()
+        self._blocked: list[str] | None = None
         self._panel: Panel | None = None
         self._starting_panel = threading.Lock()
         threading.Thread(target=self._warm, name="memvault-warm", daemon=True).start()
@@ -85,43 +117,72 @@ class Engine:
         methods: dict[str, Callable[[tools.Caller, _Call], object]] = {
             "step": self._step,
             "capture": self._capture,
-            "learn": self._learn,
+            "learn": lambda *_: self._learner.finish(),
             "tool": self._tool,
             "skills": self._skills,
             "panel": self._open_panel,
-            "hermes_wrote": lambda caller, call: credit_writes(caller, call.writes, call.host_entries),
+            "hermes_wrote": self._hermes_wrote,
         }
         if method not in methods:
             raise InvalidInput(f"There is no method {method[:40]!r}.")
         call = msgspec.convert(params, _Call)
-        model = BorrowedModel(self._channel, call.route) if call.route else None
-        # Work that belongs to no session, such as the queue or the panel's, uses the latest session's model.
-        if model and (call.session or not self._has_stepped):
-            self.vault.model = model
-        situation = self.vault.situation(
-            session=call.session,
-            workspace=call.workspace,
-            said="\n".join(call.said),
-            is_subagent=call.subagent,
-        )
-        caller = tools.Caller(self.vault, situation, model)
+        speaker = self._identify(call)
+        caller = tools.Caller(self.vault, self._situation(call, speaker), self._borrow(call))
         return methods[method](caller, call)
 
+    def _identify(self, call: _Call) -> Speaker:
+        """Who is speaking. Their name is taken off their messages."""
+        if not call.origin:
+            return Speaker()
+        speaker = speaker_of(self.vault, call.origin, call.session)
+        call.said = list(map(speaker.unlabelled, call.said))
+        for message in call.messages:
+            if message.role == "user":
+                message.content = speaker.unlabelled(message.content)
+        return speaker
+
+    def _situation(self, call: _Call, speaker: Speaker) -> Situation:
+        messages = list(map(split_message, call.said))
+        return self.vault.situation(
+            person=speaker.person,
+            chat=speaker.chat,
+            is_subagent=call.subagent,
+            session=call.session,
+            workspace=call.workspace,
+            loaded_files=call.loaded_files,
+            timezone=call.timezone,
+            said=_joined(message.said for message in messages),
+            attached=_joined([*(message.attached for message in messages), *call.context]),
+            before=call.before,
+            work=tuple(ToolRun(run.name, run.shell_command, run.content, run.failed) for run in call.work),
+        )
+
+    def _borrow(self, call: _Call) -> BorrowedModel | None:
+        settings = self.vault.settings
+        if not call.route or settings.llm_url or not settings.borrow_model:
+            return None
+        model = BorrowedModel(self._channel, call.route, settings.harness_model, is_slow=self._is_model_slow)
+        # Work that belongs to no session, such as the queue or the panel's, uses the latest session's model.
+        if call.session or not self._sessions:
+            self.vault.model = model
+        return model
+
     def _step(self, caller: tools.Caller, call: _Call) -> list[str]:
+        if call.blocked is not None and call.blocked != self._blocked:
+            self.vault.learning.withhold(call.blocked)
+            self._blocked = call.blocked
         blocks = self._briefing.blocks(caller, call.visible, call.host_entries, patience=call.patience)
-        if (
-            not self._has_stepped
-        ):  # only now is the host's model sure to be there, for what an earlier run left
-            self._has_stepped = True
+        if call.session not in self._sessions and not call.subagent:
+            self._sessions.add(call.session)
+            # Hosts seldom say that a session is over, but the next one's start does. By now their model is there.
+            if self.vault.learning.queued():
+                threading.Thread(target=self._learner.finish, name="memvault-finish", daemon=True).start()
             self._learner.wake()
         return blocks
 
     def _capture(self, caller: tools.Caller, call: _Call) -> None:
-        capture(caller, call.messages)
+        self.vault.learning.capture(list(map(_as_captured, call.messages)), caller.situation)
         self._learner.wake()
-
-    def _learn(self, caller: tools.Caller, _call: _Call) -> None:
-        self._learner.catch_up(wait_for_cooldown=False)
 
     def _tool(self, caller: tools.Caller, call: _Call) -> dict[str, Any]:
         result = tools.call(caller, call.name, call.arguments)
@@ -131,10 +192,19 @@ class Engine:
             "entries": masked(to_data(list(result.entries))),
         }
 
+    def _hermes_wrote(self, caller: tools.Caller, call: _Call) -> list[str]:
+        """Gives blocks that stand for what the model knows from its own writes."""
+        edits = (
+            credit_writes(self.vault, call.session, call.writes, call.since)
+            if self.vault.folder.exists()
+            else []
+        )
+        written, removed = [e.after for e in edits if e.after], [e.entry.id for e in edits if not e.after]
+        return [self._briefing.already_known(caller, written, removed)]
+
     def _skills(self, _caller: tools.Caller, call: _Call) -> dict[str, Any] | None:
         """The skills, unless the host has the version that it says it knows."""
-        self.vault.refresh()
-        version = self.vault.store.folder.snapshot(SKILLS).digest
+        version = self.vault.skills.version()
         if version == call.known:
             return None
         for problem in self.vault.skills.problems():
@@ -160,6 +230,23 @@ class Engine:
     def _warm(self) -> None:
         with suppress(VaultError):  # the first recall meets the same trouble, and reports it
             self.vault.warm()
+
+
+def _as_captured(message: _Message) -> dict[str, Any]:
+    arguments = json.dumps(message.arguments, ensure_ascii=False) if message.arguments else ""
+    # Masking comes first: a secret cut in two would no longer be recognised.
+    command = message.shell_command or mask(arguments[: _ARGUMENT_CHARS * 10])[:_ARGUMENT_CHARS]
+    return {
+        "role": message.role,
+        "content": message.content,
+        "name": message.name,
+        "command": command,
+        "failed": message.failed,
+    }
+
+
+def _joined(texts: Iterable[str]) -> str:
+    return "\n".join(filter(None, texts))
 
 
 def serve(channel: Channel) -> None:

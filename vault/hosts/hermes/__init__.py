@@ -8,9 +8,10 @@ from vault.hosts.install.common import (
     Pin,
     copy_plugin,
     folder_from,
-    model_warnings,
+    is_on_machine,
     plugin_faults,
     remove_plugin,
+    spending_line,
 )
 from vault.hosts.install.config_file import ConfigFile
 from vault.system.atomic import write_atomically
@@ -18,6 +19,8 @@ from vault.system.atomic import write_atomically
 PLUGIN = Path(__file__).with_name("plugin")
 _NAME = "memvault"
 _PROVIDER = ("memory", "provider")
+# Without this, Hermes answers a plugin only with its main model.
+_MAY_CHOOSE_MODEL = ("plugins", "entries", _NAME, "llm", "allow_model_override")
 _PINNED = "memvault.json"
 
 
@@ -27,6 +30,11 @@ def hermes_home() -> Path:
     return folder_from(
         "HERMES_HOME", local / "hermes" if sys.platform == "win32" else Path.home() / ".hermes"
     )
+
+
+def is_present() -> bool:
+    """Whether Hermes is on this machine."""
+    return is_on_machine("hermes", hermes_home())
 
 
 def install(folder: Path) -> list[str]:
@@ -42,6 +50,8 @@ def install(folder: Path) -> list[str]:
         replaced = config.source(_PROVIDER) if isinstance(memory, dict) and "provider" in memory else None
         lines += [f"Hermes takes one provider, so {before} is off until you uninstall."] if before else []
     config.set(_PROVIDER, _NAME)
+    if config.get(*_MAY_CHOOSE_MODEL) is None:
+        config.set(_MAY_CHOOSE_MODEL, True)
     # Hermes asks for the tools before it starts the provider, and should not have to wait for them.
     pinned = {"python": sys.executable, "dir": str(folder), "replaced": replaced, "guidance": GUIDANCE}
     copy_plugin(PLUGIN, _plugin_copy())
@@ -49,18 +59,20 @@ def install(folder: Path) -> list[str]:
         _plugin_copy() / _PINNED, json.dumps(pinned | {"tools": definitions()}, indent=2).encode()
     )
     config.save()
-    return lines
+    return [*lines, spending_line("Hermes's model, or its provider's cheap one")]
 
 
 def uninstall() -> list[str]:
     """Select what was selected before, and delete the provider."""
     config = _config()
+    if config.get(*_MAY_CHOOSE_MODEL) is True:
+        config.remove(_MAY_CHOOSE_MODEL)
     if is_selected := config.get(*_PROVIDER) == _NAME:
         if (replaced := _pinned().get("replaced")) is None:
             config.remove(_PROVIDER)
         else:
             config.retype(_PROVIDER, replaced)
-        config.save()
+    config.save()
     return (
         [f"Removed the provider from {hermes_home()}."]
         if remove_plugin(_plugin_copy()) or is_selected
@@ -85,8 +97,14 @@ def pins() -> list[Pin]:
 
 def warnings(folder: Path) -> list[str]:
     """What a user would not expect."""
+    from vault.hosts.hermes.gateway import sharing_warnings
+    from vault.hosts.hermes.scan import blocked_entries
+
     own = hermes_home() / "memories"
-    found = model_warnings("Hermes")
+    found = [
+        *sharing_warnings(hermes_home(), folder),
+        *blocked_entries(hermes_home(), _plugin_copy() / "scanner.txt"),
+    ]
     if own.resolve() != folder.resolve() and any(own.glob("*.md")):
         found.append(
             f"Hermes's own memories are not in this vault. To share one folder: memvault adopt {own}"

@@ -20,6 +20,7 @@ from vault.llm.model import Reply, Request
 from vault.text.secrets import mask
 
 MAX_LINE_BYTES = 2**26
+_THINKING_TOKENS = 2_000  # which count against a reply's limit
 
 
 class _Incoming(msgspec.Struct):
@@ -32,7 +33,7 @@ class _Incoming(msgspec.Struct):
 
 
 class Channel:
-    """Each request runs on its own thread, so that a slow one holds up no other."""
+    """The pipes to a host. Each request runs on its own thread, so that a slow one holds up no other."""
 
     def __init__(self, incoming: IO[bytes], outgoing: IO[bytes]) -> None:
         self._incoming, self._outgoing = incoming, outgoing
@@ -96,15 +97,21 @@ class Channel:
 
 
 class BorrowedModel:
-    """The host's model. `route` tells the host which one, and means nothing here."""
+    """The host's model. `route` tells the host which one, and means nothing here.
 
-    def __init__(self, channel: Channel, route: object) -> None:
+    `cheap_model` names another model of the same provider. It `is_slow` if the host can't switch thinking off.
+    """
+
+    def __init__(self, channel: Channel, route: object, cheap_model: str, *, is_slow: bool) -> None:
+        self.is_slow = is_slow
         self._channel = channel
-        self._route = route
+        self._choice = {"route": route, "cheap_model": cheap_model}
 
     def complete(self, request: Request) -> Reply:
         """Answer one request."""
-        answer = self._channel.ask(msgspec.structs.asdict(request) | {"route": self._route}, request.timeout)
+        max_tokens = request.max_tokens + _THINKING_TOKENS * self.is_slow
+        params = msgspec.structs.asdict(request) | {"max_tokens": max_tokens} | self._choice
+        answer = self._channel.ask(params, request.timeout)
         try:
             return msgspec.convert(answer, Reply)
         except msgspec.ValidationError:
@@ -112,7 +119,7 @@ class BorrowedModel:
 
 
 def well_formed(data: Any) -> Any:
-    """JavaScript cuts strings in the middle of an emoji, and no file or database takes the half that is left."""
+    """JSON data with each half of an emoji replaced. JavaScript cuts strings there, and no file takes a half."""
     if isinstance(data, dict):
         return {well_formed(key): well_formed(value) for key, value in data.items()}
     if isinstance(data, list):

@@ -8,15 +8,20 @@ import re
 import subprocess
 import threading
 import time
-from concurrent.futures import Future
+import weakref
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import cache
 from typing import Any
 
-_PROTOCOL = 1
+_PROTOCOL = 2
 _STOP_SECONDS = 3
+_LEARN_SECONDS = 20  # Hermes ends itself 30 s after it has begun to close
 _PAUSE_AFTER_FAILED_START_SECONDS = 30
 _SECRET = re.compile(r"(?!MEMVAULT_).*(KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH)|PYTHON(PATH|HOME)$", re.I)
+
+Lender = Callable[[dict[str, Any]], dict[str, Any]]  # answers a request with Hermes's model
 
 
 class EngineError(Exception):
@@ -32,7 +37,8 @@ def say(notice: str) -> None:
 class _Run:
     """One run of the process."""
 
-    def __init__(self, python: str, folder: str) -> None:
+    def __init__(self, python: str, folder: str, lend: Lender) -> None:
+        self._lend = lend
         self.began = time.monotonic()
         self.has_ended = False
         self._calls: dict[int, Future[Any]] = {}
@@ -55,7 +61,7 @@ class _Run:
         number = next(self._numbers)
         answer: Future[Any] = Future()
         self._calls[number] = answer
-        line = json.dumps({"id": number, "method": method, "params": params}).encode() + b"\n"
+        line = _line({"id": number, "method": method, "params": params})
         # A hung engine stops reading, and a write to its full pipe must not hold up the turn.
         threading.Thread(target=self._send, args=(line,), daemon=True).start()
         return answer
@@ -94,19 +100,28 @@ class _Run:
     def _receive(self, message: dict[str, Any]) -> None:
         if "notice" in message:
             say(message["notice"])
+        elif "ask" in message:
+            threading.Thread(target=self._answer, args=(message,), daemon=True).start()
         elif "error" in message:
             self._calls.pop(message["id"]).set_exception(EngineError(message["error"]))
         else:
             self._calls.pop(message["id"]).set_result(message["result"])
 
+    def _answer(self, question: dict[str, Any]) -> None:
+        try:
+            answer: dict[str, Any] = {"result": self._lend(question["params"])}
+        except Exception as error:  # noqa: BLE001 - each of Hermes's providers has errors of its own
+            answer = {"error": str(error) or repr(error)}
+        self._send(_line({"answer": question["ask"], **answer}))
+
 
 class Engine:
-    """Shared by the sessions of one Hermes process, and restarted when it dies or hangs."""
+    """The process that all sessions of one Hermes share. It is restarted when it dies or hangs."""
 
-    def __init__(self, python: str, folder: str) -> None:
-        self._python, self._folder = python, folder
+    def __init__(self, python: str, folder: str, lend: Lender) -> None:
+        self._python, self._folder, self._lend = python, folder, lend
         self._run: _Run | None = None
-        self._users: set[object] = set()
+        self._users: weakref.WeakSet[Any] = weakref.WeakSet()  # a gateway drops idle agents without a word
         self._lock = threading.Lock()
 
     def join(self, user: object) -> None:
@@ -116,12 +131,20 @@ class Engine:
             self._current()
 
     def leave(self, user: object) -> None:
-        """Stop the process if this was the last session."""
+        """End a session. After the last one, the process learns what is queued and stops."""
+        self._users.discard(user)
+        learning = self.learn()
+        if learning and not self._users:
+            wait([learning], _LEARN_SECONDS)
         with self._lock:
-            self._users.discard(user)
             if self._run and not self._users:
                 self._run.stop()
                 self._run = None
+
+    def learn(self) -> Future[Any] | None:
+        """Have the queued turns learned now, if the process is running, without waiting for that."""
+        run = self._run
+        return run.call("learn", {}) if run and run.starting.done() and not run.has_ended else None
 
     def call(self, method: str, params: dict[str, Any], seconds: float) -> Any:
         """A method's result, within `seconds` in all. An engine that had all that time and is silent is killed."""
@@ -153,13 +176,11 @@ class Engine:
             if run and not has_failed:
                 say("The engine stopped and is restarted.")
             try:
-                self._run = _Run(self._python, self._folder)
+                self._run = _Run(self._python, self._folder, self._lend)
             except OSError as error:
                 raise EngineError(f"{self._python} can't be run ({error.strerror})") from None
             return self._run
 
 
-@cache
-def engine_for(python: str, folder: str) -> Engine:
-    """The one engine for a vault."""
-    return Engine(python, folder)
+def _line(message: object) -> bytes:
+    return json.dumps(message).encode() + b"\n"

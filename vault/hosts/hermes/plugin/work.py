@@ -1,0 +1,109 @@
+"""Following the agent's tool runs, and adding the notes that they bring to its next request."""
+
+# mypy: disable-error-code="import-not-found"
+
+import json
+import weakref
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from typing import Any
+
+_OUTPUT_CHARS = 20_000
+# How Chat Completions, Messages and Responses each name a tool result's id and its text.
+_RESULT_FIELDS = (("tool_call_id", "content"), ("tool_use_id", "content"), ("call_id", "output"))
+
+Run = dict[str, Any]
+
+
+class Work:
+    """One session's tool runs since its last step. `recall` gives the blocks for some runs."""
+
+    def __init__(self, recall: Callable[[list[Run]], list[str]]) -> None:
+        self._recall = recall
+        self._runs: list[Run] = []
+        self._notes: dict[str, str] = {}  # by the id of the tool result that each follows
+
+    def follow(self, session: str) -> None:
+        """Hear of this session's runs and requests, from a turn's start."""
+        from hermes_cli.plugins import PluginContext, PluginManifest, get_plugin_manager, has_middleware
+
+        # The context that a memory provider is given drops hooks. Hermes drops all when it rescans its plugins.
+        if not (_HOOKED and has_middleware("llm_request")):
+            context = PluginContext(PluginManifest(name="memvault"), get_plugin_manager())
+            context.register_hook("post_tool_call", _after_tool)
+            context.register_middleware("llm_request", _before_request)
+            _HOOKED.append(context)
+        _SESSIONS[session] = self
+        self._runs = []
+
+    def add(self, run: Run) -> None:
+        """Keep a run for the next step."""
+        self._runs.append(run)
+
+    def amend(self, request: dict[str, Any]) -> None:
+        """Put each note after its tool result. Earlier notes go in again, so the provider's cache holds."""
+        results = list(_tool_results(request.get("messages") or request.get("input")))
+        runs, self._runs = self._runs, []
+        if runs and results and (blocks := self._recall(runs)):
+            self._notes[results[-1][0]] = "\n\n".join(blocks)
+        for call_id, result, field in results:
+            if note := self._notes.get(call_id):
+                is_text = isinstance(result[field], str)
+                part = {"type": "input_text" if field == "output" else "text", "text": note}
+                result[field] = f"{result[field]}\n\n{note}" if is_text else [*result[field], part]
+
+
+_SESSIONS: weakref.WeakValueDictionary[str, Work] = weakref.WeakValueDictionary()
+_HOOKED: list[object] = []
+
+
+def runs_of_last_turn(messages: list[dict[str, Any]]) -> Iterator[Run]:
+    """The tool runs since the last user message of a conversation."""
+    start = max((number for number, m in enumerate(messages) if m.get("role") == "user"), default=0)
+    calls = {
+        c.get("id"): c.get("function") or {} for m in messages[start:] for c in m.get("tool_calls") or []
+    }
+    for message in messages[start:]:
+        if message.get("role") == "tool" and isinstance(result := message.get("content"), str):
+            call = calls.get(message.get("tool_call_id"), {})
+            yield _run(call.get("name") or message.get("name") or "", _parsed(call.get("arguments")), result)
+
+
+def _after_tool(*, session_id: str, tool_name: str, args: Any, result: Any, **_: Any) -> None:
+    if (work := _SESSIONS.get(session_id)) and isinstance(result, str):
+        work.add(_run(tool_name, args, result))
+
+
+def _before_request(*, session_id: str, request: dict[str, Any], **_: Any) -> dict[str, Any] | None:
+    if not (work := _SESSIONS.get(session_id)):
+        return None
+    work.amend(request)  # Hermes's copy, so its stored history stays as it is
+    return {"request": request, "source": "memvault"}
+
+
+def _run(name: str, arguments: Any, result: str) -> Run:
+    fields = _parsed(result)
+    failed = bool(fields.get("error") or fields.get("exit_code")) or result.startswith("Error")
+    text = "\n".join(str(fields[key]) for key in ("output", "error") if fields.get(key)) or result
+    if len(text) > _OUTPUT_CHARS:  # an error is as often at the end as at the start
+        text = f"{text[: _OUTPUT_CHARS // 2]}\n…\n{text[-_OUTPUT_CHARS // 2 :]}"
+    return {"role": "tool", "name": name, "arguments": arguments, "content": text, "failed": failed}
+
+
+def _parsed(text: object) -> dict[str, Any]:
+    """The JSON object that a text starts with. Hermes may add hints after it."""
+    with suppress(ValueError):
+        if isinstance(found := json.JSONDecoder().raw_decode(str(text))[0], dict):
+            return found
+    return {}
+
+
+def _tool_results(items: object) -> Iterator[tuple[str, dict[str, Any], str]]:
+    """Each tool result among a request's messages, with its id and the field that holds its text."""
+    for item in items if isinstance(items, list) else []:
+        if not isinstance(item, dict):
+            continue
+        for id_field, field in _RESULT_FIELDS:
+            if id_field in item and isinstance(item.get(field), str | list):
+                yield item[id_field], item, field
+        yield from _tool_results(item.get("content"))
