@@ -18,7 +18,7 @@ SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "History": {"history": ("log", "undo", "redo", "review", "repair")},
     "Learning": {"learning": ("learn", "consolidate", "skills", "sessions")},
     "Moving and sharing": {"moving": ("adopt", "import", "export"), "links": ("link", "unlink")},
-    "Setting up": {"hosts": ("install", "uninstall"), "config": ("config",)},
+    "Setting up": {"hosts": ("install", "uninstall"), "config": ("config",), "people": ("people",)},
     "Running": {"running": ("watch",), "serve": ("serve",), "hosts": ("mcp",), "health": ("stats", "doctor")},
 }
 _MODULES = {
