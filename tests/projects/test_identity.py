@@ -10,6 +10,7 @@ from tests.projects.repositories import clone, git, repository, worktree
 from tests.support.files import save
 from vault.entries.project import Project
 from vault.errors import InvalidInput
+from vault.learn.capture.turns import Turn
 from vault.projects.finder import ProjectFinder
 from vault.projects.overview import overview
 
@@ -119,6 +120,28 @@ def test_repositories_made_from_one_template_stay_apart(open_vault, home, remote
 
     assert (notes(open_vault(), two), notes(open_vault(), moved)) == (["Sells hats"], ["Sells shoes"])
     assert notes(open_vault(), template) == []
+
+
+@with_and_without_remote
+def test_the_worktrees_of_a_bare_repository_share_one_file(vault, home, remote):
+    git(home, "clone", "-q", "--bare", repository(home / "source"), "shop.git")
+    git(home / "shop.git", "remote", *(("set-url", "origin", remote) if remote else ("remove", "origin")))
+    main, fix = (worktree(home / "shop.git", home / name) for name in ("main", "fix"))
+
+    assert {vault.add(NOTE, workspace=tree).file for tree in (main, fix)} == {"projects/shop"}
+    assert notes(vault, fix) == [NOTE]
+
+
+def test_past_sessions_follow_their_repository(open_vault, home, monkeypatch):
+    monkeypatch.setenv("MEMVAULT_SCOPE", "workspace")
+    vault, shop = open_vault(), repository(home / "shop")
+    fix = worktree(shop, home / "fix")
+    vault.sessions.add([Turn(session="s", time=vault.now(), workspace=str(fix), user="why is CI red?")])
+    git(shop, "worktree", "remove", fix)
+
+    places = (shop.rename(home / "store"), repository(home / "blog"))
+
+    assert [len(vault.sessions.recent(situation=vault.situation(workspace=at))) for at in places] == [1, 0]
 
 
 def test_a_local_clone_is_the_project_that_it_was_cloned_from(vault, home):

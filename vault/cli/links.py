@@ -38,7 +38,7 @@ def link(
 
     \b
       memvault link AGENTS.md
-      memvault link ~/Obsidian --everywhere --cues
+      memvault link ~/Obsidian --cues
       memvault link ~/wiki/shop --workspace ~/code/shop
     """
     if path:

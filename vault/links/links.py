@@ -11,11 +11,12 @@ from typing import Any, NamedTuple
 
 import msgspec
 
+from vault.entries.change import Author
 from vault.entries.entry import Entry
 from vault.entries.file_names import FIXED_FILES, FOLDERS
 from vault.entries.location import LINKED
 from vault.entries.project import Project
-from vault.errors import InvalidInput, NotFound
+from vault.errors import InvalidInput, NotFound, WriteFailed
 from vault.links.descriptions import Descriptions
 from vault.links.source import Note, Source, file_of
 from vault.projects import paths
@@ -131,9 +132,17 @@ class Links:
         if workspace:
             self._finder.require_project(workspace := paths.absolute(workspace))
         written = paths.portable(paths.absolute(path))
+        place = Path(paths.real(written))
+        # Git only backs such a folder up: nobody works in it, so as a project's its notes would never come up.
+        everywhere = everywhere or (
+            not workspace and all((place / name).exists() for name in (".obsidian", ".git"))
+        )
         link = Link(written, paths.portable(str(workspace)) if workspace else "", everywhere, cues)
-        if any(paths.is_within(paths.real(written), own) for own in self._own):
+        if any(paths.is_within(str(place), own) for own in self._own):
             raise InvalidInput(f"{written} is part of the vault, which is read already.")
+        if place.exists() and not self._store.folder.private.is_dir():
+            with suppress(WriteFailed), self._store.change(Author("link")):
+                pass  # which creates a vault that is not there yet, to hold the cache
         with self._lock:
             source = self._new_source(link)
             source.refresh()

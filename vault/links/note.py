@@ -64,7 +64,7 @@ def _blocks(body: str) -> Iterator[tuple[str, str]]:
     """Each block's heading and words. A file with `§` lines is read as the vault's own are."""
     # Behind empty front matter, a body that opens with a rule can't be taken for front matter again.
     source = f"---\n---\n{body}"
-    document = markdown.parse(source, layout="" if re.search(r"^\s*§\s*$", body, re.M) else "outline")
+    document = markdown.parse(source, layout="" if "§" in map(str.strip, body.split("\n")) else "outline")
     held = ("", "")
     for heading, written in zip(document.headings(), document.texts, strict=True):
         heading, block = as_read(heading), as_read(written)

@@ -45,30 +45,36 @@ class Source:
         self.refusal = ""  # why none of it is read
         self._private = private
         self._own = own
-        self._cache = private / "cache" / "links" / digest_of(os.fsencode(paths.absolute(link.path)))
+        name = os.fsencode(f"{paths.home()}\n{paths.absolute(link.path)}")
+        self._cache = private / "cache" / "links" / digest_of(name)
+        self._known: dict[bytes, Note] | None = None  # by real path; at first, what the cache has
         self._events: FolderEvents | None = None
         self._top: tuple[str, int, str] | None = None
 
     def refresh(self) -> bool:
         """Take in edits; gives back whether there were any."""
+        known = self._known = self._cached() if self._known is None else self._known
+        before = self.notes
         try:
-            listing = self._list()
-            self.refusal = ""
+            listing = self._list(is_large=len(known) > _WORTH_WATCHING)
         except (InvalidInput, OSError) as error:
             self.close()
-            listing = Listing()
-            self.refusal = str(error) if isinstance(error, InvalidInput) else self._unreadable(error)
+            self.notes, self.refusal = (
+                [],
+                str(error) if isinstance(error, InvalidInput) else self._unreadable(error),
+            )
+            return bool(before)
         if listing is None:
             return False
-        known = {note.file: note for note in self.notes or (self._cached() if listing.stamps else ())}
-        notes = [
-            _current(path, stamp, listing.repositories[path], known) for path, stamp in listing.stamps.items()
-        ]
-        self.problems = [*listing.problems, *(note.problem for note in notes if note.problem)]
-        if notes and (len(notes) != len(known) or any(note != known.get(note.file) for note in notes)):
-            self._save(notes)
-        before, self.notes = self.notes, notes
-        return list(map(_content, before)) != list(map(_content, notes))
+        self._known = {
+            (key := os.fsencode(path)): _current(path, stamp, listing.repositories[path], known.get(key))
+            for path, stamp in listing.stamps.items()
+        }
+        self.notes, self.refusal = list(self._known.values()), ""
+        self.problems = [*listing.problems, *(note.problem for note in self.notes if note.problem)]
+        if self._known != known:
+            self._save(self._known)
+        return len(before) != len(self.notes) or not all(map(_reads_the_same, before, self.notes))
 
     def forget(self) -> None:
         """Delete what is kept of the files' text."""
@@ -82,14 +88,14 @@ class Source:
             self._events.close()
             self._events = None
 
-    def _list(self) -> Listing | None:
+    def _list(self, *, is_large: bool) -> Listing | None:
         """The files, or `None` if none can have changed."""
         real = resolve(self.link.path)
         repository = next((checkout.top for checkout in git.checkouts(real)), "")
         last, self._top = self._top, (real, Path(real).stat().st_ino, repository)
         if self._events and not self._events.have_changed() and last == self._top:
             return None
-        if not self._events and len(self.notes) > _WORTH_WATCHING:
+        if is_large and not self._events:
             from vault.links.events import FolderEvents
 
             self._events = FolderEvents()
@@ -100,13 +106,15 @@ class Source:
             return f"There is no file or folder {self.link.path}."
         return f"Can't read {self.link.path}: {error.strerror}."
 
-    def _cached(self) -> list[Note]:
+    def _cached(self) -> dict[bytes, Note]:
         with suppress(OSError, msgspec.DecodeError):
-            reading, notes = msgspec.msgpack.decode(self._cache.read_bytes(), type=tuple[int, list[Note]])
-            return notes if reading == _READING else []
-        return []
+            reading, notes = msgspec.msgpack.decode(
+                self._cache.read_bytes(), type=tuple[int, dict[bytes, Note]]
+            )
+            return notes if reading == _READING else {}
+        return {}
 
-    def _save(self, notes: list[Note]) -> None:
+    def _save(self, notes: dict[bytes, Note]) -> None:
         with suppress(OSError, UnicodeError):
             if self._private.is_dir():
                 write_atomically(self._cache, msgspec.msgpack.encode((_READING, notes)), durable=False)
@@ -117,13 +125,12 @@ def file_of(path: str) -> str:
     return LINKED + paths.portable(path)
 
 
-def _current(path: str, stamp: Stamp, repository: str, known: dict[str, Note]) -> Note:
-    old = known.get(file := file_of(path))
+def _current(path: str, stamp: Stamp, repository: str, old: Note | None) -> Note:
     if old and old.stamp == stamp and old.repository == repository:
         return old
     from vault.links.note import read_note
 
-    settled = stamp if stamp.is_settled else None
+    file, settled = file_of(path), stamp if stamp.is_settled else None
     try:
         with open(path, "rb") as opened:  # noqa: PTH123
             return Note(
@@ -134,5 +141,5 @@ def _current(path: str, stamp: Stamp, repository: str, known: dict[str, Note]) -
         return Note(file, repository, settled, [], problem)
 
 
-def _content(note: Note) -> tuple[str, list[Entry]]:
-    return note.repository, note.entries
+def _reads_the_same(one: Note, other: Note) -> bool:
+    return one is other or (one.repository, one.entries) == (other.repository, other.entries)

@@ -87,7 +87,10 @@ def _repository_at(top: str, clones: int = 0) -> Repository | None:
     git_folder = os.path.realpath(os.path.join(own, shared)) if shared else own
     if not (config := _stamp(os.path.join(git_folder, "config"))):
         return None
-    folder = os.path.dirname(git_folder) if os.path.basename(git_folder) == ".git" else top
+    if os.path.basename(git_folder) in (".git", ".bare"):
+        folder = os.path.dirname(git_folder)
+    else:  # the worktrees of a bare repository have no main checkout
+        folder = git_folder.removesuffix(".git") if shared else top
     remote, source = _remote(git_folder, folder, config, paths.home())
     if source and clones < _LONGEST_CHAIN_OF_CLONES and (original := _repository_at(source, clones + 1)):
         return original

@@ -29,7 +29,7 @@ _OBSERVED_LINE = re.compile(
 _PROMOTION_LINE = re.compile(r"^<!-- openclaw-memory-promotion:[^\n]*\n", re.M)
 # A heading may hold one that was cut short.
 _ANNOTATION = re.compile(
-    r"[ \t]*<!--[ \t]*(observed|status|trigger|importance|project):([^\n>]*?)(?:-->|$|(?= > ))"
+    r" ?<!--[ \t]*(observed|status|trigger|importance|project):([^\n>]*?)(?:-->|$|(?= > ))"
 )
 # How each block of the `USER.md` that OpenClaw lays out opens, in its present form and its earlier ones.
 _TEMPLATE = re.compile(
