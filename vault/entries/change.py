@@ -120,3 +120,10 @@ class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
     def of_deleted(cls, entry: Entry, time: float) -> "Mark":
         """The mark that deleting an entry leaves."""
         return cls(entry.id, entry.file, (words_digest(entry.text),), time)
+
+    def joined(self, other: "Mark") -> "Mark":
+        """The one mark that two for an entry become, on every machine alike: any purge, else the later deletion."""
+        if not (self.purged and other.purged):
+            return max(self, other, key=lambda mark: (mark.purged, mark.time, mark.file, mark.words))
+        first = min(self, other, key=lambda mark: (mark.time, mark.file))
+        return msgspec.structs.replace(first, words=tuple(sorted({*self.words, *other.words})))

@@ -10,7 +10,7 @@ from msgspec import json
 from vault.entries.change import Deletion, Mark
 from vault.entries.entry import Entry
 from vault.store.db.state import Delta, FileState
-from vault.store.format.sidecar import sidecar_of
+from vault.store.format.sidecar import merge_marks, sidecar_of
 from vault.system.database import from_rows, to_json
 from vault.text.dates import SECONDS_A_DAY
 from vault.text.digest import text_digest
@@ -85,13 +85,16 @@ class StateDatabase:
         many("DELETE FROM marks WHERE id = ? AND NOT purged", ((entry.id,) for entry in delta.entries))
 
     def add_marks(self, marks: Collection[Mark]) -> None:
-        """Keep marks. One of a purge replaces one of a deletion, which a live entry doesn't get."""
+        """Keep marks, joined with those that are there. A live entry gets none of a deletion."""
         if not marks:
             return
+        ids = (to_json([mark.id for mark in marks]),)
+        known = from_rows(
+            self._run("SELECT body FROM marks WHERE id IN (SELECT value FROM json_each(?))", ids), Mark
+        )
         self.database.executemany(
-            "INSERT INTO marks SELECT ?1, ?2, ?3, ?4, ?5 WHERE ?3 OR ?1 NOT IN (SELECT id FROM entries) "
-            "ON CONFLICT DO UPDATE SET purged = 1, body = ?5 WHERE ?3 > purged",
-            ((m.id, sidecar_of(m.file), m.purged, m.time, to_json(m)) for m in marks),
+            "REPLACE INTO marks SELECT ?1, ?2, ?3, ?4, ?5 WHERE ?3 OR ?1 NOT IN (SELECT id FROM entries)",
+            ((m.id, sidecar_of(m.file), m.purged, m.time, to_json(m)) for m in merge_marks([*known, *marks])),
         )
         self._run(
             "DELETE FROM marks WHERE id IN "

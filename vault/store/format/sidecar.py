@@ -71,6 +71,13 @@ class _Envelope(msgspec.Struct):
     gone: list[Mark | None] = []
 
 
+class _AsWritten(msgspec.Struct):
+    version: Literal[2]
+    layouts: dict[str, Layout]
+    entries: list[Entry]
+    gone: list[Mark | None]
+
+
 class Salvage(msgspec.Struct):
     """A broken or conflicted sidecar's records whose entries were not there, but may yet appear."""
 
@@ -87,8 +94,9 @@ def read_sidecar(data: bytes | None) -> Sidecar:
     """Read a sidecar in any state: both sides of a conflict, and of a broken one the records that are whole."""
     if data is None:
         return Sidecar("missing")
-    with suppress(*_UNREADABLE):
-        return _read(data)
+    for read in (_read_as_written, _read):
+        with suppress(*_UNREADABLE):
+            return read(data)
     text = data.decode(errors="replace")
     if not has_markers(text):
         return _salvage(text)
@@ -127,10 +135,13 @@ def describes(record: Entry, entry: Entry) -> bool:
     return (record.id, record.file, record.text) == (entry.id, entry.file, text_digest(entry.text))
 
 
-def merge_marks(marks: Iterable[Mark], live_ids: Container[str]) -> list[Mark]:
-    """One mark for each id: that of a purge if there is one, and none of a deletion that was taken back."""
-    ranked = sorted(marks, key=lambda mark: (mark.purged, -mark.time))
-    return list({mark.id: mark for mark in ranked if mark.purged or mark.id not in live_ids}.values())
+def merge_marks(marks: Iterable[Mark], live_ids: Container[str] = ()) -> list[Mark]:
+    """One mark for each id, whatever their order, and none of a deletion that was taken back."""
+    merged: dict[str, Mark] = {}
+    for mark in marks:
+        if mark.purged or mark.id not in live_ids:
+            merged[mark.id] = mark.joined(merged.get(mark.id, mark))
+    return list(merged.values())
 
 
 def render_sidecar(sidecar: Sidecar, lines: Mapping[str, Sequence[bytes]] | None = None) -> bytes:
@@ -138,7 +149,7 @@ def render_sidecar(sidecar: Sidecar, lines: Mapping[str, Sequence[bytes]] | None
     if lines is None:
         lines = _by_file((record.file, record_line(record, record.text)) for record in sidecar.records)
     marks = sorted(sidecar.marks, key=lambda mark: mark.id)
-    gone = _by_file((mark.file, msgspec.json.encode(mark)) for mark in marks)
+    gone = _by_file((mark.file, msgspec.json.encode(replace(mark, time=float(mark.time)))) for mark in marks)
     keys = {"version": VERSION, "layouts": sidecar.layouts} | dict(sorted(sidecar.other_keys.items()))
     head = "".join(
         f"{json.dumps(key)}: {json.dumps(value, sort_keys=True)},\n" for key, value in keys.items()
@@ -196,6 +207,15 @@ def imemory_key(text: str) -> bytes:
 def _amount(record: dict[str, Any], key: str) -> float:
     value = record.get(key)
     return value if isinstance(value, int | float) and 0 < value < 2**53 else 0
+
+
+def _read_as_written(data: bytes) -> Sidecar:
+    """A faster `_read` for a file of this version with no key or field that we don't know."""
+    found = msgspec.json.decode(data.replace(b',"digest":', b',"text":'), type=_AsWritten)
+    # An entry drops unknown fields in silence, so they show only as keys that are not written back.
+    if msgspec.json.encode(found).count(b'":') != data.count(b'":'):
+        raise ValueError
+    return Sidecar("ours", found.entries, found.layouts, list(filter(None, found.gone)))
 
 
 def _read(data: bytes) -> Sidecar:

@@ -6,7 +6,7 @@ leaves few different pieces, and each of those is parsed once.
 
 import re
 from collections.abc import Iterator
-from functools import cache
+from functools import cache, lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 if TYPE_CHECKING:
@@ -14,6 +14,7 @@ if TYPE_CHECKING:
 
 BOLD_LINE = r"\*\*([^*\n]{1,80})\*\*[:：]?"
 _BOLD_LEVEL = 7
+_CACHED_CHARS = 500
 _LEAVES = {
     "paragraph_open",
     "fence",
@@ -53,12 +54,10 @@ class _Parsed(NamedTuple):
 def leaves_of(text: str) -> Iterator[tuple[int, list[Leaf]]]:
     """The first line and the leaves of each piece of a text whose lines end in LF."""
     pieces = _OPENING.split(text)
-    known: dict[str, _Parsed] = {}
     line = done = 0
     while done < len(pieces):
         count, shape = 1, _shape(pieces[done])
-        if not (parsed := known.get(shape)):
-            parsed = known[shape] = _parse(shape)
+        parsed = _parse_cached(shape) if len(shape) < _CACHED_CHARS else _parse(shape)
         while parsed.may_go_on and done + count < len(pieces):
             count *= 2
             parsed = _parse("\n".join(pieces[done : done + count]))
@@ -94,6 +93,9 @@ def _parse(piece: str) -> _Parsed:
             leaves.append(leaf)
             may_go_on = not items and token.type in ("fence", "html_block") and inside_until >= lines
     return _Parsed(leaves, lines, may_go_on)
+
+
+_parse_cached = lru_cache(maxsize=2**14)(_parse)
 
 
 @cache

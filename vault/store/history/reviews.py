@@ -30,9 +30,8 @@ def reject(recorder: Recorder, review: Review) -> None:
 def _what_is_left(recorder: Recorder, review: Review) -> Review:
     state = recorder.state
     edits = tuple(edit for edit in review.edits if state.is_as_before(edit))
-    if review.kind == "restore":  # an entry that came back and was deleted again was deleted on purpose
-        went_at = recorder.state_db.deleted_at
-        edits = tuple(edit for edit in edits if edit.before or went_at(edit.entry.id) in (None, review.time))
+    if review.kind == "restore":
+        edits = tuple(edit for edit in edits if edit.before or not _was_deleted_again(recorder, edit, review))
         # Each restored entry is worth having by itself. One that is moved aside for another must still come.
         replaced = {edit.before.text for edit in edits if edit.before}
         return replace(
@@ -41,6 +40,15 @@ def _what_is_left(recorder: Recorder, review: Review) -> Review:
     # Half a merge would lose words, so a suggestion stands whole or not at all.
     stands = edits == review.edits and not all(_is_done(edit, state) for edit in edits)
     return review if stands and _has_grounds(review, state) else replace(review, edits=())
+
+
+def _was_deleted_again(recorder: Recorder, edit: Edit, review: Review) -> bool:
+    """Whether an entry came back and was then deleted on purpose, rather than as a stray copy in a review."""
+    if recorder.state_db.deleted_at(edit.entry.id) in (None, review.time):
+        return False
+    return not any(
+        change.accepts for change in recorder.history.changes(limit=1, entry=edit.entry.id, edits_each=0)
+    )
 
 
 def _is_done(edit: Edit, state: State) -> bool:

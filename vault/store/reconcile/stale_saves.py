@@ -59,6 +59,8 @@ class _Walk:
         rewritten = (edit for edit in save if self._text(edit.before) != self._text(edit.after))
         self._save = {edit.entry.id: edit for edit in rewritten}
         self._gained = {self._text(edit.after) for edit in self._save.values()}
+        self._touched = self._gained | {self._text(edit.before) for edit in self._save.values()}
+        self._recognised: set[str] = set()
         self._verdicts: dict[str, _Verdict] = {}
         self._tally: Counter[_Verdict] = Counter()
         # For the version found: each entry's verdict, and the entry as that version had it.
@@ -94,11 +96,15 @@ class _Walk:
         old_texts = {self._text(old) for verdict, old in self._found.values() if verdict == "reverted"} - {
             None
         }
+        reverted = sum(verdict != "silent" for verdict, _ in self._found.values())
         for entry_id, saved in self._save.items():
             verdict, old = self._found.get(entry_id, ("silent", None))
             if saved.action == "move":
-                continue
-            if verdict == "reverted" or self._text(saved.after) in old_texts:
+                # Moving one entry back is meant; together with more, it is two old copies saved at once.
+                is_alone = reverted == 1 and saved.before and saved.before.text in old_texts
+                if self._text(saved.after) in old_texts and not is_alone:
+                    yield saved.inverse()
+            elif verdict == "reverted" or self._text(saved.after) in old_texts:
                 yield saved.inverse()
             elif verdict == "diverged" and old and saved.before and saved.after:
                 yield Edit(saved.after, carry_over(old, saved.before, saved.after) or saved.before)
@@ -122,13 +128,22 @@ class _Walk:
     def _pass(self, edit: Edit) -> _Verdict:
         """Step back over an edit, so that its entry counts as it was before it."""
         verdict, entry_id = self._verdict(edit), edit.entry.id
-        later = self._verdicts.get(entry_id, "silent")
-        if later in ("reverted", "diverged") and verdict not in ("reverted", "diverged"):
-            verdict = "seen"  # the save has the entry as this edit left it
-        self._tally[later] -= 1
+        if verdict in ("reverted", "diverged"):
+            self._recognised.add(entry_id)
+        elif entry_id in self._recognised:
+            verdict = "seen"  # the save has the entry as this edit, or a later one, left it
+        elif verdict == "silent" and (old := self._text(edit.before)):
+            # A text that went and was added anew says nothing about which of the two the editor had.
+            for twin in self._state.ids_that_had(old):
+                if self._verdicts.get(twin) == "seen" and twin not in self._recognised:
+                    self._note(twin, "silent")
+        self._note(entry_id, verdict)
+        return verdict
+
+    def _note(self, entry_id: str, verdict: _Verdict) -> None:
+        self._tally[self._verdicts.get(entry_id, "silent")] -= 1
         self._tally[verdict] += 1
         self._verdicts[entry_id] = verdict
-        return verdict
 
     def _verdict(self, edit: Edit) -> _Verdict:
         """What the save says about this edit and all the later ones to its entry."""
@@ -138,8 +153,8 @@ class _Walk:
             return "silent"
         if old is not None and old in self._gained and (saved or latest is None):
             return "reverted"
-        if not saved:  # a copy that an interrupted move left behind has the text under another id
-            return "silent" if old and latest is None and self._state.has_text(old, self._file) else "seen"
+        if not saved:
+            return "silent" if self._has_twin(edit.entry.id, latest or old) else "seen"
         now = self._text(saved.after)
         if now is None:
             return "silent" if old or saved.action == "move" else "reverted"
@@ -151,6 +166,11 @@ class _Walk:
         if likeness >= _SURELY_A_REWORDING:
             return "seen"
         return "reworded" if likeness >= _LIKELY_A_REWORDING else "replaced"
+
+    def _has_twin(self, entry_id: str, text: str | None) -> bool:
+        """Whether the save's text may stand for another entry, such as the copy that an interrupted move left."""
+        others = (self._state.entries.get(i) for i in self._state.ids_that_had(text or "") if i != entry_id)
+        return text in self._touched or text in map(self._text, others)
 
     def _text(self, entry: Entry | None) -> str | None:
         return entry.text if entry and entry.file == self._file else None
