@@ -62,6 +62,15 @@ def test_a_file_in_a_repository_is_that_projects(vault, shop, home):
     assert visible(vault, workspace=shop, person="telegram-101") == []
 
 
+def test_of_a_file_that_is_linked_in_two_worktrees_the_nearer_copy_counts(vault, shop, home):
+    write(worktree(shop, home / "fix") / "CLAUDE.md", "Moving to yarn")
+
+    vault.links.add(home)
+
+    assert visible(vault, workspace=home / "fix") == ["Moving to yarn"]
+    assert visible(vault, workspace=shop) == ["The package manager is pnpm", "Tests need Docker"]
+
+
 def test_a_link_may_be_for_another_project_or_for_all(vault, shop, home):
     vault.links.add(write(home / "wiki.md", "Ships on Fridays"), workspace=shop)
     assert (visible(vault, workspace=shop), visible(vault, workspace=home)) == (["Ships on Fridays"], [])

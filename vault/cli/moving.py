@@ -314,6 +314,8 @@ def _import_lines(report: "ImportReport") -> Iterator[str]:
         if source.projects:
             named = [f"{file}.md" for file in source.projects]
             yield f"  Project notes went to {', '.join(named) if len(named) < 4 else counted(len(named), 'file')}."
+        if source.kind == "Markdown" and source.projects:
+            yield f"  This is a copy. To follow later edits instead: {pasteable('link', source.path)}"
         yield from (f"  {remark}" for remark in source.remarks)
     if report.change:
         yield f"To take the entries back: memvault undo {report.change}"

@@ -8,4 +8,9 @@ class Project(msgspec.Struct, frozen=True, omit_defaults=True):
 
     workspace: str = ""  # its folder, perhaps written with `~` or from the vault
     repository: str = ""  # its git remote, without scheme or credentials
-    first_commit: str = ""  # of a repository that has no remote
+    first_commit: str = ""  # of a repository that had no remote
+
+    @property
+    def is_repository(self) -> bool:
+        """Whether more than a folder is known of it."""
+        return bool(self.repository or self.first_commit)

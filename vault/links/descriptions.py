@@ -10,6 +10,7 @@ from msgspec.structs import asdict, replace
 
 from vault.entries.entry import Entry
 from vault.errors import WriteFailed
+from vault.projects import paths
 from vault.system.atomic import write_atomically
 
 
@@ -28,13 +29,12 @@ class Descriptions:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._known: dict[str, _Description] = {}
-        self._version: tuple[int, int] | None = None
+        self._version: tuple[int, ...] = ()
 
     def refresh(self) -> bool:
         """Take in what was written since; gives back whether anything was."""
         with suppress(OSError, msgspec.DecodeError):
-            status = self._path.stat()
-            if self._version != (version := (status.st_ino, status.st_mtime_ns)):
+            if self._version != (version := paths.stamp(self._path)):
                 self._version = version
                 self._known = msgspec.json.decode(self._path.read_bytes(), type=dict[str, _Description])
                 return True
@@ -53,4 +53,4 @@ class Descriptions:
                 write_atomically(self._path, msgspec.json.encode(kept))
             except OSError as error:
                 raise WriteFailed(f"Can't write {self._path}: {error.strerror}.") from None
-            self._version = None
+            self._version = ()

@@ -2,23 +2,21 @@
 
 import os
 import threading
-from collections import defaultdict
 from collections.abc import Mapping
 from contextlib import suppress
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
 
 from vault.entries.change import Author
 from vault.entries.entry import Entry
 from vault.entries.file_names import FIXED_FILES, FOLDERS
-from vault.entries.location import LINKED
-from vault.entries.project import Project
 from vault.errors import InvalidInput, NotFound, WriteFailed
+from vault.links.catalog import Audience, Catalog
 from vault.links.descriptions import Descriptions
-from vault.links.source import Note, Source, file_of
+from vault.links.source import Source
 from vault.projects import paths
 from vault.settings import Link, Settings, load_settings, save_setting, settings_path
 from vault.situation import Situation
@@ -40,13 +38,6 @@ class LinkStatus(msgspec.Struct, frozen=True, kw_only=True):
     problems: list[str]
 
 
-class _Audience(NamedTuple):
-    """Which project a file is for; with neither field, it is for all."""
-
-    workspace: str = ""  # as the link names it
-    repository: str = ""  # the checkout that the file lies in
-
-
 class Links:
     """The links in the settings. No file is read before the first question, and threads may share it."""
 
@@ -55,18 +46,12 @@ class Links:
         self._finder = store.project_finder
         self._links = settings.links
         self._settings_path = settings_path()
-        self._settings_version = _version(self._settings_path)
+        self._settings_version = paths.stamp(self._settings_path)
         self._descriptions = Descriptions(store.folder.private / "linked-cues.json")
         self._lock = threading.RLock()
         self._sources: dict[Link, Source] = {}
         self._generation = 0
-        self._entries: list[Entry] = []
-        self._by_id: dict[str, Entry] = {}
-        self._describable: list[Entry] = []
-        self._files: dict[_Audience, list[str]] = {}
-        self._projects: dict[str, Project] = {}
-        self._repositories: set[str] = set()
-        self._reaches: dict[tuple[frozenset[str], frozenset[str]], frozenset[str]] = {}
+        self._catalog = Catalog((), self._finder, self._descriptions.applied)
 
     def refresh(self) -> int:
         """Take in edits, and links that were made or removed elsewhere. The result moves if anything changed."""
@@ -80,35 +65,22 @@ class Links:
 
     def entries(self) -> list[Entry]:
         """Every linked entry, as of the last `refresh`."""
-        return self._entries
+        return self._catalog.entries
 
     def get(self, entry_id: str) -> Entry | None:
         """The linked entry with exactly this id, as of the last `refresh`."""
-        return self._by_id.get(entry_id)
+        return self._catalog.by_id.get(entry_id)
 
     def in_reach(self, situation: Situation) -> frozenset[str]:
         """The files that a situation may see: its project's and everyone's, less those that the host loads."""
         with self._lock:
             self.refresh()
-            if not self._entries:
-                return frozenset()
-            near = frozenset(
-                self._finder.in_reach(self._projects, situation.workspace) if self._projects else ()
-            )
-            loaded = frozenset(
-                copy for path in situation.loaded_files for copy in self._copies(path, situation)
-            )
-            if (near, loaded) not in self._reaches:
-                audiences = (one for one in self._files if not any(one) or _name(one) in near)
-                self._reaches[near, loaded] = (
-                    frozenset(f for one in audiences for f in self._files[one]) - loaded
-                )
-            return self._reaches[near, loaded]
+            return self._catalog.in_reach(situation)
 
     def describable(self) -> list[Entry]:
         """The entries that the user agreed to send to a model for cues."""
         self.refresh()
-        return self._describable
+        return self._catalog.describable
 
     def describe(self, fields: Mapping[str, Mapping[str, Any]]) -> None:
         """Keep the `cues`, `described`, `rule` and `subject` that a model gave, by entry id."""
@@ -127,34 +99,20 @@ class Links:
         It is for the repository that it lies in, unless `workspace` names another project or it is for
         `everywhere`. With `cues`, its text may be sent to the model that gives entries their cues.
         """
-        if workspace and everywhere:
-            raise InvalidInput("A link is for one project or for everywhere: give only one of the two.")
-        if workspace:
-            self._finder.require_project(workspace := paths.absolute(workspace))
-        written = paths.portable(paths.absolute(path))
-        place = Path(paths.real(written))
-        # Git only backs such a folder up: nobody works in it, so as a project's its notes would never come up.
-        everywhere = everywhere or (
-            not workspace and all((place / name).exists() for name in (".obsidian", ".git"))
-        )
-        link = Link(written, paths.portable(str(workspace)) if workspace else "", everywhere, cues)
-        if any(paths.is_within(str(place), own) for own in self._own):
-            raise InvalidInput(f"{written} is part of the vault, which is read already.")
-        if place.exists() and not self._store.folder.private.is_dir():
+        link = self._new_link(path, workspace, everywhere=everywhere, cues=cues)
+        if os.path.exists(paths.real(link.path)) and not self._store.folder.private.is_dir():  # noqa: PTH110
             with suppress(WriteFailed), self._store.change(Author("link")):
                 pass  # which creates a vault that is not there yet, to hold the cache
         with self._lock:
             source = self._new_source(link)
             source.refresh()
-            if source.refusal or not source.notes:
+            if all(note.problem for note in source.notes):
+                source.forget()
+                causes = (source.refusal, *source.problems, f"There is no Markdown in {link.path}.")
+                raise InvalidInput(next(filter(None, causes)))
+            self._save([*(other for other in self._current_links() if not _is_at(other, link.path)), link])
+            if self._sources.setdefault(link, source) is not source:
                 source.close()
-                raise InvalidInput(
-                    source.refusal or next(iter(source.problems), f"There is no Markdown in {written}.")
-                )
-            if len(source.notes) == 1 and source.notes[0].problem:
-                raise InvalidInput(source.notes[0].problem)
-            self._save([*(other for other in self._current_links() if not _is_at(other, written)), link])
-            self._sources.setdefault(link, source)
             self._follow_links()
             self._gather()
             return self._status(source)
@@ -191,6 +149,19 @@ class Links:
             paths.real(path) for path in (*map(folder.path, FIXED_FILES), *(folder.root / f for f in FOLDERS))
         }
 
+    def _new_link(self, path: Folder, workspace: Folder | None, *, everywhere: bool, cues: bool) -> Link:
+        written, place = paths.portable(paths.absolute(path)), paths.real(path)
+        if any(paths.is_within(place, own) for own in self._own):
+            raise InvalidInput(f"{written} is part of the vault, which is read already.")
+        if not workspace:
+            # Git only backs such a folder up. Nobody works in it, so as a project's its notes would never come up.
+            is_library = all(Path(place, name).exists() for name in (".obsidian", ".git"))
+            return Link(written, everywhere=everywhere or is_library, cues=cues)
+        if everywhere:
+            raise InvalidInput("A link is for one project or for everywhere: give only one of the two.")
+        self._finder.require_project(project := paths.absolute(workspace))
+        return Link(written, paths.portable(project), cues=cues)
+
     def _new_source(self, link: Link) -> Source:
         return Source(link, self._store.folder.private, self._own)
 
@@ -199,14 +170,14 @@ class Links:
         return self._links
 
     def _follow_settings(self) -> None:
-        if self._settings_version != (version := _version(self._settings_path)):
+        if self._settings_version != (version := paths.stamp(self._settings_path)):
             self._settings_version = version
             with suppress(InvalidInput):  # half-way through an edit; the next command names the fault
                 self._links = load_settings().links
 
     def _save(self, links: list[Link]) -> None:
         save_setting("links", msgspec.to_builtins(links))
-        self._links, self._settings_version = tuple(links), _version(self._settings_path)
+        self._links, self._settings_version = tuple(links), paths.stamp(self._settings_path)
 
     def _follow_links(self) -> list[Source]:
         if dropped := self._sources.keys() - set(self._links):
@@ -219,48 +190,15 @@ class Links:
         return list(self._sources.values())
 
     def _gather(self) -> None:
-        """Put the sources' entries together. A file under two links goes by the one that is nearer to it."""
-        nearest_last = sorted(self._sources.values(), key=lambda source: len(paths.real(source.link.path)))
-        notes = {note.file: (source.link, note) for source in nearest_last for note in source.notes}
-        entries: list[Entry] = []
-        self._describable, self._files = [], defaultdict(list)
-        for link, note in notes.values():
-            own = list(map(self._descriptions.applied, note.entries)) if link.cues else note.entries
-            entries += own
-            self._describable += own if link.cues else ()
-            self._files[_audience(link, note)].append(note.file)
-        self._entries, self._by_id = entries, {entry.id: entry for entry in entries}
-        self._repositories = {note.repository for _, note in notes.values() if note.repository}
-        self._projects = {
-            _name(one): Project(one.workspace) if one.workspace else self._finder.identify(one.repository)
-            for one in self._files
-            if any(one)
-        }
-        self._reaches.clear()
+        self._catalog = Catalog(self._sources.values(), self._finder, self._descriptions.applied)
         self._generation += 1
 
-    def _copies(self, loaded: str, situation: Situation) -> list[str]:
-        """A file that the host loads, with the same file in other checkouts of its repository."""
-        path = paths.real(loaded, situation.workspace)
-        tops = []
-        if top := self._repositories and self._finder.repository_of(path):
-            name = path[len(top) :]
-            candidates = (other for other in self._repositories if os.path.lexists(other + name))
-            tops = [
-                other + name for other in candidates if other != top and self._is_same_project(top, other)
-            ]
-        return [file_of(copy) for copy in (path, *tops)]
-
-    def _is_same_project(self, one: str, other: str) -> bool:
-        covers, identify = self._finder.covers, self._finder.identify
-        return covers(identify(one), other) and covers(identify(other), one)
-
     def _status(self, source: Source) -> LinkStatus:
-        audiences = dict.fromkeys(_audience(source.link, note) for note in source.notes)
+        audiences = dict.fromkeys(Audience.of(source.link, note) for note in source.notes)
         return LinkStatus(
             path=source.link.path,
             projects=[one.workspace or paths.portable(one.repository) for one in audiences if any(one)],
-            everywhere=_Audience() in audiences,
+            everywhere=Audience() in audiences,
             cues=source.link.cues,
             files=len(source.notes),
             entries=sum(len(note.entries) for note in source.notes),
@@ -274,18 +212,6 @@ class Links:
             return [self._status(self._sources[link]) for link in dict.fromkeys(self._links)]
 
 
-def _audience(link: Link, note: Note) -> _Audience:
-    return (
-        _Audience(link.workspace)
-        if link.workspace or link.everywhere
-        else _Audience(repository=note.repository)
-    )
-
-
-def _name(audience: _Audience) -> str:
-    return LINKED + "\n".join(audience)
-
-
 def _problems(source: Source) -> list[str]:
     if not source.refusal:
         return source.problems
@@ -294,11 +220,3 @@ def _problems(source: Source) -> list[str]:
 
 def _is_at(link: Link, path: Folder) -> bool:
     return paths.comparable(paths.real(link.path)) == paths.comparable(paths.real(path))
-
-
-def _version(path: Path) -> tuple[int, ...]:
-    try:
-        status = path.stat()
-    except OSError:
-        return ()
-    return status.st_ino, status.st_size, status.st_mtime_ns

@@ -1,12 +1,8 @@
 """Which project a working folder is part of, and which project files belong to it."""
 
-import os
 import unicodedata
-from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from collections.abc import Mapping
 from pathlib import Path, PurePath
-
-from msgspec.structs import replace
 
 from vault.entries.file_names import project_name
 from vault.entries.location import PROJECTS, locate
@@ -14,8 +10,9 @@ from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.projects import git, paths
 from vault.projects.git import Repository
-from vault.projects.remotes import comparable_remote, without_credentials
-from vault.projects.sightings import Sighting, Sightings
+from vault.projects.remotes import is_same_remote
+from vault.projects.sightings import Sighting
+from vault.projects.tracker import Tracker
 from vault.system.os_names import from_os
 
 
@@ -27,9 +24,7 @@ class ProjectFinder:
 
     def __init__(self, root: Path) -> None:
         self._root = str(root)
-        self._sightings = Sightings(root / ".memvault" / "projects.json")
-        self._folders: dict[str, str] = {}  # each `workspace` as a real path
-        self._looked_for: set[str] = set()
+        self._tracker = Tracker(root)
 
     def is_project(self, folder: str) -> bool:
         """Whether a folder can have project notes. The home folder and a disk's top can't."""
@@ -50,9 +45,9 @@ class ProjectFinder:
     def identify(self, folder: str) -> Project:
         """The project that a folder is part of."""
         here = self._real(folder)
-        with self._looking():
+        with self._tracker.looking():
             found = git.checkouts(here)
-            return self._describe(found[0].repository) if found else Project(paths.portable(here))
+            return self._tracker.describe(found[0].repository) if found else Project(paths.portable(here))
 
     def covers(self, project: Project, folder: str) -> bool:
         """Whether a folder is part of the project."""
@@ -64,7 +59,7 @@ class ProjectFinder:
         A file whose front matter names nothing covers folders and repositories that are called as it is.
         """
         here = self._real(folder)
-        with self._looking():
+        with self._tracker.looking():
             places = self._places(projects, here, git.checkouts(here))
         return sorted(places, key=lambda file: -len(places[file]))
 
@@ -72,49 +67,47 @@ class ProjectFinder:
         """The file for notes written in a folder, perhaps a new one, and what its front matter should say."""
         self.require_project(folder)
         here = self._real(folder)
-        with self._looking():
+        with self._tracker.looking():
             checkouts = git.checkouts(here)[:1]
-            top = paths.comparable(checkouts[0].top if checkouts else here)
-            named = {f: p for f, p in projects.items() if p != Project()}
-            files = [
-                f
-                for f, place in self._places(named, here, checkouts).items()
-                if paths.comparable(place) == top
-            ]
-            # A repository may have several files, written for its subfolders or on two machines.
-            around = {f: len(at) for f in files if paths.is_within(here, at := self._folder(projects[f]))}
-            if file := max(files, key=lambda file: around.get(file, 0), default=""):
-                return file, self._brought_up_to_date(file, projects[file])
+            if file := self._own_file(projects, here, checkouts):
+                return file, self._tracker.up_to_date(file, projects[file])
             project = self.identify(here)
             file = _free_name(PurePath(checkouts[0].repository.folder if checkouts else here).name, projects)
-            if checkouts:
-                self._sightings.put(_key(file, project), Sighting(project, checkouts[0].repository.stamp))
+            for checkout in checkouts:
+                self._tracker.note(file, project, project, checkout.repository)
             return file, project
 
     def file_of(self, projects: Mapping[str, Project], project: Project, name: str) -> str:
         """The file for a project that was named elsewhere, as in an export. A new one is called `name`."""
-        for file, other in projects.items():
-            if project == Project():
-                is_it = file.casefold() == (PROJECTS + name).casefold()
-            else:
-                is_it = self._is_same(project, other) or self._is_same(
-                    project, self.whereabouts(file, other)[0]
-                )
-            if is_it:
-                return file
-        return _free_name(name, projects)
+        if project == Project():
+            found = (file for file in projects if file.casefold() == (PROJECTS + name).casefold())
+        else:
+            known = (
+                (file, written, self.whereabouts(file, written)[0]) for file, written in projects.items()
+            )
+            found = (file for file, *forms in known if any(self._is_same(project, form) for form in forms))
+        return next(found, "") or _free_name(name, projects)
 
     def whereabouts(self, file: str, project: Project) -> tuple[Project, str]:
         """A file's project as it was last seen on this machine, and its folder if it is still there."""
-        with self._looking():
-            seen, is_there = self._look_for(file, project)
-        return seen.project, self._folder(seen.project) if is_there else ""
+        with self._tracker.looking():
+            seen, is_there = self._tracker.look_for(file, project)
+        return seen.project, self._tracker.folder(seen.project) if is_there else ""
 
-    @contextmanager
-    def _looking(self) -> Iterator[None]:
-        self._sightings.refresh()
-        yield
-        self._sightings.save()
+    def _own_file(self, projects: Mapping[str, Project], here: str, checkouts: list[git.Checkout]) -> str:
+        """The file whose project starts at this very checkout or plain folder, if there is one."""
+        top = paths.comparable(checkouts[0].top if checkouts else here)
+        named = {file: project for file, project in projects.items() if project != Project()}
+        places = self._places(named, here, checkouts)
+        folders = {
+            file: self._tracker.folder(named[file])
+            for file in places
+            if paths.comparable(places[file]) == top
+        }
+        # A repository may have several files, written for its subfolders or on two machines.
+        return max(
+            folders, key=lambda file: paths.is_within(here, folders[file]) * len(folders[file]), default=""
+        )
 
     def _places(
         self, projects: Mapping[str, Project], here: str, checkouts: list[git.Checkout]
@@ -122,7 +115,7 @@ class ProjectFinder:
         """For each project that `here` is part of, the folder at or above it where that project starts."""
         above = {paths.comparable(place): place for place in paths.upwards(here)}
         nearby = [folder for top, repository in checkouts for folder in (top, repository.folder)]
-        seen = {file: self._last_seen(file, project, nearby) for file, project in projects.items()}
+        seen = {file: self._tracker.last_seen(file, project, nearby) for file, project in projects.items()}
         places: dict[str, str] = {}
         for checkout in reversed(checkouts):
             places |= dict.fromkeys(self._of_repository(projects, seen, checkout.repository), checkout.top)
@@ -141,10 +134,10 @@ class ProjectFinder:
         self, seen: Project, written: Project, above: Mapping[str, str], checkouts: list[git.Checkout]
     ) -> str:
         """A repository's old path counts only while no other repository has taken it."""
-        named = (self._folder(project) for project in (seen, written) if project.workspace)
+        named = (self._tracker.folder(project) for project in (seen, written) if project.workspace)
         place = next(filter(None, (above.get(paths.comparable(folder)) for folder in named)), "")
         is_taken = any(paths.is_within(place, checkout.top) for checkout in checkouts)
-        return "" if is_taken and (seen.repository or seen.first_commit) else place
+        return "" if is_taken and seen.is_repository else place
 
     def _of_repository(
         self, projects: Mapping[str, Project], seen: Mapping[str, Sighting], repository: Repository
@@ -153,103 +146,30 @@ class ProjectFinder:
         own, strays = [], []
         for file, sighting in seen.items():
             if sighting.stamp == repository.stamp:
-                self._note(file, projects[file], sighting.project, repository)
+                self._tracker.note(file, projects[file], sighting.project, repository)
                 own.append(file)
-            elif self._could_be(sighting.project, repository):
+            elif self._tracker.could_be(sighting.project, repository):
                 # Its own folder may have been given another remote since.
-                latest, is_there = self._look_for(file, projects[file])
-                if _is_same_remote(latest.project.repository, repository.remote):
+                latest, is_there = self._tracker.look_for(file, projects[file])
+                if is_same_remote(latest.project.repository, repository.remote):
                     own.append(file)
-                elif not is_there and self._could_be(latest.project, repository):
+                elif not is_there and self._tracker.could_be(latest.project, repository):
                     strays.append(file)
         # Repositories made from one template share a first commit, so it decides only for want of anything better.
         name = PurePath(repository.folder).name
         namesakes = [file for file in strays if PurePath(seen[file].project.workspace).name == name]
         return own + namesakes if own or namesakes else strays
 
-    def _could_be(self, project: Project, repository: Repository) -> bool:
-        if project.repository and repository.remote:
-            return _is_same_remote(project.repository, repository.remote)
-        commit = project.first_commit.lower()
-        return bool(commit) and self._sightings.first_commit(repository).startswith(commit)
-
     def _is_same(self, one: Project, other: Project) -> bool:
         if one.repository and other.repository:
-            return _is_same_remote(one.repository, other.repository)
+            return is_same_remote(one.repository, other.repository)
         if one.first_commit and other.first_commit and one.first_commit != other.first_commit:
             return False
-        return bool(one.workspace) and self._folder(one) == self._folder(other)
-
-    def _last_seen(self, file: str, project: Project, nearby: list[str]) -> Sighting:
-        """With many projects there is no time to look for each, so far-off ones are looked for once."""
-        if known := self._sightings.get(key := _key(file, project)):
-            return known
-        if key in self._looked_for and not any(paths.is_within(self._folder(project), top) for top in nearby):
-            return Sighting(project)
-        self._looked_for.add(key)
-        return self._look_for(file, project)[0]
-
-    def _look_for(self, file: str, project: Project) -> tuple[Sighting, bool]:
-        """The project as it is in its own folder, or else as it was last seen; and whether it is there."""
-        known = self._sightings.get(_key(file, project)) or Sighting(project)
-        self._folders.pop(known.project.workspace, None)
-        if not os.path.isdir(folder := self._folder(known.project)):  # noqa: PTH112 - never raises
-            return known, False
-        is_bare_path = not (known.project.repository or known.project.first_commit)
-        if not (found := git.checkouts(folder)):
-            return known, is_bare_path
-        repository = found[0].repository
-        if known.stamp == repository.stamp or is_bare_path or self._could_be(known.project, repository):
-            return self._note(file, project, known.project, repository), True
-        return known, False
-
-    def _note(self, file: str, written: Project, last: Project, repository: Repository) -> Sighting:
-        """What is still true stays as it was written, so that two machines don't rewrite each other's words."""
-        now = self._describe(repository)
-        if last.workspace.startswith(".") and self._folder(last) == repository.folder:
-            now = replace(now, workspace=last.workspace)  # a vault inside its project moves with it
-        if _is_same_remote(last.repository, now.repository):
-            now = replace(now, repository=without_credentials(last.repository))
-        if last.first_commit:  # the copy on another machine may still have no remote, or have one already
-            now = Project(now.workspace, now.repository or last.repository, last.first_commit)
-        self._sightings.put(_key(file, written), sighting := Sighting(now, repository.stamp))
-        return sighting
-
-    def _brought_up_to_date(self, file: str, written: Project) -> Project:
-        sighting = self._look_for(file, written)[0]
-        project = sighting.project
-        if sighting.stamp:
-            self._sightings.put(_key(file, project), sighting)
-        elif (
-            PurePath(project.workspace).is_absolute()
-            and (short := paths.portable(self._folder(project)))[0] == "~"
-        ):
-            project = replace(project, workspace=short)
-        return project
-
-    def _describe(self, repository: Repository) -> Project:
-        commit = "" if repository.remote else self._sightings.first_commit(repository)
-        return Project(paths.portable(repository.folder), from_os(repository.remote), commit)
-
-    def _folder(self, project: Project) -> str:
-        if not (workspace := project.workspace):
-            return ""
-        if not (folder := self._folders.get(workspace)):
-            folder = self._folders[workspace] = self._real(workspace)
-        return folder
+        return bool(one.workspace) and self._tracker.folder(one) == self._tracker.folder(other)
 
     def _real(self, folder: str) -> str:
         """A relative folder is taken from the vault, as when a vault is kept inside its project."""
         return paths.real(folder, self._root)
-
-
-def _key(file: str, project: Project) -> str:
-    """A sighting holds for what the front matter said, so that editing it takes effect."""
-    return f"{file}\n{project.workspace}\n{project.repository}\n{project.first_commit}"
-
-
-def _is_same_remote(one: str, other: str) -> bool:
-    return bool(one and other) and comparable_remote(one) == comparable_remote(other)
 
 
 def _place_called(name: str, here: str, checkouts: list[git.Checkout]) -> str:

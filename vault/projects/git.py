@@ -85,7 +85,7 @@ def _repository_at(top: str, clones: int = 0) -> Repository | None:
         own = os.path.realpath(os.path.join(top, _read(own).removeprefix("gitdir:").strip()))
     shared = _read(os.path.join(own, "commondir")).strip()
     git_folder = os.path.realpath(os.path.join(own, shared)) if shared else own
-    if not (config := _stamp(os.path.join(git_folder, "config"))):
+    if not (config := paths.stamp(os.path.join(git_folder, "config"))):
         return None
     if os.path.basename(git_folder) in (".git", ".bare"):
         folder = os.path.dirname(git_folder)
@@ -143,13 +143,5 @@ def _read(file: str) -> str:
     return ""
 
 
-def _stamp(path: str) -> tuple[int, ...]:
-    try:
-        status = os.stat(path)
-    except OSError:
-        return ()
-    return status.st_ino, status.st_size, status.st_mtime_ns
-
-
 def _modified(path: str) -> int:
-    return (_stamp(path) or (0,))[-1]
+    return (paths.stamp(path) or (0,))[-1]

@@ -43,7 +43,7 @@ def _problem(finder: ProjectFinder, project: Project, folder: str) -> str:
     workspace = project.workspace
     if project == Project():
         return "names no `workspace:` in its front matter, so it is recalled only in folders of its own name."
-    if not (project.repository or project.first_commit):
+    if not project.is_repository:
         if not folder:
             return f"is for {workspace}, which is not there: correct `workspace:` in its front matter."
         if not finder.is_project(folder):

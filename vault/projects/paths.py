@@ -8,7 +8,7 @@ from functools import lru_cache
 from vault.system.os_names import from_os, to_os
 
 # These run before every answer, on strings: pathlib is several times slower, and raises on an unknown `~name`.
-# ruff: noqa: PTH100, PTH111, PTH118, PTH120
+# ruff: noqa: PTH100, PTH111, PTH116, PTH118, PTH120
 
 
 def absolute(written: str | os.PathLike[str], base: str | os.PathLike[str] = "") -> str:
@@ -57,6 +57,15 @@ def upwards(path: str) -> list[str]:
 def holds_everything(folder: str) -> bool:
     """Whether a folder is the home folder or a disk's top, neither of which is a project."""
     return comparable(folder) == comparable(home()) or folder == os.path.dirname(folder)
+
+
+def stamp(path: str | os.PathLike[str]) -> tuple[int, ...]:
+    """A file's inode, size and time of change, which move when it is written; empty if it is not there."""
+    try:
+        status = os.stat(path)
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_mtime_ns
 
 
 @lru_cache(maxsize=4)

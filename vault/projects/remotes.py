@@ -42,6 +42,11 @@ def remote_name(url: str) -> str:
     return _joined(host, path)
 
 
+def is_same_remote(one: str, other: str) -> bool:
+    """Whether two remotes, each a name or a URL, are one. Two that are missing are not."""
+    return bool(one and other) and comparable_remote(one) == comparable_remote(other)
+
+
 @lru_cache(maxsize=4096)
 def comparable_remote(written: str) -> str:
     """A remote's name, or a URL that was typed in its place, in a form that is equal for all its spellings."""

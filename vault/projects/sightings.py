@@ -7,7 +7,7 @@ from pathlib import Path
 import msgspec
 
 from vault.entries.project import Project
-from vault.projects import git
+from vault.projects import git, paths
 from vault.system.atomic import write_atomically
 
 
@@ -30,15 +30,14 @@ class Sightings:
     def __init__(self, path: Path) -> None:
         self._path = path
         self._seen = _Seen()
-        self._version: tuple[int, int] | None = None
+        self._version: tuple[int, ...] = ()
         self._is_unsaved = False
         self._lock = threading.RLock()
 
     def refresh(self) -> None:
         """Take in what other processes have seen."""
         with self._lock, suppress(OSError, msgspec.DecodeError):
-            status = self._path.stat()
-            if self._version != (version := (status.st_ino, status.st_mtime_ns)):
+            if self._version != (version := paths.stamp(self._path)):
                 self._version = version
                 theirs = msgspec.json.decode(self._path.read_bytes(), type=_Seen)
                 for name in _Seen.__struct_fields__:

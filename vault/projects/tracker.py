@@ -1,0 +1,107 @@
+"""Following each project's repository on this machine, through renames and new remotes."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path, PurePath
+
+from msgspec.structs import replace
+
+from vault.entries.project import Project
+from vault.projects import git, paths
+from vault.projects.git import Repository
+from vault.projects.remotes import is_same_remote, without_credentials
+from vault.projects.sightings import Sighting, Sightings
+from vault.system.os_names import from_os
+
+
+class Tracker:
+    """Knows where the projects of the vault at `root` were last seen.
+
+    A method takes a project as its `file` has it `written`. Calls belong in a `looking` block.
+    """
+
+    def __init__(self, root: Path) -> None:
+        self._root = root
+        self._sightings = Sightings(root / ".memvault" / "projects.json")
+        self._folders: dict[str, str] = {}  # each `workspace` as a real path
+        self._looked_for: set[str] = set()
+
+    @contextmanager
+    def looking(self) -> Iterator[None]:
+        """Start from what any process has seen, and keep what is seen meanwhile."""
+        self._sightings.refresh()
+        yield
+        self._sightings.save()
+
+    def describe(self, repository: Repository) -> Project:
+        """The project that a repository is."""
+        commit = "" if repository.remote else self._sightings.first_commit(repository)
+        return Project(paths.portable(repository.folder), from_os(repository.remote), commit)
+
+    def could_be(self, project: Project, repository: Repository) -> bool:
+        """Whether the two have one remote or, if either has none, one first commit."""
+        if project.repository and repository.remote:
+            return is_same_remote(project.repository, repository.remote)
+        commit = project.first_commit.lower()
+        return bool(commit) and self._sightings.first_commit(repository).startswith(commit)
+
+    def folder(self, project: Project) -> str:
+        """The real path of a project's `workspace`; empty if it has none."""
+        workspace = project.workspace
+        if (folder := self._folders.get(workspace)) is None:
+            folder = self._folders[workspace] = workspace and paths.real(workspace, self._root)
+        return folder
+
+    def last_seen(self, file: str, written: Project, nearby: list[str]) -> Sighting:
+        """A project's last sighting. With none, it is looked for once, and again if it lies `nearby`."""
+        if known := self._sightings.get(key := _key(file, written)):
+            return known
+        if key in self._looked_for and not any(paths.is_within(self.folder(written), top) for top in nearby):
+            return Sighting(written)
+        self._looked_for.add(key)
+        return self.look_for(file, written)[0]
+
+    def look_for(self, file: str, written: Project) -> tuple[Sighting, bool]:
+        """A project as it is now in its own folder, or else as it was last seen; and whether it is there."""
+        known = self._sightings.get(_key(file, written)) or Sighting(written)
+        self._folders.pop(known.project.workspace, None)
+        if not os.path.isdir(folder := self.folder(known.project)):  # noqa: PTH112 - never raises
+            return known, False
+        if not (found := git.checkouts(folder)):
+            return known, not known.project.is_repository
+        repository = found[0].repository
+        is_it = known.stamp == repository.stamp or not known.project.is_repository
+        if is_it or self.could_be(known.project, repository):
+            return self.note(file, written, known.project, repository), True
+        return known, False
+
+    def note(self, file: str, written: Project, last: Project, repository: Repository) -> Sighting:
+        """Record that a project is now this repository.
+
+        What is still true of the `last` sighting stays, so that two machines don't rewrite each other's words.
+        """
+        now = self.describe(repository)
+        if last.workspace.startswith(".") and self.folder(last) == repository.folder:
+            now = replace(now, workspace=last.workspace)  # a vault inside its project moves with it
+        if is_same_remote(last.repository, now.repository):
+            now = replace(now, repository=without_credentials(last.repository))
+        if last.first_commit:  # the copy on another machine may still have no remote, or have one already
+            now = Project(now.workspace, now.repository or last.repository, last.first_commit)
+        self._sightings.put(_key(file, written), sighting := Sighting(now, repository.stamp))
+        return sighting
+
+    def up_to_date(self, file: str, written: Project) -> Project:
+        """What a file's front matter should say from now on."""
+        sighting = self.look_for(file, written)[0]
+        project = sighting.project
+        if sighting.stamp:
+            self._sightings.put(_key(file, project), sighting)
+        elif PurePath(project.workspace).is_absolute():
+            project = replace(project, workspace=paths.portable(paths.absolute(project.workspace)))
+        return project
+
+
+def _key(file: str, project: Project) -> str:
+    """What a sighting is kept under. It holds what the front matter said, so that editing that takes effect."""
+    return f"{file}\n{project.workspace}\n{project.repository}\n{project.first_commit}"
