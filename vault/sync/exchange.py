@@ -7,13 +7,15 @@ purged, or a secret that was taken out, while this machine was offline.
 from collections import Counter
 from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
+from functools import partial
+from typing import TypeVar
 
 from vault.entries.change import Author, Edit
 from vault.entries.entry import Entry
 from vault.entries.location import SKILLS, locate
 from vault.errors import Conflict, InvalidInput, WriteFailed
 from vault.settings import Settings
-from vault.store.format.sidecar import SIDECAR_FOR
+from vault.store.format.sidecar import SIDECAR, SIDECAR_FOR
 from vault.store.store import Store
 from vault.store.write.draft import Draft
 from vault.sync.git.branch import follow, require_at_rest
@@ -30,6 +32,8 @@ from vault.sync.secrets import secrets_among
 from vault.sync.state import SYNC, Counts, Report, State, save_state
 from vault.sync.versions import Commits, local_version
 from vault.text.dates import SECONDS_A_DAY
+
+T = TypeVar("T")
 
 _AUTHOR = Author(SYNC)
 _ATTEMPTS = 8
@@ -71,7 +75,7 @@ class Exchange:
                 self.repository.note_merged(theirs)
             self.state.merging, self.state.merged_change = [], self.store.newest_change()
             self.state.has_people = self.commits.with_people
-            commit, progress = self._commit(theirs)
+            commit, progress = self._between_saves(partial(self._commit, theirs))
             if commit != theirs and (refusal := self.remote.push(commit, self.state.branch)):
                 continue
             if commit != theirs:
@@ -96,10 +100,14 @@ class Exchange:
         save_state(self.git_folder, state)
         base = "" if is_empty else base
         self.report.machines = list(dict.fromkeys(self.repository.machines(base, theirs)))
+        return self._between_saves(lambda: self._merge(base, theirs)).union(store.purges_owed())
+
+    def _between_saves(self, work: Callable[[], T]) -> T:
+        """Do something that starts over when an editor's save gets in between."""
         for _ in range(_ATTEMPTS):
             with suppress(Conflict):
-                return self._merge(base, theirs).union(store.purges_owed())
-        raise WriteFailed(f"The files in {store.folder.root} keep changing. Try again.")
+                return work()
+        raise WriteFailed(f"The files in {self.store.folder.root} keep changing. Try again.")
 
     def _merge(self, base_commit: str, commit: str) -> set[str]:
         """Write the merge, and give back the ids to purge. Raises `Conflict` if a save got in between."""
@@ -162,6 +170,9 @@ class Exchange:
         sent = {i: entry for i, entry in ours.entries.items() if entry.file in files}
         pairs = ((theirs.entries.get(i), sent.get(i)) for i in sent.keys() | theirs.entries.keys())
         report.went = went = _counts(Edit(old, new) for old, new in pairs if old != new)
+        # A mark that this machine can't hold is no news, and the others would only put it back.
+        if went == Counts() and changes.keys() == {SIDECAR} and set(ours.marks) < set(theirs.marks):
+            return parent, progress
         report.files_went = sorted(map(path_of, changes))
         # It quotes no entry, so that a purge has only the files to worry about.
         message = f"Sync memory: {went.added} added, {went.changed} changed, {went.deleted} deleted\n"

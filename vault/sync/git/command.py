@@ -21,6 +21,7 @@ _SETTINGS = (
     "core.fsmonitor=false",
     "protocol.ext.allow=never",
     "gc.auto=500",  # each sync leaves a whole sidecar as a loose object
+    "core.compression=1",  # a large sidecar is compressed several times in each sync
     "push.gpgSign=false",
 )
 # Git sets these for its hooks, where they would point us at another repository.

@@ -111,7 +111,7 @@ class _Merge:
         entry = ours or theirs
         assert entry
         marks = self._their_marks if ours else self._our_marks
-        mark = marks.by_id.get(entry.id) if old else marks.of(entry)
+        mark = marks.of(entry)
         if old is None:
             is_wanted = entry.owner == "human" or entry.requested
             if not mark or (is_wanted and entry.created > mark.time):

@@ -144,6 +144,8 @@ def _holders(
     document: Document, entries: Sequence[Entry], is_same_heading: _SameHeading
 ) -> list[Entry | None]:
     """The entry that each of a document's texts is, if any."""
+    if document.texts == [e.text for e in entries] and document.headings() == [e.heading for e in entries]:
+        return list(entries)
     waiting: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
     for entry in reversed(entries):
         waiting[entry.text, entry.heading].append(entry)

@@ -1,7 +1,7 @@
 """A vault at one moment, as values: here, on the remote, or as both last had it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from dataclasses import replace as replace_fields
 from functools import cached_property
@@ -89,23 +89,32 @@ def _document(name: str, data: bytes, sidecar: Sidecar, like: Version) -> Docume
         raise UnreadableFile(f"{path_of(name)} can't be read: {error}.") from None
 
 
-def _match_records(texts: Mapping[str, list[str]], records: Iterable[Entry]) -> matching.Matches:
+def _match_records(texts: Mapping[str, list[str]], records: Sequence[Entry]) -> matching.Matches:
     """Each text's record: one of its own file if there is one, as the same words may be in several."""
-    waiting: defaultdict[str, list[Entry]] = defaultdict(list)
-    for record in {record.id: record for record in reversed(list(records)) if record.id}.values():
-        waiting[record.text].append(record)
-
-    def take(text: str, file: str) -> Entry | None:
-        candidates = waiting.get(text_digest(text), [])
-        for at in reversed(range(len(candidates))):
-            if file in ("", candidates[at].file):
-                return replace(candidates.pop(at), text=text)
-        return None
-
-    matches = {name: [take(text, name) for text in texts[name]] for name in texts}
+    unique = [record for record in {record.id: record for record in records}.values() if record.id]
+    by_file: defaultdict[str, list[Entry]] = defaultdict(list)
+    for record in unique:
+        by_file[record.file].append(record)
+    matches: matching.Matches = {}
+    waiting: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
+    for name in {**texts, **by_file}:
+        own, digests = by_file[name], list(map(text_digest, texts.get(name, ())))
+        if digests == [record.text for record in own]:  # as they are unless somebody used plain git
+            matches[name] = [
+                replace(record, text=text) for record, text in zip(own, texts.get(name, ()), strict=True)
+            ]
+            continue
+        matches[name] = [None] * len(digests)
+        for record in reversed(own):
+            waiting[record.text, name].append(record)
     for name, position in list(matching.open_slots(matches)):
-        matches[name][position] = take(texts[name][position], "")
-    return matches
+        if own := waiting[text_digest(text := texts[name][position]), name]:
+            matches[name][position] = replace(own.pop(), text=text)
+    moved = {digest: left for (digest, _), left in waiting.items() if left}
+    for name, position in list(matching.open_slots(matches)):
+        if others := moved.get(text_digest(text := texts[name][position])):
+            matches[name][position] = replace(others.pop(), text=text)
+    return {name: matches[name] for name in texts}
 
 
 def _match_the_rest(

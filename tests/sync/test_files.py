@@ -1,0 +1,241 @@
+"""What becomes of a file's headings, order, front matter and bytes."""
+
+import pytest
+
+from tests.sync.helpers import edit, files_of, read, sync_both, texts, write
+
+OUTLINE = """\
+# Rules
+
+## Never
+
+- Force-push to main
+- Deploy on Fridays
+
+## Food
+
+- Likes olives
+  - Green ones most
+- Dislikes celery
+"""
+either_way = pytest.mark.parametrize("swapped", [False, True])
+
+
+def start_with(laptop, desktop, text, file="MEMORY.md"):
+    write(laptop, text, file)
+    sync_both(laptop, desktop)
+
+
+def headings(vault):
+    return {entry.text: entry.heading for entry in vault.entries()}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        b"\xef\xbb\xbfOne\r\n\r\n\xc2\xa7\r\n\r\nTwo  ",
+        "\ufeff一\n§\n二\n".encode("utf-16-le"),
+        b"<!-- mine -->\n" + OUTLINE.replace("- ", "* ").encode(),
+    ],
+)
+def test_a_file_arrives_byte_for_byte(laptop, desktop, data):
+    (laptop.folder / "MEMORY.md").write_bytes(data)
+
+    sync_both(laptop, desktop)
+
+    assert (desktop.folder / "MEMORY.md").read_bytes() == data
+    assert desktop.entries() == laptop.entries()
+
+
+@either_way
+@pytest.mark.parametrize(
+    ("here", "there", "also"),
+    [
+        (("## Never", "## Avoid"), ("- Deploy on Fridays\n", "- Deploy on Fridays\n- Skip review\n"), None),
+        (
+            ("## Never", "## Avoid"),
+            ("## Never\n\n", "## Never\n\n- Skip review\n"),
+            ("## Avoid\n\n", "## Avoid\n\n- Skip review\n"),
+        ),
+        (("## Never", "## Avoid"), ("## Food", "## Meals"), None),
+        (("# Rules\n", "# Rules\n\n<!-- Ask first -->\n"), ("Likes olives", "Loves olives"), None),
+        (("- Force-push to main\n", ""), ("Fridays", "Fridays or Sundays"), None),
+        (("celery\n", "celery\n\n## Pets\n\n- Has a cat\n"), ("celery\n", "celery\n- Likes rye\n"), None),
+    ],
+)
+def test_changes_to_different_lines_of_an_outline_give_the_file_with_both(
+    laptop, desktop, here, there, also, swapped
+):
+    start_with(laptop, desktop, OUTLINE)
+    edit(laptop, *here)
+    edit(desktop, *there)
+
+    sync_both(*((desktop, laptop) if swapped else (laptop, desktop)))
+
+    assert read(laptop) == OUTLINE.replace(*here).replace(*(also or there))
+    assert not [review for review in laptop.reviews() + desktop.reviews() if review.source == "sync"]
+
+
+def test_adds_on_both_sides_of_an_outline_share_one_new_heading(laptop, desktop):
+    start_with(laptop, desktop, OUTLINE)
+    laptop.add("From the laptop")
+    desktop.add("From the desktop")
+
+    sync_both(laptop, desktop)
+
+    assert read(laptop) == OUTLINE + "\n## Other notes\n\n- From the laptop\n- From the desktop\n"
+
+
+@either_way
+def test_a_bullet_keeps_its_heading_when_the_other_side_deletes_that(laptop, desktop, swapped):
+    start_with(laptop, desktop, OUTLINE)
+    write(laptop, OUTLINE.partition("\n## Food")[0])
+    edit(desktop, "celery\n", "celery\n- Eats peanuts\n")
+
+    sync_both(*((desktop, laptop) if swapped else (laptop, desktop)))
+
+    assert headings(laptop) == {
+        "Force-push to main": "Rules > Never",
+        "Deploy on Fridays": "Rules > Never",
+        "Eats peanuts": "Rules > Food",
+    }
+
+
+def test_the_same_bullet_under_two_headings_is_two_entries(laptop, desktop):
+    write(laptop, "## Allergic to\n\n- peanuts\n")
+    write(desktop, "## Sam likes\n\n- peanuts\n")
+
+    sync_both(laptop, desktop)
+
+    assert read(laptop) == "## Allergic to\n\n- peanuts\n\n## Sam likes\n\n- peanuts\n"
+
+
+@either_way
+def test_an_outline_joins_a_file_of_separators(laptop, desktop, swapped):
+    write(laptop, OUTLINE)
+    write(desktop, "One line\n§\nTwo\n\nparagraphs\n")
+    before = headings(laptop)
+
+    sync_both(*((desktop, laptop) if swapped else (laptop, desktop)))
+
+    assert set(texts(desktop)) == {*before, "One line", "Two\n\nparagraphs"}
+    assert before.items() <= headings(desktop).items()
+
+
+@either_way
+def test_a_new_order_and_an_insertion_combine(laptop, desktop, swapped):
+    start_with(laptop, desktop, "Apples\n§\nBoats\n§\nClouds\n")
+    write(laptop, "Clouds\n§\nApples\n§\nBoats\n")
+    write(desktop, "Apples\n§\nInserted\n§\nBoats\n§\nClouds\n")
+
+    sync_both(*((desktop, laptop) if swapped else (laptop, desktop)))
+
+    assert read(desktop) == "Clouds\n§\nApples\n§\nInserted\n§\nBoats\n"
+
+
+def test_twins_that_a_person_typed_stay(laptop, desktop):
+    write(laptop, "Same\n§\nSame\n")
+    desktop.add("Other")
+
+    sync_both(laptop, desktop)
+
+    assert texts(desktop) == ["Same", "Same", "Other"]
+
+
+def test_front_matter_merges_key_by_key(laptop, desktop):
+    shop = "projects/shop.md"
+    start_with(laptop, desktop, "---\nworkspace: ~/shop\nowner: me\n---\nUses pnpm\n", shop)
+    edit(laptop, "~/shop", "~/code/shop", shop)
+    edit(desktop, "owner: me\n", "owner: us\nstage: beta\n", shop)
+
+    sync_both(laptop, desktop)
+
+    assert read(laptop, shop) == "---\nworkspace: ~/code/shop\nowner: us\nstage: beta\n---\nUses pnpm\n"
+
+
+def test_files_that_each_machine_made_for_one_repository_become_one(laptop, desktop):
+    write(
+        laptop,
+        "---\nworkspace: ~/a/shop\nrepository: example.com/acme/shop\n---\nUses pnpm\n",
+        "projects/shop.md",
+    )
+    write(
+        desktop,
+        "---\nworkspace: ~/b/shop\nrepository: example.com/Acme/shop\n---\nCI is slow\n",
+        "projects/shop.md",
+    )
+
+    sync_both(laptop, desktop)
+
+    assert list(laptop.projects()) == ["projects/shop"]
+    assert texts(laptop, "projects/shop") == ["Uses pnpm", "CI is slow"]
+
+
+@pytest.mark.parametrize("name", ["api", "API"])
+def test_two_projects_with_one_name_stay_apart(laptop, desktop, home, name):
+    work, own = home / "work" / "api", home / "own" / name
+    for vault, folder in ((laptop, work), (desktop, own)):
+        folder.mkdir(parents=True)
+        vault.add("Run the linter first", workspace=folder)
+        vault.add(f"Belongs to {folder.parent.name}", workspace=folder)
+
+    sync_both(laptop, desktop)
+
+    assert set(laptop.projects()) == {"projects/api", f"projects/{name}-2"}
+    for vault in (laptop, desktop):
+        for folder in (work, own):
+            found = filter(vault.scope(vault.situation(workspace=folder)), vault.entries())
+            assert [entry.text for entry in found] == [
+                "Run the linter first",
+                f"Belongs to {folder.parent.name}",
+            ]
+
+
+def test_a_deleted_project_file_goes_unless_the_other_side_added_to_it(laptop, desktop):
+    for name in ("gone", "kept"):
+        start_with(
+            laptop, desktop, f"---\nworkspace: ~/{name}\n---\nOld note on {name}\n", f"projects/{name}.md"
+        )
+    for name in ("gone", "kept"):
+        (laptop.folder / "projects" / f"{name}.md").unlink()
+    desktop.add("A new note", file="projects/kept")
+
+    sync_both(laptop, desktop)
+
+    assert "projects/gone.md" not in files_of(desktop)
+    assert read(laptop, "projects/kept.md") == "---\nworkspace: ~/kept\n---\nA new note\n"
+
+
+def test_what_hermes_has_no_room_for_goes_to_the_overflow(laptop, joined, tmp_path):
+    server = joined("hermes/memories")
+    (tmp_path / "hermes" / "config.yaml").write_text("memory:\n  memory_char_limit: 200\n")
+    server.add("Written beside Hermes")
+    notes = [f"Note {number} takes up a fair amount of room" for number in range(10)]
+    write(laptop, "\r\n\r\n§\r\n\r\n".join(notes))
+
+    sync_both(laptop, server)
+
+    assert set(texts(server)) == {*notes, "Written beside Hermes"}
+    assert len(read(server)) <= 170
+    assert read(server).strip() == "\n§\n".join(e.text for e in server.entries() if e.file == "MEMORY")
+    assert not server.sync.run().files_came + laptop.sync.run().files_went
+
+
+def test_a_save_in_the_middle_of_a_merge_stands(laptop, desktop, monkeypatch):
+    from vault.sync import exchange
+
+    start_with(laptop, desktop, "First\n")
+    laptop.add("From the laptop")
+    laptop.sync.run()
+    merge_into, saves = exchange.merge_into, ["First\n§\nSaved meanwhile\n"]
+
+    def merge_and_save(*arguments):
+        result = merge_into(*arguments)
+        if saves:
+            write(desktop, saves.pop())
+        return result
+
+    monkeypatch.setattr(exchange, "merge_into", merge_and_save)
+    sync_both(desktop, laptop)
+
+    assert texts(laptop) == ["First", "From the laptop", "Saved meanwhile"]
