@@ -111,24 +111,22 @@ class _Handler(BaseHTTPRequestHandler):
 
 
 def _events(step, tokens):
-    unique = uuid.uuid4().hex
-    if isinstance(step, Call):
-        opened = {"type": "tool_use", "id": f"toolu_{unique}", "name": step.name, "input": {}}
-        filled, reason = {"type": "input_json_delta", "partial_json": json.dumps(step.arguments)}, "tool_use"
-    else:
-        opened = {"type": "text", "text": ""}
-        filled, reason = (
-            {"type": "text_delta", "text": step if type(step) is str else json.dumps(step)},
-            "end_turn",
-        )
+    """A step that is a tuple makes several calls at once."""
+    parts = step if isinstance(step, tuple) else (step,)
     usage = {"input_tokens": tokens, "output_tokens": 0}
-    yield (
-        "message_start",
-        {"message": {"id": f"msg_{unique}", "role": "assistant", "content": [], "usage": usage}},
-    )
-    yield "content_block_start", {"index": 0, "content_block": opened}
-    yield "content_block_delta", {"index": 0, "delta": filled}
-    yield "content_block_stop", {"index": 0}
+    message = {"id": f"msg_{uuid.uuid4().hex}", "role": "assistant", "content": [], "usage": usage}
+    yield "message_start", {"message": message}
+    for index, part in enumerate(parts):
+        if isinstance(part, Call):
+            opened = {"type": "tool_use", "id": f"toolu_{uuid.uuid4().hex}", "name": part.name, "input": {}}
+            filled = {"type": "input_json_delta", "partial_json": json.dumps(part.arguments)}
+        else:
+            opened = {"type": "text", "text": ""}
+            filled = {"type": "text_delta", "text": part if type(part) is str else json.dumps(part)}
+        yield "content_block_start", {"index": index, "content_block": opened}
+        yield "content_block_delta", {"index": index, "delta": filled}
+        yield "content_block_stop", {"index": index}
+    reason = "tool_use" if isinstance(parts[-1], Call) else "end_turn"
     yield "message_delta", {"delta": {"stop_reason": reason}, "usage": {"output_tokens": 7}}
     yield "message_stop", {}
 

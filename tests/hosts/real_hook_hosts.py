@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -127,6 +128,9 @@ class Codex(_Agent):
     def say(self, prompt, *steps, resume=False, options=()):
         start = ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", *options]
         return self.run(*start, *["resume", "--last"] * resume, prompt, steps=steps)
+
+    def fork(self, prompt):
+        return self.say(prompt, options=["fork", re.search(r"session id: (\S+)", self.done.stderr)[1]])
 
     @staticmethod
     def shell(command):

@@ -61,7 +61,9 @@ def files(home):
     return {path: path.read_bytes() for path in home.rglob("*") if path.is_file()}
 
 
-@pytest.mark.parametrize(("host", "text"), [*AS_PEOPLE_KEEP_THEM, *((host, None) for host in FILES)])
+@pytest.mark.parametrize(
+    ("host", "text"), [*AS_PEOPLE_KEEP_THEM, *((host, None) for host in [*FILES, "opencode"])]
+)
 def test_installing_twice_is_once_and_uninstalling_restores_every_byte(home, tmp_path, host, text):
     folder = tmp_path / "it's: #1 {{记忆}} $x"
     if text:

@@ -63,16 +63,23 @@ def test_a_session_gets_each_memory_once_and_the_tools_without_asking(agent, fol
     agent.variables["MEMVAULT_BORROW_MODEL"] = "false"
     agent.install(folder)
     failing = agent.shell("ls build-output")
+    side_by_side = (
+        (failing, agent.shell("ls"), agent.shell("ls -a")) if agent.name == "claude-code" else failing
+    )
 
-    last = agent.say(QUESTION, failing, failing, tool("add", content="Owns a canoe"))
+    last = agent.say(QUESTION, side_by_side, failing, tool("add", content="Owns a canoe"))
     first, after_the_failure = agent.model.agent_requests[:2]
-    resumed = agent.say(QUESTION, resume=True)
+    resumed = agent.say(f"{QUESTION} {LESSON[:50]}?", resume=True)
+    # Claude Code does not say which session a fork comes from.
+    again = agent.fork(QUESTION) if agent.name == "codex" else agent.say(QUESTION, resume=True)
 
     assert counts(first, OPENER, "Ingrid", STAGING, LESSON) == [1, 1, 1, 0]
     assert counts(after_the_failure, LESSON) == [1]
-    assert counts(last, OPENER, STAGING, LESSON) == counts(resumed, OPENER, STAGING, LESSON) == [1, 1, 1]
+    assert [counts(sent, OPENER, STAGING, LESSON) for sent in (last, resumed, again)] == [[1, 1, 1]] * 3
     assert "Owns a canoe" in str(vault.entries())
-    assert [(turn.user, turn.assistant) for turn in vault.sessions.all()] == [(QUESTION, "Done.")] * 2
+    assert [(turn.user[: len(QUESTION)], turn.assistant) for turn in vault.sessions.all()] == [
+        (QUESTION, "Done.")
+    ] * 3
     assert agent.model.other_requests == []
 
 

@@ -10,7 +10,7 @@ from vault.cli.options import chosen_folder, dir_option, open_vault, workspace_o
 from vault.cli.output import print_lines, printable, warn
 from vault.errors import InvalidInput, NotFound, VaultError
 
-_HOSTS = click.Choice(["dsh", "hermes", "claude-code", "codex", "mcp"])
+_HOSTS = click.Choice(["dsh", "hermes", "claude-code", "codex", "opencode", "mcp"])
 
 
 @click.command()

@@ -8,10 +8,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from vault.errors import InvalidInput, UnreadableFile, WriteFailed
-from vault.hosts import dsh, hermes
+from vault.hosts import dsh, hermes, opencode
 from vault.hosts.claude_code import setup as claude_code
 from vault.hosts.codex import setup as codex
-from vault.hosts.install.common import Pin, is_on_machine
+from vault.hosts.install.common import Pin
 from vault.hosts.mcp import setup as mcp
 
 if TYPE_CHECKING:
@@ -22,6 +22,9 @@ _PROBE_SECONDS = 60
 
 
 class _Installer(Protocol):
+    """A host's module. `install` and `uninstall` give lines to print."""
+
+    def is_present(self) -> bool: ...
     def install(self, folder: Path) -> list[str]: ...
     def uninstall(self) -> list[str]: ...
     def pins(self) -> list[Pin]: ...
@@ -33,6 +36,7 @@ HOSTS: dict[str, _Installer] = {
     "hermes": hermes,
     "claude-code": claude_code,
     "codex": codex,
+    "opencode": opencode,
     "mcp": mcp,
 }
 
@@ -46,13 +50,7 @@ class Installation(NamedTuple):
 
 def present() -> list[str]:
     """The agents that are on this machine."""
-    found = {
-        "dsh": is_on_machine("dsh", dsh.dsh_home()),
-        "hermes": is_on_machine("hermes", hermes.hermes_home()),
-        "claude-code": claude_code.is_present(),
-        "codex": codex.is_present(),
-    }
-    return [host for host in HOSTS if found.get(host)]
+    return [host for host, installer in HOSTS.items() if installer.is_present()]
 
 
 def installed() -> list[Installation]:

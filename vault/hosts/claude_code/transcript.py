@@ -31,6 +31,7 @@ class _Links(msgspec.Struct, rename="camel"):
     logical_parent_uuid: str | None = None
     is_sidechain: bool = False
     subtype: str | None = None
+    call: str | None = msgspec.field(default=None, name="sourceToolAssistantUUID")  # of a tool's result
 
 
 _LINKS = msgspec.json.Decoder(_Links)
@@ -95,18 +96,17 @@ def _is_from_a_person(message: Any) -> bool:
 
 def _newest_first(path: Path) -> Iterator[tuple[_Links, bytes]]:
     """The main conversation's rows, each followed by the one that it answers."""
-    parent = None
+    parent, is_among_tools = None, False
     for line in lines_backwards(path):
-        if (
-            not (links := _links(line))
-            or not links.uuid
-            or links.is_sidechain
-            or parent not in (None, links.uuid)
-        ):
+        if not (links := _links(line)) or not links.uuid or links.is_sidechain:
             continue
-        yield links, line
-        if not (parent := links.parent_uuid or links.logical_parent_uuid):
-            return
+        if parent in (None, links.uuid):
+            yield links, line
+            parent, is_among_tools = links.parent_uuid or links.logical_parent_uuid, bool(links.call)
+            if not parent:
+                return
+        elif is_among_tools:  # tools that ran side by side are branches too, between a result and its call
+            yield links, line
 
 
 def _links(line: bytes) -> _Links | None:

@@ -3,4 +3,12 @@
 from vault.hosts.codex import files, model, transcript
 from vault.hosts.hooks.host import HookHost
 
-HOST = HookHost("codex", transcript.read, files.loaded_files, model.CodexModel(), has_failure_event=False)
+HOST = HookHost(
+    "codex",
+    transcript.read,
+    files.loaded_files,
+    model.CodexModel(),
+    has_failure_event=False,
+    servers_get_variables=False,
+    modes_without_questions=("bypassPermissions",),
+)

@@ -1,10 +1,13 @@
 """Reading a Codex transcript, which Codex calls a rollout."""
 
+import glob
 import shlex
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from vault.hosts.codex.files import codex_home
 from vault.hosts.hooks.transcript import (
     Answer,
     Compaction,
@@ -26,7 +29,7 @@ _HEAD_BYTES = 120  # a row's type stands within these
 def read(path: Path, wanted: bytes) -> Iterator[Item]:
     """The items, newest first."""
     summary = ""
-    for line in lines_backwards(path):
+    for line in _lines_with_forks(path):
         if wanted not in line and b'"compacted"' not in line[:_HEAD_BYTES]:
             continue
         row = parsed(line)
@@ -42,6 +45,23 @@ def read(path: Path, wanted: bytes) -> Iterator[Item]:
             case "response_item", "message":
                 yield from _message_items(payload, summary)
                 summary = ""
+
+
+def _lines_with_forks(path: Path) -> Iterator[bytes]:
+    """The lines from the last. A fork's first one says how much of which session came before it."""
+    ends = {path: sys.maxsize}
+    while True:
+        line = b""
+        for line in lines_backwards(path, ends[path]):
+            yield line
+        base = value_at(parsed(line), "payload", "history_base")
+        if not isinstance(end := value_at(base, "end_byte_offset"), int):
+            return
+        name = glob.escape(Path(str(value_at(base, "thread_id"))).name)
+        path = next(codex_home().glob(f"*sessions/**/rollout-*{name}.jsonl"), path)
+        if path in ends:
+            return
+        ends[path] = end
 
 
 def _message_items(message: dict[str, Any], summary: str) -> Iterator[Item]:

@@ -68,7 +68,10 @@ class Adapter:
             prompts = [_as_prompt(sent)]
         else:
             prompts = [item for item in self._transcript(event).turn(event.turn) if isinstance(item, Prompt)]
-        return ToolCall(self._with_message(event, prompts), event.permission_mode != "bypassPermissions")
+        return ToolCall(
+            self._with_message(event, prompts),
+            event.permission_mode not in self._host.modes_without_questions,
+        )
 
     def _start(self, event: Event) -> str:
         visible = self._transcript(event).visible() if event.source in ("resume", "fork") else None

@@ -27,7 +27,9 @@ class HookHost(NamedTuple):
     read_transcript: Reader
     loaded_files: Callable[[Path], list[Path]]  # those that it puts before the model in a working folder
     model: CommandModel
-    has_failure_event: bool  # or else only the transcript says that a tool failed
+    has_failure_event: bool = True  # or else only the transcript says that a tool failed
+    servers_get_variables: bool = True  # or else only hooks get the user's environment
+    modes_without_questions: tuple[str, ...] = ()  # permission modes in which it declines them for the user
 
     def open_vault(self, folder: str, settings: Settings, report: Callable[[str], None]) -> "Vault":
         """The vault, with this agent's model unless the settings name another or forbid it."""

@@ -21,6 +21,7 @@ class Resident:
         self._folder = folder
         self._notices: list[str] = []  # for the next hook to print
         self._opening = threading.Lock()
+        self._has_variables = host.servers_get_variables
         self._open()
 
     def adapter(self) -> Adapter:
@@ -47,12 +48,15 @@ class Resident:
         self._learner = Learner(vault, self._notices.append)
         self._adapter = Adapter(vault, self._host, self._notices.append, self._learner.wake)
         threading.Thread(target=_warm, args=(vault,), name="memvault-warm", daemon=True).start()
+        if self._has_variables:
+            self._learner.wake()
 
     def _respond(self, event: Event) -> str:
         if event.name == "SessionEnd":  # this process may be ended next
             background.start(self._host.name, self._folder, session_ended=True)
         context = self.adapter().respond(event)
-        if event.name == "UserPromptSubmit":  # by now the variables that the model needs are here
+        if not self._has_variables:  # background work has waited for those that the model needs
+            self._has_variables = True
             self._learner.wake()
         return context
 

@@ -2,6 +2,7 @@
 
 import json
 import mmap
+import sys
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
@@ -113,14 +114,14 @@ def text_of(content: Any) -> str:
     return content if isinstance(content, str) else ""
 
 
-def lines_backwards(path: Path) -> Iterator[bytes]:
-    """A file's lines from the last. There are none if it is missing, or empty and so can't be mapped."""
+def lines_backwards(path: Path, end: int = sys.maxsize) -> Iterator[bytes]:
+    """A file's lines before byte `end`, from the last. There are none if it is missing or empty."""
     with (
         suppress(OSError, ValueError),
         path.open("rb") as file,
         mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
     ):
-        end = len(data)
+        end = min(end, len(data))
         while end > 0:
             start = data.rfind(b"\n", 0, end) + 1
             yield data[start:end]

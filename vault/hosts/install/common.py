@@ -40,12 +40,6 @@ def spending_line(model: str) -> str:
     )
 
 
-def model_warnings(host: str) -> list[str]:
-    """For a host whose model can't be borrowed."""
-    warning = f"{host} lends no model, so until llm_url is set only “remember that …” is learned from turns."
-    return [] if inspect_settings().llm_url else [warning]
-
-
 def copy_plugin(shipped: Path, target: Path, *also: Path) -> None:
     """Copy a plugin's folder, and `also` these files, so that its host still starts if memvault is removed."""
     for path in _differing(shipped, target, also):
