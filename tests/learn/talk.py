@@ -2,6 +2,7 @@
 
 import json
 
+from tests.support.files import all_bytes
 from vault.entries.change import Author
 
 DAY = 86_400
@@ -63,3 +64,22 @@ def asked(request):
 
 def reasons(report):
     return [dropped.reason for dropped in report.dropped]
+
+
+def ran(command, output="", failed=False):
+    return {"role": "tool", "name": "bash", "command": command, "content": output, "failed": failed}
+
+
+def working(user, *runs, assistant="All green."):
+    return [{"role": "user", "content": user}, *runs, {"role": "assistant", "content": assistant}]
+
+
+def holders(folder, word):
+    """The files of a vault, its databases and caches included, that hold a word."""
+    return [name for name, data in all_bytes(folder).items() if word.encode() in data]
+
+
+def with_cues(request):
+    """Answers a request for cues, naming each entry's last word."""
+    memories = asked(request)["memories"]
+    return {"memories": [{"id": m["id"], "cues": [f"about {m['text'].split()[-1]}"]} for m in memories]}

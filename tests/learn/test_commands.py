@@ -5,7 +5,7 @@ import json
 import pytest
 from click.testing import CliRunner
 
-from tests.learn.talk import NOTHING, add, learned, reply, turn
+from tests.learn.talk import NOTHING, add, learned, reply, turn, with_cues
 from tests.support.programs import memvault
 from vault.cli import cli
 
@@ -107,3 +107,30 @@ def test_sessions_are_listed_searched_shown_and_erased(chat):
     assert "--yes" in run("sessions", "--erase", status=1).stderr
     run("sessions", "--erase", "--yes")
     assert data("sessions", "tea") == []
+
+
+def test_learn_says_what_the_missing_cues_cost_and_then_writes_them(llm):
+    run("add", "Owns a canoe")
+    llm.say("no", with_cues)
+
+    assert "Cues for 1 entry take about" in run("learn", "--dry-run").stderr
+    assert llm.requests == []
+    assert "not the JSON asked for" in run("learn", status=1).stderr
+    assert "Cues written for 1 entry." in run("learn").stdout
+    assert data("list")[0]["cues"] == ["about canoe"]
+
+
+def test_a_session_shows_what_it_was_given_and_its_turns_can_be_erased(open_vault):
+    vault = open_vault()
+    entry = vault.add("Owns a canoe")
+    vault.opener(session="paddle")
+    assert "Owns a canoe" in run("sessions", "--show", "padd").stdout
+    vault.learning.capture(turn("Remember that bins go out at six") + turn("A quokka"), session="paddle")
+    run("learn")
+
+    first, second = data("sessions", "--show", "padd")
+    assert [given["id"] for given in first["receipts"][0]["given"]] == [entry.id]
+    assert f"turn {second['id']}" in run("sessions", "quokka").stdout
+    assert "forget --purge" in run("sessions", "--forget", first["id"]).stdout
+    assert data("sessions", "--forget", "padd")["erased"] == 1
+    assert "no session" in run("sessions", "--forget", "padd", status=1).stderr

@@ -320,3 +320,32 @@ def test_consolidation_is_due_every_six_hours_across_restarts(bare, open_vault, 
     assert not open_vault(clock=clock).learning.consolidation_due()
     clock.skip(-365 * DAY)
     assert bare.learning.consolidation_due()
+
+
+def test_a_faded_entry_is_still_recalled_and_then_moves_back_but_not_one_that_a_person_archived(bare, clock):
+    faded = learned(bare, "The boiler is serviced by Halden Heating", importance=3)
+    archived = learned(bare, "The boiler was serviced by Olsen Heating")
+    bare.update(archived.id, file="ARCHIVE")
+    use_for(bare, clock, 15)
+    bare.learning.consolidate()
+    assert (texts(bare), bare.learning.consolidate().restored) == ([], 0)
+
+    assert [hit.entry.id for hit in bare.recall("is the boiler serviced by Halden Heating?")] == [faded.id]
+    bare.learning.consolidate()
+    bare.learning.consolidate()
+
+    assert texts(bare) == [faded.text]
+
+
+def test_only_days_in_its_project_count_against_a_note_which_keeps_its_project(bare, clock, tmp_path):
+    with bare.change(Author("learn", "auto")) as draft:
+        note = draft.add("Some detail", draft.project(str(tmp_path / "shop")), importance=3)
+    for workspace, file in (("other", "projects/shop"), ("shop", "archive/projects/shop")):
+        for _ in range(15):
+            clock.skip(DAY)
+            bare.recall("zzz", workspace=tmp_path / workspace)
+
+        bare.learning.consolidate()
+
+        assert bare.get(note.id).file == file
+    assert bare.search("detail", archived=True, workspace=tmp_path / "other") == []

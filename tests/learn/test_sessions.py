@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.learn.talk import DAY, add, drain, reply, teach, turn
-from tests.support.files import all_bytes, texts
+from tests.learn.talk import DAY, add, drain, holders, reply, teach, turn
+from tests.support.files import texts
 from vault import load_settings
 from vault.learn.capture import sessions
 from vault.learn.capture.sessions import Turn
@@ -13,10 +13,6 @@ HIDING = "The spare key is under the quokka statue"
 
 def found(vault, query):
     return [hit.turn.user for hit in vault.sessions.search(query)]
-
-
-def holders(folder, word):
-    return [name for name, data in all_bytes(folder).items() if word.encode() in data]
 
 
 @pytest.fixture

@@ -182,3 +182,17 @@ def test_a_missing_skill_or_folder_is_a_clear_error(bare, tmp_path):
         bare.skills.remove("nonesuch")
     with pytest.raises(NotFound, match=r"no SKILL\.md"):
         bare.skills.import_from(tmp_path / "nowhere")
+
+
+def test_a_person_edits_a_skill_unless_it_has_changed_meanwhile(bare):
+    put(bare, RELEASE)
+    version = bare.skills.version()
+
+    skill = bare.skills.update("cut-a-release", content="1. Run make all", expect=STEPS)
+
+    assert (skill.content, skill.description) == ("1. Run make all", RELEASE["description"])
+    assert bare.skills.version() != version
+    with pytest.raises(Conflict):
+        bare.skills.update("cut-a-release", content="2. Rest", expect=STEPS)
+    with pytest.raises(InvalidInput, match="has no description"):
+        bare.skills.update("cut-a-release", description=" ")

@@ -227,6 +227,8 @@ class Sessions:
     def erase(self, purged: Purged | None = None) -> None:
         """Erase what a purge has taken, or else everything, from past turns, the queue and the caches."""
         self._erase(lambda db: erase_purged(db, purged) if purged else erase_everything(db))
+        if purged is None:
+            self._services.receipts.forget_all()
 
     def erasures(self) -> int:
         """How often any process has erased turns."""
