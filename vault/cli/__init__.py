@@ -16,8 +16,12 @@ SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "search": ("search", "recall", "opener", "why"),
     },
     "History": {"history": ("log", "undo", "redo", "review", "repair")},
-    "Learning": {"learning": ("learn", "consolidate", "skills", "sessions")},
-    "Moving and sharing": {"moving": ("adopt", "import", "export"), "links": ("link", "unlink")},
+    "Learning": {"learning": ("learn", "consolidate"), "skills": ("skills",), "sessions": ("sessions",)},
+    "Moving and sharing": {
+        "moving": ("adopt", "import", "export"),
+        "links": ("link", "unlink"),
+        "sync": ("sync",),
+    },
     "Setting up": {"hosts": ("install", "uninstall"), "config": ("config",), "people": ("people",)},
     "Running": {"running": ("watch",), "serve": ("serve",), "hosts": ("mcp",), "health": ("stats", "doctor")},
 }
