@@ -86,7 +86,7 @@ def soak(
 
     ledgers = {path.stem: Ledger(path) for path in scratch.glob("*.ledger")}
     with Vault(folder, settings=actors.SETTINGS) as vault:
-        vault.store.repair(vault.author)  # any write finishes what the last killed writer left half done
+        vault.repair()  # any write finishes what the last killed writer left half done
         counts = {
             "Kills": kills,
             "Acknowledged writes": sum(ledgers[name].acknowledged for name in _WRITERS),

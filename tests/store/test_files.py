@@ -11,6 +11,7 @@ import pytest
 from tests.support.files import all_bytes, ids, retype, save, texts
 from tests.support.programs import memvault
 from vault import InvalidInput, UnreadableFile
+from vault.entries.project import Project
 
 CLEAN = "Café opens at 9\nsecond line\n§\n喜欢绿茶\n§\nthird\n"
 ENTRIES = ["Café opens at 9\nsecond line", "喜欢绿茶", "third"]
@@ -205,6 +206,19 @@ def test_files_that_we_create_are_private(tmp_path, open_vault):
 
     assert [path for path in [root, *root.rglob("*")] if path.stat().st_mode & 0o077] == []
     assert (root / ".memvault" / ".gitignore").read_text() == "*\n"
+
+
+def test_a_projects_new_identity_joins_its_front_matter_with_the_next_write(folder, vault):
+    path = folder / "projects" / "shop.md"
+    save(path, "---\n# mine\nWorkspace: /old\ntitle: Shop\n---\nUses pnpm")
+
+    with vault.change() as draft:
+        draft.projects["projects/shop"] = Project("~/new", "example.org/shop")
+        draft.add("Ships on Monday", "projects/shop")
+
+    assert path.read_text("utf-8").startswith(
+        "---\n# mine\nworkspace: ~/new\ntitle: Shop\nrepository: example.org/shop\n---\nUses pnpm\n"
+    )
 
 
 def test_a_leading_date_dates_an_entry_and_stays_in_its_text(folder, vault):

@@ -60,7 +60,7 @@ def test_entries_answer_after_a_formatter_and_one_step_repairs_the_file(formatte
     assert (ids(vault), words(vault), vault.reviews()) == (before, wanted, [])
     assert "memvault repair" in open_vault().problems()[0]
     assert path.read_bytes() == damaged
-    assert open_vault().store.repair(vault.author) == ["MEMORY.md"]
+    assert open_vault().repair() == ["MEMORY.md"]
     assert path.read_text("utf-8").splitlines().count("§") == len(ENTRIES) - 1
     formatter(path)
     assert (ids(vault), words(vault), vault.problems()) == (before, wanted, [])
@@ -113,13 +113,30 @@ def test_a_section_sign_typed_into_an_entry_is_no_damage(added, folder, vault):
     assert (texts(vault), vault.problems()) == (["See the lease" + added, "Likes tea"], [])
 
 
+@pytest.mark.parametrize("name", ["prettier", "mdformat"])
+def test_a_project_file_keeps_its_project(name, folder, vault):
+    path = folder / "projects" / "shop.md"
+    save(
+        path,
+        "---\nworkspace: ~/code/_tea_ shop\nrepository: example.org/tea/shop\n---\nUses pnpm",
+        "Ships on Monday",
+    )
+    before = vault.entries(), vault.projects()
+
+    FORMATTERS[name](path)
+
+    assert (vault.entries(), vault.projects()) == before
+    vault.repair()
+    assert path.read_text("utf-8").startswith("---\nworkspace: ~/code/_tea_ shop\nrepository:")
+
+
 def test_a_repair_gives_hermes_its_entries_back(tmp_path, open_vault):
     hermes = Hermes(tmp_path / "hermes")
     save(hermes.folder / "MEMORY.md", *ENTRIES)
     vault = open_vault(hermes.folder)
     with_mdformat("no")(hermes.folder / "MEMORY.md")
 
-    vault.store.repair(vault.author)
+    vault.repair()
 
     assert hermes.run("result = [store.remove('memory', 'Bins')['success'], store.memory_entries]") == [
         True,

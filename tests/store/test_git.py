@@ -92,7 +92,7 @@ def test_both_sides_of_a_conflict_answer_and_reading_rewrites_nothing(
     assert "<<<" not in clone.opener()
     assert tracked(clone) == conflicted
 
-    assert open_vault(clone.folder).store.repair(clone.author) == ["MEMORY.md", "memories.index.json"]
+    assert open_vault(clone.folder).repair() == ["MEMORY.md", "memories.index.json"]
     assert (ids(clone)[1:], clone.problems()) == ([ours.id, theirs.id], [])
     assert [name for name, data in tracked(clone).items() if b"<<<" in data] == []
 
@@ -196,3 +196,14 @@ def test_what_only_a_conflict_copy_holds_is_offered_once(name, folder, vault, op
 
     assert (texts(vault), open_vault().reviews()) == (["Keeps bees", "Plays the oboe"], [])
     assert (folder / name).read_bytes() == copy
+
+
+def test_a_purge_reaches_conflict_copies_and_hermess_backups(folder, vault):
+    entry = vault.add("Sees Dr Zwolinski")
+    for name in ("MEMORY (conflicted copy).md", "MEMORY.md.bak.1767225600"):
+        save(folder / name, "Sees Dr Zwolinski", "Plays the oboe")
+
+    vault.forget(entry.id, purge=True)
+
+    assert files_holding(folder, "Zwolinski") == []
+    assert [edit.entry.text for review in vault.reviews() for edit in review.edits] == ["Plays the oboe"]

@@ -163,7 +163,7 @@ def test_the_advice_on_a_full_untidy_file_lets_hermes_write_again(size, hermes, 
     assert warnings
     assert all("memvault repair" in warning for warning in warnings)
 
-    vault.store.repair(vault.author)
+    vault.repair()
 
     assert [finding for finding in vault.store.findings() if finding.level == "warn"] == []
     assert texts(vault) == ["a" * size, "b" * size]

@@ -19,8 +19,8 @@ from vault.text.lines import unix_lines
 _NOTE_ENDING = re.compile(r"(?:\.(?:md|markdown|txt))+$", re.I)
 _DAMAGE = {
     "conflict": "holds git's conflict markers. Both sides answer; `memvault repair` keeps both, or edit the file.",
-    "formatter": "has its § separators run into the text, as by a formatter. Its entries still answer; "
-    "`memvault repair` puts the separators back.",
+    "formatter": "has had its separators or front matter run into the text by a formatter. "
+    "Its entries still answer; `memvault repair` puts them back.",
 }
 
 

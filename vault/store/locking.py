@@ -34,7 +34,7 @@ class Locking:
         self._lock_timeout = lock_timeout
         self._mutex = threading.RLock()
         self._frozen = False
-        self._swept = False
+        self._tidied = 0  # the opening of the folder whose first write has tidied up
         self._record_again_at = 0.0
         self._sidecar_timer: threading.Timer | None = None
         self._schedule_sidecar()
@@ -92,14 +92,15 @@ class Locking:
             with self.reading() as recorder:
                 recorder.catch_up(reopen=bool(recorder.connection.problem))
                 self._require_writable()
-            self._folder.keep_locks_out_of_git()
+            if is_first := self._tidied != recorder.connection.openings:
+                self._folder.keep_locks_out_of_git()
             for name in (MEMORY, USER):
                 held.enter_context(locked(self._folder.root / f"{name}.md.lock", self._lock_timeout))
             held.enter_context(self._recording(self._lock_timeout))
             held.enter_context(self.frozen())
-            if not self._swept:
+            if is_first:
                 self._folder.sweep()
-                self._swept = True
+                self._tidied = recorder.connection.openings
             finish_leftovers(recorder)
             yield recorder
 

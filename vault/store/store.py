@@ -1,112 +1,26 @@
 """The vault's files and history behind one object that threads and processes can share."""
 
-import time
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-import msgspec
-
-from vault.entries.change import Author, Change, Deletion, Edit, Mark, Review
+from vault.entries.change import Author, Change, Edit, Review
 from vault.entries.entry import Entry
-from vault.entries.location import SKILLS
-from vault.entries.project import Project
-from vault.errors import Conflict, InvalidInput, NotFound, WriteFailed
+from vault.errors import Conflict, NotFound, WriteFailed
 from vault.store import health
 from vault.store.db.state import Delta
-from vault.store.disk.folder import Folder
-from vault.store.disk.hermes_limits import hermes_home
 from vault.store.format.sidecar import SIDECAR
 from vault.store.history import reviews
-from vault.store.history.as_of import entries_as_of
 from vault.store.history.credit import credit
 from vault.store.history.undo import redo, undo
-from vault.store.locking import Locking
-from vault.store.reconcile.recorder import Recorder
+from vault.store.view import StoreView
 from vault.store.write.commit import commit
 from vault.store.write.draft import Draft
 from vault.store.write.purge import Purged, purge
-from vault.text.digest import words_digest
-
-# One or two characters are more likely a position in a list than the start of an id.
-_SHORTEST_ID = 3
 
 
-class Fault(msgspec.Struct, frozen=True):
-    """A file, such as `USER` or `skills`, whose entries or their details can't be read."""
-
-    file: str
-    message: str
-
-
-class Store:
-    """The entries, history and reviews of one folder.
-
-    Reads answer from the last `refresh`; writes always start from the files as they are.
-    """
-
-    def __init__(
-        self, root: Path, *, lock_timeout: float = 10, clock: Callable[[], float] = time.time
-    ) -> None:
-        if root.exists() and not root.is_dir():
-            raise InvalidInput(f"{root} is a file: name the folder that holds MEMORY.md.")
-        self.folder = Folder(root)
-        self._recorder = Recorder(self.folder, clock)
-        self.project_finder = self._recorder.project_finder
-        self._locking = Locking(self._recorder, lock_timeout)
-        self._reviews: tuple[int, list[Review]] = (-1, [])
-        self._marks: tuple[int, dict[str, Mark]] = (-1, {})
-
-    def refresh(self) -> int:
-        """Take in hand edits and other processes' changes. The result moves whenever anything has changed."""
-        self._locking.refresh()
-        return self._recorder.generation
-
-    @property
-    def generation(self) -> int:
-        """A count that has moved if the entries in memory have."""
-        return self._recorder.generation
-
-    def now(self) -> float:
-        """The time by the store's clock."""
-        return self._recorder.now()
-
-    @property
-    def purges(self) -> int:
-        """How many purges there have been; when it moves, caches must be erased."""
-        return self._recorder.head.purges
-
-    @property
-    def openings(self) -> int:
-        """Moves when the history is another one, whose changes have numbers of their own."""
-        return self._recorder.connection.openings
-
-    @property
-    def is_writable(self) -> bool:
-        """Whether the folder exists and may be written, as far as is known."""
-        return not self._recorder.connection.problem
-
-    @property
-    def is_shared_with_hermes(self) -> bool:
-        """Whether the folder is Hermes's `memories`."""
-        return hermes_home(self.folder.root) is not None
-
-    def problems(self) -> list[str]:
-        """One line for each thing that is wrong with the folder."""
-        with self._locking.reading() as recorder:
-            found = [
-                *recorder.reader.problems.values(),
-                *recorder.sidecars.problems().values(),
-                self._locking.problem,
-            ]
-            found += health.damage(recorder)
-            found.append(recorder.refusal if recorder.refusal and self.folder.root.exists() else "")
-        return [problem for problem in found if problem]
-
-    def findings(self) -> list[health.Finding]:
-        """What else `doctor` should say about the files: copies, misnamed ones, and how Hermes's two stand."""
-        with self._locking.reading() as recorder:
-            return list(health.findings(recorder))
+class Store(StoreView):
+    """The entries, history and reviews of one folder. A write always starts from the files as they are."""
 
     def repair(self, author: Author) -> list[str]:
         """Mend what a formatter or git did to the files, and what keeps Hermes from writing. Gives their names."""
@@ -118,63 +32,6 @@ class Store:
             names += health.make_room(self._recorder, draft)
         self.flush()
         return sorted(set(map(self.folder.label, names)))
-
-    def faults(self) -> list[Fault]:
-        """The files whose entries or their details can't be read."""
-        with self._locking.reading() as recorder:
-            found = recorder.reader.problems | {SIDECAR: recorder.newer_format()}
-        return [Fault(file, message) for file, message in found.items() if message]
-
-    def unreadable(self) -> list[str]:
-        """One line for each of the `faults`."""
-        return [fault.message for fault in self.faults()]
-
-    def problem_with(self, file: str) -> str:
-        """Why one file can't be read, if that is so."""
-        return next((fault.message for fault in self.faults() if fault.file == file), "")
-
-    def entries(self, file: str | None = None) -> list[Entry]:
-        """The entries of one file, or of all the Markdown files, in order."""
-        found: list[Entry] = []
-        with self._locking.reading() as recorder:
-            for name in [file] if file else [name for name in recorder.state.files if name != SKILLS]:
-                found += recorder.state.entries_in(name)
-        return found
-
-    def entries_as_of(self, time: float) -> list[Entry]:
-        """The entries of all the Markdown files as they were at a time, by the history."""
-        with self._locking.reading() as recorder:
-            return entries_as_of(recorder, time)
-
-    def get(self, entry_id: str) -> Entry | None:
-        """The entry with exactly this id."""
-        return self._recorder.state.entries.get(entry_id)
-
-    def resolve(self, prefix: str, *, deleted: bool = False) -> Entry:
-        """The entry whose id is or starts with `prefix`; with `deleted`, also one that is gone."""
-        found, gone = [], []
-        with self._locking.reading() as recorder:
-            if entry := self.get(prefix):
-                return entry
-            if len(prefix) >= _SHORTEST_ID and prefix.isascii():
-                gone = recorder.state_db.deleted_with_prefix(prefix)
-                if not (gone and gone[0].id == prefix):
-                    found = [
-                        e for entry_id, e in recorder.state.entries.items() if entry_id.startswith(prefix)
-                    ]
-        found += gone if deleted else []
-        if not found:
-            hint = "it was forgotten; `memvault log` shows when" if gone else "`memvault list` shows the ids"
-            raise NotFound(f"There is no entry {prefix[:40]!r}: {hint}.")
-        if len(found) > 1:
-            raise InvalidInput(f"Several ids start with {prefix!r}: give more of it.")
-        return found[0]
-
-    def projects(self) -> dict[str, Project]:
-        """The project files that are there, each with what its front matter names."""
-        with self._locking.reading() as recorder:
-            state = recorder.state
-            return {name: project for name, project in state.projects().items() if state.file(name).digest}
 
     @contextmanager
     def change(
@@ -213,53 +70,6 @@ class Store:
         with self._locking.writing() as recorder:
             return credit(recorder, author, is_theirs, since)
 
-    def log(
-        self,
-        *,
-        limit: int = -1,
-        before: int = 0,
-        after: int = 0,
-        entry: str = "",
-        text: str = "",
-        until: float | None = None,
-        edits_each: int = -1,
-    ) -> list[Change]:
-        """Changes, newest first; with `entry` or `text`, only such edits. A negative count means all."""
-        with self._locking.reading() as recorder:
-            return recorder.history.changes(
-                limit=limit,
-                before=before,
-                after=after,
-                entry=entry,
-                text=text,
-                until=until,
-                edits_each=edits_each,
-            )
-
-    def edits(self, number: int, start: int = 0, limit: int = -1) -> list[Edit]:
-        """A stretch of one change's edits."""
-        with self._locking.reading() as recorder:
-            return recorder.history.edits(
-                recorder.history.change(number, edits_each=0).id, start=start, limit=limit
-            )
-
-    def newest_change(self) -> int:
-        """The id of the newest change, or 0."""
-        with self._locking.reading() as recorder:
-            return recorder.history.last_id()
-
-    def reviews(self) -> list[Review]:
-        """What waits for a person, oldest first, less whatever later changes have overtaken."""
-        with self._locking.reading() as recorder:
-            if self._reviews[0] != recorder.generation:
-                self._reviews = (recorder.generation, reviews.waiting(recorder))
-            return list(self._reviews[1])
-
-    def rejected_reviews(self) -> list[Review]:
-        """What a person turned down."""
-        with self._locking.reading() as recorder:
-            return recorder.reviews.listed("rejected")
-
     def accept(self, author: Author, number: int) -> Review:
         """Carry out a review, as one change."""
         with self.change(author, f"accepted review {number}") as draft:
@@ -292,13 +102,6 @@ class Store:
             undo(recorder, draft, change, "")
             return accepted
 
-    def deletions(self, *, in_doubt: bool = False) -> list[Deletion]:
-        """Entries that are gone, newest first; only with `in_doubt`, those that wait in a review to be restored."""
-        with self._locking.reading() as recorder:
-            restores = [] if in_doubt else [review for review in self.reviews() if review.kind == "restore"]
-            waiting = {edit.entry.id for review in restores for edit in review.edits}
-            return [gone for gone in recorder.state_db.deletions() if gone.entry.id not in waiting]
-
     def purge(self, author: Author, ids: Collection[str]) -> Purged:
         """Forget entries, live or deleted, and erase them from the history, with those that they absorbed."""
         with self._locking.writing() as recorder:
@@ -309,28 +112,6 @@ class Store:
             recorder.record_edits()
             return purge(recorder, ids)
 
-    def marks(self) -> list[Mark]:
-        """What is left of the entries that a person deleted or purged, on any machine."""
-        with self._locking.reading() as recorder:
-            return recorder.state_db.marks()
-
-    def mark_of(self, text: str) -> Mark | None:
-        """The mark of an entry that said this, whatever its case and spacing; that of a purge if there is one."""
-        with self._locking.reading() as recorder:
-            if self._marks[0] != recorder.generation:
-                ranked = sorted(self.marks(), key=lambda mark: (mark.purged, mark.time))
-                self._marks = (recorder.generation, {words: mark for mark in ranked for words in mark.words})
-            return self._marks[1].get(words_digest(text)) if self._marks[1] else None
-
-    def was_erased(self, text: str) -> bool:
-        """Whether an entry that once said this was purged, on any machine."""
-        return (mark := self.mark_of(text)) is not None and mark.purged
-
-    def purges_owed(self) -> list[str]:
-        """The ids of entries that were purged on another machine and are still known here."""
-        with self._locking.reading() as recorder:
-            return recorder.state_db.purges_owed()
-
     def count_use(
         self, entries: Collection[Entry], *, hits: int, projects: Iterable[str] | None = None
     ) -> None:
@@ -339,25 +120,10 @@ class Store:
             if not recorder.refusal:
                 recorder.count_use(entries, hits, projects or ())
 
-    def days_used(self, project: str = "") -> list[int]:
-        """The days, counted from the epoch in UTC, on which memory was used, in one project file or at all."""
-        with self._locking.reading() as recorder:
-            return recorder.state_db.days_used(project)
-
     def flush(self) -> None:
         """Finish any interrupted write, and bring a sidecar that lags or holds a conflict up to date."""
         with self._locking.writing() as recorder:
             recorder.write_sidecars([*recorder.sidecars.conflicted(), *[SIDECAR] * recorder.head.sidecar_due])
-
-    def fold_in(self, *, replace_imemory: bool = False) -> Path | None:
-        """`flush`, or `replace_imemory_sidecar`."""
-        self.flush()
-        return self.replace_imemory_sidecar() if replace_imemory else None
-
-    def has_imemory_sidecar(self) -> bool:
-        """Whether the sidecar is still imemory's, which is read but never written."""
-        with self._locking.reading() as recorder:
-            return (sidecar := recorder.sidecars.foreign()) is not None and sidecar.kind == "imemory"
 
     def replace_imemory_sidecar(self) -> Path | None:
         """Put our sidecar in place of imemory's, and say where that is kept."""
@@ -370,10 +136,6 @@ class Store:
             recorder.record_edits()
             recorder.write_sidecars([SIDECAR])
             return kept
-
-    def close(self) -> None:
-        """Bring the sidecar up to date, and release the history file."""
-        self._locking.close()
 
     def _review(self, number: int) -> Review:
         for review in self.reviews():

@@ -164,10 +164,12 @@ class History:
         return ((source, _decode_edit(body)) for source, body in self._run(query, (time,)))
 
     def recent_edits(self, file: str) -> Iterator[PastEdit]:
-        """Each recent edit to a file, newest first."""
+        """Each recent edit that put a text into a file or took one out, newest first."""
         rows = self._run(
             "SELECT change, source, note, body FROM edits CROSS JOIN changes ON changes.id = change "
             "WHERE edits.id > (SELECT max(id) FROM edits) - ?2 AND ?1 IN (old_file, new_file) "
+            "AND (old_file IS NOT new_file "
+            "OR json_extract(body, '$.before.text') != json_extract(body, '$.after.text')) "
             "ORDER BY edits.id DESC",
             (file, _RECENT_EDITS),
         )

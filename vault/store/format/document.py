@@ -151,18 +151,22 @@ class Document:
     def _with_sections(
         self, replaced: Mapping[int, str | None], inserted: Mapping[int, Sequence[str]]
     ) -> "Document":
-        texts = splice(self.sections if self.outline else self.texts, replaced, inserted)
         sections = splice(
             self.sections,
             {at: text and self._as_saved(text) for at, text in replaced.items()},
             {at: [self._as_saved(text) for text in new] for at, new in inserted.items()},
         )
+        is_same = self.texts is self.sections and self.newline == "\n"
+        texts = sections if is_same or self.outline else splice(self.texts, replaced, inserted)
+        # The first section has no gap, and gets one if it stops being the first.
         gaps = splice(
-            [self.separator, *self.gaps[1:]] if self.gaps else [],
-            {at: None for at, text in replaced.items() if text is None},
+            self.gaps,
+            ({0: self.separator} if self.gaps else {})
+            | {at: None for at, text in replaced.items() if text is None},
             {at: [self.separator] * len(new) for at, new in inserted.items()},
         )
-        return replace(self, texts=texts, sections=sections, gaps=["", *gaps[1:]] if gaps else [])
+        gaps[:1] = [""] * bool(gaps)
+        return replace(self, texts=texts, sections=sections, gaps=gaps)
 
     def _with_blocks(
         self, replaced: Mapping[int, str | None], inserted: Mapping[int, Sequence[Insertion]], way: _Way

@@ -18,24 +18,31 @@ _LAYOUT = re.compile(r"^[ \t>]*+(?:[-+](?=[ \t])|[ \t|:-]++$)|[\s>|\\*_]", re.M)
 _ONE_CELL = re.compile(r"^[ \t]*+\|[ \t]*+([^|\n]*?)[ \t]*+\|[ \t|]*+$", re.M)
 _QUOTED = re.compile(r"^[ \t]*+>[ \t]?", re.M)
 _BEFORE_A_NUMBER = re.compile(r"\s*+\d")
+_FLATTENED = re.compile(r"_{70}(?P<end>\r?\n)\s++## (?P<settings>\w+: [^\r\n]*+)")
 _SURE_WITHOUT_HISTORY = 3  # so many signs between words of one entry, none before a number as in "§ 12"
 
 
-def with_separators(
-    document: Document, previous: Sequence[str], is_known: Callable[[str], bool]
-) -> str | None:
+def with_front_matter(text: str) -> str:
+    """A project file's text, with its front matter back if mdformat has made a rule and a heading of that."""
+    if not (found := _FLATTENED.match(text)):
+        return text
+    lines = re.split(r" (?=\w+: )", re.sub(r"\\([^\w\s]|_)", r"\1", found["settings"]))
+    return found["end"].join(["---", *lines, "---", text[found.end() :].lstrip("\r\n")])
+
+
+def with_separators(document: Document, previous: Sequence[str], is_known: Callable[[str], bool]) -> str:
     """The text of a file that is split at lone `§` lines, with the lost separators put back, if it has any.
 
     An entry that reads like a `previous` one, layout apart, gets that one's exact text.
     """
     damaged = [at for at, text in enumerate(document.texts) if "§" in text and not is_known(text)]
     if not damaged:
-        return None
+        return document.source()
     entries, sections = _Entries(previous, is_known), list(document.sections)
     for at in damaged:
         if len(texts := list(entries.split(document.texts[at]))) > 1:
             sections[at] = "\n\n§\n\n".join(texts).replace("\n", document.newline)
-    return replace(document, sections=sections).source() if sections != document.sections else None
+    return replace(document, sections=sections).source()
 
 
 class _Entries:

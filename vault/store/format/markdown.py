@@ -11,7 +11,7 @@ import msgspec
 from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.store.format.blocks import EDGES, looks_like_outline
-from vault.store.format.document import Document, Layout
+from vault.store.format.document import Document, Layout, splice
 from vault.store.format.layouts import Past, with_layout
 from vault.store.format.outline import MAX_ENTRIES, Insertion
 from vault.text.lines import unix_lines
@@ -210,14 +210,14 @@ def as_hermes_accepts(document: Document) -> Document:
 
 def _safe_gaps(edited: Document, old: Document, first: int) -> list[str]:
     """The gaps, with blank lines between new neighbours from section `first` on, if a formatter would join them."""
-    gaps, were_neighbours = list(edited.gaps), set(pairwise(old.sections[first:]))
+    widened, were_neighbours = {}, set(pairwise(old.sections[first:]))
     for at, pair in enumerate(pairwise(edited.sections[first:]), first + 1):
         if pair not in were_neighbours and (
             _SWALLOWS_WHAT_FOLLOWS.search(_paragraphs(pair[0])[-1])
             or _UNDERLINES_WHAT_PRECEDES.search(_paragraphs(pair[1])[0])
         ):
-            gaps[at] = _wide_separator(edited)
-    return gaps
+            widened[at] = _wide_separator(edited)
+    return splice(edited.gaps, widened, {}) if widened else edited.gaps
 
 
 def _paragraphs(text: str) -> list[str]:

@@ -24,13 +24,14 @@ _LEAVES = {
     "html_block",
     "definition",
 }
-_OPENING = re.compile(r"\n(?=[-*+] +\S|#{1,6} )")
+# A line above a table's row of dashes may be its header, so no piece opens there.
+_OPENING = re.compile(r"\n(?=(?:[-*+]|\d{1,9}[.)]) +\S|#{1,6} )(?!.*+\n[ \t:-]*+\|[ \t|:-]*+$)", re.M)
 _PLAIN_WORDS = re.compile(
     r"^( *+(?:(?:[-*+]|\d{1,9}[.)]) ++)++)(?!\d+[.)])(?:(?:\*\*|`)?[^\W_]|[(\[\"]).*|^( ++)[^\W\d_].*", re.M
 )
 # Tables, HTML, link definitions and underlined headings depend on the words of their lines.
 _WORDS_MATTER = re.compile(r"[|<>]|\]:|\n[ \t]*+[=-]++[ \t]*+$", re.M)
-_ONE_PLAIN_BULLET = re.compile(r"[-*+] [^\W\d_][^\n|]*+")
+_ONE_PLAIN_BULLET = re.compile(r"(?:[-*+]|[0-9]{1,9}[.)]) [^\W\d_][^\n|]*+")
 
 
 class Leaf(NamedTuple):
@@ -48,7 +49,7 @@ class Leaf(NamedTuple):
 class _Parsed(NamedTuple):
     leaves: list[Leaf]
     lines: int
-    may_go_on: bool  # it ends in a code fence or HTML, in which a bullet is only text
+    is_open: bool  # it ends in a code fence or HTML, in which a bullet is only text
 
 
 def leaves_of(text: str) -> Iterator[tuple[int, list[Leaf]]]:
@@ -58,12 +59,19 @@ def leaves_of(text: str) -> Iterator[tuple[int, list[Leaf]]]:
     while done < len(pieces):
         count, shape = 1, _shape(pieces[done])
         parsed = _parse_cached(shape) if len(shape) < _CACHED_CHARS else _parse(shape)
-        while parsed.may_go_on and done + count < len(pieces):
+        while done + count < len(pieces) and _goes_on(parsed, pieces[done + count]):
             count *= 2
             parsed = _parse("\n".join(pieces[done : done + count]))
         yield line, parsed.leaves
         line += parsed.lines
         done += count
+
+
+def _goes_on(parsed: _Parsed, following: str) -> bool:
+    """Whether the next piece may be part of this one's last block. Most numbers can't interrupt a paragraph."""
+    if parsed.is_open or not (following[0].isdigit() and parsed.leaves):
+        return parsed.is_open
+    return not parsed.leaves[-1].depth and parsed.leaves[-1].last >= parsed.lines
 
 
 def _shape(piece: str) -> str:
@@ -76,7 +84,7 @@ def _parse(piece: str) -> _Parsed:
     tokens = _parser().parse(piece + "\n")
     leaves: list[Leaf] = []
     items: list[int] = []
-    lines, inside_until, may_go_on = piece.count("\n") + 1, 0, False
+    lines, inside_until, is_open = piece.count("\n") + 1, 0, False
     for number, token in enumerate(tokens):
         if token.type == "list_item_close":
             items.pop()
@@ -91,8 +99,8 @@ def _parse(piece: str) -> _Parsed:
             elif not items and (bold := re.fullmatch(BOLD_LINE, words)):
                 leaf = leaf._replace(level=_BOLD_LEVEL, title=bold[1])
             leaves.append(leaf)
-            may_go_on = not items and token.type in ("fence", "html_block") and inside_until >= lines
-    return _Parsed(leaves, lines, may_go_on)
+            is_open = not items and token.type in ("fence", "html_block") and inside_until >= lines
+    return _Parsed(leaves, lines, is_open)
 
 
 _parse_cached = lru_cache(maxsize=2**14)(_parse)

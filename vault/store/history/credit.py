@@ -21,7 +21,9 @@ def credit(recorder: Recorder, author: Author, is_theirs: Callable[[Edit], bool]
     live = filter(None, (recorder.state.entries.get(entry_id) for entry_id, _ in written))
     entries = [replace(e, owner=author.by, source=author.source) for e in live if (e.id, e.text) in written]
     with recorder.recording(Delta(entries), durable=True):
-        for change, edit in claimed:
+        # A change's last remaining edit keeps its number, so the first goes last and the writes stay in order.
+        firsts = {change.id: edit for change, edit in reversed(claimed)}
+        for change, edit in sorted(claimed, key=lambda pair: pair[1] is firsts[pair[0].id]):
             recorder.history.credit(change, edit, author)
             if edit.after is None:
                 recorder.state_db.deleted_by(edit.entry.id, author.by)

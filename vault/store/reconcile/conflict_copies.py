@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from vault.entries.change import EDITOR, Edit, Review
+from vault.entries.change import EDITOR, PURGED, Edit, Review
 from vault.entries.entry import Entry
 from vault.entries.ids import new_id
 from vault.errors import InvalidInput
@@ -20,7 +20,7 @@ CONFLICT_COPY = "conflict copy"  # as the source of a review
 
 
 class ConflictCopies:
-    """Reads each conflict copy, as Dropbox, Syncthing and Nextcloud leave them, once. None is ever changed."""
+    """Reads each conflict copy, as Dropbox, Syncthing and Nextcloud leave them, once."""
 
     def __init__(self, folder: Folder) -> None:
         self._folder = folder
@@ -52,15 +52,13 @@ class ConflictCopies:
         }
         for path, name in unread.items():
             # A sync tool's own overwrite looks like a hand edit, so only other removals are known to be meant.
-            past = (
-                row.edit.before
-                for row in history.recent_edits(name)
-                if row.source != EDITOR and row.edit.files
-            )
+            past = (row.edit.before for row in history.recent_edits(name) if row.source != EDITOR)
             offered |= {entry.text for entry in past if entry}
             edits = []
             for text, heading in self._entries(path, name, state):
-                if not (state.has_text(text) or text in offered or words_digest(text) in erased):
+                if not (
+                    state.has_text(text) or text in offered or PURGED in text or words_digest(text) in erased
+                ):
                     offered.add(text)
                     entry_id = new_id(text, lambda i: i in state.entries or state_db.was_used(i), {})
                     entry = Entry(

@@ -7,7 +7,7 @@ from vault.store.db.state import State
 from vault.store.disk.folder import Snapshot
 from vault.store.format import conflicts, markdown
 from vault.store.format.document import Document
-from vault.store.format.formatters import with_separators
+from vault.store.format.formatters import with_front_matter, with_separators
 from vault.store.format.sidecar import Sidecar
 from vault.store.format.skills_json import parse_skills
 from vault.text.digest import text_digest
@@ -32,14 +32,14 @@ def parse_file(name: str, snapshot: Snapshot, state: State, sidecar: Sidecar | N
     blocks = {state.entries[entry_id].text for entry_id in recorded.ids[: len(recorded.frames)]}
 
     def parse(text: str) -> Document:
-        mended = None
-        if markdown.has_sign_within_a_line(text):
+        mended = with_front_matter(text) if strict else text
+        if markdown.has_sign_within_a_line(mended):
             previous = [entry.text for entry in state.entries_in(name)]
-            mended = with_separators(markdown.split(text, codec, strict=strict), previous, is_known)
+            mended = with_separators(markdown.split(mended, codec, strict=strict), previous, is_known)
         document = markdown.parse(
-            mended or text, codec, layout=layout, is_known=is_known, blocks=blocks, strict=strict
+            mended, codec, layout=layout, is_known=is_known, blocks=blocks, strict=strict
         )
-        return replace(document, damage="formatter") if mended else document
+        return replace(document, damage="formatter") if mended != text else document
 
     if conflicts.has_markers(text):
         quoting = [

@@ -20,6 +20,7 @@ PERHAPS_HERMES = "perhaps written by Hermes"
 
 # Once this many entries are as the latest changes left them, the save plainly did not go back that far.
 _GIVE_UP_AT = 200
+_TWINS = 8
 # What passed for a rewording of a new entry may be a line typed where that entry would have been.
 _LIKELY_A_REWORDING = 78
 _SURELY_A_REWORDING = 96
@@ -60,7 +61,8 @@ class _Walk:
         self._save = {edit.entry.id: edit for edit in rewritten}
         self._gained = {self._text(edit.after) for edit in self._save.values()}
         self._touched = self._gained | {self._text(edit.before) for edit in self._save.values()}
-        self._recognised: set[str] = set()
+        self._recognised: set[str] = set()  # entries of which the save has a version that was passed
+        self._cut_off: dict[str, Entry] = {}  # entries that a half-written save lacked
         self._verdicts: dict[str, _Verdict] = {}
         self._tally: Counter[_Verdict] = Counter()
         # For the version found: each entry's verdict, and the entry as that version had it.
@@ -75,15 +77,17 @@ class _Walk:
                 return
             if source == EDITOR and note != PERHAPS_HERMES:
                 # The editor's buffer is no older than its last save, unless we caught that one half written.
-                if sum(self._verdict(edit) == "reverted" for edit in edits) * 2 < len(edits):
+                back = {edit.entry.id for edit in edits if self._verdict(edit) == "reverted"}
+                if 2 * len(back) < len(edits):
                     return
+                self._recognised |= back
+                self._cut_off |= {edit.entry.id: edit.entry for edit in edits if edit.after is None}
                 continue
-            # One such change may be several writes. Hermes appends, so its newest entries are the last.
-            steps = (
-                [[edit] for edit in sorted(edits, key=lambda e: bool(e.before))]
-                if source == EDITOR
-                else [edits]
-            )
+            steps = [edits]
+            if (
+                source == EDITOR
+            ):  # it may be several of Hermes's writes, of which the newest adds are the last
+                steps = [[edit] for edit in sorted(edits, key=lambda edit: edit.before is not None)]
             for step in steps:
                 passed |= {edit.entry.id: (self._pass(edit), edit.before) for edit in step}
                 missing = self._tally["reverted"] + self._tally["diverged"] + self._tally["replaced"]
@@ -93,9 +97,8 @@ class _Walk:
 
     def repairs(self) -> Iterator[Edit]:
         """The edits that bring back what the version found did not have yet."""
-        old_texts = {self._text(old) for verdict, old in self._found.values() if verdict == "reverted"} - {
-            None
-        }
+        olds = (old for verdict, old in self._found.values() if verdict == "reverted")
+        old_texts = set(filter(None, map(self._text, olds)))
         reverted = sum(verdict != "silent" for verdict, _ in self._found.values())
         for entry_id, saved in self._save.items():
             verdict, old = self._found.get(entry_id, ("silent", None))
@@ -105,7 +108,7 @@ class _Walk:
                 if self._text(saved.after) in old_texts and not is_alone:
                     yield saved.inverse()
             elif verdict == "reverted" or self._text(saved.after) in old_texts:
-                yield saved.inverse()
+                yield Edit(saved.after, saved.before or self._cut_off.get(entry_id), saved.place)
             elif verdict == "diverged" and old and saved.before and saved.after:
                 yield Edit(saved.after, carry_over(old, saved.before, saved.after) or saved.before)
             elif verdict in ("replaced", "reworded") and (now := saved.after):
@@ -115,7 +118,7 @@ class _Walk:
                 yield Edit(None, replace(typed, updated=now.updated, heading=now.heading))
 
     def mistaken(self) -> set[str]:
-        """The entries that the editor never had, if one of them seems reworded while others are plainly missing."""
+        """The entries that the editor never had, if one seems reworded while others are plainly missing."""
         verdicts = {verdict for verdict, _ in self._found.values()}
         if "reverted" not in verdicts or verdicts.isdisjoint(("replaced", "reworded")):
             return set()
@@ -134,7 +137,7 @@ class _Walk:
             verdict = "seen"  # the save has the entry as this edit, or a later one, left it
         elif verdict == "silent" and (old := self._text(edit.before)):
             # A text that went and was added anew says nothing about which of the two the editor had.
-            for twin in self._state.ids_that_had(old):
+            for twin in self._state.ids_that_had(old)[-_TWINS:]:
                 if self._verdicts.get(twin) == "seen" and twin not in self._recognised:
                     self._note(twin, "silent")
         self._note(entry_id, verdict)

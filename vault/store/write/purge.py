@@ -1,4 +1,4 @@
-"""Erasing entries from the history and from every copy that we kept aside."""
+"""Erasing entries from the history and from every copy in the vault's folder."""
 
 import json
 import re
@@ -42,7 +42,7 @@ def purge(recorder: Recorder, ids: Collection[str]) -> Purged:
     versions = with_absorbed(database, set(ids))
     purged = Purged(versions)
     telling = purged.telling()
-    labels = {label_of(entry.text) for listed in versions.values() for entry in listed}
+    labels = set(map(label_of, purged.texts))
     scrubber = _Scrubber(recorder.state, telling, labels, purged.ids)
     marks = [_mark(listed, recorder.now()) for listed in versions.values() if listed]
     salvaged = [record for _, salvage in state_db.pending(Salvage) for record in salvage.records]
@@ -130,7 +130,7 @@ def _scrub_rows(database: sqlite3.Connection, scrubber: _Scrubber) -> None:
 
 
 def _scrub_copies(folder: Folder, eraser: Eraser, telling: Eraser, ids: Collection[str]) -> None:
-    """Copies kept aside may be broken, so they are searched as plain text, for every spelling of each entry."""
+    """Erase from copies kept aside, Hermes's backups and conflict copies, as plain text: any may be broken."""
     keys = [imemory_key(text).decode("utf-16-le", "ignore") for text in eraser.texts]
     as_keys = {spelling[:-1] for key in keys for spelling in (json.dumps(key), to_json(key))}
     spellings = Eraser(
@@ -144,11 +144,11 @@ def _scrub_copies(folder: Folder, eraser: Eraser, telling: Eraser, ids: Collecti
         ]
     )
     marks = Eraser(f'"{entry_id}"' for entry_id in ids)
-    for path in folder.aside.glob("*"):
-        data = path.read_bytes()
+    for path in [*folder.aside.glob("*"), *folder.root.glob("*.md.bak.*"), *folder.conflict_copies()]:
+        data = path.read_bytes() if path.is_file() else b""
         text = data.decode(errors="surrogateescape")
         # Text can be split across a database's pages, and an old sidecar describes the entry in other words.
-        if path.suffix == ".db" or "\0" in text or marks.finds(text):
+        if path.parent == folder.aside and (path.suffix == ".db" or "\0" in text or marks.finds(text)):
             path.unlink()
             continue
         text = _JSON_STRING.sub(lambda found: f'"{PURGED}"' if found[0][:-1] in as_keys else found[0], text)
