@@ -1,190 +1,181 @@
-"""How often search finds the right entries, and whether recall keeps quiet. See docs/benchmarks.md.
+"""How often search finds the right entries, and what recall injects. See docs/benchmarks.md.
 
-python -m bench.quality SETS_FOLDER_OR_LOCOMO10_JSON [--no-ablation] [--rerank] [--chart FILE]
+python -m bench.quality SETS_FOLDER_OR_LOCOMO10_JSON [--left-out FOLDER] [--rerank] [--chart FILE]
 """
 
 import argparse
 import tempfile
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
-from unittest.mock import patch
+
+import msgspec
+from msgspec.structs import replace
 
 from bench.baselines import Fts5
 from bench.chart import bar_chart
-from bench.sets import Sample, load_off_topic, load_sets, write_memory
+from bench.recall.cases import labelled_sets, remembering_embedder
+from bench.recall.fit import left_out_file
+from bench.recall.measures import HEADINGS, Outcome, cells, measures
+from bench.recall.variants import without_cues
+from bench.sets import INVENTED, Note, Query, Sample, load_off_topic, write_memory
 from bench.tables import print_table
-from vault import Vault
-from vault.recall.inject.selection import Hit
-from vault.recall.rank.ranking import WEIGHTS
+from vault import Reply, Request, Vault
+from vault.recall.embed.embedder import Embedder
+from vault.recall.inject.rerank import CANDIDATES
+from vault.recall.rank.scorer import Numbers, Scorer
 from vault.settings import Settings, load_settings
 from vault.text.tokens import terms
 
-Find = Callable[[Vault, str], Sequence[Hit]]
 DEFAULT, NO_MODEL, BM25 = "memvault", "memvault, no model", "BM25 (SQLite FTS5)"
+Sets = dict[str, list[Sample]]
 
 
-@dataclass
-class Case:
-    """A sample, written as a vault and opened."""
+class _PicksNothing:
+    """Stands where an LLM would, to show whether the re-rank would run."""
 
-    sample: Sample
-    vault: Vault
-    labels: dict[str, str]  # from the vault's ids to the sample's
-
-    def found(self, find: Find, query: str) -> set[str]:
-        """The sample's ids of what `find` returns."""
-        return {self.labels[hit.entry.id] for hit in find(self.vault, query)}
+    def complete(self, request: Request) -> Reply:
+        return Reply('{"relevant": []}')
 
 
-Cases = dict[str, list[Case]]
+@dataclass(frozen=True)
+class Setup:
+    """How the vaults are opened. `left_out` holds, for each, a scorer whose fit has not seen it."""
 
+    settings: Settings
+    embedder: Embedder | None
+    left_out: Path | None
 
-def open_cases(sets: dict[str, list[Sample]], settings: Settings, stack: ExitStack) -> Cases:
-    """Every sample as a warm vault in a temporary folder."""
-    scratch = Path(stack.enter_context(tempfile.TemporaryDirectory()))
-    cases: Cases = {name: [] for name in sets}
-    embedder = None
-    for name, samples in sets.items():
-        for number, sample in enumerate(samples):
-            folder = scratch / f"{name}-{number}"
-            write_memory(folder, [note.written for note in sample.entries])
-            vault = stack.enter_context(Vault(folder, settings=settings))
-            # One copy of the model for all the vaults.
-            embedder = vault.retriever.embedder = embedder or vault.retriever.embedder
+    def outcomes(self, samples: Sequence[Sample]) -> list[Outcome]:
+        """Write each sample as a vault, and put its queries through `Vault.search` and `Vault.recall`."""
+        return [outcome for sample in samples for outcome in self._ask(sample)]
+
+    def _ask(self, sample: Sample) -> Iterator[Outcome]:
+        with tempfile.TemporaryDirectory() as folder, Vault(folder, settings=self.settings) as vault:
+            labels = _fill(vault, sample)
+            vault.retriever.embedder = self.embedder
+            if self.left_out:
+                numbers = left_out_file(self.left_out, sample.id).read_bytes()
+                vault.retriever.index().scorer = Scorer(msgspec.json.decode(numbers, type=Numbers))
             vault.warm()
-            if limitation := vault.retriever.limitation():
-                raise SystemExit(limitation)
-            labels = {entry.id: note.id for entry, note in zip(vault.entries(), sample.entries, strict=True)}
-            cases[name].append(Case(sample, vault, labels))
-    return cases
+            for query in sample.queries:
+                text = {"said" if query.moment == "message" else "attached": query.q}
+                situation = vault.situation(before=query.before, moment=query.moment, **text)
+                ranked = [
+                    labels[hit.entry.id] for hit in vault.search(query.q, CANDIDATES, before=query.before)
+                ]
+                injected = [labels[hit.entry.id] for hit in vault.recall(situation)]
+                is_judged = sample.is_traffic and vault.recall(situation, model=_PicksNothing()).rerank.shown
+                yield Outcome(query, ranked, injected, ranked if is_judged else None)
 
 
-def recall_rates(cases: Cases, find: Find) -> list[float]:
-    """For each set, the mean share of a query's gold entries that `find` returns."""
-    return [
-        fmean(
-            _share(case.found(find, query.q), query.gold) for case in group for query in case.sample.queries
-        )
-        for group in cases.values()
-    ]
+def traffic_rows(setup: Setup, sets: Sets) -> Iterator[list[str]]:
+    """The measures of each set of an agent's traffic, with its cues and without."""
+    for name, samples in sets.items():
+        # A vault with no previous replies and no entries that merely may come is labelled too differently.
+        alike = [sample for sample in samples if any(query.before or query.ok for query in sample.queries)]
+        yield [f"{name}, with cues", *cells(setup.outcomes(alike))]
+        yield [f"{name}, no cues", *cells(setup.outcomes(list(map(without_cues, alike))))]
 
 
-def bm25_rate(samples: list[Sample]) -> float:
-    """R@6 of BM25 alone, given memvault's terms so that it can read Chinese and identifiers."""
-    shares = []
+def found_rate(outcomes: Sequence[Outcome], count: int) -> float:
+    """The mean share of a query's gold entries that are among the first `count`."""
+    return fmean(
+        len(set(o.ranked[:count]).intersection(o.query.gold)) / len(set(o.query.gold)) for o in outcomes
+    )
+
+
+def kept_rate(outcomes: Sequence[Outcome]) -> float:
+    """Of the gold entries that `search` finds, the share that `recall` injects."""
+    return fmean(
+        [name in o.injected for o in outcomes for name in o.ranked[:6] if name in o.query.gold] or [0]
+    )
+
+
+def bm25_outcomes(samples: Sequence[Sample]) -> Iterator[Outcome]:
+    """BM25 alone, given memvault's terms so that it can read Chinese and identifiers."""
     for sample in samples:
         index = Fts5([" ".join(terms(note.written)) for note in sample.entries])
         for query in sample.queries:
             places = index.search(list(dict.fromkeys(terms(query.q))), 6)
-            shares.append(_share({sample.entries[place].id for place in places}, query.gold))
-    return fmean(shares)
+            yield Outcome(query, [sample.entries[place].id for place in places], [])
 
 
-def kept_rate(group: list[Case]) -> float:
-    """Of the gold entries that `search` finds, the share that `recall` injects."""
-    found = kept = 0
-    for case in group:
-        for query in case.sample.queries:
-            gold = case.found(Vault.search, query.q).intersection(query.gold)
-            found += len(gold)
-            kept += len(gold & case.found(Vault.recall, query.q))
-    return kept / max(found, 1)
-
-
-def silence_rate(group: list[Case], messages: list[str]) -> float:
-    """The share of off-topic messages for which `recall` returns nothing."""
-    return fmean(not case.vault.recall(message) for case in group for message in messages)
-
-
-def ablation_rows(cases: Cases, full: list[float]) -> Iterator[list[str]]:
-    """The change in R@6 when each signal's weight is set to zero."""
-    for signal in list(WEIGHTS):
-        with patch.dict(WEIGHTS, {signal: (0.0, 0.0)}):
-            rates = recall_rates(cases, Vault.search)
-        yield [f"`{signal}`", *(_change(rate - whole) for rate, whole in zip(rates, full, strict=True))]
-
-
-def recall_rows(label: str, cases: Cases, off_topic: list[str]) -> Iterator[list[str]]:
-    """What `recall` keeps and when it is silent."""
-    yield [f"Gold kept{label}", *(f"{kept_rate(group):.0%}" for group in cases.values())]
-    if off_topic:
-        yield [
-            f"Silent when off topic{label}",
-            *(f"{silence_rate(g, off_topic):.0%}" for g in cases.values()),
-        ]
-
-
-def rerank_rows(label: str, cases: Cases) -> Iterator[list[str]]:
-    """How much of the gold `recall` injects, how much of what it injects is gold, and how the re-rank fared."""
-    columns = []
-    for group in cases.values():
-        runs = [(case, query, case.vault.recall(query.q)) for case in group for query in case.sample.queries]
-        picks = [({case.labels[hit.entry.id] for hit in hits}, query.gold) for case, query, hits in runs]
-        right = sum(len(ids.intersection(gold)) for ids, gold in picks)
-        outcomes = [hits.rerank for _, _, hits in runs]
-        columns.append(
-            {
-                "gold injected": fmean(_share(ids, gold) for ids, gold in picks),
-                "injected that is gold": right / max(sum(len(ids) for ids, _ in picks), 1),
-                "re-ranked": fmean(outcome.startswith("picked") for outcome in outcomes),
-                "re-rank failed": fmean(outcome.startswith("failed") for outcome in outcomes),
-            }
+def print_questions(setups: dict[str, Setup], sets: Sets, off_topic: list[str], chart: Path | None) -> None:
+    """The tables of the question sets."""
+    runs = {name: [setup.outcomes(samples) for samples in sets.values()] for name, setup in setups.items()}
+    rates = {BM25: [found_rate(list(bm25_outcomes(samples)), 6) for samples in sets.values()]}
+    rates |= {name: [found_rate(outcomes, 6) for outcomes in run] for name, run in runs.items()}
+    rows = {f"{name}, R@6": values for name, values in rates.items()}
+    rows[f"{DEFAULT}, R@15"] = [found_rate(outcomes, 15) for outcomes in runs[DEFAULT]]
+    idle = [Query(message, []) for message in off_topic]
+    for name, setup in setups.items():
+        rows[f"{name}, gold kept"] = list(map(kept_rate, runs[name]))
+        if idle:
+            asked = (setup.outcomes([replace(s, queries=idle) for s in samples]) for samples in sets.values())
+            rows[f"{name}, silent"] = [measures(outcomes)["Silent"] for outcomes in asked]
+    print_table(
+        ["Questions", *sets], ([name, *(f"{v:.3f}" for v in values)] for name, values in rows.items())
+    )
+    if chart:
+        chart.write_text(
+            bar_chart("Share of the right entries in the top 6, with no LLM", list(sets), rates), "utf-8"
         )
-    for measure in columns[0]:
-        yield [f"{label}: {measure}", *(f"{column[measure]:.3f}" for column in columns)]
 
 
 def main() -> None:
     """Print the tables."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="a folder of sets, or locomo10.json")
+    parser.add_argument("--left-out", type=Path, help="the folder that `bench.recall.fit --left-out` wrote")
+    parser.add_argument("--no-invented", action="store_true", help="skip the vaults in bench/vaults")
     parser.add_argument("--model", default=Settings().embedding_model, help="another embedding model")
-    parser.add_argument("--no-ablation", action="store_true", help="skip the slowest table")
     parser.add_argument("--rerank", action="store_true", help="also send every query to the configured LLM")
     parser.add_argument("--chart", type=Path, help="write the R@6 chart to this SVG file")
     options = parser.parse_args()
-    sets, off_topic = load_sets(options.data), load_off_topic(options.data)
-    if not sets:
-        parser.error(f"{options.data} holds no sets")
+    sets = labelled_sets(options.data)
+    if options.no_invented:
+        del sets[INVENTED]
     if options.rerank and not load_settings().llm_url:
         parser.error("--rerank needs MEMVAULT_LLM_URL and MEMVAULT_LLM_MODEL")
+    if not options.left_out:
+        print("With the shipped scorer, whose fit may have seen these vaults.\n")
 
-    with ExitStack() as stack:
-        cases = open_cases(sets, Settings(embedding_model=options.model), stack)
-        bare = open_cases(sets, Settings(embeddings=False), stack)
-        rates = {
-            BM25: [bm25_rate(samples) for samples in sets.values()],
-            NO_MODEL: recall_rates(bare, Vault.search),
-            DEFAULT: recall_rates(cases, Vault.search),
+    embedder = remembering_embedder(options.model)
+    setups = {
+        NO_MODEL: Setup(Settings(embeddings=False), None, options.left_out),
+        DEFAULT: Setup(Settings(), embedder, options.left_out),
+    }
+    if traffic := {name: samples for name, samples in sets.items() if samples[0].is_traffic}:
+        print_table(["Traffic", *HEADINGS], traffic_rows(setups[DEFAULT], traffic))
+    if questions := {name: samples for name, samples in sets.items() if name not in traffic}:
+        print_questions(setups, questions, load_off_topic(options.data), options.chart)
+    if options.rerank:
+        judges = {
+            "no LLM": setups[DEFAULT],
+            "LLM": Setup(load_settings(rerank=True), embedder, options.left_out),
         }
-        rows = {f"{name}, R@6": values for name, values in rates.items()}
-        rows[f"{DEFAULT}, R@15"] = recall_rates(cases, lambda vault, query: vault.search(query, 15))
-        print_table(
-            ["Search", *sets], ([name, *(f"{v:.3f}" for v in values)] for name, values in rows.items())
+        rows = (
+            [f"{name}, {label}", *cells(s.outcomes(sets[name]), 5)]
+            for name in sets
+            for label, s in judges.items()
         )
-        print_table(
-            ["Recall", *sets],
-            (*recall_rows("", cases, off_topic), *recall_rows(", no model", bare, off_topic)),
-        )
-        if options.chart:
-            title = "Share of the right entries in the top 6, with no LLM"
-            options.chart.write_text(bar_chart(title, list(sets), rates), "utf-8")
-        if not options.no_ablation:
-            print_table(["R@6 without", *sets], ablation_rows(cases, rates[DEFAULT]))
-        if options.rerank:
-            judged = open_cases(sets, load_settings(embedding_model=options.model, rerank=True), stack)
-            print_table(["Re-rank", *sets], (*rerank_rows("No LLM", cases), *rerank_rows("LLM", judged)))
+        print_table(["Re-rank", *HEADINGS[:5]], rows)
 
 
-def _share(found: set[str], gold: list[str]) -> float:
-    return len(found.intersection(gold)) / len(set(gold))
-
-
-def _change(difference: float) -> str:
-    return f"{difference:+.3f}" if abs(difference) >= 0.0005 else "0"
+def _fill(vault: Vault, sample: Sample) -> dict[str, str]:
+    """Write a sample into an empty vault. Returns the sample's id for each of the vault's."""
+    notes: dict[str, Note] = {}
+    for file in {note.file for note in sample.entries}:
+        own = [note for note in sample.entries if note.file == file]
+        write_memory(vault.folder, [note.written for note in own], file)
+        notes |= {entry.id: note for entry, note in zip(vault.entries(file=file), own, strict=True)}
+    with vault.change() as draft:
+        for entry_id, note in notes.items():
+            if note.cues:
+                draft.update(entry_id, cues=note.cues)
+    return {entry_id: note.id for entry_id, note in notes.items()}
 
 
 if __name__ == "__main__":

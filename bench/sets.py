@@ -1,4 +1,4 @@
-"""Labelled sets of entries and queries, from a folder of set files or from the public `locomo10.json`."""
+"""Labelled sets of entries and queries: our invented vaults, a folder of set files, or `locomo10.json`."""
 
 import datetime
 import re
@@ -8,7 +8,10 @@ from typing import Any
 
 import msgspec
 
+from vault.situation import Moment
+
 OFF_TOPIC = "off-topic"
+INVENTED = "invented"
 _TURN_ID = re.compile(r"D\d+:\d+")
 _UNANSWERABLE = 5
 
@@ -19,6 +22,8 @@ class Note(msgspec.Struct):
     id: str
     text: str
     date: str | None = None
+    file: str = "MEMORY"
+    cues: tuple[str, ...] = ()
 
     @property
     def written(self) -> str:
@@ -27,10 +32,14 @@ class Note(msgspec.Struct):
 
 
 class Query(msgspec.Struct):
-    """A message, and the ids of the entries that it should bring up."""
+    """A moment, the ids of the entries that it must bring up, and those that it may."""
 
     q: str
     gold: list[str]
+    ok: list[str] = []
+    before: str = ""
+    moment: Moment = "message"
+    kind: str = ""
 
 
 class Sample(msgspec.Struct):
@@ -38,6 +47,18 @@ class Sample(msgspec.Struct):
 
     entries: list[Note]
     queries: list[Query]
+    id: str = ""
+
+    @property
+    def is_traffic(self) -> bool:
+        """Whether it holds an agent's traffic, in which some moments need nothing, and not only questions."""
+        return not all(query.gold for query in self.queries)
+
+
+def load_invented() -> list[Sample]:
+    """The vaults in `bench/vaults`."""
+    files = sorted((Path(__file__).parent / "vaults").glob("*.json"))
+    return [msgspec.json.decode(file.read_bytes(), type=Sample) for file in files]
 
 
 def load_sets(path: Path) -> dict[str, list[Sample]]:
@@ -58,10 +79,10 @@ def load_off_topic(path: Path) -> list[str]:
     return msgspec.json.decode(file.read_bytes(), type=list[str]) if file.is_file() else []
 
 
-def write_memory(folder: Path, texts: list[str]) -> None:
-    """Write texts as a vault's `MEMORY.md`, in order."""
+def write_memory(folder: Path, texts: list[str], file: str = "MEMORY") -> None:
+    """Write texts as one of a vault's files, in order."""
     folder.mkdir(parents=True, exist_ok=True)
-    (folder / "MEMORY.md").write_text("\n§\n".join(texts) + "\n", "utf-8")
+    (folder / f"{file}.md").write_text("\n§\n".join(texts) + "\n", "utf-8")
 
 
 def _sample(talk: dict[str, Any], notes: list[tuple[Note, set[str]]]) -> Sample:

@@ -18,6 +18,7 @@ from bench.peers.install import BASIC_MEMORY, MEM0, QUIET, lend_model
 from bench.peers.protocol import JOB_FILE, Figures, Job
 from bench.sets import load_sets
 from bench.tables import print_table
+from vault.recall.cache import CacheFolder
 from vault.recall.embed.download import hub_cache
 from vault.recall.embed.embedder import Embedder
 from vault.recall.search_index import Index
@@ -100,7 +101,7 @@ def main() -> None:
     peers = [] if options.no_peers else [MEM0, BASIC_MEMORY]
     for peer in peers:
         peer.install()
-    Index(None, Embedder(Settings().embedding_model)).warm()  # fetches the model if need be
+    Index(CacheFolder(None), Embedder(Settings().embedding_model)).warm()  # fetches the model if need be
 
     with tempfile.TemporaryDirectory() as temporary:
         scratch = Path(temporary)

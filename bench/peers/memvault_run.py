@@ -65,7 +65,7 @@ def floors(job: Job) -> Figures:
         raise SystemExit("The embedding model is missing.")
     fts5, words = Fts5(job.texts), {query: telling_words(query) for query in job.queries}
     figures["fts5"] = median_search(lambda query: fts5.search(words[query], LIMIT), job.queries)
-    figures["embed"] = median_search(lambda query: model.embed_query(model.tokens(query), {}), job.queries)
+    figures["embed"] = median_search(lambda query: model.embed_tokens(model.tokens(query)), job.queries)
     return figures
 
 

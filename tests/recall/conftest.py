@@ -2,6 +2,7 @@
 
 import pytest
 
+from vault.recall.cache import CacheFolder
 from vault.recall.embed.embedder import Embedder
 from vault.recall.search_index import Index
 from vault.settings import Settings
@@ -11,7 +12,7 @@ from vault.settings import Settings
 def embedder():
     """The default model, fetched if need be."""
     embedder = Embedder(Settings().embedding_model)
-    Index(None, embedder).warm()
+    Index(CacheFolder(None), embedder).warm()
     assert embedder.model, embedder.problem
     return embedder
 
@@ -28,7 +29,7 @@ def index_of():
     built = []
 
     def build(entries, embedder=None, cache=None):
-        built.append(Index(cache, embedder))
+        built.append(Index(CacheFolder(cache), embedder))
         built[-1].sync(entries)
         return built[-1]
 

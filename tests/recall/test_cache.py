@@ -7,6 +7,7 @@ import msgspec
 import pytest
 
 from tests.support.notes import crowd, entries, entry, first
+from vault.recall.cache import CacheFolder
 from vault.recall.index import term_table
 from vault.recall.search_index import Index
 
@@ -18,7 +19,7 @@ PRIVATE = entry("private", "Hides marzipan in the xylophone")
 @pytest.fixture(scope="module")
 def filled(embedder, tmp_path_factory):
     folder = tmp_path_factory.mktemp("filled") / "cache"
-    index = Index(folder, embedder)
+    index = Index(CacheFolder(folder), embedder)
     index.sync([*MANY, PRIVATE])
     index.warm()
     index.close()
@@ -40,7 +41,7 @@ def test_a_cached_index_answers_the_same_without_reading_or_embedding(
 ):
     expected = index_of(MANY, embedder).search("paddling a crate", limit=20)
     embedded.clear()
-    monkeypatch.setattr(term_table, "count_terms", lambda text: pytest.fail(f"read {text} again"))
+    monkeypatch.setattr(term_table, "count_terms", lambda entry: pytest.fail(f"read {entry.text} again"))
 
     found = index_of(MANY, embedder, cache).search("paddling a crate", limit=20)
 

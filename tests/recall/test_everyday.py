@@ -4,12 +4,9 @@ import datetime
 import time
 
 import pytest
-from hypothesis import example, given
-from hypothesis import strategies as st
 
 from tests.support.notes import entry, ids
-from vault.recall.index.dates import without_days, written_dates
-from vault.recall.index.traits import trait_readings
+from vault.recall.index.dates import split_days
 
 PROFILE = [
     "My name is Ada Okoye",
@@ -95,26 +92,6 @@ def test_a_trait_stays_out_of_other_subjects(index_of, embedder, query):
     assert "diet" not in recalled(index, query)
 
 
-def test_an_entry_that_moves_to_the_profile_is_read_as_a_trait(index_of, embedder):
-    index = index_of(household(entry("diet", "Vegetarian, cycles everywhere")), embedder)
-    before = index.explain(MEALS[0], "diet")[0].signals["meaning"]
-
-    index.sync(household(entry("diet", "Vegetarian, cycles everywhere", file="USER")))
-
-    assert index.explain(MEALS[0], "diet")[0].signals["meaning"] > before
-
-
-@pytest.mark.parametrize("text", ["My wife is tall", "Goes by Ada", "Wears size 42", "不喝咖啡"])
-def test_names_figures_and_facts_about_others_are_not_traits(text):
-    assert trait_readings(entry("a", text, file="USER")) == []
-
-
-def test_terseness_is_no_fault_in_a_list_of_facts(index_of, embedder):
-    index = index_of(household(entry("short", "Prefers tabs")), embedder)
-
-    assert "substance" not in index.explain("indentation", "short")[0].signals
-
-
 @pytest.mark.parametrize("query", ["餐厅", "帮我推荐一家餐厅", "熊猫吃竹子吗"])
 def test_a_character_of_a_longer_word_recalls_nothing(index_of, either, query):
     assert recalled(index_of(household(), either), query) == []
@@ -157,19 +134,11 @@ def test_tonight_does_not_lift_what_was_noted_today(index_of, embedder):
 
 
 def test_a_date_inside_an_identifier_is_still_sought_as_a_word():
-    assert without_days("open log-2031-04-07.txt from 7 April").split() == [
+    assert split_days("open log-2031-04-07.txt from 7 April", day(0))[1].split() == [
         "open",
         "log-2031-04-07.txt",
         "from",
     ]
-
-
-@given(st.lists(st.sampled_from([*"0123-/. 月日年٣", "2031", "31", "May", "ſep", " of "])).map("".join))
-@example("29 Feb, 2031-02-29")
-def test_only_real_days_are_read_from_a_text(text):
-    for date in written_dates(text):
-        assert datetime.date(date // 10_000 or 2000, date // 100 % 100, date % 100)
-    assert len(without_days(text)) == len(text)
 
 
 @pytest.mark.parametrize("query", ["fix the typo in line 2", "undo step 7"])

@@ -20,9 +20,10 @@ NAME = "example/tiny"
 ONE_SEARCH = """
 import sys
 from vault.recall.embed.embedder import Embedder
+from vault.recall.cache import CacheFolder
 from vault.recall.search_index import Index
 from vault.entries.entry import Entry
-index = Index(None, Embedder(sys.argv[1]))
+index = Index(CacheFolder(None), Embedder(sys.argv[1]))
 index.sync([Entry(id=str(n), text=f"Owns {n} canoes. " * 9, file="MEMORY") for n in range(int(sys.argv[2]))])
 print(len(index.search("canoe", limit=1)), index.status().reason, "huggingface_hub" in sys.modules)
 """

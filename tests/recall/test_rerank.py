@@ -27,15 +27,15 @@ def local(open_vault):
     return [hit.entry.id for hit in vault.recall(QUESTION)]
 
 
-def test_the_model_picks_from_fifteen_candidates(llm, open_vault):
-    llm.say('Sure!\n```json\n{"relevant": [15, "2", 2, 99]}\n```')
+def test_the_model_picks_from_thirty_candidates(llm, open_vault):
+    llm.say('Sure!\n```json\n{"relevant": [30, "2", 2, 99]}\n```')
 
     hits = open_vault().recall(QUESTION)
 
     [request] = llm.requests
     shown = json.loads(request["messages"][1]["content"])["memories"]
-    assert len(shown) == 15
-    assert [hit.entry.text in shown[n]["text"] for hit, n in zip(hits, (14, 1), strict=True)] == [True, True]
+    assert len(shown) == 30
+    assert [hit.entry.text in shown[n]["text"] for hit, n in zip(hits, (29, 1), strict=True)] == [True, True]
     assert (request["temperature"], request["thinking"]) == (0, {"type": "disabled"})
 
 

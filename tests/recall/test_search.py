@@ -6,6 +6,7 @@ from hypothesis import strategies as st
 
 from tests.support.notes import NOTES, crowd, entries, entry, first, ids
 from vault.errors import NotFound
+from vault.recall.cache import CacheFolder
 from vault.recall.search_index import Index
 
 FOUND_BY_WORDS = [
@@ -256,7 +257,7 @@ def test_a_close_match_is_strong_and_an_unrelated_one_is_not_even_plausible(inde
 
 @given(st.lists(st.text(st.characters()), max_size=4), st.text(st.characters()), st.booleans())
 def test_any_text_can_be_indexed_and_searched(embedder, texts, query, with_model):
-    index = Index(None, embedder if with_model else None)
+    index = Index(CacheFolder(None), embedder if with_model else None)
     index.sync([entry(str(number), text) for number, text in enumerate(texts)])
 
     for asked in (query, *texts):

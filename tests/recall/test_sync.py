@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from tests.support.notes import NOTES, crowd, entries, entry, first, ids
+from vault.recall.cache import CacheFolder
 from vault.recall.index import term_table
 from vault.recall.search_index import Index
 
@@ -25,7 +26,7 @@ BACKLOG = [replace(e, text=f"{e.text} in the long aisle behind the loading dock"
 @settings(max_examples=30)
 @given(versions, st.booleans())
 def test_an_index_that_followed_every_edit_equals_a_fresh_one(embedder, history, with_model):
-    followed, fresh = (Index(None, embedder if with_model else None) for _ in range(2))
+    followed, fresh = (Index(CacheFolder(None), embedder if with_model else None) for _ in range(2))
     for version in history:
         current = [e if importance == 5 else replace(e, importance=importance) for e, importance in version]
         followed.sync(current)
@@ -44,7 +45,7 @@ def test_an_edit_reads_and_embeds_one_entry(index_of, embedder, embedded, monkey
     index.warm()
     embedded.clear()
     read, count_terms = [], term_table.count_terms
-    monkeypatch.setattr(term_table, "count_terms", lambda text: read.append(text) or count_terms(text))
+    monkeypatch.setattr(term_table, "count_terms", lambda e: read.append(e.text) or count_terms(e))
 
     index.sync([replace(notes[-1], hits=3), entry("new", "Plays the bassoon"), *notes[1:-1]])
 

@@ -28,7 +28,23 @@ from vault.cli.output import (
 
 if TYPE_CHECKING:
     from vault.core import Vault
-    from vault.recall.retriever import Verdict
+    from vault.recall.explanation import Verdict
+
+_CANDIDATES_SHOWN = 10
+_FIXES = {
+    "add_cue": "To have it come up here, give it a cue: memvault update {id} --cue TEXT",
+    "write_cues": "It has no cues. `memvault learn` has a model write them, or: memvault update {id} --cue TEXT",
+    "restore": "To bring it back: memvault update {id} --file MEMORY",
+    "move": "To use it everywhere: memvault update {id} --file MEMORY",
+    "extend": "If it still holds: memvault update {id} --until DATE",
+}
+_before_option = click.option("--before", type=TEXT, default="", help="The assistant's previous reply.")
+_moment_option = click.option(
+    "--moment",
+    type=click.Choice(["message", "command", "error"]),
+    default="message",
+    help="Whether the text is the user's message, a command that the agent ran, or a failed tool's output.",
+)
 
 
 @click.command(cls=TextCommand)
@@ -40,6 +56,7 @@ if TYPE_CHECKING:
     default="hybrid",
     help="By words, by meaning, or both.",
 )
+@_before_option
 @click.option("--file", "-f", type=TEXT, default="", help="Only this file.")
 @click.option("--tag", "-t", type=TEXT, default="", help="Only entries with this tag.")
 @workspace_option
@@ -59,7 +76,7 @@ def search(vault: "Vault", query: tuple[str, ...], as_json: bool, **options: Any
     if as_json:
         print_json(hits)
     else:
-        print_lines(entry_line(hit.entry, f"{hit.score:.2f}") for hit in hits)
+        print_lines(entry_line(hit.entry, f"{hit.probability:4.0%}") for hit in hits)
         if not hits:
             warn(f"Nothing in {vault.folder} matches.")
         mention_reviews(vault)
@@ -71,20 +88,23 @@ def search(vault: "Vault", query: tuple[str, ...], as_json: bool, **options: Any
 
 @click.command(cls=TextCommand)
 @click.argument("message", nargs=-1, type=TEXT)
+@_before_option
+@_moment_option
 @workspace_option
 @json_option
 @with_vault
-def recall(vault: "Vault", message: tuple[str, ...], workspace: str | None, as_json: bool) -> None:
+def recall(vault: "Vault", message: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Print what a model would be given with a message, if anything.
 
     \b
       memvault recall "find me a restaurant for tonight"
+      memvault recall "yes do that" --before "Shall I deploy now?"
     """
     from vault.json_data import to_data
     from vault.text.secrets import masked
 
     problems = vault.problems()
-    hits = vault.recall(text_or_stdin(message), workspace=workspace)
+    hits = vault.recall(text_or_stdin(message), **options)
     if as_json:
         print_json(masked(to_data(hits)))
     elif hits:
@@ -119,48 +139,45 @@ def opener(vault: "Vault", workspace: str | None, as_json: bool) -> None:
 @click.command(cls=TextCommand)
 @click.argument("message", type=TEXT)
 @click.argument("entry_id", metavar="[ID]", type=ENTRY_ID, default="")
+@_before_option
+@_moment_option
 @workspace_option
 @json_option
 @with_vault
-def why(vault: "Vault", message: str, entry_id: str, workspace: str | None, as_json: bool) -> None:
-    """Show each stage's scores, and why an entry was or wasn't recalled.
+def why(vault: "Vault", message: str, entry_id: str, as_json: bool, **options: Any) -> None:
+    """Show how likely each entry is to be needed, and why it was or wasn't recalled.
 
     \b
       memvault why "how do I reach staging?"
       memvault why "how do I reach staging?" 3fa9
     """
-    explanation = vault.why(message, entry_id, workspace=workspace)
+    explanation = vault.why(message, entry_id, **options)
     if as_json:
         print_json(explanation)
         return
-    lines = [line for verdict in explanation.candidates for line in _verdict_lines(verdict)]
-    lines = [*(lines or ["Nothing matches."]), "", f"Re-rank: {printable(explanation.rerank)}"]
-    if explanation.asked_about:
-        lines += ["", *_verdict_lines(explanation.asked_about)]
+    shown = (v for v in explanation.candidates if v.recalled or v.rank <= _CANDIDATES_SHOWN)
+    lines = [line for verdict in shown for line in _verdict_lines(verdict)]
+    lines = [*(lines or ["Nothing matches."]), "", f"Re-rank: {printable(str(explanation.rerank))}"]
+    if asked := explanation.asked_about:
+        lines += ["", *_verdict_lines(asked)]
+        if asked.fix:
+            lines.append(printable(f"    {_FIXES[asked.fix]}".format(id=asked.hit.entry.id)))
     print_lines([*lines, *map(dim, explanation.notes)])
 
 
 def _mention_other_workspaces(vault: "Vault", query: str, workspace: str | None, tag: str) -> None:
-    from vault.entries.scope import Scope
+    from msgspec.structs import replace
 
-    if others := vault.projects().keys() - (vault.scope(vault.situation(workspace=workspace)).projects or ()):
-        tagged = Scope(tag=tag)
-        matches = vault.retriever.index().search(
-            query, limit=1, mode="keyword", within=lambda entry: entry.file in others and tagged(entry)
-        )
-        if matches and matches[0].strength != "none" and (entry := vault.store.get(matches[0].id)):
-            warn(f"{entry.file}.md, of another workspace, has a match: add --everywhere.")
+    situation = vault.situation(workspace=workspace, said=query)
+    if entry := vault.retriever.match_in_another_project(situation, replace(vault.scope(situation), tag=tag)):
+        warn(f"{entry.file}.md, of another workspace, has a match: add --everywhere.")
 
 
 def _verdict_lines(verdict: "Verdict") -> Iterator[str]:
-    entry, match = verdict.hit.entry, verdict.hit.match
+    entry = verdict.hit.entry
     outcome = (
         click.style("recalled", fg="green") if verdict.recalled else click.style("not recalled", fg="red")
     )
-    signals = ", ".join(
-        f"{name} {value:+.2f}" for name, value in match.signals.items() if abs(value) >= 0.005
-    )
-    yield f"{verdict.rank or '-':>2}. {click.style(printable(entry.id), fg='cyan')}  {one_line(entry.text, 80)}"
-    score = f"score {match.score:.2f}" + (f" ({signals})" if signals else "")
-    strength = "" if match.strength == "none" else f", a {match.strength} match"
-    yield f"    {outcome}: {verdict.reason}  {dim(score + strength)}"
+    name = click.style(printable(entry.id), fg="cyan")
+    yield f"{verdict.rank or '-':>2}. {name} {verdict.hit.probability:4.0%}  {one_line(entry.text, 80)}"
+    yield f"    {outcome}: {printable(verdict.reason)}  {dim(verdict.grounds())}"

@@ -16,8 +16,9 @@ _Record = TypeVar("_Record", bound=msgspec.Struct)
 class CacheFolder:
     """Checksummed MessagePack files, each replaced whole, so processes share them without a lock."""
 
-    def __init__(self, path: Path | None) -> None:
+    def __init__(self, path: Path | None, *, read_only: bool = False) -> None:
         self._path = path
+        self._read_only = read_only
 
     def names(self, pattern: str) -> list[str]:
         """The files that match a glob pattern."""
@@ -26,12 +27,13 @@ class CacheFolder:
         except OSError:
             return []
 
-    def size(self, name: str) -> int:
-        """A file's size in bytes, and 0 if it is gone."""
-        try:
-            return (self._path / name).stat().st_size if self._path else 0
-        except OSError:
-            return 0
+    def stamp(self, name: str) -> tuple[int, ...]:
+        """A value that changes whenever the file does; empty if there is no file."""
+        with suppress(OSError):
+            if self._path:
+                status = (self._path / name).stat()
+                return status.st_ino, status.st_mtime_ns, status.st_size
+        return ()
 
     def read(self, name: str, kind: type[_Record]) -> _Record | None:
         """A file's record, or None unless it is there and whole."""
@@ -42,34 +44,30 @@ class CacheFolder:
                     return msgspec.msgpack.decode(data[4:], type=kind)
         return None
 
-    def write(self, name: str, record: msgspec.Struct) -> bool:
-        """Store a record if that is possible, and say whether it was."""
-        if self._path is None:
-            return False
+    def write(self, name: str, record: msgspec.Struct) -> None:
+        """Store a record, if that is possible."""
+        if self._path is None or self._read_only:
+            return
         data = msgspec.msgpack.encode(record)
-        try:
+        with suppress(OSError):
             # A cloned vault could hold a link here that leads to any file of the user's.
             if (self._path / name).is_symlink():
-                self.discard(name)
+                self._discard(name)
             write_atomically(self._path / name, _checksum(data) + data, durable=False)
-        except OSError:
-            return False
-        return True
-
-    def discard(self, name: str) -> None:
-        """Delete a file. Raises OSError if it stays."""
-        if self._path:
-            (self._path / name).unlink(missing_ok=True)
 
     def erase(self, names: list[str]) -> None:
         """Delete these files and any half-written one, or say which can't be."""
         for name in (*names, *self.names(TEMP_GLOB)):
             try:
-                self.discard(name)
+                self._discard(name)
             except OSError as error:
                 raise WriteFailed(
                     f"Can't erase {error.filename}: {error.strerror}. Delete it by hand."
                 ) from None
+
+    def _discard(self, name: str) -> None:
+        if self._path:
+            (self._path / name).unlink(missing_ok=True)
 
 
 def _checksum(data: bytes | memoryview) -> bytes:

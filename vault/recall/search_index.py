@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Collection, Sequence
-from pathlib import Path
 
 import numpy as np
 
@@ -13,13 +12,13 @@ from vault.recall.embed.embedder import Embedder
 from vault.recall.embed.vectors import erase_vectors
 from vault.recall.index.backlog import Backlog
 from vault.recall.index.corpus import Corpus
-from vault.recall.index.dates import without_days
-from vault.recall.index.keywords import Keywords
 from vault.recall.index.similar_pairs import similar_places
 from vault.recall.index.term_table import TABLE_FILES, TermTable
 from vault.recall.match import IndexStatus, Match, Mode, Progress, Within
+from vault.recall.query import Query
+from vault.recall.rank.evidence import Evidence
 from vault.recall.rank.ranking import Ranking
-from vault.recall.rank.relevance import judge
+from vault.recall.rank.scorer import Scorer, shipped_scorer
 from vault.text.tokens import forget_words
 
 # Reading this many entries again at the next start costs less than caching their terms.
@@ -29,15 +28,16 @@ _WORTH_SAVING = 100
 class Index:
     """Finds entries by their words and their meaning. Any thread may call any method.
 
-    `cache_folder` only saves time, and several processes can share it. Without `embedder`, or while
+    `cache` only saves time, and several processes can share it. Without `embedder`, or while
     its model is absent, every mode searches by keyword.
     """
 
-    def __init__(self, cache_folder: Path | None, embedder: Embedder | None) -> None:
-        self._cache = CacheFolder(cache_folder)
+    def __init__(self, cache: CacheFolder, embedder: Embedder | None) -> None:
+        self._cache = cache
         self._embedder = embedder
         self._corpus = Corpus.empty(TermTable.load(self._cache))
         self._backlog = Backlog(self._cache, embedder, self._corpus) if embedder else None
+        self.scorer: Scorer = shipped_scorer()
         self._unsaved = 0
         self._writing = threading.Lock()
 
@@ -54,26 +54,29 @@ class Index:
             self._publish(corpus)
 
     def search(
-        self, query: str, *, limit: int, mode: Mode = "hybrid", within: Within | None = None
+        self, query: Query | str, *, limit: int, mode: Mode = "hybrid", within: Within | None = None
     ) -> list[Match]:
         """The best matches among the entries that `within` accepts, best first.
 
         Pass the same object for the same filter, and it runs once for each entry and sync.
         """
-        corpus = self._corpus
-        if not corpus.size or limit <= 0 or not query.strip():
+        corpus, query = self._corpus, _as_query(query)
+        if not corpus.size or limit <= 0 or not query.text.strip():
             return []
-        ranking = self._rank(corpus, query, mode, within)
-        return judge(ranking, ranking.best(limit))
+        return Ranking(self._evidence(corpus, query, mode, within), self.scorer).best(limit)
 
-    def explain(self, query: str, entry_id: str, *, within: Within | None = None) -> tuple[Match, int]:
+    def explain(
+        self, query: Query | str, entry_id: str, *, within: Within | None = None
+    ) -> tuple[Match, int]:
         """Any entry's match and its rank, from 1. The rank is 0 if no search would list it."""
         corpus = self._corpus
         if (place := corpus.place_of.get(entry_id)) is None:
             raise NotFound(f"No entry has the id {entry_id}.")
-        ranking = self._rank(corpus, query, "hybrid", within)
-        ranks = (ranking.best(corpus.size) == place).nonzero()[0]
-        return judge(ranking, np.array([place]))[0], int(ranks[0]) + 1 if len(ranks) else 0
+        return Ranking(self._evidence(corpus, _as_query(query), "hybrid", within), self.scorer).explain(place)
+
+    def evidence(self, query: Query) -> Evidence:
+        """What ties each entry to a query, before the scorer: what a fit starts from."""
+        return self._evidence(self._corpus, query, "hybrid", None)
 
     def similar_pairs(
         self, ids: Collection[str] | None = None, *, per_entry: int = 3
@@ -96,7 +99,7 @@ class Index:
     def warm(self, progress: Progress | None = None) -> None:
         """Return once the model is fetched and everything is embedded, or the model proved unavailable.
 
-        `progress` is told how many entries are done, and of how many.
+        `progress` is told how many texts and sets of cues are done, and of how many.
         """
         if self._backlog:
             self._backlog.finish(progress)
@@ -106,11 +109,13 @@ class Index:
         total = self._corpus.size
         if self._embedder is None or self._backlog is None:
             return IndexStatus(0, total, "embeddings are switched off")
-        embedded = self._backlog.embedded()
+        texts, cues = self._backlog.unembedded()
         if absence := self._embedder.absence():
             return IndexStatus(0, total, absence)
-        behind = f"{total - embedded:,} of {total:,} entries are not embedded yet"
-        return IndexStatus(embedded, total, behind if embedded < total else None)
+        behind = (
+            f"{'' if texts else 'the cues of '}{texts or cues:,} of {total:,} entries are not embedded yet"
+        )
+        return IndexStatus(total - texts, total, behind if texts or cues else None)
 
     def erase(self) -> None:
         """Drop the words and vectors of entries that were not in the last sync, in memory and on disk."""
@@ -121,7 +126,7 @@ class Index:
             if self._backlog:
                 self._backlog.erase()
             else:
-                erase_vectors(self._cache, corpus.facts["key"])
+                erase_vectors(self._cache, corpus.vector_keys())
             forget_words()
 
     def close(self) -> None:
@@ -141,11 +146,10 @@ class Index:
             self._backlog.follow(corpus)
         self._corpus = corpus
 
-    def _rank(self, corpus: Corpus, query: str, mode: Mode, within: Within | None) -> Ranking:
+    def _evidence(self, corpus: Corpus, query: Query, mode: Mode, within: Within | None) -> Evidence:
         space = self._backlog.space(corpus) if self._backlog and mode != "keyword" else None
-        subject = without_days(query)
-        keywords = Keywords(corpus, subject, space.model.is_word if space else None)
-        meaning = space.read(subject, keywords) if space else None
-        if meaning and mode == "semantic":
-            keywords, meaning = keywords.unmatched(), meaning._replace(grasp=1.0)
-        return Ranking(corpus, query, keywords, meaning, corpus.mask(within) if within else None)
+        return Evidence(corpus, space, query, mode, corpus.mask(within) if within else None)
+
+
+def _as_query(query: Query | str) -> Query:
+    return Query(query) if isinstance(query, str) else query

@@ -4,10 +4,13 @@ import functools
 import re
 import threading
 import unicodedata
+from collections import Counter
+from collections.abc import Iterable
 from itertools import filterfalse, pairwise
 from typing import NamedTuple
 
 import Stemmer  # type: ignore[import-not-found]
+import stopwords  # type: ignore[import-untyped]
 
 # Scripts written without spaces, or with particles joined to the word: Thai, Lao, Burmese, Khmer,
 # kana, Han and Hangul.
@@ -38,18 +41,13 @@ _LONGEST_TERM = 64
 _stemmer = Stemmer.Stemmer("english", 0)
 _stemmer_lock = threading.Lock()
 
-_FILLER_TEXT = """
-a about after again all also am an and any anything are arent as at be because been before being both but by
-can cant could couldnt did didnt do does doesnt doing dont each for from had has have having he her here hers
-him his how i if in into is isnt it its just let me might mine more most much must my myself no nor not now of
-off on once only or other our ours out over please shall she should so some something such than that the their
-them then there these they this those to too up us very was wasnt we were what when where which while who whom
-whose why will with wont would you your yours
-ah ahead alright bye cool fine good great hello hey hi hm hmm nice nope oh ok okay sure thank thanks yeah yep yes
-的 了 是 在 我 你 他 她 它 们 这 那 个 吗 呢 吧 啊 呀 嗯 哦 和 有 不 也 都 就 好 很 请 什 么 哪 怎 谢 对
-の は が を に で と も か す ま て い た し
-"""
-FILLER_WORDS = frozenset(_FILLER_TEXT.split())
+# These are left out of every text. Other languages' short words are English words too, as "war" and "car" are.
+FILLER_WORDS = frozenset(
+    word.replace("n't", "nt") for code in ("en", "zh", "ja") for word in stopwords.get_stopwords(code) if word
+)
+# One such word could be English; it takes this many to show another language.
+_WORDS_TO_SHOW_A_LANGUAGE = 2
+_CAPITALISED = re.compile(r"(?<=[\w,] )[A-Z]\w*|\b\w+[A-Z]\w*")
 
 
 class Word(NamedTuple):
@@ -60,6 +58,13 @@ class Word(NamedTuple):
     spellings: tuple[str, ...]  # each of `terms` as it was spelt, in lower case
 
 
+class Language(NamedTuple):
+    """The words of a text's language that say little, folded and in lower case."""
+
+    filler: frozenset[str]  # such as "der" and "und", which say nothing
+    common: frozenset[str]  # such as "find" and "thanks", which are seldom what a message is about
+
+
 def terms(text: str) -> list[str]:
     """The normalised terms of a text, in order, without filler such as "the".
 
@@ -67,6 +72,33 @@ def terms(text: str) -> list[str]:
     characters in scripts such as Chinese. Case, accents and letter width make no difference.
     """
     return [term for word in words(text) for term in analyse(word).terms]
+
+
+def telling_terms(text: str) -> list[str]:
+    """A text's terms, less those of its language's common words. Small talk has none."""
+    language, names = language_of(text), capitalised(text)
+    return [
+        term
+        for word in map(analyse, words(text))
+        for term, spelling in zip(word.terms, word.spellings, strict=True)
+        if spelling in names or not (spelling in language.common or spelling in language.filler)
+    ]
+
+
+def language_of(text: str) -> Language:
+    """The language whose filler a text has most of, or else English."""
+    said = {word.casefold() for word in words(text)}
+    counts = Counter(code for word in said for code in _languages_by_filler().get(word, ()))
+    code = max(sorted(counts), key=counts.__getitem__, default="en")
+    is_shown = counts[code] > counts["en"] and (
+        counts[code] >= _WORDS_TO_SHOW_A_LANGUAGE or not text.isascii()
+    )
+    return _language(code if is_shown else "en")
+
+
+def capitalised(text: str) -> set[str]:
+    """In lower case, the words whose capitals show them to be names, as in "do I use Go?" and "CI is red"."""
+    return {word.casefold() for word in _CAPITALISED.findall(text)} if not text.isupper() else set()
 
 
 def words(text: str) -> list[str]:
@@ -103,6 +135,28 @@ def stem(spelling: str) -> str:
 def forget_words() -> None:
     """Drop the words that are remembered for speed."""
     _analyse_spaced.cache_clear()
+
+
+@functools.cache
+def _languages_by_filler() -> dict[str, list[str]]:
+    languages: dict[str, list[str]] = {}
+    for code in stopwords.LANGUAGE_MAPPING:
+        for word in _folded(stopwords.get_stopwords(code)):
+            languages.setdefault(word, []).append(code)
+    return languages
+
+
+@functools.cache
+def _language(code: str) -> Language:
+    import stopwordsiso
+
+    # English and Chinese words turn up in the messages of any language.
+    common = stopwordsiso.stopwords((code.partition("-")[0], "en", "zh", "ja"))
+    return Language(_folded(stopwords.get_stopwords(code)), _folded(common))
+
+
+def _folded(listed: Iterable[str]) -> frozenset[str]:
+    return frozenset(fold("\n".join(listed)).casefold().split("\n"))
 
 
 @functools.lru_cache(maxsize=1 << 15)

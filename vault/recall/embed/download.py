@@ -15,6 +15,7 @@ from typing import NamedTuple
 
 from vault.system.atomic import write_atomically
 from vault.system.processes import start_detached
+from vault.system.proxies import proxy_variables
 
 RETRY_SECONDS = 600
 _STARTUP_SECONDS = 15
@@ -61,7 +62,10 @@ class ModelSource:
             return f"{self._model} is not downloaded and HF_HUB_OFFLINE is set"
         failure, age = self._read_note()
         if failure and age < RETRY_SECONDS:
-            return f"{self._model} could not be downloaded ({failure}); `memvault doctor` tries again now"
+            return (
+                f"{self._model} could not be downloaded ({failure}); where huggingface.co is out of reach, "
+                "set HF_ENDPOINT to a mirror; `memvault doctor` tries again now"
+            )
         return None
 
     def fetch(self) -> str | None:
@@ -84,13 +88,16 @@ class ModelSource:
         """Fetch the files now, and leave a note if that fails."""
         from filelock import FileLock
 
+        from vault.llm.address import shown_url
+
         with FileLock(self._note.with_suffix(".lock")):
             try:
                 _download(self._model)
             except Exception as error:  # noqa: BLE001 - the hub client's errors share no base
                 # The client's own words are about its cache, and not about the network.
                 cause = error.__cause__ or error
-                self._leave_note(textwrap.shorten(f"{type(cause).__name__}: {cause}", 120, placeholder="…"))
+                said = " ".join(map(shown_url, f"{type(cause).__name__}: {cause}".split()))
+                self._leave_note(textwrap.shorten(said, 120, placeholder="…"))
 
     def forget_failure(self) -> None:
         """Let the next look try the download again at once."""
@@ -117,11 +124,10 @@ class ModelSource:
         return True
 
     def _start(self) -> None:
-
         self._leave_note("")
         self._started = True
         variables = {"HF_HUB_DISABLE_TELEMETRY": "1", "PYTHONPATH": str(Path(__file__).parents[3])}
-        start_detached(__name__, self._model, variables=variables)
+        start_detached(__name__, self._model, variables=proxy_variables() | variables)
 
 
 def hub_cache() -> Path:

@@ -8,7 +8,7 @@ import threading
 import time
 import unicodedata
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, pairwise
 from pathlib import Path
@@ -40,7 +40,8 @@ _LOOK_AGAIN_SECONDS = 0.5
 class Model:
     """A loaded sentence-embedding model with mean pooling. Several threads may call it at once."""
 
-    def __init__(self, files: ModelFiles) -> None:
+    def __init__(self, name: str, files: ModelFiles) -> None:
+        self.name = name
         # Neither holds the interpreter while it loads, and every one-shot command waits for both.
         with ThreadPoolExecutor(1) as beside:
             tokenizer = beside.submit(lambda: Tokenizer.from_file(files.tokenizer).compile())
@@ -64,15 +65,18 @@ class Model:
         by_text = [self._passages(text[:_LONGEST_TEXT]) for text in texts]
         passages = list(chain(*by_text))
         vectors = np.empty((len(passages), self.width), np.float32)
+        by_length = sorted(range(len(passages)), key=lambda row: len(passages[row]))
         for start in range(0, len(passages), _BATCH):
-            vectors[start : start + _BATCH] = unit(self._states(passages[start : start + _BATCH]).sum(axis=1))
+            rows = by_length[start : start + _BATCH]
+            vectors[rows] = unit(self._states([passages[row] for row in rows]).sum(axis=1))
         return np.split(vectors, np.cumsum([len(own) for own in by_text[:-1]], dtype=int))
 
-    def embed_query(self, tokens: list[int], emphasis: Mapping[int, float]) -> Floats:
-        """A passage's unit vector, drawn halfway towards the tokens in `emphasis` by their weights."""
-        weights = np.ones((2, 1 + len(tokens) + len(self._closing)), np.float32)
-        weights[1] = [0, *(emphasis.get(token, 0) for token in tokens), *(0 for _ in self._closing)]
-        return unit(unit(weights @ self._states([tokens])[0]).sum(axis=0))
+    def embed_tokens(self, tokens: list[int]) -> Floats:
+        """A vector for each token of a passage, in its context. Their sum points as the passage's vector does."""
+        states = self._states([tokens])[0]
+        marks = states[0] + states[1 + len(tokens) :].sum(axis=0)
+        own: Floats = states[1 : 1 + len(tokens)] + marks / len(tokens)
+        return own
 
     def tokens(self, text: str) -> list[int]:
         """A text's token numbers."""
@@ -89,6 +93,11 @@ class Model:
             return text
         return _BEYOND_LATIN.sub(self._readable_run, unicodedata.normalize("NFKC", text))
 
+    def can_read(self, text: str) -> bool:
+        """Whether most of a text is in scripts that the model reads."""
+        # The vector of a path in a Chinese sentence would pass for the meaning of the sentence.
+        return _bulk(self.readable(text)) * 2 > _bulk(text)
+
     def _readable_run(self, run: re.Match[str]) -> str:
         letter = next(filter(str.isalpha, run[0]), None)
         return run[0] if letter is None or _script(letter) in self._scripts else " "
@@ -102,11 +111,7 @@ class Model:
         return {script for script, count in tokens.items() if count >= _TOKENS_TO_READ_A_SCRIPT}
 
     def _passages(self, text: str) -> list[list[int]]:
-        readable = self.readable(text)
-        # The vector of a path in a Chinese sentence would pass for the meaning of the sentence.
-        if _bulk(readable) * 2 <= _bulk(text):
-            return []
-        passages = split_passages(self.tokens(readable))
+        passages = split_passages(self.tokens(self.readable(text))) if self.can_read(text) else []
         if len(passages) > _MOST_PASSAGES:
             return [passages[i] for i in np.linspace(0, len(passages) - 1, _MOST_PASSAGES, dtype=int)]
         return passages
@@ -155,7 +160,7 @@ class Embedder:
 
     def _open(self, files: ModelFiles) -> None:
         try:
-            self.model, self.problem = Model(files), None
+            self.model, self.problem = Model(self.name, files), None
         except Exception as error:  # noqa: BLE001 - onnxruntime and tokenizers raise plain Exception
             cause = str(error).strip().partition("\n")[0][:200]
             self.problem = f"the model in {files.tokenizer.parent} can't be loaded ({cause})"

@@ -1,7 +1,6 @@
-"""One model's vectors, by the key of the text that they stand for, in memory and in the cache."""
+"""One model's vectors, by the key of what they stand for, in memory and in a cache file."""
 
-import os
-from collections import defaultdict
+import threading
 from contextlib import suppress
 from typing import NamedTuple, Self
 
@@ -11,7 +10,8 @@ import numpy as np
 from vault.recall.arrays import Floats, Ints, Keys, find, offsets, unit
 from vault.recall.cache import CacheFolder
 
-_MOST_FILES = 12
+_FILES = "vectors-*"
+_ROWS_AT_ONCE = 4096
 
 
 class _Stored(msgspec.Struct):
@@ -22,56 +22,64 @@ class _Stored(msgspec.Struct):
 
 
 class Batch(NamedTuple):
-    """Some texts' passage vectors at one byte a number. Each text has at least one, maybe all zeros."""
+    """Some keys' vectors at one byte a number. Each key has at least one, maybe all zeros."""
 
     keys: Keys
     sizes: Ints
     vectors: Ints
 
     @classmethod
-    def of(cls, key: int, vectors: Floats, width: int) -> Self:
-        """One text's vectors, rounded at once so that a search gives the same before and after caching."""
-        rows = vectors if len(vectors) else np.zeros((1, width))
+    def of(cls, keys: list[int], vectors: list[Floats], width: int) -> Self:
+        """New vectors, rounded at once so that a search gives the same before and after caching."""
+        each = [own if len(own) else np.zeros((1, width), np.float32) for own in vectors]
+        rows = np.concatenate(each)
         scaled = rows * (127 / np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-9))
-        return cls(np.array([key], np.uint64), np.array([len(rows)]), scaled.round().astype(np.int8))
+        return cls(np.array(keys, np.uint64), np.array(list(map(len, each))), scaled.round().astype(np.int8))
 
     @classmethod
-    def joined(cls, batches: list[Self]) -> Self:
+    def joined(cls, batches: list["Batch"]) -> Self:
         """Several batches as one."""
         return cls(*map(np.concatenate, zip(*batches, strict=True)))
 
     def only(self, wanted: Keys) -> "Batch":
-        """The texts with these keys, once each."""
+        """The vectors of these keys, once each."""
         kept = np.zeros(len(self.keys) + 1, bool)
         kept[find(wanted, self.keys)] = True
         kept = kept[:-1]
+        if kept.all():
+            return self
         return Batch(self.keys[kept], self.sizes[kept], self.vectors[kept.repeat(self.sizes)])
 
 
 class Vectors(NamedTuple):
-    """Unit vectors: those of `keys[i]` are the rows from `starts[i]` to `starts[i + 1]`."""
+    """The vectors of `keys[i]` are the `rows` from `starts[i]` to `starts[i + 1]`."""
 
     keys: Keys
     starts: Ints
-    rows: Floats
+    rows: Ints
+    scanned: Floats  # as unit vectors, the rows that every search reads: all, or only each key's first
 
 
 class VectorStore:
-    """Vectors in memory, and in cache files that are written once and never changed. Not thread-safe."""
+    """Vectors in memory, and in one cache file. Only `save` may be called beside other methods.
 
-    def __init__(self, cache: CacheFolder, fingerprint: str, width: int) -> None:
+    With `first_only`, a search scans each key's first vector, and looks at the others only where that is near.
+    """
+
+    def __init__(self, cache: CacheFolder, name: str, width: int, *, first_only: bool) -> None:
         self._cache = cache
-        self._prefix = f"vectors-{fingerprint}-"
+        self._file = _FILES.replace("*", f"{name}.bin")
         self._width = width
-        self._room = np.empty((0, width), np.float32)
-        self._held = Vectors(np.empty(0, np.uint64), np.zeros(1, np.int64), self._room)
+        self._first_only = first_only
         self._arrived: list[Batch] = []
         self._unsaved: list[Batch] = []
-        self._seen: set[str] = set()
+        self._saving = threading.Lock()
+        self._read_at: object = None
+        self._clear()
 
-    def add(self, key: int, vectors: Floats) -> None:
-        """Take in a text's vectors."""
-        batch = Batch.of(key, vectors, self._width)
+    def add(self, keys: list[int], vectors: list[Floats]) -> None:
+        """Take in the vectors of some keys."""
+        batch = Batch.of(keys, vectors, self._width)
         self._arrived.append(batch)
         self._unsaved.append(batch)
 
@@ -82,77 +90,89 @@ class VectorStore:
             self._arrived = []
         return self._held
 
-    def load(self, wanted: Keys) -> None:
-        """Take in what the cache has for these keys, from the files that were not read before."""
-        for name in self._cache.names(self._prefix + "*"):
-            if name not in self._seen:
-                self._seen.add(name)
-                batch = _read(self._cache, name)
-                if batch and batch.vectors.shape[1] == self._width:
-                    self._append(batch.only(wanted[find(wanted, self.vectors().keys) < 0]))
+    def missing(self, keys: Keys) -> Ints:
+        """The places of the keys that have no vectors, after a look at what other processes have cached."""
+        places = (find(keys, self.vectors().keys) < 0).nonzero()[0]
+        if len(places) and (stamp := self._cache.stamp(self._file)) != self._read_at:
+            self._read_at = stamp
+            if batch := self._read():
+                self._append(batch.only(keys[places]))
+                places = places[find(keys[places], batch.keys) < 0]
+        return places
 
     def save(self, live: Keys) -> None:
-        """Cache the new vectors of live texts, and fold small files together once there are many."""
-        if not self._unsaved:
-            return
-        batch, self._unsaved = Batch.joined(self._unsaved).only(live), []
-        self._seen.add(_write(self._cache, self._prefix, batch))
-        names = self._cache.names(self._prefix + "*")
-        if len(names) > _MOST_FILES:
-            sizes = {name: self._cache.size(name) for name in names}
-            # Rewriting a file that holds most of the vectors would make every few edits cost a whole vault.
-            small = [name for name in names if sizes[name] <= sum(sizes.values()) * 0.6]
-            if merged := _merge(self._cache, self._prefix, small, live):
-                if self._seen.issuperset(small):
-                    self._seen.add(merged)
-                with suppress(OSError):
-                    for name in small:
-                        self._cache.discard(name)
+        """Add the new vectors to the cache file, and drop from it those of every key that is not live."""
+        with self._saving:
+            unsaved = self._unsaved[:]
+            del self._unsaved[: len(unsaved)]
+            if not unsaved:
+                return
+            is_known = self._cache.stamp(self._file) == self._read_at
+            # From the file, not from memory, which may still hold what another process has just purged.
+            _write(
+                self._cache, self._file, Batch.joined([*filter(None, [self._read()]), *unsaved]).only(live)
+            )
+            if is_known:
+                self._read_at = self._cache.stamp(self._file)
 
     def keep(self, live: Keys) -> None:
-        """Drop from memory the vectors of every other text."""
-        keys, starts, rows = self.vectors()
-        kept, sizes = np.isin(keys, live), np.diff(starts)
-        self._room = rows[kept.repeat(sizes)]
-        self._held = Vectors(keys[kept], offsets(sizes[kept]), self._room)
-        self._unsaved = [batch for batch in self._unsaved if batch.keys[0] in self._held.keys]
+        """Drop from memory the vectors of every other key."""
+        with self._saving:
+            keys, starts, rows, _ = self.vectors()
+            self._clear()
+            self._append(Batch(keys, np.diff(starts), rows).only(live))
+            self._unsaved = [batch.only(live) for batch in self._unsaved]
+            self._read_at = None
+
+    def _clear(self) -> None:
+        self._rows: Ints = np.empty((0, self._width), np.int8)
+        self._scanned: Floats = np.empty((0, self._width), np.float32)
+        self._held = Vectors(np.empty(0, np.uint64), np.zeros(1, np.int64), self._rows, self._scanned)
+
+    def _read(self) -> Batch | None:
+        batch = _read(self._cache, self._file)
+        return batch if batch and batch.vectors.shape[1] == self._width else None
 
     def _append(self, batch: Batch) -> None:
-        keys, starts, rows = self._held
-        end = len(rows) + len(batch.vectors)
-        if end > len(self._room):
-            self._room = np.empty((end * 3 // 2, self._width), np.float32)
-            self._room[: len(rows)] = rows
-        for start in range(0, len(batch.vectors), 4096):
-            block = batch.vectors[start : start + 4096].astype(np.float32)
-            self._room[len(rows) + start :][: len(block)] = unit(block)
-        starts = np.concatenate((starts, len(rows) + batch.sizes.cumsum()))
-        self._held = Vectors(np.concatenate((keys, batch.keys)), starts, self._room[:end])
+        keys, starts, rows, scanned = self._held
+        new = batch.vectors[offsets(batch.sizes)[:-1]] if self._first_only else batch.vectors
+        rows_end, scanned_end = len(rows) + len(batch.vectors), len(scanned) + len(new)
+        self._rows = _with_room(self._rows, len(rows), rows_end)
+        self._rows[len(rows) : rows_end] = batch.vectors
+        self._scanned = _with_room(self._scanned, len(scanned), scanned_end)
+        for start in range(0, len(new), _ROWS_AT_ONCE):
+            block = new[start : start + _ROWS_AT_ONCE].astype(np.float32)
+            self._scanned[len(scanned) + start :][: len(block)] = unit(block)
+        self._held = Vectors(
+            np.concatenate((keys, batch.keys)),
+            np.concatenate((starts, len(rows) + batch.sizes.cumsum())),
+            self._rows[:rows_end],
+            self._scanned[:scanned_end],
+        )
 
 
 def erase_vectors(cache: CacheFolder, live: Keys) -> None:
-    """Rewrite every model's cache files with only the vectors of live texts."""
-    by_model = defaultdict(list)
-    for name in cache.names("vectors-*"):
-        by_model[name.rpartition("-")[0] + "-"].append(name)
-    for prefix, names in by_model.items():
-        _merge(cache, prefix, names, live)
-        cache.erase(names)
+    """Rewrite every model's cache files with only the vectors of live keys."""
+    for name in cache.names(_FILES):
+        batch = _read(cache, name)
+        cache.erase([name])
+        if batch:
+            _write(cache, name, batch.only(live))
 
 
-def _merge(cache: CacheFolder, prefix: str, names: list[str], live: Keys) -> str:
-    # From the files, not from memory, which may still hold what another process has just purged.
-    batches = [batch for name in names if (batch := _read(cache, name))]
-    alike = [batch for batch in batches if batch.vectors.shape[1] == batches[0].vectors.shape[1]]
-    return _write(cache, prefix, Batch.joined(alike).only(live)) if alike else ""
+def _with_room(array: np.ndarray, used: int, needed: int) -> np.ndarray:
+    """The array, or a longer copy of its used rows. Spare rows take no memory until they are written."""
+    if needed <= len(array):
+        return array
+    longer = np.empty((needed * 3 // 2, array.shape[1]), array.dtype)
+    longer[:used] = array[:used]
+    return longer
 
 
-def _write(cache: CacheFolder, prefix: str, batch: Batch) -> str:
-    """Returns the new file's name, or "" if none was written."""
-    name = f"{prefix}{os.urandom(6).hex()}.bin"
-    arrays = batch.keys.astype("<u8"), batch.sizes.astype("<i4"), batch.vectors
-    stored = _Stored(batch.vectors.shape[1], *(array.tobytes() for array in arrays))
-    return name if len(batch.keys) and cache.write(name, stored) else ""
+def _write(cache: CacheFolder, name: str, batch: Batch) -> None:
+    if len(batch.keys):
+        arrays = batch.keys.astype("<u8"), batch.sizes.astype("<i4"), batch.vectors
+        cache.write(name, _Stored(batch.vectors.shape[1], *(array.tobytes() for array in arrays)))
 
 
 def _read(cache: CacheFolder, name: str) -> Batch | None:

@@ -13,16 +13,15 @@ from typing import NamedTuple
 import numpy as np
 
 from vault.entries.entry import Entry
-from vault.recall.arrays import Floats, Ints, Mask, spans
+from vault.recall.arrays import Floats, Ints, Keys, Mask, spans
 from vault.recall.index.dates import Calendar
-from vault.recall.index.fields import ASKS, DATE, FACTS, facts, indexed_fields, searchable_text
+from vault.recall.index.fields import ASKS, DATE, FACTS, facts, indexed_fields
 from vault.recall.index.term_table import TermTable
 from vault.recall.match import Within
 
 _K1, _B = 0.9, 0.5
 # In a vault of three entries, a word found in two of them is not yet known to be common.
 _IMAGINED_ENTRIES = 10
-_FULL_LENGTH = 20
 _RECENCY_HALF_LIFE = 90 * 86_400
 _SAMPLED_PAIRS = 500
 _CLEAR_LEAD = 0.2
@@ -31,10 +30,19 @@ _MOST_TERMS_COMPARED = 200
 
 
 class Postings(NamedTuple):
-    """The entries that hold a term, and its BM25 score in each."""
+    """The entries that hold a term in their text or their cues, and its BM25 score in each."""
 
     places: Ints
     scores: Floats
+
+
+class Cells(NamedTuple):
+    """Some entries' rows of the term table, one after another."""
+
+    slots: Ints  # which of those entries each term is from
+    terms: Ints
+    counts: Ints
+    cues: Ints
 
 
 class Corpus:
@@ -75,8 +83,12 @@ class Corpus:
         known[before >= 0] = self.facts[before[before >= 0]]
         new = (before < 0).nonzero()[0].tolist()
         known[new] = np.array([facts(listed[place]) for place in new], FACTS)
-        table, read = self.table.arranged(known["key"].copy(), lambda place: searchable_text(listed[place]))
+        table, read = self.table.arranged(known["text_key"] ^ known["cues_key"], listed)
         return Corpus(listed, known, table), read
+
+    def vector_keys(self) -> Keys:
+        """The keys of every entry's text and cues."""
+        return np.concatenate((self.facts["text_key"], self.facts["cues_key"]))
 
     def mask(self, within: Within) -> Mask:
         """Which entries pass a filter."""
@@ -98,13 +110,24 @@ class Corpus:
         if found is None:
             cells = (self.table.terms == number).nonzero()[0]
             places = self.table.starts.searchsorted(cells, "right") - 1
-            counts = np.maximum(self.table.counts[cells], 1)
-            scores = self.rarity[number] * (_K1 + 1) * counts / (counts + self._length_penalty[places])
+            scores = self.rarity[number] * self.saturated(np.maximum(self.table.counts[cells], 1), places)
             found = self._postings[number] = Postings(places, scores)
         return found
 
+    def saturated(self, counts: Ints, places: Ints) -> Floats:
+        """What BM25 makes of a term that these entries hold so many times, before its rarity."""
+        return (_K1 + 1) * counts / (counts + self._length_penalty[places])
+
+    def cells(self, places: Ints) -> Cells:
+        """Every term and mark of these entries."""
+        table, starts = self.table, self.table.starts[places]
+        sizes = table.starts[places + 1] - starts
+        cells = spans(starts, sizes)
+        slots = np.arange(len(places)).repeat(sizes)
+        return Cells(slots, table.terms[cells], table.counts[cells], table.cues[cells])
+
     def terms_of(self, places: Ints) -> tuple[Ints, Ints]:
-        """These entries' terms in one array, and for each term which of `places` it came from."""
+        """The terms of these entries' texts in one array, and for each term which of `places` it came from."""
         starts = self.table.starts[places]
         sizes = np.minimum(self.table.starts[places + 1] - starts, _MOST_TERMS_COMPARED)
         cells = spans(starts, sizes)
@@ -133,24 +156,16 @@ class Corpus:
 
     @cached_property
     def lengths(self) -> Ints:
-        """How many terms each entry has."""
+        """How many terms each entry's text has."""
         starts = self.table.starts
         lengths = np.add.reduceat(np.append(self.table.counts, np.int8(0)), starts[:-1], dtype=np.int32)
         return np.where(starts[1:] > starts[:-1], lengths, 0)
 
     @cached_property
-    def substance(self) -> Floats:
-        """0 for an entry of a full sentence or more, and less for one such as "Sounds great!".
-
-        That holds in a dialogue. In a list of facts, or about the user, a terse entry is as good as any.
-        """
-        thinness = np.log1p(np.minimum(self.lengths, _FULL_LENGTH)) - np.log1p(_FULL_LENGTH)
-        return np.where(self.facts["personal"], 0, thinness * self.coherence)
-
-    @cached_property
-    def personal(self) -> Floats:
-        """1 for a short statement about the user, which bears on more requests than it has words for."""
-        return self.facts["personal"].astype(float)
+    def has_cues(self) -> Mask:
+        """Which entries have cues."""
+        has_cues: Mask = self.facts["cues_key"] > 0
+        return has_cues
 
     @cached_property
     def calendar(self) -> Calendar:
@@ -159,19 +174,18 @@ class Corpus:
         dates = np.array([int(name[1:]) if name.startswith(DATE) else 0 for name in names], np.int64)
         cells = (dates > 0)[self.table.terms].nonzero()[0]
         places = self.table.starts.searchsorted(cells, "right") - 1
-        return Calendar(self.facts["day"], self.facts["dated"], places, dates[self.table.terms[cells]])
+        return Calendar(self.facts["day"], self.facts["created"], places, dates[self.table.terms[cells]])
 
     @cached_property
-    def importance(self) -> Floats:
-        """From -0.8 to 1, and 0 for the usual 5."""
-        importance: Floats = (self.facts["importance"] - 5) / 5
-        return importance
+    def standing(self) -> Floats:
+        """What parts equal matches: 1 for the highest importance, and a quarter for being the newest entry.
 
-    @cached_property
-    def recency(self) -> Floats:
-        """1 for the newest entry, halving every 90 days before it. The clock plays no part."""
+        That quarter halves every 90 days before the newest entry, so the clock plays no part.
+        """
         times = np.nan_to_num(self.facts["time"])
-        return np.where(times > 0, 0.5 ** ((times.max() - times) / _RECENCY_HALF_LIFE), 0)
+        recency = np.where(times > 0, 0.5 ** ((times.max() - times) / _RECENCY_HALF_LIFE), 0)
+        standing: Floats = (self.facts["importance"] - 5) / 5 + recency / 4
+        return standing
 
     @cached_property
     def episodes(self) -> Ints:

@@ -1,8 +1,7 @@
 """The keyword stage: BM25 over a query's terms, with guesses for the misspelt and partial ones."""
 
-import copy
+import math
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from itertools import groupby
 
 import numpy as np
@@ -11,9 +10,14 @@ from vault.recall.arrays import Floats, Ints
 from vault.recall.index.corpus import Corpus
 from vault.recall.index.fields import FILLER, SPELLING, SUBJECT
 from vault.recall.index.vocabulary import SHORTEST_GUESS, is_guessable
-from vault.recall.smalltalk import is_incidental, request_verbs
-from vault.text.tokens import FILLER_WORDS, Word, analyse, is_unspaced, stem, words
+from vault.text.tokens import FILLER_WORDS, Word, analyse, capitalised, is_unspaced, language_of, stem, words
 
+# The kinds of term, which the scorer weighs apart: what a query is about, a word that any message might have,
+# and a piece that an unrelated entry holds by chance.
+TELLING, COMMON, SCRAP = range(3)
+KINDS = 3
+# What each kind counts for where they are added up, as in choosing the candidates.
+_WORTH = (1.0, 0.4, 0.6)
 _MOST_TERMS = 128
 _TERMS_AT_EACH_END = 500
 _MOST_GUESSED_WORDS = 8
@@ -24,75 +28,70 @@ _SHORT_QUERY = 3
 # A pasted log is never matched whole, so it asks no more of an entry than this many rare words do.
 _LONG_QUERY = 30
 _SHORTEST_ROOT, _LONG_WORD = 6, 8
-# In "find me a restaurant" the stress is on the restaurant, however rare "find" is in the vault.
-_LIGHT = 0.3
 _SMALL_NUMBER_DIGITS = 2
+_CHARS_THAT_SHOW_THE_LANGUAGE = 2_000
 
 
 class Keywords:
-    """A query's terms, and how well each entry matches them.
+    """A text's terms, and how well each entry matches them.
 
     `is_word` tells a word that is merely absent from the vault from a misspelt one, where a model knows.
+    With `match=False` it is as if no entry held any of them.
     """
 
-    def __init__(self, corpus: Corpus, query: str, is_word: Callable[[str], bool] | None = None) -> None:
+    def __init__(
+        self,
+        corpus: Corpus,
+        text: str,
+        is_word: Callable[[str], bool] | None = None,
+        *,
+        guess: bool = True,
+        match: bool = True,
+    ) -> None:
         self._corpus = corpus
-        self.words = {word: analyse(word) for word in dict.fromkeys(words(query))}
+        self.words = {word: analyse(word) for word in dict.fromkeys(words(text))}
         spelt = _spellings(corpus, self.words.values())
-        numbers = {term: corpus.number(term) for term in spelt}
-        pasted = len(spelt) > _MOST_TERMS
-        self.verbs = request_verbs(query) if len(spelt) > 1 else set()
-        self.scraps = _scraps(self.words) | self.verbs
-        # A log holds every small number by chance.
-        weights = {
-            t: _LIGHT if is_incidental(t) or t in self.verbs or (pasted and t.isdigit()) else 1.0
-            for t in spelt
-        }
+        kinds = self._kinds(text, spelt)
+        numbers = {term: corpus.number(term) for term in kinds}
         absent = _ABSENT * corpus.top_rarity
+        # For each term of the text, how much it says; `mass` is their sum.
         self.rarity = {
-            t: weights[t] * (absent if n is None else corpus.rarity.item(n)) for t, n in numbers.items()
+            term: _WORTH[kinds[term]] * (absent if number is None else corpus.rarity.item(number))
+            for term, number in numbers.items()
         }
         self.mass = min(sum(self.rarity.values()), _LONG_QUERY * corpus.top_rarity)
+        # What scores are divided by. It grows slower than `mass`, since a long message is seldom matched whole.
+        self.scale = math.sqrt((self.mass + corpus.top_rarity / 2) * corpus.top_rarity)
+        self.telling = sum(kind == TELLING for kind in kinds.values())
 
-        self.trust = {number: weights[term] for term, number in numbers.items() if number is not None}
-        unknown = [spelt[term] for term, number in numbers.items() if number is None and weights[term] == 1]
-        self._guess(list(filter(is_guessable, unknown)), is_word, short=len(spelt) <= _SHORT_QUERY)
-        if len(self.trust) > _MOST_TERMS:
-            rarest = sorted(self.trust, key=corpus.holders.item)[:_MOST_TERMS]
-            self.trust = {number: self.trust[number] for number in rarest}
+        unknown = [spelt[t] for t, n in numbers.items() if n is None and kinds[t] == TELLING and guess]
+        guessed = _guessed(
+            corpus, list(filter(is_guessable, unknown)), is_word, short=len(kinds) <= _SHORT_QUERY
+        )
+        held = {number: (TELLING, trust) for number, trust in guessed.items()}
+        held |= {number: (kinds[term], 1.0) for term, number in numbers.items() if number is not None}
+        rarest = sorted(held, key=corpus.holders.item)[: _MOST_TERMS if match else 0]
+        # The terms that some entry holds, each with its kind and how far it is trusted to be what was meant.
+        self.numbers: Ints = np.array(rarest, np.intp)
+        self.kinds: Ints = np.array([held[number][0] for number in rarest], np.intp)
+        self.trust: Floats = np.array([held[number][1] for number in rarest])
+        self.weights: Floats = self.trust * np.take(_WORTH, self.kinds)
 
-        postings = [corpus.postings(number) for number in self.trust]
+        postings = [corpus.postings(number) for number in rarest]
         self._terms = np.arange(len(postings)).repeat([len(found.places) for found in postings])
         self._places = np.concatenate([np.empty(0, np.int64), *(found.places for found in postings)])
         self._scores = np.concatenate([np.empty(0), *(found.scores for found in postings)])
-        self._scores *= np.array(list(self.trust.values()))[self._terms]
+        self._scores *= self.weights[self._terms]
         self.scores: Floats = np.bincount(self._places, self._scores, corpus.size).astype(float, copy=False)
 
-    @cached_property
-    def anchors(self) -> Ints:
-        """How many of the query's terms each entry holds, leaving out scraps and, beside those, light words."""
-        places = self._places
-        if self.scraps:
-            names = self._corpus.table.vocabulary.names
-            weak = [names[number] in self.scraps or is_incidental(names[number]) for number in self.trust]
-            places = places[~np.array(weak, bool)[self._terms]]
-        return np.bincount(places, minlength=self._corpus.size)
-
-    def unmatched(self) -> "Keywords":
-        """The same query, as if no entry held any of its words."""
-        blind = copy.copy(self)
-        blind.trust, blind.scores = {}, np.zeros_like(self.scores)
-        blind.anchors = np.zeros(self._corpus.size, np.int64)
-        return blind
-
     def by_term(self, places: Ints) -> Floats:
-        """Each matched term's score at each of `places`, in an array of shape `(terms, *places.shape)`.
+        """Each held term's score at each of `places`, in an array of shape `(terms, *places.shape)`.
 
         The place `corpus.size` stands for no entry.
         """
         columns = np.zeros(self._corpus.size + 1, np.intp)
         columns[places.ravel()] = np.arange(1, places.size + 1)
-        scores = np.zeros((len(self.trust), places.size + 1))
+        scores = np.zeros((len(self.numbers), places.size + 1))
         scores[self._terms, columns[self._places]] = self._scores
         return scores[:, columns[places]]
 
@@ -100,7 +99,7 @@ class Keywords:
         """1 for the entries that open with a word of the query, as "Ines plays chess" does with "Ines"."""
         named = np.zeros(self._corpus.size)
         names = self._corpus.table.vocabulary.names
-        for number, trust in self.trust.items():
+        for number, trust in zip(self.numbers.tolist(), self.weights.tolist(), strict=True):
             if (mark := self._corpus.number(SUBJECT + names[number])) is not None:
                 places = self._corpus.postings(mark).places
                 # A word that mostly stands elsewhere in a sentence is no subject, only a first word.
@@ -110,22 +109,46 @@ class Keywords:
     def filler_scores(self) -> Floats:
         """BM25 over words such as "the": the last resort when too few entries share another."""
         scores = np.zeros(self._corpus.size)
-        filler = dict.fromkeys(FILLER + term for word in self.words.values() for term in word.filler)
-        for term in list(filler)[:_MOST_TERMS]:
+        marks = dict.fromkeys(FILLER + term for word in self.words.values() for term in word.filler)
+        for term in [*marks, *self._foreign_filler][:_MOST_TERMS]:
             if (number := self._corpus.number(term)) is not None:
                 found = self._corpus.postings(number)
                 scores[found.places] += found.scores
         return scores
 
-    def _guess(self, unknown: list[str], is_word: Callable[[str], bool] | None, *, short: bool) -> None:
-        half = _MOST_GUESSED_WORDS // 2
-        # Around a pasted log, what a person typed is at the start or the end.
-        for word in unknown[:half] + unknown[half:][-half:]:
-            guesses = _guesses(self._corpus, word, misspelt=not (is_word and is_word(word)), short=short)
-            for guess, trust in guesses.items():
-                number = self._corpus.number(guess)
-                if (number := self._corpus.number(stem(guess)) if number is None else number) is not None:
-                    self.trust[number] = max(trust, self.trust.get(number, 0))
+    def _kinds(self, text: str, spelt: dict[str, str]) -> dict[str, int]:
+        """The kind of each term that is not filler in the text's language."""
+        sample = text[:_CHARS_THAT_SHOW_THE_LANGUAGE]
+        language, names, scraps = language_of(sample), capitalised(sample), _scraps(self.words)
+        is_pasted = len(spelt) > _MOST_TERMS
+        self._foreign_filler = []
+        kinds = {}
+        for term, spelling in spelt.items():
+            if spelling in names:
+                kinds[term] = TELLING
+            elif spelling in language.filler:
+                self._foreign_filler.append(term)
+            elif spelling in language.common or (is_pasted and term.isdigit()):  # a log has every number
+                kinds[term] = COMMON
+            else:
+                kinds[term] = SCRAP if term in scraps else TELLING
+        return kinds
+
+
+def _guessed(
+    corpus: Corpus, unknown: list[str], is_word: Callable[[str], bool] | None, *, short: bool
+) -> dict[int, float]:
+    """The terms that unknown words may stand for, and how far each is trusted."""
+    half = _MOST_GUESSED_WORDS // 2
+    trusted: dict[int, float] = {}
+    # Around a pasted log, what a person typed is at the start or the end.
+    for word in unknown[:half] + unknown[half:][-half:]:
+        guesses = _guesses(corpus, word, misspelt=not (is_word and is_word(word)), short=short)
+        for guess, trust in guesses.items():
+            number = corpus.number(guess)
+            if (number := corpus.number(stem(guess)) if number is None else number) is not None:
+                trusted[number] = max(trust, trusted.get(number, 0))
+    return trusted
 
 
 def _spellings(corpus: Corpus, analysed: Iterable[Word]) -> dict[str, str]:

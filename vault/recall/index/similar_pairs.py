@@ -1,9 +1,10 @@
-"""Finding entries that may repeat or contradict each other, without comparing every two."""
+"""Finding entries that may repeat or contradict each other."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
+from vault.entries.entry import Entry
 from vault.recall.arrays import Floats, Ints, Mask, highest, offsets, spans
 from vault.recall.index.corpus import Corpus
 from vault.recall.index.meaning import Space
@@ -12,17 +13,18 @@ _LEAST_BY_WORDS, _LEAST_BY_MEANING = 0.3, 0.55
 # An entry is compared with the holders of its rarest shared terms, up to this many of each.
 _PROBED_TERMS, _HOLDERS = 12, 48
 _COMPARED = 24
-_BLOCK, _ROUNDS, _PLANES = 512, 8, 12
+_BLOCK = 256
 
 _Pair = tuple[int, int, float]
 
 
 def similar_places(corpus: Corpus, space: Space | None, wanted: Mask, per_entry: int) -> list[_Pair]:
-    """Each wanted entry's closest others, by words or by meaning, most alike first."""
+    """Each wanted entry's closest others, by words or by meaning, most alike first. Linked entries are left out."""
+    is_own = corpus.mask(_is_writable)
     closest: dict[int, dict[int, float]] = {}
     for retriever in (
-        _by_words(corpus, wanted, per_entry),
-        _by_meaning(space, wanted, per_entry) if space else (),
+        _by_words(corpus, is_own, wanted & is_own, per_entry),
+        _by_meaning(space, is_own, wanted, per_entry) if space else (),
     ):
         for one, other, similarity in retriever:
             known = closest.setdefault(one, {})
@@ -35,9 +37,14 @@ def similar_places(corpus: Corpus, space: Space | None, wanted: Mask, per_entry:
     return sorted(((*pair, similarity) for pair, similarity in pairs.items()), key=lambda p: (-p[2], p))
 
 
-def _by_words(corpus: Corpus, wanted: Mask, count: int) -> Iterator[_Pair]:
+def _is_writable(entry: Entry) -> bool:
+    return entry.location.is_writable
+
+
+def _by_words(corpus: Corpus, among: Mask, wanted: Mask, count: int) -> Iterator[_Pair]:
     """The share of two entries' terms that they have in common, weighted by rarity."""
-    terms, places = corpus.terms_of(np.arange(corpus.size))
+    terms, slots = corpus.terms_of(listed := among.nonzero()[0])
+    places = listed[slots]
     # Damped, since the one word that differs in "Lives in Oslo" and "Lives in Bergen" is the rarest.
     worth = np.sqrt(corpus.rarity)
     totals = np.bincount(places, worth[terms], corpus.size)
@@ -68,29 +75,15 @@ def _by_words(corpus: Corpus, wanted: Mask, count: int) -> Iterator[_Pair]:
         yield from _closest(one, others, 2 * sums / (totals[others] + totals[one]), _LEAST_BY_WORDS, count)
 
 
-def _by_meaning(space: Space, wanted: Mask, count: int) -> Iterator[_Pair]:
-    places = (~space.blank).nonzero()[0]
-    for block in _blocks(space, places, int(wanted.sum())):
-        ones = block[wanted[block]]
-        leading = space.leading(ones)
-        parts = np.array_split(block, len(block) // 4096 + 1)
-        similarity = space.calibrated(np.hstack([leading @ space.leading(part).T for part in parts]))
-        similarity[ones[:, None] == block] = 0
-        for row in np.flatnonzero(similarity.max(axis=1, initial=0) >= _LEAST_BY_MEANING):
-            yield from _closest(int(ones[row]), block, similarity[row], _LEAST_BY_MEANING, count)
-
-
-def _blocks(space: Space, places: Ints, wanted: int) -> Iterator[Ints]:
-    """Groups to compare within: one if that is cheap, else entries on the same sides of random planes."""
-    if wanted <= _BLOCK:
-        yield places
-        return
-    planes = np.random.default_rng(0).standard_normal((space.model.width, _ROUNDS * _PLANES), np.float32)
-    heights = np.vstack(
-        [space.leading(part) @ planes for part in np.array_split(places, len(places) // 4096 + 1)]
-    )
-    for sides in np.hsplit(heights > heights.sum(axis=0) / max(len(places), 1), _ROUNDS):
-        yield from np.array_split(places[np.lexsort(sides.T)], len(places) // _BLOCK + 1)
+def _by_meaning(space: Space, among: Mask, wanted: Mask, count: int) -> Iterator[_Pair]:
+    places = (space.has_text & among).nonzero()[0]
+    vectors, asking = space.text_vectors(places), wanted[places].nonzero()[0]
+    for start in range(0, len(asking), _BLOCK):
+        block = asking[start : start + _BLOCK]
+        similarity = space.calibrated(vectors[block] @ vectors.T)
+        similarity[np.arange(len(block)), block] = 0
+        for row in np.flatnonzero(similarity.max(axis=1) >= _LEAST_BY_MEANING):
+            yield from _closest(places.item(block[row]), places, similarity[row], _LEAST_BY_MEANING, count)
 
 
 def _closest(one: int, others: Ints, similarity: Floats, least: float, count: int) -> Iterator[_Pair]:

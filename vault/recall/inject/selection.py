@@ -7,12 +7,12 @@ import msgspec
 from vault.entries.entry import Entry
 from vault.errors import ModelError
 from vault.recall.inject.blocks import Block, recall_block
-from vault.recall.inject.excerpts import excerpt as excerpt
+from vault.recall.inject.rerank import CANDIDATES, Outcome, Rerank, excerpt_length
 from vault.recall.inject.wording import Wording
 from vault.recall.match import Match
 from vault.settings import Settings
 
-_CANDIDATE_CHARS = 500
+Judge = Callable[[list[str]], list[int]]
 
 
 class Hit(msgspec.Struct, frozen=True):
@@ -23,8 +23,13 @@ class Hit(msgspec.Struct, frozen=True):
 
     @property
     def score(self) -> float:
-        """Orders the hits of one search; it means nothing from one query to the next."""
+        """The probability as log-odds, which orders the hits."""
         return self.match.score
+
+    @property
+    def probability(self) -> float:
+        """The scorer's estimate, from 0 to 1, that the entry is needed."""
+        return self.match.probability
 
 
 class Recall(list[Hit]):
@@ -35,7 +40,7 @@ class Recall(list[Hit]):
         self.block = block or Block("recall")
         self.text = self.block.text
         self.notes: list[str] = []
-        self.rerank = ""  # what became of the re-rank, in a few words
+        self.rerank = Rerank("off")
         self.picked: list[Hit] = list(self)  # before the budget was applied
 
 
@@ -44,26 +49,28 @@ def select(
     candidates: Sequence[Hit],
     settings: Settings,
     wording: Wording,
-    judge: Callable[[list[str]], list[int]] | None,
+    judge: Judge | Outcome,
 ) -> Recall:
-    """What to inject. `judge` is the re-rank, which is called only where it could change the outcome."""
+    """What to inject. `judge` is the re-rank, called only where the scorer is unsure; or why there is none."""
     local = _within_budget(query, [hit for hit in candidates if hit.match.relevant], settings, wording)
     plausible = [hit for hit in candidates if hit.match.strength != "none"]
-    if judge is None:
-        local.rerank = "no model is set" if settings.rerank else "switched off"
+    if isinstance(judge, str):
+        local.rerank = Rerank(judge)
     elif not plausible:
-        local.rerank = "skipped, as nothing is plausible"
+        local.rerank = Rerank("nothing_likely")
     elif plausible == local and all(hit.match.strength == "strong" for hit in plausible):
-        local.rerank = "skipped, as every plausible entry is strong and fits"
+        local.rerank = Rerank("sure")
     else:
+        shown = candidates[:CANDIDATES]
+        length = excerpt_length([len(hit.entry.text) for hit in shown])
         try:
-            picks = judge([wording.part(hit.entry, query, _CANDIDATE_CHARS).text for hit in candidates])
+            picks = judge([wording.part(hit.entry, query, length).text for hit in shown])
         except ModelError as error:
-            local.rerank = f"failed: {error}"
+            local.rerank = Rerank("failed", len(shown), error=str(error))
             local.notes.append(f"The re-rank failed, so the local order was used: {error}.")
         else:
-            judged = _within_budget(query, [candidates[pick] for pick in picks], settings, wording)
-            judged.rerank = f"picked {len(picks)} of {len(candidates)}"
+            judged = _within_budget(query, [shown[pick] for pick in picks], settings, wording)
+            judged.rerank = Rerank("picked", len(shown), len(picks))
             return judged
     return local
 

@@ -1,0 +1,124 @@
+"""The vaults that the scorer is fitted on and measured with, each in its variants, and parted into folds."""
+
+import random
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from bench.recall import variants
+from bench.sets import INVENTED, Sample, load_invented, load_sets
+from vault.recall.arrays import Floats
+from vault.recall.cache import CacheFolder
+from vault.recall.embed.embedder import Embedder, Model
+from vault.recall.search_index import Index
+from vault.settings import Settings
+
+_SMALL_SIZES = (2, 5, 10, 20)
+_LARGE_SIZE = 2_000
+
+
+class Case(NamedTuple):
+    """One variant of a labelled vault."""
+
+    set_name: str
+    variant: str
+    sample: Sample
+    fold: int
+    is_traffic: bool
+    has_model: bool = True
+
+    @property
+    def label(self) -> str:
+        """The variant's name in tables."""
+        return self.variant if self.has_model else f"{self.variant}, no model"
+
+
+def labelled_sets(data: Path | None) -> dict[str, list[Sample]]:
+    """Our invented vaults and the sets in a folder. Every vault gets an id."""
+    sets = {INVENTED: load_invented(), **(load_sets(data) if data else {})}
+    return {
+        name: [replace(sample, id=sample.id or f"{name}-{number}") for number, sample in enumerate(samples)]
+        for name, samples in sets.items()
+    }
+
+
+def cases(sets: dict[str, list[Sample]], folds: int) -> Iterator[Case]:
+    """Every variant of every vault. A variant borrows entries and queries only from vaults of its own fold."""
+    listed = [(name, sample) for name, samples in sets.items() for sample in samples]
+    for number, (name, sample) in enumerate(listed):
+        fold, chance = number % folds, random.Random(sample.id)
+        mates = [mate for mate_set, mate in listed[fold::folds] if mate_set == INVENTED]
+        made = _of_traffic if sample.is_traffic else _of_questions
+        for variant, varied, has_model in made(sample, mates, chance):
+            yield Case(name, variant, varied, fold, sample.is_traffic, has_model)
+
+
+def remembering_embedder(name: str = Settings().embedding_model) -> Embedder:
+    """The embedding model, made to embed each text once, however many variants hold it."""
+    embedder = Embedder(name)
+    Index(CacheFolder(None), embedder).warm()
+    if embedder.model is None:
+        raise SystemExit(embedder.problem)
+    _remember(embedder.model)
+    return embedder
+
+
+def _remember(model: Model) -> None:
+    embed, embed_tokens = model.embed, model.embed_tokens
+    texts: dict[str, Floats] = {}
+    passages: dict[tuple[int, ...], Floats] = {}
+
+    def embed_once(asked: Sequence[str]) -> list[Floats]:
+        if new := [text for text in asked if text not in texts]:
+            texts.update(zip(new, embed(new), strict=True))
+        return [texts[text] for text in asked]
+
+    def embed_tokens_once(tokens: list[int]) -> Floats:
+        if (key := tuple(tokens)) not in passages:
+            passages[key] = embed_tokens(tokens)
+        return passages[key]
+
+    vars(model).update(embed=embed_once, embed_tokens=embed_tokens_once)
+
+
+def _of_traffic(
+    sample: Sample, mates: list[Sample], chance: random.Random
+) -> Iterator[tuple[str, Sample, bool]]:
+    bare = variants.without_cues(sample)
+    mixed = variants.with_cues_of(sample, ("good", "poor", "none"), chance)
+
+    def any_cues() -> Sample:
+        return chance.choice((sample, sample, bare, mixed))
+
+    yield from (("good cues", sample, True), ("no cues", bare, True), ("mixed cues", mixed, True))
+    yield "poor cues", _some(variants.with_cues_of(sample, ("poor",), chance), 30, chance), True
+    yield "good cues", _some(sample, 25, chance), False
+    yield "no cues", _some(bare, 25, chance), False
+    if len(sample.entries) > max(_SMALL_SIZES):
+        for size in _SMALL_SIZES:
+            yield "2 to 20 entries", variants.shrunk(any_cues(), size, chance), True
+        yield "near-duplicates", _some(variants.repeated(any_cues(), chance), 15, chance), True
+        if sample in mates:
+            large = variants.grown(any_cues(), mates, _LARGE_SIZE, chance)
+            yield f"{_LARGE_SIZE:,} entries", _some(large, 20, chance), True
+    for has_model in (True, False):
+        few = variants.shrunk(bare, chance.choice((1, 3, 10)), chance)
+        yield "look-ups", variants.looked_up(any_cues(), 10, chance), has_model
+        yield "look-ups", variants.looked_up(few, 4, chance), has_model
+        yield "days", variants.with_days(variants.shrunk(any_cues(), 30, chance), chance), has_model
+
+
+def _of_questions(
+    sample: Sample, mates: list[Sample], chance: random.Random
+) -> Iterator[tuple[str, Sample, bool]]:
+    idle, count = replace(sample, queries=variants.off_topic(mates)), len(sample.queries)
+    yield "questions", sample, True
+    yield "questions", _some(sample, count // 3, chance), False
+    yield "off topic", _some(idle, max(count // 4, 6), chance), True
+    yield "off topic", _some(idle, max(count // 12, 2), chance), False
+
+
+def _some(sample: Sample, count: int, chance: random.Random) -> Sample:
+    return replace(sample, queries=chance.sample(sample.queries, min(count, len(sample.queries))))

@@ -1,0 +1,136 @@
+"""Other vaults made from a labelled one: with fewer or poorer cues, smaller, larger, or full of near-duplicates."""
+
+import datetime
+import random
+import re
+from collections import defaultdict
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from bench import prose
+from bench.sets import Note, Query, Sample
+from vault.text.tokens import telling_terms, terms, words
+
+TODAY = datetime.date(2027, 6, 16)
+# The kinds of query in `bench/vaults` that no vault has an answer to.
+_OFF_TOPIC = ("chat", "smalltalk", "thanks", "general")
+_COPIES = ("Earlier note: {}", "{} (confirmed again)", "As agreed, {}")
+_DAY_FORMS = ("({0}) {1}", "{1} on {0}", "{1} on {0.day} {0:%B}", "{0.month}月{0.day}日 {1}")
+_DAY_NAMES = {-2: "the day before yesterday|前天", -1: "yesterday|昨天", 0: "today|今天", 1: "tomorrow|明天"}
+_DAY_QUESTIONS = ("{}", "{}?", "what's on {}", "anything planned {}?", "what happened {}?", "{}有什么事")
+
+
+def without_cues(sample: Sample) -> Sample:
+    """As it is with no LLM."""
+    return replace(sample, entries=[replace(note, cues=()) for note in sample.entries])
+
+
+def with_cues_of(sample: Sample, kinds: Sequence[str], chance: random.Random) -> Sample:
+    """Each entry with one of the `kinds` of cues: good, none, or poor (three of its own and a wrong one)."""
+    every = [cue for note in sample.entries for cue in note.cues]
+
+    def cues(note: Note) -> tuple[str, ...]:
+        poor = (*chance.sample(note.cues, min(3, len(note.cues))), chance.choice(every))
+        return {"good": note.cues, "poor": poor, "none": ()}[chance.choice(kinds)]
+
+    return replace(sample, entries=[replace(note, cues=cues(note)) for note in sample.entries])
+
+
+def shrunk(sample: Sample, size: int, chance: random.Random) -> Sample:
+    """A few of its entries, and the queries that need them, with as many others."""
+    kept = {note.id for note in chance.sample(sample.entries, min(size, len(sample.entries)))}
+    queries = [
+        replace(query, gold=[i for i in query.gold if i in kept], ok=[i for i in query.ok if i in kept])
+        for query in sample.queries
+    ]
+    needing = [query for query in queries if query.gold]
+    others = [query for query in queries if not query.gold]
+    others = chance.sample(others, min(len(others), 2 * len(needing) + 2))
+    return Sample([note for note in sample.entries if note.id in kept], needing + others, sample.id)
+
+
+def grown(sample: Sample, others: Sequence[Sample], size: int, chance: random.Random) -> Sample:
+    """Its entries among the notes of other vaults and then unrelated prose, `size` in all."""
+    added = [
+        replace(note, id=f"{other.id}/{note.id}")
+        for other in others
+        for note in other.entries
+        if other.id != sample.id and note.file == "MEMORY"
+    ]
+    added += [Note(f"prose/{number}", text) for number, text in enumerate(prose.notes(size, 0))]
+    entries = sample.entries + added[: max(size - len(sample.entries), 0)]
+    return replace(sample, entries=chance.sample(entries, len(entries)))
+
+
+def repeated(sample: Sample, chance: random.Random) -> Sample:
+    """With near-duplicates of half its entries. One of an entry that may come, may come too."""
+    copies = [
+        replace(note, id=f"{note.id}/{number}", text=form.format(note.text), cues=note.cues[number + 1 :])
+        for note in chance.sample(sample.entries, len(sample.entries) // 2)
+        for number, form in enumerate(_COPIES[: chance.randint(1, len(_COPIES))])
+    ]
+    queries = [
+        replace(
+            query, ok=query.ok + [c.id for c in copies if c.id.partition("/")[0] in query.gold + query.ok]
+        )
+        for query in sample.queries
+    ]
+    entries = sample.entries + copies
+    return Sample(chance.sample(entries, len(entries)), queries, sample.id)
+
+
+def looked_up(sample: Sample, count: int, chance: random.Random) -> Sample:
+    """With the queries of someone who searches: a rare word or two of an entry, maybe misspelt, or all of it."""
+    holders = defaultdict(set)
+    for note in sample.entries:
+        for term in terms(note.text):
+            holders[term].add(note.id)
+    queries = []
+    for note in chance.choices(sample.entries, k=count):
+        pieces = [piece for word in words(note.text) for piece in re.findall(r"[ -ɏЀ-ӿ]{3,}|..", word)]
+        rare = [piece for piece in pieces if any(len(holders[term]) <= 2 for term in telling_terms(piece))]
+        if not rare:
+            continue
+        picked = chance.sample(rare, min(len(rare), chance.choice((1, 1, 2))))
+        sharing = set.intersection(*(holders[term] for piece in picked for term in terms(piece)))
+        typed = " ".join(picked)
+        asked = chance.choice((typed, typed, _misspelt(typed, chance), f"what about {typed}?", note.text))
+        queries.append(Query(asked, [note.id], sorted(sharing - {note.id})))
+    return replace(sample, queries=queries)
+
+
+def with_days(sample: Sample, chance: random.Random) -> Sample:
+    """With some entries put on the days around `TODAY`, and questions about those days."""
+    entries, queries = list(sample.entries), []
+    offsets = [*_DAY_NAMES, *chance.sample(range(2, 60), 3)]
+    for place, offset in zip(chance.sample(range(len(entries)), len(entries) // 2), offsets, strict=False):
+        day, note = TODAY + datetime.timedelta(offset), entries[place]
+        entries[place] = replace(note, text=chance.choice(_DAY_FORMS).format(day, note.text))
+        name = chance.choice(
+            _DAY_NAMES.get(offset, f"{day}|{day.day} {day:%B}|{day.month}月{day.day}日").split("|")
+        )
+        queries.append(Query(chance.choice(_DAY_QUESTIONS).format(name), [note.id]))
+        # A date that a message only mentions in passing.
+        idle = chance.choice([query for query in sample.queries if not query.gold])
+        queries.append(replace(idle, q=f"{idle.q} {chance.choice((name, f'in {day.year}', 'next month'))}"))
+    return Sample(entries, queries, sample.id)
+
+
+def off_topic(samples: Sequence[Sample]) -> list[Query]:
+    """The small talk and general questions of these vaults, without the replies before them."""
+    return [
+        replace(query, before="")
+        for sample in samples
+        for query in sample.queries
+        if query.kind in _OFF_TOPIC and not query.gold + query.ok
+    ]
+
+
+def _misspelt(text: str, chance: random.Random) -> str:
+    if len(text) < 6 or not text.isalpha():
+        return text
+    at = chance.randrange(2, len(text) - 1)
+    return chance.choice(
+        (text[:at] + text[at + 1] + text[at] + text[at + 2 :], text[:at] + text[at + 1 :], text[:-2])
+    )

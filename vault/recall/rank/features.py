@@ -1,0 +1,138 @@
+"""The named numbers that the scorer reads for each candidate. docs/recall.md says what they measure."""
+
+import math
+from collections.abc import Mapping
+
+import numpy as np
+
+from vault.recall.arrays import Floats, Ints
+from vault.recall.match import BASE
+from vault.recall.rank.evidence import Evidence, Reading
+from vault.recall.rank.meaning_features import CandidateVectors
+from vault.recall.rank.word_features import CandidateWords
+
+_Values = dict[str, Floats | float]
+
+# For the message, and again for the reply before it.
+_OF_A_TEXT = {
+    "words": "words common_words scraps words_held words_against_the_best",
+    "meaning": "text blend ending phrase word each_word apart_from_the_rest",
+    "cues": "cue_words cue_common_words cue_scraps cue_covered all_cues nearest_cue cue_ending cue_phrase",
+    BASE: "length brevity known grasp best_words best_text best_cue mean_text mean_cues spread",
+}
+_OTHERS = {
+    "words": "subject new_words",
+    "date": "date_named date_near",
+    "context": "reply episode nearby bridge like_the_best like_a_better_one",
+    BASE: "has_vector has_cues has_cue_vectors generic cues_agree in_profile entry_length thinness "
+    "has_before same_topic size asks characters command error coherence share_with_cues names_a_date",
+}
+BEFORE = "before."
+# Each feature with the signal that its effect is reported under. One under `BASE` is no evidence by itself:
+# it describes the entry, the query or the vault, and so decides what the evidence is worth.
+FEATURES = {
+    **{name: signal for group in (_OF_A_TEXT, _OTHERS) for signal in group for name in group[signal].split()},
+    **{
+        BEFORE + name: BASE if signal == BASE else "before"
+        for signal, names in _OF_A_TEXT.items()
+        for name in names.split()
+    },
+}
+_COLUMNS = {name: column for column, name in enumerate(FEATURES)}
+_FULL_LENGTH = 20
+# What a vault of a few entries is taken to have besides, so that its mean and spread are not those of two numbers.
+_IMAGINED_ENTRIES, _USUAL_SPREAD = 5, 0.08
+
+
+def features(evidence: Evidence, places: Ints) -> Floats:
+    """A row of `FEATURES` for each of these entries, the most promising first. What does not apply is 0."""
+    words = CandidateWords(evidence.corpus, places)
+    vectors = CandidateVectors(evidence.space, places) if evidence.space else None
+    message, before = evidence.message, evidence.before
+    found = _of_a_text(evidence, message, places, words, vectors)
+    found |= _of_the_query(evidence) | _of_the_entries(evidence, places)
+    found |= words.among_themselves(message.keywords)
+    if before:
+        found |= {BEFORE + k: v for k, v in _of_a_text(evidence, before, places, words, vectors).items()}
+    if vectors:
+        leads = message.lead[places] + (before.lead[places] / 2 if before else 0)
+        found |= vectors.own() | vectors.among_themselves(leads)
+    return _matrix(found, len(places))
+
+
+def _of_a_text(
+    evidence: Evidence,
+    reading: Reading,
+    places: Ints,
+    words: CandidateWords,
+    vectors: CandidateVectors | None,
+) -> _Values:
+    corpus, (keywords, meaning, _) = evidence.corpus, reading
+    best_words = evidence.among_allowed(keywords.scores).max(initial=0)
+    found: _Values = {
+        **words.matching(keywords),
+        "words_against_the_best": keywords.scores[places] / (best_words + corpus.top_rarity / 3),
+        "length": math.log1p(keywords.mass / corpus.top_rarity),
+        "brevity": 1 / (1 + keywords.telling),
+        "known": min(float(corpus.rarity[keywords.numbers] @ keywords.weights) / (keywords.mass or 1), 1),
+        "best_words": best_words / keywords.scale,
+    }
+    if meaning and vectors:
+        found |= (similar := vectors.matching(meaning))
+        to_texts, to_cues = evidence.among_allowed(meaning.to_texts), evidence.among_allowed(meaning.to_cues)
+        mean_cues = to_cues.sum() / (evidence.size + 2)
+        squares = np.square(to_cues - mean_cues).sum() + _IMAGINED_ENTRIES * _USUAL_SPREAD**2
+        found |= {
+            "grasp": meaning.grasp,
+            "best_text": meaning.grasp * to_texts.max(initial=0),
+            "best_cue": similar["nearest_cue"].max(),
+            "mean_text": meaning.grasp * to_texts.sum() / (evidence.size + 2),
+            "mean_cues": meaning.grasp * mean_cues,
+            "spread": meaning.grasp * math.sqrt(squares / (evidence.size + _IMAGINED_ENTRIES)),
+        }
+    return found
+
+
+def _of_the_query(evidence: Evidence) -> _Values:
+    query, corpus, message, before = evidence.query, evidence.corpus, evidence.message, evidence.before
+    found: _Values = {
+        "has_before": before is not None,
+        "size": math.log(evidence.size),
+        "asks": "?" in query.text or "？" in query.text,
+        "characters": math.log1p(len(query.text.encode(errors="replace"))),
+        "command": query.moment == "command",
+        "error": query.moment == "error",
+        "coherence": corpus.coherence,
+        "share_with_cues": np.count_nonzero(evidence.among_allowed(corpus.has_cues)) / evidence.size,
+        "names_a_date": evidence.dates is not None,
+    }
+    if message.meaning and before and before.meaning:
+        found["same_topic"] = message.meaning.grasp * float(
+            message.meaning.probes[0] @ before.meaning.probes[0]
+        )
+    return found
+
+
+def _of_the_entries(evidence: Evidence, places: Ints) -> _Values:
+    corpus = evidence.corpus
+    length = np.log1p(corpus.lengths[places])
+    found: _Values = {
+        "has_cues": corpus.has_cues[places].astype(float),
+        "in_profile": corpus.facts["in_profile"][places],
+        "entry_length": length,
+        "subject": evidence.message.keywords.subjects()[places],
+    }
+    if corpus.coherence:
+        # In a dialogue, "Sounds great!" says little. In a list of facts, a terse entry is as good as any.
+        found["thinness"] = np.maximum(math.log1p(_FULL_LENGTH) - length, 0) * corpus.coherence
+        found |= {"reply": evidence.reply[places], "episode": evidence.episode[places]}
+    if evidence.dates:
+        found |= {"date_named": evidence.dates.named[places], "date_near": evidence.dates.near[places]}
+    return found
+
+
+def _matrix(values: Mapping[str, Floats | float], count: int) -> Floats:
+    matrix = np.zeros((len(FEATURES), count), np.float32)
+    for name, value in values.items():
+        matrix[_COLUMNS[name]] = value
+    return matrix.T
