@@ -1,12 +1,15 @@
 """Secrets are refused, masked, and never replaced by their mask. Every key here is made up."""
 
+import re
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from bench.secrets import PAIRS, examples, score
 from tests.support.files import save
 from vault import InvalidInput
-from vault.text.secrets import MASK, mask
+from vault.text.secrets import MASK, find_secrets, mask
 
 KEY = "sk-" + "madeUp1234" * 3
 PEM = "-----BEGIN OPENSSH PRIVATE" + " KEY-----\nbWFkZSB1cA\n-----END OPENSSH PRIVATE KEY-----"
@@ -104,11 +107,55 @@ def test_masking_twice_leaves_no_key(pieces):
     assert KEY not in mask(" ".join(pieces))
 
 
+@pytest.mark.parametrize("pair", PAIRS)
+def test_of_the_hard_examples_most_secrets_are_caught_and_few_notes_are_masked(pair):
+    found = score(pair, mask)
+
+    assert len(found.missed) <= 0.05 * found.secrets, found.missed
+    assert len(found.wrongly_masked) <= 0.03 * found.harmless, found.wrongly_masked
+
+
+def test_every_case_that_users_met_comes_out_right():
+    secrets, notes = examples(1, "secrets")[:9], examples(1, "harmless")[:6]
+
+    assert [text for text in secrets if not find_secrets(re.sub("[⟦⟧]", "", text))] == []
+    assert [text for text in notes if find_secrets(text)] == []
+
+
+_WORDS = re.findall(r"\s|[^\s⟦⟧]+", " ".join(examples(1, "secrets") + examples(1, "harmless")))
+
+
+@given(st.lists(st.integers(0, len(_WORDS)).map(lambda n: "".join(_WORDS[n : n + 7])) | st.text(max_size=3)))
+def test_masking_changes_only_the_secrets_and_twice_is_as_once(pieces):
+    text = "".join(pieces)
+
+    once = mask(text)
+
+    assert mask(once) == once
+    assert re.fullmatch(".+".join(map(re.escape, once.split(MASK))), text, re.S)
+
+
+@pytest.mark.parametrize(
+    "unit",
+    ["aB3", "://a:", "eyJ", "sk-", "password='", "密码", "|", "mysql ", PEM[:36], "key=", " "],
+    ids=range(11),
+)
+def test_a_long_run_of_near_secrets_does_not_hide_the_one_after_it(unit):
+    assert KEY not in mask(f"{unit * (10_000 // len(unit))}\n{KEY}")
+
+
+def test_a_line_of_a_prompt_does_not_hide_the_id_on_the_next():
+    prompt = '[a1b2c3d4] Ask Ann for the password\n[9f8e7d6c] {"text": "Password: required\\nPort: 8080"}'
+
+    assert mask(prompt) == prompt
+
+
 def test_add_refuses_a_secret_and_says_why(vault):
     with pytest.raises(InvalidInput, match="looks like an API key") as refusal:
         vault.add(f"The key is {KEY}")
 
     assert KEY not in str(refusal.value)
+    assert "--not-secret" in str(refusal.value)
     assert vault.entries() == []
 
 
