@@ -90,8 +90,9 @@ class People:
     def set_owner(self, name: str, is_owner: bool = True) -> str:
         """Say that an id is the owner's, or is not, and give it back. `telegram:101` names `telegram-101` too."""
         platform, colon, user = name.strip().partition(":")
-        person = person_id(platform, user) if colon else name.strip().lower()
-        if not _ID.fullmatch(person):
+        person = person_id(platform, user) if colon else name.strip()
+        # A transcript that names its speakers gives them their names for ids.
+        if not _ID.fullmatch(person) and person not in {known.id for known in self.list()}:
             raise InvalidInput(
                 f"{name[:60]!r} is no id: give one from `memvault people`, or PLATFORM:USER_ID."
             )

@@ -2,6 +2,7 @@
 
 import os
 import subprocess
+import zipfile
 from pathlib import Path
 
 OPENER = '<memvault-memory kind="opener">'
@@ -11,6 +12,7 @@ DOCKER_ERROR = (
     "Cannot connect to the Docker daemon at unix:///var/run/docker.sock. Is the docker daemon running?"
 )
 DOCKER_NOTE = "If you see “Cannot connect to the Docker daemon”, run `colima start` first"
+GLAZE_QUESTION = "In which shed are glazes mixed?"
 PATIENT = {"MEMVAULT_COLD_START_TIMEOUT": "60", "MEMVAULT_RERANK_TIMEOUT": "20"}
 _CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
 
@@ -37,6 +39,22 @@ def bare_environment(root):
         "XDG_CACHE_HOME": _CACHE,
         "MEMVAULT_CONFIG": str(root / "settings.toml"),
     }
+
+
+def link_two_files(project, memvault):
+    """Link a file that hosts load themselves, which names the east shed, and another that names the west one."""
+    for name, shed in (("AGENTS.md", "east"), ("NOTES.md", "west")):
+        (project / name).write_text(f"- Glazes are also mixed in the {shed} shed\n")
+        memvault("link", project / name)
+
+
+def put_released_plugin(host, copy):
+    """Replace the files of an installed plugin with those of version 0.1.0."""
+    for path in copy.iterdir():
+        if path.suffix in (".py", ".mjs", ".js"):
+            path.unlink()
+    with zipfile.ZipFile(Path(__file__).with_name(f"released_{host}_plugin.zip")) as released:
+        released.extractall(copy)
 
 
 def is_learning(text):

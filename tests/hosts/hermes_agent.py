@@ -96,6 +96,27 @@ class Agent:
         runner = GatewayRunner(GatewayConfig())
         return asyncio.run(runner._prepare_inbound_message_text(event=event, source=source, history=[]))
 
+    def after_a_failure(self, error):
+        """The next request in each of Hermes's other wire formats, once plugins have had their say."""
+        from agent.anthropic_adapter import convert_messages_to_anthropic
+        from agent.codex_responses_adapter import _chat_messages_to_responses_input
+        from hermes_cli.middleware import apply_llm_request_middleware
+        from hermes_cli.plugins import invoke_hook
+
+        result = json.dumps({"output": error, "exit_code": 1})
+        call = {"id": "call_1", "type": "function", "function": {"name": "terminal", "arguments": "{}"}}
+        messages = [
+            {"role": "user", "content": "Go on"},
+            {"role": "assistant", "content": "", "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": "call_1", "content": result},
+        ]
+        invoke_hook("post_tool_call", session_id=self.session, tool_name="terminal", args={}, result=result)
+        requests = [
+            {"messages": convert_messages_to_anthropic(messages)[1]},
+            {"input": _chat_messages_to_responses_input(messages)},
+        ]
+        return [apply_llm_request_middleware(one, session_id=self.session).payload for one in requests]
+
     def say(self, session, text, origin):
         from run_agent import AIAgent
 

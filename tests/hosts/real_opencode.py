@@ -3,7 +3,6 @@
 import json
 import re
 import subprocess
-import sys
 from contextlib import contextmanager
 
 import httpx
@@ -40,8 +39,7 @@ class OpenCode:
             "snapshot": False,
         }
         (self.home / "opencode.json").write_text(json.dumps(settings))
-        script = "import sys, pathlib, vault.hosts.opencode as o; o.install(pathlib.Path(sys.argv[1]))"
-        subprocess.run([sys.executable, "-c", script, self.vault], env=self.environment, check=True)
+        self.memvault("install", "opencode")
 
     def memvault(self, *arguments):
         return memvault("--dir", self.vault, *arguments, env=self.environment).stdout

@@ -13,6 +13,7 @@ import pytest
 from tests.hosts.helpers import (
     DOCKER_ERROR,
     DOCKER_NOTE,
+    GLAZE_QUESTION,
     OPENER,
     PATIENT,
     QUESTION,
@@ -20,6 +21,7 @@ from tests.hosts.helpers import (
     engine_of,
     fact,
     is_learning,
+    link_two_files,
 )
 from tests.hosts.messages_model import Call
 from tests.hosts.real_dsh import KEY, installed
@@ -145,11 +147,9 @@ def test_a_bare_yes_recalls_for_what_was_offered(running, dsh, session):
 
 
 def test_a_linked_file_that_dsh_loads_itself_is_not_injected(running, dsh, session):
-    for name, shed in (("AGENTS.md", "east"), ("NOTES.md", "west")):
-        (dsh.project / name).write_text(f"- Glazes are also mixed in the {shed} shed\n")
-        dsh.memvault("link", dsh.project / name)
+    link_two_files(dsh.project, dsh.memvault)
 
-    [sent] = running.turn(session, "In which shed are glazes mixed?")
+    [sent] = running.turn(session, GLAZE_QUESTION)
 
     assert [sent.text.count(f"{shed} shed") for shed in ("east", "west")] == [1, 1]
 

@@ -5,7 +5,17 @@ import signal
 
 import pytest
 
-from tests.hosts.helpers import QUESTION, STAGING, engine_of, fact
+from tests.hosts.helpers import (
+    DOCKER_ERROR,
+    DOCKER_NOTE,
+    GLAZE_QUESTION,
+    QUESTION,
+    STAGING,
+    engine_of,
+    fact,
+    link_two_files,
+    put_released_plugin,
+)
 from tests.hosts.real_hermes import running
 from tests.support.programs import eventually, memvault
 from vault import tools
@@ -51,6 +61,37 @@ def test_a_file_of_bullets_that_hermes_shows_whole_is_not_repeated(hermes, folde
     hermes.start()
 
     assert hermes.hear(QUESTION) == ""
+
+
+def test_a_note_follows_a_failed_tools_result_in_hermess_other_wire_formats(hermes, folder):
+    hermes.start()
+    hermes.hear("Go on")
+    (folder / "MEMORY.overflow.md").write_text(DOCKER_NOTE, "utf-8")
+
+    as_messages, as_responses = hermes.after_a_failure(DOCKER_ERROR)
+
+    assert DOCKER_NOTE in as_messages["messages"][-1]["content"][-1]["content"]
+    assert DOCKER_NOTE in as_responses["input"][-1]["output"]
+
+
+def test_a_linked_file_that_hermes_loads_itself_is_not_injected(hermes, home, folder):
+    link_two_files(home / "shop", lambda *arguments: memvault("--dir", folder, *arguments))
+    hermes.start()
+
+    brought = hermes.hear(GLAZE_QUESTION)
+
+    assert ("east shed" in brought, "west shed" in brought) == (False, True)
+
+
+def test_the_released_provider_says_in_one_line_to_install_again(home, folder, capfd):
+    with running(home, folder) as hermes:
+        put_released_plugin("hermes", home / ".hermes" / "plugins" / "memvault")
+        hermes.start()
+        brought = [hermes.exchange("Hello") for _ in range(2)]
+
+    [notice] = [line for line in capfd.readouterr().err.splitlines() if "memvault" in line]
+    assert "run `memvault install hermes` again" in notice
+    assert brought == ["", ""]
 
 
 def test_a_resumed_session_is_not_told_the_same_again(hermes, folder):

@@ -71,11 +71,11 @@ class _Call(msgspec.Struct, kw_only=True):
     context: list[str] = []  # what it knows is not
     before: str = ""
     work: list[_Message] = []
-    route: Any = None
+    route: Any = None  # the model that the host lends
+    blocked: list[str] | None = None  # entries that the host keeps from its model
     # For `step`
     visible: list[str] = []
     host_entries: list[str] = []
-    blocked: list[str] | None = None  # entries that the host keeps from its model
     patience: float = 5
     # For `capture`, `tool`, `skills` and `hermes_wrote`
     messages: list[_Message] = []
@@ -126,6 +126,9 @@ class Engine:
         if method not in methods:
             raise InvalidInput(f"There is no method {method[:40]!r}.")
         call = msgspec.convert(params, _Call)
+        if call.blocked not in (None, self._blocked):
+            self.vault.learning.withhold(call.blocked or [])
+            self._blocked = call.blocked
         speaker = self._identify(call)
         caller = tools.Caller(self.vault, self._situation(call, speaker), self._borrow(call))
         return methods[method](caller, call)
@@ -168,16 +171,13 @@ class Engine:
         return model
 
     def _step(self, caller: tools.Caller, call: _Call) -> list[str]:
-        if call.blocked is not None and call.blocked != self._blocked:
-            self.vault.learning.withhold(call.blocked)
-            self._blocked = call.blocked
         blocks = self._briefing.blocks(caller, call.visible, call.host_entries, patience=call.patience)
         if call.session not in self._sessions and not call.subagent:
             self._sessions.add(call.session)
             # Hosts seldom say that a session is over, but the next one's start does. By now their model is there.
             if self.vault.learning.queued():
                 threading.Thread(target=self._learner.finish, name="memvault-finish", daemon=True).start()
-            self._learner.wake()
+            self._learner.wake(starting=True)
         return blocks
 
     def _capture(self, caller: tools.Caller, call: _Call) -> None:
@@ -186,6 +186,7 @@ class Engine:
 
     def _tool(self, caller: tools.Caller, call: _Call) -> dict[str, Any]:
         result = tools.call(caller, call.name, call.arguments)
+        self._learner.wake()  # what it wrote needs cues, and syncing
         return {
             "text": result.text,
             "failed": result.failed,

@@ -59,16 +59,24 @@ class Speaker(NamedTuple):
         return re.sub(rf"(?m)^\[{re.escape(self.name)}\] ", "", message) if self.name else message
 
 
+def is_local(origin: Origin) -> bool:
+    """Whether a turn comes from this machine, and so from the owner."""
+    return origin.platform in _LOCAL and not origin.opener.id
+
+
+def group_chat(origin: Origin, session: str) -> str:
+    """The id of the chat if others read along. One of a kind that we don't know may have others in it."""
+    is_group = origin.chat_type != "dm" and (origin.chat_type or origin.chat_id)
+    return person_id(origin.platform, origin.chat_id or session) if is_group else ""
+
+
 def speaker_of(vault: "Vault", origin: Origin, session: str) -> Speaker:
     """Who wrote a turn's message, and in which group chat. The vault meets them."""
-    if origin.platform in _LOCAL and not origin.opener.id:
+    if is_local(origin):
         return Speaker()
     vault.people.reload()
-    place = origin.chat_id or session
-    # A chat of a kind that we don't know may have others in it.
-    is_group = origin.chat_type != "dm" and bool(origin.chat_type or origin.chat_id)
-    chat = person_id(origin.platform, place) if is_group else ""
-    account = _account_in_group(origin) if is_group else origin.opener
+    chat = group_chat(origin, session)
+    account = _account_in_group(origin) if chat else origin.opener
     if account.id:
         person = person_id(origin.platform, account.id)
         # Hermes lets a list name WhatsApp's 1555@s.whatsapp.net as 1555.
@@ -79,9 +87,9 @@ def speaker_of(vault: "Vault", origin: Origin, session: str) -> Speaker:
         person = ""
     else:
         # A name alone can be taken by anyone, so it counts only within its own chat.
-        person = person_id(origin.platform, f"{account.name or 'unknown'} in {place}")
+        person = person_id(origin.platform, f"{account.name or 'unknown'} in {origin.chat_id or session}")
         vault.people.meet(person if account.name else person_id(origin.platform), account.name)
-    return Speaker(person, chat, account.name if is_group else "")
+    return Speaker(person, chat, account.name if chat else "")
 
 
 def admitted_users(home: Path) -> set[str]:

@@ -58,12 +58,13 @@ class Plugin {
 
   observe(session, event) {
     const turn = this.#turnOf(session)
-    if (event.type === 'tool/call' && !this.#toolNames.has(event.data.name)) turn.calls.set(event.data.callId, event.data)
+    const { type, data } = event
+    if (type === 'tool/call' && !this.#toolNames.has(data.name)) turn.calls.set(data.callId, data)
     const message = spoken(event, turn.calls)
     if (message?.content || message?.role === 'tool') turn.messages.push(message)
     if (message?.role === 'user') turn.said.push(message.content)
     if (message?.role === 'tool') turn.work.push(message)
-    if (event.type !== 'turn/end') return
+    if (type !== 'turn/end') return
     this.#capture(turn)
     this.#turns.delete(session)
   }
@@ -132,7 +133,8 @@ class Plugin {
   }
 
   #capture({ agent, messages }) {
-    if (agent && messages.length) this.memory.capture(this.#situation(agent), messages.splice(0))
+    const taken = messages.splice(0)
+    if (agent && taken.length) this.memory.capture(this.#situation(agent), () => taken)
   }
 
   #situation(agent) {

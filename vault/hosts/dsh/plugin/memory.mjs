@@ -70,10 +70,10 @@ export class Memory {
     return this.#engine.quickly('panel', situation, PANEL_SECONDS, PANEL_SECONDS)
   }
 
-  /** Queues a turn's messages, or a promise of them, after those of earlier turns. */
-  capture(situation, messages) {
+  /** Queues the messages that `read` gives, after those of earlier turns. */
+  capture(situation, read) {
     const send = async () => {
-      const params = { ...situation, messages: await messages }
+      const params = { ...situation, messages: await read() }
       await this.#engine.quickly('capture', params, CAPTURE_SECONDS, CAPTURE_SECONDS)
     }
     this.#captures = this.#captures.then(() => this.guarded(send))

@@ -20,12 +20,12 @@ export function servePanel(ctx, openPanel) {
   const handler = (req, res) => answer(ctx, openPanel, req, res).catch((error) => fail(res, error))
   ctx.effect(() => ctx.webServer.register({ kind: 'prefix', path: PATH, handler }))
   ctx.on('webserver/index-inject', (rows) => void rows.push({ kind: 'html', placement: 'body', html: LINK }))
-  if (ctx.webServer.tapIndex) ctx.effect(() => ctx.webServer.tapIndex((html) => withSettingsPage(ctx, html)))
+  if (ctx.webServer.tapIndex) ctx.effect(() => ctx.webServer.tapIndex(withSettingsPage))
 }
 
 /** The npm build looks for a plugin's client.js only by package name, so for a copy we add it to the page's list. */
-function withSettingsPage(ctx, html) {
-  if (ctx.get('clientModules')?.clientPath(PACKAGE)) return html
+function withSettingsPage(html) {
+  if (html.includes(`"${PACKAGE}"`)) return html
   const entry = JSON.stringify({ id: PACKAGE, url: `${PATH}/client.js`, rev: 'copy' })
   return html.replace('</head>', `<script>window.__DSH_BOOT__?.entries.push(${entry})</script></head>`)
 }

@@ -178,14 +178,15 @@ class MemvaultProvider(MemoryProvider):  # type: ignore[misc]
         return self._step({"work": work, "patience": _WORK_SECONDS}) if work else []
 
     def _step(self, params: dict[str, Any]) -> list[str]:
-        seen = {"visible": self._visible, "host_entries": self._frozen, "blocked": self._blocked}
+        seen = {"visible": self._visible, "host_entries": self._frozen}
         blocks: list[str] = self._try("step", params | seen, params["patience"] + _HUNG_SECONDS) or []
         self._visible += blocks
         return blocks
 
     def _try(self, method: str, params: dict[str, Any], seconds: float) -> Any:
+        situation = self._turn | {"session": self._session, "blocked": self._blocked}
         try:
-            return self._engine.call(method, self._turn | {"session": self._session} | params, seconds)
+            return self._engine.call(method, situation | params, seconds)
         except EngineError as error:
             say(f"Going on without memory, as {error}. See `memvault doctor`.")
             return None

@@ -3,6 +3,7 @@
 # mypy: disable-error-code="import-not-found"
 
 import contextvars
+import time
 from typing import Any
 
 
@@ -25,10 +26,13 @@ class LentModel:
         cheap = request["cheap_model"] or _cheap_model()
         if not cheap or cheap in self._refused:
             return _complete(request, None)
+        deadline = time.monotonic() + request["timeout"]
         try:
             return _complete(request, cheap)
-        except Exception:  # noqa: BLE001 - Hermes's settings or the user's plan may not allow that model
-            reply = _complete(request, None)
+        except Exception:  # Hermes's settings or the user's plan may not allow that model
+            if (left := deadline - time.monotonic()) <= 0:
+                raise
+            reply = _complete(request | {"timeout": left}, None)
             self._refused.add(cheap)
             return reply
 

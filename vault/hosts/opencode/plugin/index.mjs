@@ -4,10 +4,12 @@
 import { readFileSync } from 'node:fs'
 import { fileURLToPath } from 'node:url'
 
+import { within } from './engine.mjs'
 import { Memory } from './memory.mjs'
 import { instructionFiles, lastReply, ourAnswers, runsIn, textOf, withBlocks, wordsIn } from './messages.mjs'
-import { borrowing, complete } from './model.mjs'
+import { borrowing, complete, stopBorrowing } from './model.mjs'
 
+const CLOSING_SECONDS = 2
 const SETTINGS_FOLDER = fileURLToPath(new URL('..', import.meta.url))
 const { python, dir, guidance, tools } = JSON.parse(readFileSync(new URL('memvault.json', import.meta.url)))
 const TOOLS = new Map(tools.map((tool) => [tool.name, tool]))
@@ -40,6 +42,7 @@ export async function Memvault(place) {
       if (clients.size) return
       shared = undefined
       await memory.close()
+      await memory.guarded(() => within(CLOSING_SECONDS, stopBorrowing()))
     },
   }
 }
@@ -162,19 +165,19 @@ class Plugin {
     const { situation, heard } = session
     session.heard = new Map()
     this.#latest = situation
-    this.#memory.capture(situation, this.#turns(situation.session, heard))
+    this.#memory.capture(situation, () => this.#turns(situation.session, heard))
   }
 
   /** The conversation from the first of the messages that were `heard`, as the engine's messages. */
   async #turns(id, heard) {
-    const { data: messages = [] } = await this.#place.client.session.messages({ path: { id } }).catch(() => ({}))
+    const { data: messages } = await this.#place.client.session.messages({ path: { id }, throwOnError: true })
     const start = messages.findIndex(({ info }) => heard.has(info.id))
     const later = start < 0 ? [] : messages.slice(start).filter(({ info }) => info.summary !== true)
+    const as = (role) => (content) => ({ role, content })
     return later.flatMap((message) => {
-      const { role, id: messageId } = message.info
-      if (role === 'assistant') return [{ role, content: textOf(message) }, ...runsIn(message, TOOLS)]
-      const { said = [], context = [] } = heard.get(messageId) ?? {}
-      return [...said.map((content) => ({ role, content })), ...context.map((content) => ({ role: 'context', content }))]
+      if (message.info.role === 'assistant') return [as('assistant')(textOf(message)), ...runsIn(message, TOOLS)]
+      const { said = [], context = [] } = heard.get(message.info.id) ?? {}
+      return [...said.map(as('user')), ...context.map(as('context'))]
     })
   }
 

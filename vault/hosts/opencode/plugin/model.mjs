@@ -9,14 +9,30 @@ const SMALL_FAMILIES = ['gemini-flash', 'gpt-nano', 'claude-haiku']
 /** The engine's request for each session of ours. Such a session gets no memory and teaches nothing. */
 export const borrowing = new Map()
 const refused = new Set()
+const underWay = new Set()
+let closing = new AbortController()
 
 /** One answer, from the small model where there is one and the account may use it. */
-export async function complete(client, request) {
+export function complete(client, request) {
+  const answer = askCheaply(client, request).finally(() => underWay.delete(answer))
+  underWay.add(answer)
+  return answer
+}
+
+/** Ends the calls that are under way, so that none of our sessions is left in OpenCode's store. */
+export async function stopBorrowing() {
+  closing.abort()
+  closing = new AbortController()
+  await Promise.allSettled(underWay)
+}
+
+async function askCheaply(client, request) {
+  const late = AbortSignal.any([deadline(request), closing.signal])
   const small = await smallModel(client, request)
   const key = JSON.stringify(small)
-  if (!small || refused.has(key)) return ask(client, request, request.route.model)
-  return ask(client, request, small).catch(async () => {
-    const reply = await ask(client, request, request.route.model)
+  if (!small || refused.has(key)) return ask(client, request, request.route.model, late)
+  return ask(client, request, small, late).catch(async () => {
+    const reply = await ask(client, request, request.route.model, late)
     refused.add(key)
     return reply
   })
@@ -33,16 +49,17 @@ async function smallModel(client, { cheap_model: named, route }) {
   return found && { providerID, modelID: found.id }
 }
 
-async function ask(client, request, model) {
+async function ask(client, request, model, late) {
+  late.throwIfAborted()
   // As a child it is not listed, titled or shared.
   const body = { parentID: request.route.session, title: 'memvault' }
   const path = { id: (await client.session.create({ body, throwOnError: true })).data.id }
-  const late = deadline(request)
   // OpenCode would try a failing provider again without end.
   const abort = () => client.session.abort({ path }).catch(() => {})
   late.addEventListener('abort', abort)
   borrowing.set(path.id, request)
   try {
+    late.throwIfAborted()
     const parts = [{ type: 'text', text: request.prompt }]
     const question = { model, system: request.system, tools: { '*': false }, parts }
     const { data } = await client.session.prompt({ path, body: question, throwOnError: true })
