@@ -3,28 +3,31 @@
 from pathlib import Path
 from typing import Any
 
+from vault.text.lines import unix_lines
 from vault.importers.batch import Batch, Item
 from vault.importers.files import json_object, read_text
 from vault.importers.values import as_text, as_words, with_subject
+
+_OPENING_LINES = 5
 
 
 def is_graph(opening: bytes) -> bool:
     """Whether a file opens as the server's does. Its older versions call it `memory.json`."""
     text = opening.decode("utf-16" if opening[:2] in (b"\xff\xfe", b"\xfe\xff") else "utf-8-sig", "replace")
-    return _kind(json_object(text.lstrip().partition("\n")[0])) != ""
+    return any(_kind(json_object(line)) for line in unix_lines(text.lstrip()).split("\n")[:_OPENING_LINES])
 
 
 def read_graph(path: Path) -> Batch:
     """An entry for each observation and each relation, with the names in its text."""
     batch = Batch("MCP memory server", path)
-    # Only a line feed ends a line: JSON leaves U+2028 as it is.
-    for number, line in enumerate(read_text(path).split("\n"), 1):
+    # Not `splitlines`, as JSON leaves U+2028 as it is.
+    for number, line in enumerate(unix_lines(read_text(path)).split("\n"), 1):
         if (kind := _kind(record := json_object(line))) == "entity":
             batch.items += _observations(record)
         elif kind == "relation":
             batch.items.append(_relation(record))
         elif line.strip():
-            batch.remarks.add("Lines that are neither an entity nor a relation were left out", number)
+            batch.remarks.add("Lines that are damaged, or neither an entity nor a relation, were left out", number)
     for item in batch.items:
         item.found_in = path.parent
     return batch
