@@ -1,5 +1,7 @@
 // Lending OpenCode's model to the engine. A plugin reaches it only through a session, so each call has its own.
 
+import { once } from 'node:events'
+
 import { deadline } from './memory.mjs'
 import { textOf } from './messages.mjs'
 
@@ -49,31 +51,33 @@ async function smallModel(client, { cheap_model: named, route }) {
   return found && { providerID, modelID: found.id }
 }
 
-async function ask(client, request, model, late) {
+async function ask(client, request, model, late, isRetry) {
   late.throwIfAborted()
   // As a child it is not listed, titled or shared.
   const body = { parentID: request.route.session, title: 'memvault' }
   const path = { id: (await client.session.create({ body, throwOnError: true })).data.id }
-  // OpenCode would try a failing provider again without end.
-  const abort = () => client.session.abort({ path }).catch(() => {})
-  late.addEventListener('abort', abort)
   borrowing.set(path.id, request)
+  const parts = [{ type: 'text', text: request.prompt }]
+  const question = { model, system: request.system, tools: { '*': false }, parts }
+  let answer
   try {
     late.throwIfAborted()
-    const parts = [{ type: 'text', text: request.prompt }]
-    const question = { model, system: request.system, tools: { '*': false }, parts }
-    const { data } = await client.session.prompt({ path, body: question, throwOnError: true })
-    const { error, finish, tokens } = data.info
-    if (error) throw new Error(error.data?.message ?? error.name)
-    return {
-      text: textOf(data),
-      truncated: finish === 'length',
-      input_tokens: tokens.input + tokens.cache.read + tokens.cache.write,
-      output_tokens: tokens.output + tokens.reasoning,
-    }
+    const tooLate = once(late, 'abort').then(() => late.throwIfAborted())
+    answer = (await Promise.race([client.session.prompt({ path, body: question, throwOnError: true }), tooLate])).data
   } finally {
-    late.removeEventListener('abort', abort)
+    // OpenCode would try a failing provider again without end.
+    if (!answer) client.session.abort({ path }).catch(() => {})
     await client.session.delete({ path })
     borrowing.delete(path.id)
+  }
+  const { error, finish, tokens } = answer.info
+  // OpenCode cuts every call short as it closes a folder, which is no fault of the model's.
+  if (error?.name === 'MessageAbortedError' && !isRetry) return ask(client, request, model, late, true)
+  if (error) throw new Error(error.data?.message ?? error.name)
+  return {
+    text: textOf(answer),
+    truncated: finish === 'length',
+    input_tokens: tokens.input + tokens.cache.read + tokens.cache.write,
+    output_tokens: tokens.output + tokens.reasoning,
   }
 }
