@@ -12,11 +12,12 @@ from vault.situation import Moment
 
 OFF_TOPIC = "off-topic"
 INVENTED = "invented"
+_VAULTS = Path(__file__).parent / "vaults"
 _TURN_ID = re.compile(r"D\d+:\d+")
 _UNANSWERABLE = 5
 
 
-class Note(msgspec.Struct):
+class Note(msgspec.Struct, frozen=True):
     """One entry of a set. Its id is never indexed."""
 
     id: str
@@ -24,6 +25,7 @@ class Note(msgspec.Struct):
     date: str | None = None
     file: str = "MEMORY"
     cues: tuple[str, ...] = ()
+    added: float = 0  # when the vault first saw it
 
     @property
     def written(self) -> str:
@@ -57,8 +59,12 @@ class Sample(msgspec.Struct):
 
 def load_invented() -> list[Sample]:
     """The vaults in `bench/vaults`."""
-    files = sorted((Path(__file__).parent / "vaults").glob("*.json"))
-    return [msgspec.json.decode(file.read_bytes(), type=Sample) for file in files]
+    return [msgspec.json.decode(file.read_bytes(), type=Sample) for file in sorted(_VAULTS.glob("*.json"))]
+
+
+def load_small_talk() -> list[Query]:
+    """Invented messages, in several languages, that need nothing from any vault."""
+    return [Query(line, []) for line in (_VAULTS / "small-talk.txt").read_text("utf-8").splitlines()]
 
 
 def load_sets(path: Path) -> dict[str, list[Sample]]:

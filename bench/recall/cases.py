@@ -1,5 +1,6 @@
 """The vaults that the scorer is fitted on and measured with, each in its variants, and parted into folds."""
 
+import itertools
 import random
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -8,12 +9,13 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from bench.recall import variants
-from bench.sets import INVENTED, Sample, load_invented, load_sets
+from bench.sets import INVENTED, Sample, load_invented, load_sets, load_small_talk
 from vault.recall.arrays import Floats
 from vault.recall.cache import CacheFolder
 from vault.recall.embed.embedder import Embedder, Model
 from vault.recall.search_index import Index
 from vault.settings import Settings
+from vault.text.tokens import terms
 
 _SMALL_SIZES = (2, 5, 10, 20)
 _LARGE_SIZE = 2_000
@@ -53,6 +55,10 @@ def cases(sets: dict[str, list[Sample]], folds: int) -> Iterator[Case]:
         made = _of_traffic if sample.is_traffic else _of_questions
         for variant, varied, has_model in made(sample, mates, chance):
             yield Case(name, variant, varied, fold, sample.is_traffic, has_model)
+    for fold in range(folds):
+        yield from _of_small_talk(
+            [sample for _, sample in listed[fold::folds] if sample.is_traffic], fold, folds
+        )
 
 
 def remembering_embedder(name: str = Settings().embedding_model) -> Embedder:
@@ -118,6 +124,22 @@ def _of_questions(
     yield "questions", _some(sample, count // 3, chance), False
     yield "off topic", _some(idle, max(count // 4, 6), chance), True
     yield "off topic", _some(idle, max(count // 12, 2), chance), False
+
+
+def _of_small_talk(samples: list[Sample], fold: int, folds: int) -> Iterator[Case]:
+    chance = random.Random(fold)
+    notes = [(note, set(terms(note.text))) for sample in samples for note in sample.entries]
+    for query in load_small_talk()[fold::folds] if samples else ():
+        for has_model, has_cues in itertools.product((True, True, False), (True, False)):
+            sample = replace(variants.decoys(query, notes, chance), id=f"small-talk-{fold}")
+            yield Case(
+                INVENTED,
+                "small talk",
+                sample if has_cues else variants.without_cues(sample),
+                fold,
+                True,
+                has_model,
+            )
 
 
 def _some(sample: Sample, count: int, chance: random.Random) -> Sample:

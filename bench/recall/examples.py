@@ -41,7 +41,7 @@ def examples(cases: Iterable[Case], embedder: Embedder) -> Examples:
     for case in cases:
         notes = case.sample.entries
         index = Index(CacheFolder(None), embedder if case.has_model else None)
-        index.sync([Entry(id=note.id, text=note.written, file=note.file, cues=note.cues) for note in notes])
+        index.sync([Entry(id=n.id, text=n.written, file=n.file, cues=n.cues, created=n.added) for n in notes])
         index.warm()
         for query in case.sample.queries:
             evidence = index.evidence(asking.Query(query.q, query.before, query.moment, TODAY))

@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from bench import prose
 from bench.sets import Note, Query, Sample
+from vault.text.dates import SECONDS_A_DAY
 from vault.text.tokens import telling_terms, terms, words
 
 TODAY = datetime.date(2027, 6, 16)
@@ -95,14 +96,25 @@ def looked_up(sample: Sample, count: int, chance: random.Random) -> Sample:
         picked = chance.sample(rare, min(len(rare), chance.choice((1, 1, 2))))
         sharing = set.intersection(*(holders[term] for piece in picked for term in terms(piece)))
         typed = " ".join(picked)
-        asked = chance.choice((typed, typed, _misspelt(typed, chance), f"what about {typed}?", note.text))
+        # A name in the middle of a long paste.
+        log = [
+            f"{n // 60:02}:{n % 60:02} job {chance.getrandbits(24):x} queued"
+            for n in range(chance.choice((9, 300)))
+        ]
+        pasted = (
+            "\n".join([*log, f"failed: {typed}", *log]) if not typed.replace(" ", "").isalpha() else typed
+        )
+        asked = chance.choice((typed, pasted, _misspelt(typed, chance), f"what about {typed}?", note.text))
         queries.append(Query(asked, [note.id], sorted(sharing - {note.id})))
     return replace(sample, queries=queries)
 
 
 def with_days(sample: Sample, chance: random.Random) -> Sample:
     """With some entries put on the days around `TODAY`, and questions about those days."""
-    entries, queries = list(sample.entries), []
+    noon = datetime.datetime.combine(TODAY, datetime.time(12)).timestamp()
+    # A vault that was adopted lately, so that the day on which an entry was added says nothing of it.
+    added = noon - chance.choice((0, 1, 2, 90)) * SECONDS_A_DAY
+    entries, queries = [replace(note, added=added) for note in sample.entries], []
     offsets = [*_DAY_NAMES, *chance.sample(range(2, 60), 3)]
     for place, offset in zip(chance.sample(range(len(entries)), len(entries) // 2), offsets, strict=False):
         day, note = TODAY + datetime.timedelta(offset), entries[place]
@@ -115,6 +127,17 @@ def with_days(sample: Sample, chance: random.Random) -> Sample:
         idle = chance.choice([query for query in sample.queries if not query.gold])
         queries.append(replace(idle, q=f"{idle.q} {chance.choice((name, f'in {day.year}', 'next month'))}"))
     return Sample(entries, queries, sample.id)
+
+
+def decoys(query: Query, notes: Sequence[tuple[Note, set[str]]], chance: random.Random) -> Sample:
+    """A small vault for a message that needs nothing, in which some entries share a word with it by chance."""
+    asked = set(terms(query.q))
+    sharing = [note for note, own in notes if not own.isdisjoint(asked)]
+    picked = chance.sample(sharing, min(len(sharing), chance.choice((1, 2))))
+    picked += [note for note, _ in chance.sample(notes, min(len(notes), chance.choice((1, 5, 15))))]
+    return Sample(
+        [replace(note, id=str(number)) for number, note in enumerate(dict.fromkeys(picked))], [query]
+    )
 
 
 def off_topic(samples: Sequence[Sample]) -> list[Query]:
