@@ -90,7 +90,8 @@ def main() -> None:
     if "--write" in sys.argv:
         rule, core = fit(rules), fit(cores)
         merged = {name: (rule.get(name, 0), core.get(name, 0)) for name in sorted({*rule, *core})}
-        WEIGHTS.write_text(json.dumps(merged, ensure_ascii=False, separators=(",", ":")) + "\n", "utf-8")
+        lines = (f"{json.dumps(name, ensure_ascii=False)}:[{r},{c}]" for name, (r, c) in merged.items())
+        WEIGHTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
 
 
 if __name__ == "__main__":

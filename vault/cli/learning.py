@@ -88,7 +88,7 @@ def consolidate(vault: "Vault", dry_run: bool, as_json: bool) -> None:
 
 def _read(file: BinaryIO) -> list["Message"]:
     from vault.learn.capture.messages import messages_in
-    from vault.store.format.markdown import BOM, decode
+    from vault.text.saved import BOM, decode
 
     data = file.read(_MAX_TRANSCRIPT_BYTES + 1)
     if len(data) > _MAX_TRANSCRIPT_BYTES:

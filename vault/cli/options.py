@@ -140,7 +140,7 @@ def _fail_without_repeating(error: VaultError, said: list[str]) -> NoReturn:
 
 def text_or_stdin(words: tuple[str, ...]) -> str:
     """The words of the command line or, if they are `-` or missing, standard input."""
-    from vault.store.format.markdown import BOM, decode
+    from vault.text.saved import BOM, decode
 
     if words not in ((), ("-",)):
         return " ".join(words)

@@ -10,6 +10,7 @@ from vault.cli.options import (
     ENTRY_ID,
     TEXT,
     TextCommand,
+    as_of_option,
     json_option,
     text_or_stdin,
     with_vault,
@@ -62,6 +63,7 @@ _moment_option = click.option(
 @workspace_option
 @click.option("--everywhere", is_flag=True, help="Include the notes of every workspace.")
 @click.option("--archived", is_flag=True, help="Include the archive.")
+@as_of_option
 @json_option
 @with_vault
 def search(vault: "Vault", query: tuple[str, ...], as_json: bool, **options: Any) -> None:

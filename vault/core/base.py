@@ -68,7 +68,7 @@ class VaultBase:
         self.meter = Meter(self.store.folder.private, settings, clock)
         self.project_finder = self.store.project_finder
         self.links = Links(self.store, settings)
-        self.retriever = Retriever(self.store, settings, self.meter)
+        self.retriever = Retriever(self.store, settings, self.meter, self.links)
         self.receipts = Receipts(self.store, settings.session_days, self.lookup)
         self._on_problem = on_problem or _log_warning
         self._reported: list[str] = []

@@ -4,7 +4,7 @@ import datetime
 from collections.abc import Collection, Iterable
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from vault.core.base import Folder, VaultBase, absolute
 from vault.entries.change import Author
@@ -15,9 +15,6 @@ from vault.entries.scope import Scope
 from vault.entries.validation import require_writable, tidy_tags, validated
 from vault.errors import Conflict
 from vault.store.write.draft import Draft
-
-if TYPE_CHECKING:
-    pass
 
 
 class Editing(VaultBase):

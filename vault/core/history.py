@@ -2,13 +2,9 @@
 
 import datetime
 from collections.abc import Callable
-from typing import TYPE_CHECKING
 
 from vault.core.base import VaultBase
 from vault.entries.change import Author, Change, Edit, Review
-
-if TYPE_CHECKING:
-    pass
 
 
 class History(VaultBase):

@@ -1,7 +1,8 @@
 """Searching, and putting memory before a model."""
 
+import datetime
 from collections.abc import Container
-from typing import TYPE_CHECKING, Any, get_args
+from typing import Any, get_args
 
 from msgspec.structs import replace
 
@@ -9,16 +10,13 @@ from vault.core.base import Folder, VaultBase
 from vault.entries.scope import Scope
 from vault.errors import InvalidInput
 from vault.llm.model import Model
+from vault.recall.explanation import Explanation
 from vault.recall.inject.opener import Opener, compose_opener, few_linked, opener_notices
 from vault.recall.inject.receipts import Delivery
 from vault.recall.inject.selection import Hit, Recall
 from vault.recall.inject.wording import Wording
 from vault.recall.match import Mode, Progress
-from vault.recall.retriever import Explanation
 from vault.situation import Moment, Situation
-
-if TYPE_CHECKING:
-    pass
 
 
 class Recalling(VaultBase):
@@ -41,13 +39,18 @@ class Recalling(VaultBase):
         workspace: Folder | None = None,
         everywhere: bool = False,
         archived: bool = False,
+        as_of: datetime.date | str | None = None,
     ) -> list[Hit]:
-        """The best matches, best first; it changes nothing. Other workspaces' notes need `everywhere` or `file`."""
+        """The best matches, best first; it changes nothing. Other workspaces' notes need `everywhere` or `file`.
+
+        With `as_of`, it searches what the vault held at the end of that day.
+        """
         self.refresh()
         situation = self.situation(workspace=workspace, said=query, before=before)
         reach = Scope() if everywhere or file else replace(self.scope(situation), people=None, session=None)
         scope = replace(reach, file=self._file(file), tag=tag, owner=owner, archived=archived)
-        return self.retriever.search(situation, limit, scope, mode)
+        held = self.store.entries_as_of(self._end_of(as_of)) if as_of else None
+        return self.retriever.search(situation, limit, scope, mode, among=held)
 
     def recall(
         self,
@@ -72,7 +75,7 @@ class Recalling(VaultBase):
             [hit.entry for hit in recall if hit.entry.location.is_writable], hits=1, projects=scope.projects
         )
         if isinstance(message, str) and session:  # a host that passes a situation records whole steps itself
-            self.receipts.record(situation, [Delivery(recall.block, situation.moment)])
+            self.receipts.record(situation, [Delivery(recall.block, situation.moment, recall.probabilities)])
         return recall
 
     def why(

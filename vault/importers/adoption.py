@@ -18,9 +18,9 @@ from vault.importers.merge import merge
 from vault.importers.places import hermes_homes, mounted_imemory
 from vault.importers.sources import read_vault
 from vault.settings import Settings, save_setting
-from vault.store.disk.folder import SIDECAR, Folder
+from vault.store.disk.folder import Folder
 from vault.store.disk.hermes_limits import hermes_fill
-from vault.store.format.sidecar import read_sidecar
+from vault.store.format.sidecar import SIDECAR, read_sidecar
 from vault.system.os_names import from_os
 
 _NAMES_SHOWN = 5

@@ -23,7 +23,7 @@ from vault.importers.files import unreadable
 from vault.importers.values import as_number, as_time, storable
 from vault.learn.capture.database import LearningDatabase
 from vault.learn.capture.turns import Turn
-from vault.store.disk.folder import SIDECAR
+from vault.store.format.sidecar import SIDECAR
 from vault.system.atomic import write_atomically
 from vault.system.database import is_corrupt
 

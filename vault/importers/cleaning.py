@@ -8,9 +8,9 @@ from vault.entries.location import SKILLS
 from vault.errors import InvalidInput
 from vault.importers.batch import Batch, Item, Remarks
 from vault.importers.values import storable
-from vault.store.format.markdown import BOM, clean_text
+from vault.store.format.markdown import clean_text
 from vault.store.write.draft import MAX_METADATA_BYTES
-from vault.text.lines import unix_lines
+from vault.text.saved import BOM, unix_lines
 
 MAX_LINKS = 100
 _LONE_MARK = re.compile(rf"^((?:[^\S\n]|[{BOM}\u200b])*+)§(?=(?:[^\S\n]|[{BOM}\u200b])*+$)", re.M)

@@ -10,7 +10,7 @@ from typing import Any
 
 from vault.errors import InvalidInput, UnreadableFile
 from vault.links.listing import is_note, is_searched, resolve
-from vault.store.format.markdown import BOM, decode
+from vault.text.saved import BOM, decode
 
 MAX_SOURCE_BYTES = 2**30
 _CHAT_ROLES = ("user", "assistant", "system", "developer", "tool", "function", "human", "ai", "model")

@@ -12,8 +12,8 @@ from vault.importers.places import dsh_stores
 from vault.importers.readers import claude_code, dsh_logs, hermes_db, mcp_memory, notes, openclaw, plugins
 from vault.links.listing import is_markdown
 from vault.store.db.state_db import FILE_NAME
-from vault.store.disk.folder import SIDECAR, Folder
-from vault.store.format.sidecar import read_sidecar
+from vault.store.disk.folder import Folder
+from vault.store.format.sidecar import SIDECAR, read_sidecar
 
 _OPENING_BYTES = 2**20
 _SQLITE = b"SQLite format 3\0"

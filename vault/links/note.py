@@ -11,7 +11,7 @@ from vault.links.markup import as_read, without_comments, without_superseded
 from vault.store.format import markdown
 from vault.text.dates import split_date
 from vault.text.digest import text_digest
-from vault.text.lines import unix_lines
+from vault.text.saved import BOM, decode, unix_lines
 from vault.text.secrets import mask
 
 SOURCE = "linked"
@@ -26,7 +26,7 @@ _ROLE_NAMES = {"agents", "claude", "claude.local", "gemini", "memory", "user", "
 
 def read_note(file: str, data: bytes, modified: float) -> list[Entry]:
     """The entries of the linked file `file`, with secrets masked. Raises `ValueError` if it is not text."""
-    text = unix_lines(markdown.decode(data)[0].removeprefix(markdown.BOM))
+    text = unix_lines(decode(data)[0].removeprefix(BOM))
     settings, body = split_front_matter(text)
     stem = PurePath(file).stem
     day = day_in_name(stem)

@@ -13,14 +13,12 @@ from vault.links.links import Links
 from vault.llm.meter import Meter
 from vault.llm.model import Model, is_slow
 from vault.recall.cache import CacheFolder
-from vault.recall.explanation import Explanation as Explanation
-from vault.recall.explanation import verdict, verdicts
+from vault.recall.explanation import Explanation, verdict, verdicts
 from vault.recall.inject.rerank import CANDIDATES, Outcome, rerank
 from vault.recall.inject.selection import Hit, Judge, Recall, select
 from vault.recall.inject.wording import Wording
 from vault.recall.match import Mode, Within
-from vault.recall.query import Query
-from vault.recall.query import check_query as check_query
+from vault.recall.query import Query, check_query
 from vault.settings import Settings
 from vault.situation import Situation
 from vault.store.store import Store
@@ -35,7 +33,7 @@ _MEMORIES = "memories"
 class Retriever:
     """Finds a vault's entries. The index, and numpy with it, is loaded by the first call that needs it."""
 
-    def __init__(self, store: Store, settings: Settings, meter: Meter, links: Links | None = None) -> None:
+    def __init__(self, store: Store, settings: Settings, meter: Meter, links: Links) -> None:
         self._store = store
         self._settings = settings
         self._meter = meter
@@ -136,10 +134,10 @@ class Retriever:
 
     def _synced_index(self) -> "Index":
         with self._lock:
-            generations = self._store.generation, self._links.refresh() if self._links else 0
+            generations = self._store.generation, self._links.refresh()
             self._index = self._index or self.new_index(_MEMORIES)
             if generations != self._synced:
-                self._index.sync([*self._store.entries(), *(self._links.entries() if self._links else ())])
+                self._index.sync([*self._store.entries(), *self._links.entries()])
                 self._synced = generations
             if self._purges != self._store.purges:
                 self._purges = self._store.purges
@@ -151,7 +149,7 @@ class Retriever:
         return [Hit(entry, match) for match in matches if (entry := self._entry(match.id))]
 
     def _entry(self, entry_id: str) -> Entry | None:
-        return self._store.get(entry_id) or (self._links.get(entry_id) if self._links else None)
+        return self._store.get(entry_id) or self._links.get(entry_id)
 
     def _recall(
         self, situation: Situation, scope: Scope, model: Model | None, exclude: Container[str]

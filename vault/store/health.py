@@ -11,10 +11,10 @@ from vault.entries.location import OVERFLOW, PROJECTS
 from vault.errors import InvalidInput, UnreadableFile
 from vault.store.disk.folder import Folder
 from vault.store.disk.hermes_limits import USABLE_SHARE, hermes_fill
-from vault.store.format.markdown import as_hermes_accepts, decode, hermes_form, spaced_out
+from vault.store.format.markdown import as_hermes_accepts, hermes_form, spaced_out
 from vault.store.reconcile.recorder import Recorder
 from vault.store.write.draft import Draft
-from vault.text.lines import unix_lines
+from vault.text.saved import decode, unix_lines
 
 _NOTE_ENDING = re.compile(r"(?:\.(?:md|markdown|txt))+$", re.I)
 _DAMAGE = {

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from vault.text.fence import without_memory
-from vault.text.lines import unix_lines
+from vault.text.saved import unix_lines
 
 # What Hermes and Claude Code put into a message. One that is never closed is somebody talking about the tag.
 _HOST_TAG = re.compile(r"<(/?)(memory-context|system-reminder)>")

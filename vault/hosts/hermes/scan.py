@@ -5,8 +5,7 @@ import shutil
 from collections.abc import Iterator
 from pathlib import Path
 
-from vault.store.format.markdown import BOM
-from vault.text.lines import unix_lines
+from vault.text.saved import BOM, unix_lines
 from vault.text.secrets import mask
 
 _SCANNER = "tools/threat_patterns.py"

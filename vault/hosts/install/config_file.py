@@ -11,8 +11,8 @@ import yaml
 
 from vault.errors import UnreadableFile
 from vault.hosts.install.value_spans import Span, json_spans, load_yaml, yaml_spans
-from vault.store.format.markdown import BOM, newline_of
 from vault.system.atomic import write_atomically
+from vault.text.saved import BOM, newline_of
 
 Keys = Sequence[str | int]
 

@@ -77,7 +77,7 @@ class Briefing:
         for moment in _moments(situation):
             if (recall := self._recall(moment, caller.model, seen, deadline)) is None:
                 break
-            give(Delivery(recall.block, moment.moment))
+            give(Delivery(recall.block, moment.moment, recall.probabilities))
         vault.receipts.record(situation, deliveries)
         return [delivery.block.text for delivery in deliveries]
 

@@ -43,7 +43,9 @@ def _read_log(path: Path, batch: Batch) -> tuple[dict[str, Any], list[tuple[str,
     if is_message(header):
         raise not_a_store(path)
     if header.get("type") != "session":
-        raise unreadable(path, "its first line opens neither a DSH session log nor the MCP memory server's graph")
+        raise unreadable(
+            path, "its first line opens neither a DSH session log nor the MCP memory server's graph"
+        )
     messages = []
     for line in () if header.get("origin") == "subagent" else lines:
         if '"user/message"' not in line and '"assistant/message"' not in line:

@@ -3,10 +3,10 @@
 from pathlib import Path
 from typing import Any
 
-from vault.text.lines import unix_lines
 from vault.importers.batch import Batch, Item
 from vault.importers.files import json_object, read_text
 from vault.importers.values import as_text, as_words, with_subject
+from vault.text.saved import unix_lines
 
 _OPENING_LINES = 5
 
@@ -27,7 +27,9 @@ def read_graph(path: Path) -> Batch:
         elif kind == "relation":
             batch.items.append(_relation(record))
         elif line.strip():
-            batch.remarks.add("Lines that are damaged, or neither an entity nor a relation, were left out", number)
+            batch.remarks.add(
+                "Lines that are damaged, or neither an entity nor a relation, were left out", number
+            )
     for item in batch.items:
         item.found_in = path.parent
     return batch

@@ -12,14 +12,14 @@ from vault.importers.values import ImportanceScale, as_text, as_time, as_words
 from vault.links.front_matter import split_front_matter
 from vault.links.markup import without_superseded
 from vault.links.note import day_in_name
-from vault.store.disk.folder import MAX_FILE_BYTES, SIDECAR, Folder
+from vault.store.disk.folder import MAX_FILE_BYTES, Folder
 from vault.store.format import markdown
 from vault.store.format.document import Document
-from vault.store.format.sidecar import imemory_records, read_sidecar
+from vault.store.format.sidecar import SIDECAR, imemory_records, read_sidecar
 from vault.store.format.skills_json import parse_skills
 from vault.system.os_names import from_os
 from vault.text.dates import split_date
-from vault.text.lines import unix_lines
+from vault.text.saved import unix_lines
 
 # Past this length a note would take most of what one recall may inject, so it is read block by block.
 _LONGEST_WHOLE_NOTE = 3_000

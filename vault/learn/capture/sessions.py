@@ -19,7 +19,7 @@ from vault.learn.capture.turns import TURN_COLUMNS, Exchange, Turn, as_text, cle
 from vault.learn.services import Services
 from vault.recall.inject.excerpts import excerpt
 from vault.recall.match import Progress
-from vault.recall.retriever import check_query
+from vault.recall.query import check_query
 from vault.situation import Situation
 from vault.store.write.purge import Purged
 from vault.system.database import to_json

@@ -9,8 +9,8 @@ from msgspec.structs import replace
 
 from vault.situation import Situation
 from vault.text.digest import digest_of
-from vault.text.lines import unix_lines
 from vault.text.message import split_message, split_private, without_injections
+from vault.text.saved import unix_lines
 from vault.text.secrets import mask
 from vault.text.tokens import terms
 

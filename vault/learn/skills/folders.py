@@ -6,9 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from vault.errors import Conflict, InvalidInput, NotFound, WriteFailed
-from vault.store.format.markdown import BOM, decode
 from vault.system.atomic import write_atomically
-from vault.text.lines import unix_lines
+from vault.text.saved import BOM, decode, unix_lines
 
 _FILE = "SKILL.md"
 _MAX_FILE_BYTES = 2**20

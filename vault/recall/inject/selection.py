@@ -43,6 +43,11 @@ class Recall(list[Hit]):
         self.rerank = Rerank("off")
         self.picked: list[Hit] = list(self)  # before the budget was applied
 
+    @property
+    def probabilities(self) -> dict[str, float]:
+        """Each hit's probability, by its entry's id."""
+        return {hit.entry.id: round(hit.probability, 3) for hit in self}
+
 
 def select(
     query: str,

@@ -11,8 +11,7 @@ from pathlib import Path
 from vault.entries.file_names import FIXED_FILES, FOLDERS, STRAY_NAME
 from vault.entries.location import SKILLS
 from vault.store.disk.swap import content, holds
-from vault.store.format.sidecar import SIDECAR as SIDECAR
-from vault.store.format.sidecar import SIDECAR_FOR
+from vault.store.format.sidecar import SIDECAR, SIDECAR_FOR
 from vault.system.atomic import TEMP_GLOB, write_atomically
 from vault.system.database import ASIDE
 from vault.system.os_names import from_os, to_os

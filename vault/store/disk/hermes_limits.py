@@ -8,7 +8,8 @@ import msgspec
 from vault.entries.entry import Entry
 from vault.entries.location import MEMORY, OVERFLOW, USER
 from vault.store.disk.folder import Folder
-from vault.store.format.markdown import decode, hermes_form
+from vault.store.format.markdown import hermes_form
+from vault.text.saved import decode
 
 # Hermes refuses any change to a full file, so the rest is left for its own use.
 USABLE_SHARE = 0.85

@@ -6,7 +6,7 @@ from itertools import accumulate, islice
 from typing import NamedTuple
 
 from vault.store.format.structure import BOLD_LINE, Leaf, leaves_of
-from vault.text.lines import unix_lines
+from vault.text.saved import unix_lines
 from vault.text.secrets import mask
 
 # What `str.strip` strips, and the BOM that joining two files leaves in the middle.

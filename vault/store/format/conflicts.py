@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 
-from vault.text.lines import unix_lines
+from vault.text.saved import unix_lines
 
 _CONFLICT = (
     r"^<{7}(?: [^\r\n]*)?\r?\n(?P<ours>(?:(?!^<{7}|^\|{7}|^={7}\r?$).)*+)"

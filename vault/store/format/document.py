@@ -9,7 +9,7 @@ from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.store.format.blocks import EDGES, JOINT, label_of
 from vault.store.format.outline import Frame, Insertion, Outline
-from vault.text.lines import unix_lines
+from vault.text.saved import unix_lines
 
 T = TypeVar("T")
 

@@ -1,6 +1,5 @@
 """The Markdown memory file: front matter, then entries between lone `§` lines."""
 
-import codecs
 import re
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -14,41 +13,18 @@ from vault.store.format.blocks import EDGES, looks_like_outline
 from vault.store.format.document import Document, Layout, splice
 from vault.store.format.layouts import Past, with_layout
 from vault.store.format.outline import MAX_ENTRIES, Insertion
-from vault.text.lines import unix_lines
+from vault.text.saved import BOM, newline_of, unix_lines
 
-BOM = "\ufeff"
-_CODECS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 _INVISIBLE = BOM + "\u200b"
 _MARK = re.compile(rf"§(?:[^\S\r\n]|[{_INVISIBLE}])*+(?![^\r\n])")
 _SIGN_IN_A_LINE = re.compile(r"§(?:(?<![\r\n]§)|(?![\r\n]))")
 # To a formatter, a line right below a table or a quote is part of it, and one above a row of dashes a heading.
 _SWALLOWS_WHAT_FOLLOWS = re.compile(r"^[ \t]*+(?:>|[:-]*+[ \t]*+\|[ \t]*+:?-)", re.M)
 _UNDERLINES_WHAT_PRECEDES = re.compile(r"^[ \t]*+(?:-++|=++)[ \t]*+\r?$", re.M)
-_NEWLINE = re.compile(r"\r\n|\r|\n")
 _FENCE = r"-{3,}+[ \t]*+(?:\r\n|\r|\n|\Z)"
 _FRONT_MATTER = re.compile(
     rf"\s*+(?:<!--(?:(?!-->).)*+-->\s*+)?{_FENCE}(?P<yaml>.*?)(?<=[\r\n]){_FENCE}", re.S
 )
-
-
-def decode(data: bytes) -> tuple[str, str]:
-    """A file's text, with its BOM if it has one, and the codec that gives the same bytes back."""
-    codec = _CODECS.get(data[:2], "utf-8")
-    try:
-        text = data.decode(codec)
-    except UnicodeDecodeError as error:
-        raise ValueError(
-            f"it is not valid {codec.upper()} (see byte {error.start}); save it again as UTF-8"
-        ) from None
-    if "\0" in text:
-        raise ValueError("it holds NUL bytes, as when UTF-16 is mixed in; save it again as UTF-8")
-    return text, codec
-
-
-def newline_of(text: str) -> str:
-    """The line end that a file starts out with."""
-    found = _NEWLINE.search(text)
-    return found.group() if found else "\n"
 
 
 def clean_text(text: str) -> str:

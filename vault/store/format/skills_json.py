@@ -8,8 +8,7 @@ import json
 import msgspec
 
 from vault.store.format.document import Document
-from vault.store.format.markdown import BOM, newline_of
-from vault.text.lines import unix_lines
+from vault.text.saved import BOM, newline_of, unix_lines
 
 _EMPTY = '{\n  "skills": [\n  ]\n}\n'
 

@@ -15,6 +15,7 @@ from vault.store.db.state_db import StateDatabase
 from vault.store.disk.folder import Folder
 from vault.store.format import markdown
 from vault.text.digest import words_digest
+from vault.text.saved import decode
 
 CONFLICT_COPY = "conflict copy"  # as the source of a review
 
@@ -81,7 +82,7 @@ class ConflictCopies:
         snapshot = self._folder.snapshot_at(path)
         self._read[path] = snapshot.digest
         with suppress(ValueError, InvalidInput):  # `doctor` names the copy all the same
-            text, codec = markdown.decode(snapshot.data or b"")
+            text, codec = decode(snapshot.data or b"")
             document = markdown.parse(text, codec, layout=state.file(name).layout, is_known=state.has_text)
             return list(zip(document.texts, document.headings(), strict=True))
         return []

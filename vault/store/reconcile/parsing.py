@@ -11,11 +11,12 @@ from vault.store.format.formatters import with_front_matter, with_separators
 from vault.store.format.sidecar import Sidecar
 from vault.store.format.skills_json import parse_skills
 from vault.text.digest import text_digest
+from vault.text.saved import decode
 
 
 def parse_file(name: str, snapshot: Snapshot, state: State, sidecar: Sidecar | None) -> Document:
     """A file's entries. The document of a damaged file is the mended one, which a write then puts in place."""
-    text, codec = markdown.decode(snapshot.data or b"")
+    text, codec = decode(snapshot.data or b"")
     if name == SKILLS:
         return parse_skills(text, codec)
     recorded, strict = state.file(name), bool(locate(name).project)

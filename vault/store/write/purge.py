@@ -17,8 +17,7 @@ from vault.store.format.blocks import JOINT, label_of
 from vault.store.format.sidecar import Salvage, imemory_key, sidecar_of
 from vault.store.reconcile.recorder import Recorder
 from vault.store.write.absorbed import IN_IDS, with_absorbed
-from vault.store.write.eraser import TELLING_BYTES
-from vault.store.write.eraser import Eraser as Eraser
+from vault.store.write.eraser import TELLING_BYTES, Eraser
 from vault.system.atomic import write_atomically
 from vault.system.database import erase_free_space, to_json, transaction
 from vault.text.digest import text_digest, words_digest

@@ -19,7 +19,7 @@ from vault.store.format.document import Document
 from vault.store.format.outline import Insertion
 from vault.store.write.draft import WholeFile
 from vault.sync.merge.lines import interleaved, is_reordered, merge_front_matter, merge_outline
-from vault.text.lines import unix_lines
+from vault.text.saved import BOM, unix_lines
 
 _SameHeading = Callable[[str, str], bool]
 
@@ -70,8 +70,8 @@ def _leads(base: WholeFile, ours: WholeFile, theirs: WholeFile, has_entries: boo
 
 def _blend(base: Document, ours: Document, theirs: Document, first: Document) -> Document:
     """`first`, with both sides' changes to the front matter and to the outline."""
-    leads = (unix_lines(side.lead.removeprefix(markdown.BOM)) for side in (base, ours, theirs))
-    lead = markdown.BOM * first.lead.startswith(markdown.BOM) + merge_front_matter(*leads)
+    leads = (unix_lines(side.lead.removeprefix(BOM)) for side in (base, ours, theirs))
+    lead = BOM * first.lead.startswith(BOM) + merge_front_matter(*leads)
     if markdown.parse(lead).sections:
         lead = unix_lines(first.lead)
     blend = replace_fields(
