@@ -1,5 +1,6 @@
 """What the tests of several hosts share."""
 
+import json
 import os
 import subprocess
 import zipfile
@@ -60,3 +61,14 @@ def put_released_plugin(host, copy):
 def is_learning(text):
     """Whether a request to the model is one to learn from turns."""
     return '"turns"' in text
+
+
+def learns(answer):
+    """An `aside` that gives this answer when asked to learn, and one cue for each memory when asked for cues."""
+
+    def aside(sent):
+        if is_learning(sent.text):
+            return answer
+        return {"memories": [{"id": one["id"], "cues": ["a cue"]} for one in json.loads(sent.text)["memories"]]}
+
+    return aside

@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from tests.hosts.helpers import OPENER, PATIENT, engine_of, fact, put_released_plugin
+from tests.hosts.helpers import OPENER, PATIENT, engine_of, fact, is_learning, learns, put_released_plugin
 from tests.hosts.messages_model import Call
 from tests.hosts.real_dsh import installed
 from tests.support.programs import eventually
@@ -19,7 +19,7 @@ from vault.hosts.dsh import PLUGIN
 def test_a_one_shot_run_learns_before_it_exits_and_a_resume_does_not_open_twice(tmp_path):
     with installed(tmp_path, **PATIENT) as dsh:
         dsh.write("USER.md", "Is called Ingrid")
-        dsh.model.aside = lambda _: fact("The boat is moored at berth 14", "my boat is moored at berth 14")
+        dsh.model.aside = learns(fact("The boat is moored at berth 14", "my boat is moored at berth 14"))
 
         first_run = dsh.headless("These days my boat is moored at berth 14.")
         learned = dsh.read("MEMORY.md")
@@ -37,7 +37,7 @@ def test_the_released_plugin_still_opens_calls_tools_and_learns(tmp_path):
         put_released_plugin("dsh", dsh.home / "memvault-plugin")
         dsh.write("USER.md", "Is called Ingrid")
         dsh.model.steps = [Call("memory_search", {"query": "Ingrid"})]
-        dsh.model.aside = lambda _: fact("The boat is moored at berth 14", "my boat is moored at berth 14")
+        dsh.model.aside = learns(fact("The boat is moored at berth 14", "my boat is moored at berth 14"))
 
         dsh.headless("These days my boat is moored at berth 14.")
 
@@ -77,7 +77,7 @@ def test_the_opener_returns_after_compaction_in_the_middle_of_a_turn(tmp_path):
     compacted = [sent for sent in dsh.model.agent_requests if "A summary of the conversation" in sent.text]
     assert compacted
     assert all(sent.text.count("Is called Ingrid") == 1 for sent in dsh.model.agent_requests)
-    assert not dsh.model.other_requests
+    assert not any(is_learning(sent.text) for sent in dsh.model.other_requests)
 
 
 def test_a_missing_interpreter_costs_no_turn_and_is_said_once(tmp_path):
