@@ -177,9 +177,9 @@ export class Engine {
     if (!message.ask) return
     const answer = await this.#options.onAsk(message.params).then(
       (result) => ({ result }),
-      (error) => ({ error: String(error?.message || error) }),
+      (error) => !(error instanceof Stopped) && { error: String(error?.message || error) },
     )
     // A call that the host's exit cut short is not the model's failure, and must not count against the turn.
-    if (!this.#closed) run.send({ answer: message.ask, ...answer })
+    if (answer && !this.#closed) run.send({ answer: message.ask, ...answer })
   }
 }

@@ -9,7 +9,7 @@ import { Memory } from './memory.mjs'
 import { instructionFiles, lastReply, ourAnswers, runsIn, textOf, withBlocks, wordsIn } from './messages.mjs'
 import { borrowing, complete, stopBorrowing } from './model.mjs'
 
-const CLOSING_SECONDS = 2
+const CLOSING_SECONDS = 10
 const SETTINGS_FOLDER = fileURLToPath(new URL('..', import.meta.url))
 const { python, dir, guidance, tools } = JSON.parse(readFileSync(new URL('memvault.json', import.meta.url)))
 const TOOLS = new Map(tools.map((tool) => [tool.name, tool]))
@@ -38,11 +38,12 @@ export async function Memvault(place) {
     'experimental.chat.messages.transform': guarded('beforeStep'),
     async dispose() {
       await memory.guarded(() => plugin.finish())
+      // A borrowed call opens the folder again, and OpenCode exits without closing it a second time.
+      await memory.guarded(() => within(CLOSING_SECONDS, stopBorrowing(directory)))
       if (clients.get(directory) === client) clients.delete(directory)
       if (clients.size) return
       shared = undefined
       await memory.close()
-      await memory.guarded(() => within(CLOSING_SECONDS, stopBorrowing()))
     },
   }
 }

@@ -2,6 +2,7 @@
 
 import { once } from 'node:events'
 
+import { Stopped } from './engine.mjs'
 import { deadline } from './memory.mjs'
 import { textOf } from './messages.mjs'
 
@@ -12,24 +13,24 @@ const SMALL_FAMILIES = ['gemini-flash', 'gpt-nano', 'claude-haiku']
 export const borrowing = new Map()
 const refused = new Set()
 const underWay = new Set()
-let closing = new AbortController()
 
 /** One answer, from the small model where there is one and the account may use it. */
 export function complete(client, request) {
-  const answer = askCheaply(client, request).finally(() => underWay.delete(answer))
-  underWay.add(answer)
-  return answer
+  const call = { directory: request.route.directory, closing: new AbortController() }
+  const late = AbortSignal.any([deadline(request), call.closing.signal])
+  call.answer = askCheaply(client, request, late).finally(() => underWay.delete(call))
+  underWay.add(call)
+  return call.answer
 }
 
-/** Ends the calls that are under way, so that none of our sessions is left in OpenCode's store. */
-export async function stopBorrowing() {
-  closing.abort()
-  closing = new AbortController()
-  await Promise.allSettled(underWay)
+/** Ends a folder's calls that are under way, so that none of our sessions is left in OpenCode's store. */
+export async function stopBorrowing(directory) {
+  const calls = [...underWay].filter((call) => call.directory === directory)
+  for (const { closing } of calls) closing.abort(new Stopped('OpenCode is closing'))
+  await Promise.allSettled(calls.map(({ answer }) => answer))
 }
 
-async function askCheaply(client, request) {
-  const late = AbortSignal.any([deadline(request), closing.signal])
+async function askCheaply(client, request, late) {
   const small = await smallModel(client, request)
   const key = JSON.stringify(small)
   if (!small || refused.has(key)) return ask(client, request, request.route.model, late)
