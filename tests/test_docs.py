@@ -62,8 +62,11 @@ def test_the_command_reference_is_current():
 
 
 @pytest.mark.parametrize("name", cli.list_commands(None))
-def test_every_command_has_an_example(name):
-    assert f"memvault {name}" in context_for(name).command.help
+def test_every_command_has_a_summary_that_fits_and_an_example(name):
+    command = context_for(name).command
+
+    assert not command.get_short_help_str(66).endswith("...")
+    assert f"memvault {name}" in command.help
 
 
 @pytest.mark.parametrize("code", blocks("python"))

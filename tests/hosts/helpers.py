@@ -1,7 +1,7 @@
 """What the tests of several hosts share."""
 
-import json
 import os
+import re
 import subprocess
 import zipfile
 from pathlib import Path
@@ -69,6 +69,7 @@ def learns(answer):
     def aside(sent):
         if is_learning(sent.text):
             return answer
-        return {"memories": [{"id": one["id"], "cues": ["a cue"]} for one in json.loads(sent.text)["memories"]]}
+        ids = re.findall(r'"id": ?"(\w+)"', sent.text)
+        return {"memories": [{"id": entry_id, "cues": ["a cue"]} for entry_id in ids]}
 
     return aside

@@ -6,11 +6,11 @@ from pathlib import Path
 
 import pytest
 
-from tests.hosts.helpers import OPENER, QUESTION, STAGING, fact
+from tests.hosts.helpers import OPENER, QUESTION, STAGING, fact, learns
 from tests.hosts.messages_model import Call
 from tests.hosts.real_hook_hosts import ClaudeCode, Codex
 from tests.hosts.responses_model import Script
-from tests.support.programs import eventually, on_path
+from tests.support.programs import eventually, memvault, on_path
 from vault.hosts import registry
 from vault.hosts.claude_code import HOST as CLAUDE_CODE
 from vault.hosts.codex import HOST as CODEX
@@ -107,6 +107,18 @@ def test_the_agents_own_model_learns_a_fact_and_hears_consent(agent, folder, vau
     assert vault.meter.spent()["learn"].output_tokens >= 7
     assert agent.name == "codex" or all("haiku" in sent.body["model"] for sent in borrowed)
     eventually(lambda: not vault.learning.queued(), 90)
+
+
+def test_learn_on_request_borrows_the_model_only_after_install(agent, folder, vault):
+    agent.model.aside = learns({"operations": []})
+
+    before = memvault("learn", "--dir", folder, env=agent.variables)
+    asked_before = list(agent.model.other_requests)
+    agent.install(folder)
+    memvault("learn", "--dir", folder, env=agent.variables)
+
+    assert ("No model is set" in before.stderr, asked_before) == (True, [])
+    assert {entry.cues for entry in vault.entries()} == {("a cue",)}
 
 
 @only(ClaudeCode)

@@ -58,7 +58,7 @@ def test_learn_fails_with_the_cause_and_without_a_file_retries_the_queue(llm, ch
 def test_learn_with_no_model_stores_requests_and_says_what_is_missing():
     result = run("learn", "-", input=json.dumps(turn("记住我对花生过敏") + turn("hello")))
 
-    assert "MEMVAULT_LLM_URL" in result.stderr
+    assert "config llm_url" in result.stderr
     assert "2 turns read: 1 added. 1 still queued." in result.stdout
 
 

@@ -126,7 +126,7 @@ def review(
     reopened: tuple[int, ...],
     as_json: bool,
 ) -> None:
-    """Decide on suggestions, and restore what an editor's old copy dropped.
+    """Decide on suggestions, and restore what a stale save dropped.
 
     On a terminal it asks about each in turn.
 

@@ -3,12 +3,16 @@
 import shlex
 import sys
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import click
 
 from vault.cli.options import chosen_folder, dir_option, open_vault, workspace_option
 from vault.cli.output import print_lines, printable, warn
 from vault.errors import InvalidInput, NotFound, VaultError
+
+if TYPE_CHECKING:
+    from vault.core import Vault
 
 _HOSTS = click.Choice(["dsh", "hermes", "claude-code", "codex", "opencode", "mcp"])
 
@@ -60,7 +64,7 @@ def uninstall(host: str) -> None:
 @click.option("--hooks", "host", hidden=True, help="Also answer this agent's hooks; `install` sets it.")
 @dir_option
 def mcp(workspace: str | None, host: str | None, folder: str | None) -> None:
-    """Serve the memory tools to an MCP client on standard input and output.
+    """Serve the memory tools to an MCP client over stdio.
 
     \b
       memvault mcp --dir ~/.memvault
@@ -73,6 +77,14 @@ def mcp(workspace: str | None, host: str | None, folder: str | None) -> None:
     else:
         with Vault(chosen_folder(folder), workspace=workspace, source="mcp", on_problem=warn) as vault:
             serve_client(vault, warn)
+
+
+def borrow_model(vault: "Vault") -> None:
+    """Where no model is set, use that of an agent that memvault is installed in."""
+    if not vault.model:
+        from vault.hosts import registry
+
+        vault.model = registry.lent_model(vault)
 
 
 def _folder(given: str | None) -> str:

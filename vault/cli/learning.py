@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
+from vault.cli.hosts import borrow_model
 from vault.cli.options import (
     json_option,
     with_vault,
@@ -23,8 +24,6 @@ from vault.cli.output import (
     progress_bar,
     warn,
 )
-from vault.cli.sessions import sessions  # noqa: F401 - until the command table names that module
-from vault.cli.skills import skills  # noqa: F401
 from vault.errors import InvalidInput
 
 if TYPE_CHECKING:
@@ -34,6 +33,7 @@ if TYPE_CHECKING:
 
 _MAX_TRANSCRIPT_BYTES = 64 * 2**20
 _EDITS_SHOWN = 100
+_NO_MODEL = "No model is set (`memvault config llm_url`)"
 _dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would change, and change nothing.")
 
 
@@ -44,14 +44,16 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would 
 @json_option
 @with_vault
 def learn(vault: "Vault", file: BinaryIO | None, dry_run: bool, workspace: str | None, as_json: bool) -> None:
-    """Learn from a transcript, or from the queued turns and then write the cues that entries lack.
+    """Learn from the queued turns or a transcript, and write cues.
 
+    Without FILE, it also writes all the cues that entries lack, whatever the day's budget.
     FILE is a JSON array of {"role", "content"} messages, or - for standard input.
 
     \b
       memvault learn chat.json --dry-run
       memvault learn
     """
+    borrow_model(vault)
     with progress_bar("Learning") as progress:
         if file:
             report = vault.learning.learn(
@@ -62,7 +64,9 @@ def learn(vault: "Vault", file: BinaryIO | None, dry_run: bool, workspace: str |
                 wait_for_cooldown=False, retry_all=True, dry_run=dry_run, progress=progress
             )
     if report.needs_model:
-        warn("No model is set (MEMVAULT_LLM_URL), so only “remember that …” is learned.")
+        warn(f"{_NO_MODEL}, so only “remember that …” is learned.")
+    elif not (vault.model or file) and vault.learning.cues.estimate().entries:
+        warn(f"{_NO_MODEL}, so cues wait for an agent's next session.")
     cues = _write_cues(vault, dry_run=dry_run) if vault.model and not (file or report.problems) else None
     _print_report(vault, report, as_json, cues)
 
@@ -79,10 +83,11 @@ def consolidate(vault: "Vault", dry_run: bool, as_json: bool) -> None:
     \b
       memvault consolidate --dry-run
     """
+    borrow_model(vault)
     with progress_bar("Judging similar entries") as progress:
         report = vault.learning.consolidate(dry_run=dry_run, progress=progress, on_request=True)
     if vault.model is None:
-        warn("No model is set (MEMVAULT_LLM_URL), so merges and conflicts were not looked for.")
+        warn(f"{_NO_MODEL}, so merges and conflicts were not looked for.")
     _print_report(vault, report, as_json)
 
 

@@ -147,7 +147,7 @@ def opener(vault: "Vault", workspace: str | None, as_json: bool) -> None:
 @json_option
 @with_vault
 def why(vault: "Vault", message: str, entry_id: str, as_json: bool, **options: Any) -> None:
-    """Show how likely each entry is to be needed, and why it was or wasn't recalled.
+    """Show why each entry was or wasn't recalled for a message.
 
     \b
       memvault why "how do I reach staging?"

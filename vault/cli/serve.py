@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from vault.cli.hosts import borrow_model
 from vault.cli.options import with_vault
 from vault.cli.output import mention_reviews, printable
 
@@ -28,6 +29,7 @@ def serve(vault: "Vault", port: int) -> None:
     """
     from vault.web.server import Panel
 
+    borrow_model(vault)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     with suppress(KeyboardInterrupt), Panel(vault, port) as panel:
         click.echo(panel.url)

@@ -11,8 +11,10 @@ from vault.errors import InvalidInput, UnreadableFile, WriteFailed
 from vault.hosts import dsh, hermes, opencode
 from vault.hosts.claude_code import setup as claude_code
 from vault.hosts.codex import setup as codex
+from vault.hosts.hooks.host import HOOK_HOSTS, hook_host
 from vault.hosts.install.common import Pin
 from vault.hosts.mcp import setup as mcp
+from vault.llm.model import Model
 
 if TYPE_CHECKING:
     from vault.core import Vault
@@ -60,6 +62,19 @@ def installed() -> list[Installation]:
         with suppress(UnreadableFile):
             found += [Installation(host, pin.folder) for pin in installer.pins()]
     return list(dict.fromkeys(found))
+
+
+def lent_model(vault: "Vault") -> Model | None:
+    """The model of an agent that is installed on this vault and can be run as a command."""
+    for name in HOOK_HOSTS:
+        with suppress(UnreadableFile):
+            # An install with faults may be from before `install` said what borrowing costs.
+            folders = [pin.folder.resolve() for pin in HOSTS[name].pins() if not pin.faults]
+            if vault.folder.resolve() in folders and (
+                model := hook_host(name).borrowed_model(vault.settings)
+            ):
+                return model
+    return None
 
 
 def install(host: str, folder: Path | str, *, client_file: Path | None = None) -> list[str]:

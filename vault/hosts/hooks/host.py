@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 
 # Past this, Claude Code shows the model only the start of a hook's text, and the fence would stay open.
 CONTEXT_CHARS = 10_000
-_PACKAGES = {"claude-code": "claude_code", "codex": "codex"}
+HOOK_HOSTS = {"claude-code": "claude_code", "codex": "codex"}  # each with its package
 
 
 class HookHost(NamedTuple):
@@ -31,20 +31,24 @@ class HookHost(NamedTuple):
     servers_get_variables: bool = True  # or else only hooks get the user's environment
     modes_without_questions: tuple[str, ...] = ()  # permission modes in which it declines them for the user
 
+    def borrowed_model(self, settings: Settings) -> CommandModel | None:
+        """This agent's model, unless the settings name another or forbid it."""
+        borrows = settings.borrow_model and not settings.llm_url and self.model.is_installed()
+        return self.model if borrows else None
+
     def open_vault(self, folder: str, settings: Settings, report: Callable[[str], None]) -> "Vault":
-        """The vault, with this agent's model unless the settings name another or forbid it."""
+        """The vault, with the `borrowed_model`."""
         from vault.core import Vault
 
-        borrows = settings.borrow_model and not settings.llm_url and self.model.is_installed()
-        model = self.model if borrows else None
+        model = self.borrowed_model(settings)
         return Vault(folder, settings=settings, model=model, source=self.name, on_problem=report)
 
 
 def hook_host(name: str) -> HookHost:
     """The agent that `install` knows by this name."""
-    if name not in _PACKAGES:
-        raise InvalidInput(f"There are no hooks for {name[:40]!r}: use {' or '.join(_PACKAGES)}.")
-    host: HookHost = import_module(f"vault.hosts.{_PACKAGES[name]}").HOST
+    if name not in HOOK_HOSTS:
+        raise InvalidInput(f"There are no hooks for {name[:40]!r}: use {' or '.join(HOOK_HOSTS)}.")
+    host: HookHost = import_module(f"vault.hosts.{HOOK_HOSTS[name]}").HOST
     return host
 
 
