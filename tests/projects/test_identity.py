@@ -169,6 +169,28 @@ def test_notes_stay_when_a_repository_gets_a_remote_and_then_another(vault, home
     assert notes(vault, shop) == notes(vault, repository(home / "third", REMOTE)) == [NOTE]
 
 
+def test_a_new_clone_of_a_template_is_not_the_project_that_once_had_its_remote(vault, home):
+    template = "git@a.example:kim/template"
+    vault.add(NOTE, workspace=(shop := repository(home / "shop", template)))
+    git(shop, "remote", "set-url", "origin", REMOTE)
+    vault.add("Tests need Docker", workspace=shop)
+
+    blog = clone(shop, home / "blog", template)
+
+    assert notes(vault, blog) == []
+    assert vault.add("Uses Hugo", workspace=blog).file == "projects/blog"
+
+
+def test_past_sessions_stay_with_a_repository_that_gets_another_remote(open_vault, home, monkeypatch):
+    monkeypatch.setenv("MEMVAULT_SCOPE", "workspace")
+    vault, shop = open_vault(), repository(home / "shop", REMOTE)
+    vault.sessions.add([Turn(session="s", time=vault.now(), workspace=str(shop), user="Fix the basket")])
+
+    git(shop, "remote", "set-url", "origin", "git@a.example:acme-corp/store")
+
+    assert len(vault.sessions.recent(situation=vault.situation(workspace=shop))) == 1
+
+
 def test_a_submodule_is_a_project_of_its_own_inside_its_parent(vault, home):
     library, shop = repository(home / "library", "git@a.example:x/library"), repository(home / "shop", REMOTE)
     git(shop, "submodule", "add", "-q", library, "vendor/lib")

@@ -2,7 +2,8 @@
 
 import pytest
 
-from tests.sync.helpers import edit, files_of, read, sync_both, texts, write
+from tests.projects.repositories import clone, repository
+from tests.sync.helpers import edit, files_of, git, read, sync_both, texts, write
 
 OUTLINE = """\
 # Rules
@@ -239,3 +240,34 @@ def test_a_save_in_the_middle_of_a_merge_stands(laptop, desktop, monkeypatch):
     sync_both(desktop, laptop)
 
     assert texts(laptop) == ["First", "From the laptop", "Saved meanwhile"]
+
+
+@pytest.mark.parametrize("renamed_on", [0, 1])
+@pytest.mark.parametrize("second_folder", ["code/api", "src/backend"])
+def test_notes_stay_on_both_machines_when_one_follows_a_renamed_remote(
+    laptop, desktop, tmp_path, monkeypatch, renamed_on, second_folder
+):
+    old, vaults, folders = "git@a.example:acme/api", (laptop, desktop), ("code/api", second_folder)
+
+    def at(number):
+        monkeypatch.setenv("HOME", str(home := tmp_path / f"home-{number}"))
+        return vaults[number], home / folders[number]
+
+    def add(number, text):
+        vault, where = at(number)
+        vault.add(text, workspace=where)
+        sync_both(vault, vaults[1 - number])
+
+    clone(repository(at(0)[1], old), at(1)[1], old)
+    add(0, "Uses Postgres")
+    add(1, "Needs TZ=UTC")
+    git(at(renamed_on)[1], "remote", "set-url", "origin", "git@a.example:acme-corp/backend")
+    add(renamed_on, "Is rate limited")
+    add(1 - renamed_on, "Has a v2")
+
+    assert read(laptop, "projects/api.md") == (
+        "---\nworkspace: ~/code/api\nrepository: a.example/acme-corp/backend\nformerly: a.example/acme/api\n---\n"
+        "Uses Postgres\n§\nNeeds TZ=UTC\n§\nIs rate limited\n§\nHas a v2\n"
+    )
+    for vault, where in map(at, (0, 1)):
+        assert vault.projects_in_reach(vault.situation(workspace=where)) == ["projects/api"]

@@ -9,6 +9,12 @@ class Project(msgspec.Struct, frozen=True, omit_defaults=True):
     workspace: str = ""  # its folder, perhaps written with `~` or from the vault
     repository: str = ""  # its git remote, without scheme or credentials
     first_commit: str = ""  # of a repository that had no remote
+    formerly: str = ""  # its earlier remotes, between commas; a clone on another machine may still have one
+
+    @property
+    def remotes(self) -> list[str]:
+        """Its remote, and then the earlier ones."""
+        return list(filter(None, [self.repository, *map(str.strip, self.formerly.split(","))]))
 
     @property
     def is_repository(self) -> bool:

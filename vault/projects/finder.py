@@ -15,6 +15,8 @@ from vault.projects.sightings import Sighting
 from vault.projects.tracker import Tracker
 from vault.system.os_names import from_os
 
+_NO_FILE = ""  # stands for the file of a project that is kept elsewhere, as with a past turn
+
 
 class ProjectFinder:
     """Matches working folders with the projects of the vault at `root`.
@@ -46,12 +48,16 @@ class ProjectFinder:
         """The project that a folder is part of."""
         here = self._real(folder)
         with self._tracker.looking():
-            found = git.checkouts(here)
-            return self._tracker.describe(found[0].repository) if found else Project(paths.portable(here))
+            if not (found := git.checkouts(here)):
+                return Project(paths.portable(here))
+            # So that `covers` still knows it once the repository has another remote.
+            project = self._tracker.describe(found[0].repository)
+            self._tracker.note(_NO_FILE, project, project, found[0].repository)
+            return project
 
     def covers(self, project: Project, folder: str) -> bool:
         """Whether a folder is part of the project."""
-        return project != Project() and bool(self.in_reach({"": project}, folder))
+        return project != Project() and bool(self.in_reach({_NO_FILE: project}, folder))
 
     def in_reach(self, projects: Mapping[str, Project], folder: str) -> list[str]:
         """The project files that a folder is part of, the nearest first.
@@ -153,9 +159,11 @@ class ProjectFinder:
                 latest, is_there = self._tracker.look_for(file, projects[file])
                 if is_same_remote(latest.project.repository, repository.remote):
                     own.append(file)
+                    if not is_there:
+                        self._tracker.note(file, projects[file], latest.project, repository)
                 elif not is_there and self._tracker.could_be(latest.project, repository):
                     strays.append(file)
-        # Repositories made from one template share a first commit, so it decides only for want of anything better.
+        # Repositories from one template share a first commit or an earlier remote, so those are a last resort.
         name = PurePath(repository.folder).name
         namesakes = [file for file in strays if PurePath(seen[file].project.workspace).name == name]
         return own + namesakes if own or namesakes else strays

@@ -16,6 +16,7 @@ class Sighting(msgspec.Struct, frozen=True, omit_defaults=True):
 
     project: Project
     stamp: str = ""  # of its repository; empty if none was seen
+    is_clone: bool = False  # the front matter names a folder in which this machine has never seen it
 
 
 class _Seen(msgspec.Struct):

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path, PurePath
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from vault.entries.project import Project
 from vault.projects import git, paths
@@ -40,9 +40,9 @@ class Tracker:
         return Project(paths.portable(repository.folder), from_os(repository.remote), commit)
 
     def could_be(self, project: Project, repository: Repository) -> bool:
-        """Whether the two have one remote or, if either has none, one first commit."""
+        """Whether the two have had one remote or, if either has none, one first commit."""
         if project.repository and repository.remote:
-            return is_same_remote(project.repository, repository.remote)
+            return any(is_same_remote(remote, repository.remote) for remote in project.remotes)
         commit = project.first_commit.lower()
         return bool(commit) and self._sightings.first_commit(repository).startswith(commit)
 
@@ -79,22 +79,32 @@ class Tracker:
     def note(self, file: str, written: Project, last: Project, repository: Repository) -> Sighting:
         """Record that a project is now this repository.
 
-        What is still true of the `last` sighting stays, so that two machines don't rewrite each other's words.
+        What is still true of the `last` sighting stays.
         """
-        now = self.describe(repository)
+        now, key = self.describe(repository), _key(file, written)
         if last.workspace.startswith(".") and self.folder(last) == repository.folder:
             now = replace(now, workspace=last.workspace)  # a vault inside its project moves with it
         if is_same_remote(last.repository, now.repository):
             now = replace(now, repository=without_credentials(last.repository))
         if last.first_commit:  # the copy on another machine may still have no remote, or have one already
             now = Project(now.workspace, now.repository or last.repository, last.first_commit)
-        self._sightings.put(_key(file, written), sighting := Sighting(now, repository.stamp))
+        earlier = (without_credentials(remote) for remote in last.remotes)
+        now = replace(now, formerly=", ".join(r for r in earlier if not is_same_remote(r, now.repository)))
+        if known := self._sightings.get(key):
+            is_clone = known.is_clone
+        else:
+            is_clone = written.is_repository and self.folder(written) not in ("", repository.folder)
+        self._sightings.put(key, sighting := Sighting(now, repository.stamp, is_clone))
         return sighting
 
     def up_to_date(self, file: str, written: Project) -> Project:
-        """What a file's front matter should say from now on."""
+        """What a file's front matter should say from now on. Two machines don't rewrite each other's words."""
         sighting = self.look_for(file, written)[0]
         project = sighting.project
+        if sighting.is_clone:
+            project = replace(project, workspace=written.workspace)
+        if project.repository in written.remotes[1:]:
+            project = replace(project, repository=written.repository, formerly=written.formerly)
         if sighting.stamp:
             self._sightings.put(_key(file, project), sighting)
         elif PurePath(project.workspace).is_absolute():
@@ -104,4 +114,4 @@ class Tracker:
 
 def _key(file: str, project: Project) -> str:
     """What a sighting is kept under. It holds what the front matter said, so that editing that takes effect."""
-    return f"{file}\n{project.workspace}\n{project.repository}\n{project.first_commit}"
+    return "\n".join([file, *astuple(project)])

@@ -66,7 +66,7 @@ def merge_into(
         if (file.data, file.entries) != (current.data, current.entries):
             changed[name] = file
             draft.put_file(name, *file)
-    draft.marks += set(theirs.marks).difference(ours.marks)
+    draft.marks += {*theirs.marks, *merged.marks}.difference(ours.marks)
     for sidecar, keys in theirs.other_keys.items():
         old, here = (version.other_keys.get(sidecar, {}) for version in (base, ours))
         if (keys := merged_mapping(old, here, keys)) != here:

@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterator
 from functools import cache
 
-from vault.entries.change import HERMES
+from vault.entries.change import HERMES, Change
 from vault.entries.entry import Entry
 from vault.store.store import Store
 from vault.text.dates import SECONDS_A_DAY
@@ -30,14 +30,9 @@ def days_left(store: Store) -> Iterator[tuple[Entry, int]]:
     for entry in filter(_can_fade, store.entries()):
         remaining = left(entry, max(entry.last_used, entry.created, entry.updated))
         if not remaining:
-            # Bringing an entry back, by hand or with `undo`, starts its days again.
-            changes = store.log(limit=_CHANGES_CHECKED, entry=entry.id, edits_each=0)
+            changes = store.log(limit=_CHANGES_CHECKED, entry=entry.id)
             remaining = left(
-                entry,
-                max(
-                    (change.time for change in changes if change.by == "human" and not change.upkeep),
-                    default=0,
-                ),
+                entry, max((change.time for change in changes if _is_revival(change)), default=0)
             )
         yield entry, remaining
 
@@ -45,6 +40,11 @@ def days_left(store: Store) -> Iterator[tuple[Entry, int]]:
 def is_wanted_back(entry: Entry) -> bool:
     """Whether an entry went to the archive by fading, and has been recalled there since."""
     return entry.location.archived and 0 < entry.faded < entry.last_used
+
+
+def _is_revival(change: Change) -> bool:
+    """Whether a change to one entry starts its days again: a person made it, or a sync brought the entry."""
+    return change.by == "human" and (not change.upkeep or change.edits[0].action != "update")
 
 
 def _can_fade(entry: Entry) -> bool:

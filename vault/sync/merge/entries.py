@@ -52,6 +52,9 @@ class Merged:
     beside: dict[str, str] = field(default_factory=dict)  # for each new id, the one that its entry had
     clashes: list[Clash] = field(default_factory=list)
     purged: list[str] = field(default_factory=list)  # ours, which the other side erased
+    marks: list[Mark] = field(
+        default_factory=list
+    )  # of purges, for the wordings that only the other side had
 
 
 def merge_entries(base: Side, ours: Side, theirs: Side, knowledge: Knowledge) -> Merged:
@@ -120,6 +123,7 @@ class _Merge:
                 return entry
         if mark and mark.purged:
             self.merged.purged += [entry.id] if ours else []
+            self.merged.marks.append(replace(mark, words=(words_digest(entry.text),)))
             return None
         if entry.text == old.text if old else mark and words_digest(entry.text) in mark.words:
             return None
