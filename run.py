@@ -103,7 +103,7 @@ def warm(python: Path, folder: Path) -> None:
 
 
 def demo() -> None:
-    """Adopt a copy of the sample, recall from it, edit it by hand, and open a session with it."""
+    """Adopt a copy of the sample, recall from it, give an entry cues, edit by hand, and open a session."""
     python = environment("demo")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "sample_vault")
@@ -129,6 +129,11 @@ def demo() -> None:
         memvault("adopt", str(folder))
         warm(python, folder)
         memvault("recall", "find me a restaurant for tonight")
+        print("\n(a new entry has no cues until a model, or you, write some)", flush=True)
+        memvault("add", "--key", "knee", "Had ACL surgery in May")
+        memvault("recall", "plan my workouts for next week")
+        memvault("update", "knee", "--cue", "plan a workout", "--cue", "go for a run")
+        memvault("recall", "plan my workouts for next week")
         print("\n(editing MEMORY.md by hand: 3080 becomes 3081)", flush=True)
         notes = folder / "MEMORY.md"
         notes.write_bytes(notes.read_bytes().replace(b"port 3080", b"port 3081"))

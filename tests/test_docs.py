@@ -33,6 +33,12 @@ def table_keys(page, heading):
     ]
 
 
+def sections_of(path):
+    """The names by which a link can lead into a page, as GitHub makes them."""
+    headings = re.findall(r"^#+ (.*)", path.read_text("utf-8"), re.M) if path.suffix == ".md" else []
+    return ["", *(re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings)]
+
+
 def context_for(name):
     root = click.Context(cli, info_name="memvault", terminal_width=100, **cli.context_settings)
     return click.Context(cli.get_command(root, name), root, name)
@@ -122,9 +128,11 @@ def test_the_format_lists_every_field():
 def test_links_lead_somewhere_and_the_readme_lists_every_page(page):
     prose = re.sub(r"```.*?```|`[^`\n]*`", "", page.read_text("utf-8"), flags=re.S)
 
-    assert [
-        link for link in re.findall(r"\]\((?!https?:)([^)#]+)", prose) if not (page.parent / link).exists()
-    ] == []
+    links = re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", prose)
+
+    targets = [(page.parent / name if name else page, section) for name, section in links]
+    assert [path for path, _ in targets if not path.exists()] == []
+    assert [(path.name, section) for path, section in targets if section not in sections_of(path)] == []
     assert page.parent == ROOT or f"(docs/{page.name})" in (ROOT / "README.md").read_text("utf-8")
 
 
