@@ -44,6 +44,7 @@ def test_alone_it_shows_every_setting_and_the_file_and_writes_nothing(file, home
     ("arguments", "key", "value", "shown"),
     [
         (["importance", "7"], "importance", 7, "7"),
+        (["daily_tokens", "1,000,000"], "daily_tokens", 1_000_000, "1000000"),
         (["MEMVAULT_RERANK", "Off"], "rerank", False, "false"),
         (["rerank-timeout=0.5"], "rerank_timeout", 0.5, "0.5"),
         (["timezone", "Asia/Tokyo"], "timezone", "Asia/Tokyo", "Asia/Tokyo"),

@@ -46,7 +46,8 @@ def _files(vault: "Vault") -> Iterator[Check]:
     if not vault.folder.exists():
         yield Check("warn", "files", f"{vault.folder} is not there yet; the first memory creates it.")
     elif not problems:
-        yield Check("ok", "files", f"{len(vault.entries(archived=True)):,} entries in {vault.folder}")
+        count = len(vault.entries(archived=True))
+        yield Check("ok", "files", f"{count:,} {'entry' if count == 1 else 'entries'} in {vault.folder}")
     yield from (Check("warn", "skills", problem) for problem in vault.skills.problems())
     yield from (
         Check("warn", "projects", project.problem) for project in vault.project_list() if project.problem

@@ -1,6 +1,7 @@
 """Which settings there are, and which values each takes."""
 
 import os
+import re
 from functools import cached_property
 from typing import Annotated, Any, Literal
 
@@ -66,6 +67,7 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
 TYPES: dict[str, Any] = Settings.__annotations__
 
+_GROUPED = re.compile(r"\d{1,3}([,_]\d{3})+")  # as our own messages write a count: 400,000
 _SWITCH_WORDS = {"on": True, "yes": True, "off": False, "no": False}
 _TAKEN_BY_TYPE: dict[object, str] = {
     bool: "true or false",
@@ -108,6 +110,8 @@ def _from_typed(wanted: object, value: object) -> object:
         return os.fspath(value)
     if wanted is bool and isinstance(value, str):
         return _SWITCH_WORDS.get(value.strip().lower(), value.strip())
+    if wanted is _Count and isinstance(value, str) and _GROUPED.fullmatch(value):
+        return re.sub(r"\D", "", value)
     if wanted not in (tuple[str, ...], tuple[Link, ...]):
         return value
     items = list_from_text(value) if isinstance(value, str) else [value] if type(value) is int else value
