@@ -12,11 +12,13 @@ _Span = tuple[int, int]
 
 _CLAUSE_ENDS = r"[ \t]*(?:[\r\n,;#(|)}<\"'`，。（]|\\n|[.!](?!\S)|\Z)"
 _MORE_WORDS = r"(?:[ ][^\s.,;:=()|\ufffc]{1,30}){1,7}(?=[ \t]*(?:[\r\n.,;(]|\Z))"
+_REST_OF_PHRASE = r"(?m)(?: \w{1,30}){1,12}\r?$"
 _MORE_DIGITS = r"(?:[ -]\d{2,6}\b){0,8}"
 _UNIT = r" ?(?:char|digit|bit|byte|day|sec|min|hour|time|iter|round|位|个|次|天|秒|文字|桁|자)"
 _SEED_WORDS = r"[a-z]{3,8}(?:,? [a-z]{3,8}\b){11,23}"
-_CODE_LIST = r"(?:[ ,;]{1,3}(?=[a-zA-Z-]{0,12}\d)[A-Za-z0-9-]{4,24}\b){0,40}"
-_USER_AND = r"[\w.@\\-]{1,60}(?: ?/ ?|:)(?=\S)"
+_CODE_LIST = r"(?:[ ,;\n]{1,3}(?=[a-zA-Z-]{0,12}\d)[A-Za-z0-9-]{4,24}\b){0,40}"
+_NAMES_A_SECRET = r"\b(?:kubectl|oc|docker|gh) (?:[\w-]+ ){0,3}\Z"  # `kubectl describe secret NAME`
+_USER_AND = r"[\w.@\\-]{1,60}(?: ?/ ?|:|, )(?=\S)"
 
 
 def by_label(text: str, lowered: str) -> Found:
@@ -39,6 +41,14 @@ def by_label(text: str, lowered: str) -> Found:
 def _password(text: str, label: Label, found: Candidate) -> _Span | None:
     value, joint = found
     look = value.look()
+    is_line = joint == "set" and label.word.endswith("phrase")  # `wpa_passphrase=` takes the rest of its line
+    if (
+        is_line
+        and not value.is_quoted
+        and look
+        and (more := compiled(_REST_OF_PHRASE).match(text, value.end))
+    ):
+        return value.start, more.end()
     if joint == "colon" and not value.is_quoted and (phrase := _passphrase(text, label, value)):
         return phrase
     if look == Look.NUMBER:
@@ -69,6 +79,8 @@ def _is_plain_password(text: str, label: Label, found: Candidate) -> bool:
         return not after.startswith((")", ","))  # an argument of a call
     if "_" in value.text and "=" in text[label.end : value.start]:
         return False  # a variable
+    if joint == "is" and "_" in value.text and text[label.end : value.start].endswith(": "):
+        return not is_state(value.text) and bool(compiled(_CLAUSE_ENDS).match(after))
     if joint == "beside" or is_state(value.text) or not value.text.isascii():
         return False
     if joint == "colon":
@@ -119,7 +131,11 @@ def _short_password(text: str, label: Label, found: Candidate) -> _Span | None:
 
 def _pin(text: str, label: Label, found: Candidate) -> _Span | None:
     value, joint = found
-    is_verb = label.word == "pin" and text[label.start : label.end] != "PIN" and joint in ("beside", "near")
+    # "Pin 1234" may be an order or a socket's leg; after "card" or "SIM" it is neither.
+    is_noun = text[label.start : label.end] == "PIN" or compiled(r"(?i)(?:card|sim|bank|phone) $").search(
+        label.before
+    )
+    is_verb = label.word == "pin" and not is_noun and joint in ("beside", "near")
     digits = r"\d{3,4}" if label.word.startswith("cv") else r"\d{4,8}#?"
     if is_verb or joint == "near" or not compiled(digits).fullmatch(value.text):
         return None
@@ -136,13 +152,15 @@ def _seed_phrase(text: str, _label: Label, found: Candidate) -> _Span | None:
 def _codes(text: str, _label: Label, found: Candidate) -> _Span | None:
     value, joint = found
     more = compiled(_CODE_LIST).match(text, value.end)
-    is_code = joint != "near" and _has_digit(value) and value.look() and len(value.text) >= 8
-    return (value.start, more.end()) if is_code and more else None
+    is_code = joint != "near" and _has_digit(value) and value.look()
+    return (value.start, more.end()) if is_code and more and more.end() - value.start >= 8 else None
 
 
 def _token(text: str, label: Label, found: Candidate) -> _Span | None:
     value, joint = found
     look = value.look()
+    if compiled(_NAMES_A_SECRET).search(label.before) and look < Look.RANDOM:
+        return None
     if look == Look.RANDOM or joint == "near":
         return _key(text, label, found)
     if look >= Look.MIXED:

@@ -45,7 +45,8 @@ _NEXT_LINE = r"\n\s{0,12}(?:[-*] |```\w{0,10}\r?\n)?"
 _STEP = (
     rf"(?P<word>{CHARACTER}|[“「«„‘])|(?P<stop>[\n。；！？{HIDDEN}]|\Z)|(?P<is>{words.IS_UNSPACED}|[：＝→—–])"
 )
-_SAID_AFTER = r"(?<!\S)\S{4,100}+ (?:is|as|ist|als|est|comme|es|como) (?:[\w'-]{1,20} ){1,3}\Z"
+_SAID_AFTER = r"""(?x)(?<!\S)\S{4,100}+[ ]
+    (?: (?:is|as|ist|als|est|comme|es|como)[ ](?:[\w'-]{1,20}[ ]){1,3} | \((?:[\w'-]{1,20}[ ]){0,2} )\Z"""
 
 
 class Label(NamedTuple):
@@ -121,8 +122,11 @@ def candidates(text: str, label: Label, following: Label | None) -> Iterator[Can
             yield Candidate(value, "set" if is_set else "colon")
             if is_set:
                 return
+    elif compiled(r" (?:-e|--env) \w*\Z").search(label.before):
+        return  # `docker run -e DB_PASSWORD image` passes a variable on
     elif text[position : position + 1] == " " and (value := value_at(text, position + 1)):
-        is_statement = label.is_name or label.before.lower().endswith(("with ", "encrypted "))
+        is_statement = label.is_name or text[label.start : label.end].isupper()
+        is_statement |= label.before.lower().endswith(("with ", "encrypted "))
         if (is_statement and value.is_quoted) or (_is_option(label) and not is_describing(value.text)):
             yield Candidate(value, "set")
     limit = min(position + _REACH, following.end if following and following.kind == label.kind else len(text))

@@ -11,9 +11,9 @@ _LONG_RUN = r"[A-Za-z0-9_+/=.:~-]{18,}"
 _PREFIXED = r"""(?xa)(?<![A-Za-z0-9])(?:
     (?: sk | xox[a-z] | xapp | gl(?:pat|rt|dt|ptt|cbt|oas) | tskey | xai | pplx | tvly | pypi | nvapi | GOCSPX
       | PMAK | NRAK | NRII | AGE-SECRET-KEY | xkeysib | xsmtpsib | sq0(?:atp|csp) | pul | CFPAT
-      | pat-(?:na|eu)\d | key(?=-[0-9a-f]{32}) ) -
+      | pat-(?:na|eu)\d | (?:key|fc)(?=-[0-9a-f]{32}) ) -
   | (?: [sr]k | whsec | gh[pousr] | github_pat | hf | npm | gsk | r8 | fw | rnd | do[opr]_v1 | shp(?:at|ca|pa|ss)
-      | lin_(?:api|oauth) | ntn | sbp | sb_secret | figd | glsa | glc | sq[apu] | sntry[su] | dckr_(?:pat|oat)
+      | lin_(?:api|oauth) | ntn | sgp | sbp | sb_secret | figd | glsa | glc | sq[apu] | sntry[su] | dckr_(?:pat|oat)
       | pscale_(?:tkn|pw|oauth) | nfp | pcsk | lsv2 | phx | rubygems | bkua | fo1 | fm2 | ops(?=_eyJ) | CCIPAT
       | secret(?=_[A-Za-z0-9]{40}) | (?!pk_)[a-z]{2,12}_(?:live|sk|pat|key|tok(?:en)?)(?=_[A-Za-z0-9]{24}) ) _
   | (?: hv[sbr] | SG | ya29 | dp\.(?:pt|st|sa|ct) | sk(?=\.eyJ) | \w{14}\.atlasv1 ) \.

@@ -20,11 +20,11 @@ _OPENERS = {")": "(", "]": "[", "}": "{", ">": "<"}
 _STAND_IN = r"""(?x)
   # variables and templates
     \$(?:[A-Z_][A-Z_0-9]*|[a-z_][A-Za-z_]*|\d)(?![A-Za-z0-9]).* | \$[{(].* | [#%]?\{.*\} | \{\{.* | \?[a-z]+
-  | %\w+% | %\(?\w*\)?s | @\w+@ | [A-Z]+(?:[_.][A-Z]+)+
+  | %[\w():]+% | \{\w+\}.* | %\(?\w*\)?s | @\w+@ | [A-Z]+(?:[_.][A-Z]+)+
   | (?=\w*(?:PASS|PWD|SECRET|TOKEN|KEY)(?:WORD)?(?:_|$))[A-Z][A-Z0-9]*(?:_[A-Z0-9]+)+(?<!\d\d)
   # placeholders
   | <[^<>]*> | <[\w%]* | \[[^\[\]]*\]? | \([^\W\d]*\)? | [\W_xX0]* | .*(?:\.\.\.|…|\*{3}|x{5}|X{5}).*
-  | (?i:(?:.*[\W_])?(?:your|insert|replace|change[_-]?me|placeholder|redacted|dummy)(?:[\W_].*)?)
+  | (?i:(?:.*[\W_])?(?:your|insert|replace|generate|change[_-]?me|placeholder|redacted|dummy)(?:[\W_].*)?)
   # tags and options
   | [:!*&][a-z_]+ | --?[a-z][a-z-]*(?:=.*)?
   # paths, files and addresses
@@ -52,7 +52,8 @@ _TERM = r"""(?xi)
   | (?:sha|md|base|utf|aes|rsa|argon|o?auth|pbkdf|ed|[hre]s|tls|ssl|saml|pkcs|ipv|wpa|iso|rfc|nist|fido|ec|[xski]
       |scram-sha|hmac-sha|chacha|blake|http|log|u?int)v?[-_.]?\d{1,5}[a-z]{0,2}(?:[-_./][a-z0-9]{1,9}){0,3}
   | [12](?:password|fa)\S* | \S+@[v^~]?\d+(?:\.[\dx]+)+\S* | [\w.-]+/[\w.-]+[#@]\w+
-  | (?-i:[A-Z]{2,8}-\d{1,5}) | (?:issue|bug|ticket|order|case|build|pr|mr|pull|room|channel)?[#!]\d+
+  | (?-i:[A-Z]{2,8}-\d{1,5}) | (?:issue|bug|ticket|incident|order|case|build|pr|mr|pull|room|channel)?[#!]\d+
+  | (?:big)?(?:u?int|float)\d\d?\w*
 """
 _NAME = r"(?:[^\W\d_]{1,20}\d{0,2}|\d{1,4}|\d[a-z]{1,3})(?:[-_./:' ](?:[^\W\d_]{1,20}\d{0,2}|\d{1,4}))+"
 _PIECES = r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|[0-9]+"

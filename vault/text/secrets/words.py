@@ -5,7 +5,7 @@ LETTER = "[a-zà-öø-ɏа-яёії]"
 
 PASSWORD = (
     r"pass ?(?:word|phrase)|passw(?:d|ort)|passcode|(?:wi-?fi|wpa2?|wlan)[ -](?:key|schlüssel|code)|code wi-?fi"
-    r"|kennwort|mot de passe|contraseña|wachtwoord|lösenord(?:et)?|passord(?:et)?|adgangskode|salasana|hasło"
+    r"|pre-?shared[ _-]?key|kennwort|mot de passe|contraseña|wachtwoord|lösenord(?:et)?|passord(?:et)?|adgangskode|salasana|hasło"
     r"|jelszó|şifre(?:si|m)?|парол(?:ь|ем)|κωδικός|mật khẩu|kata sandi|كلمة (?:المرور|السر)|رمز عبور|סיסמה"
     r"|पासवर्ड|รหัสผ่าน|密码|密碼|口令|パスワード|비밀번호|비번|암호"
 )
@@ -28,13 +28,13 @@ KEY = (
 )
 LOGIN = (
     r"basic auth|root|admin|log ?in|log ?on|sign[ -]?in|cred(?:ential)?s?|user(?:name)?|account"
-    r"|zugang(?:sdaten)?|identifiants|usuario|логин|账号|帐号|账户"
+    r"|wi-?fi|wlan|zugang(?:sdaten)?|identifiants|usuario|логин|账号|帐号|账户"
 )
 
 # What may stand between a label and its value.
 IS = (
     r"is|are|was|be|'s|’s|to|now|still|remains|both|just|currently"
-    r"|ist|lautet|war|auf|est|es|era|é|è|är|jest|là|adalah|это|теперь|на"
+    r"|ist|lautet|war|auf|(?:c['’])?est|es|era|é|è|är|jest|là|adalah|это|теперь|на"
 )
 IS_UNSPACED = r"是|为|為|改成了?|换成了?|设成了?|は|은|는"
 # After one of these, the label is still what the sentence is about: "password for the NAS", not "password policy".
@@ -59,7 +59,7 @@ HARMLESS = (
 IDENTIFIES = (
     r"h1|verification|challenge|ids?|uuid|guid|cid|commit|sha\d*|md5|hash|digest|checksum|fingerprint|integrity|etag|revision|rev|build|trace"
     r"|public|pub|publishable|address|wallet|nonce|cursor|ssh-\w+|ecdsa-\w+|base64|example(?!\.)|sample|fixture|sheet"
-    r"|spreadsheet|doc|document|folder|file|playlist|channel|request|certificate|cert|公钥|哈希"
+    r"|spreadsheet|doc|document|folder|file|database|page|playlist|channel|request|certificate|cert|公钥|哈希"
 )
 
 # Words that tell of a secret, in the place where it could stand: "password: see the wiki", "is mandatory".
