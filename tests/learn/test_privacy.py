@@ -41,6 +41,13 @@ def say(vault, text, **who):
         "[Petra] don’t store this, but",
         "别记这个：",
         "Bitte nicht speichern:",
+        "This is confidential, don't save it:",
+        "Quick question, off the record.",
+        "@bot keep this out of your memory.",
+        "I don't want you to remember this.",
+        "私下说一句，别记下来：",
+        "Entre nous, ne retiens pas ça :",
+        "これは記録しないで。",
     ],
 )
 def test_a_turn_that_asks_not_to_be_saved_is_in_no_file(bare, folder, opening):
@@ -53,7 +60,16 @@ def test_a_turn_that_asks_not_to_be_saved_is_in_no_file(bare, folder, opening):
 
 
 @pytest.mark.parametrize(
-    "message", ["Don't save this file yet", "Don't store passwords in plain text", "别记错了"]
+    "message",
+    [
+        "Don't save this file yet",
+        "Don't store passwords in plain text",
+        "Don't log this error, rethrow it",
+        "Open the file, don't save it",
+        "Don't keep it in memory, stream it",
+        "Take the timestamp off the record type",
+        "别记错了",
+    ],
 )
 def test_other_things_that_are_not_to_be_saved_leave_the_turn_on_the_record(bare, message):
     assert bare.learning.capture(turn(message)) == 1

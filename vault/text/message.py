@@ -6,33 +6,13 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from vault.text.fence import without_memory
+from vault.text.off_the_record import asks_not_to_be_saved
 from vault.text.saved import unix_lines
 
 # What Hermes and Claude Code put into a message. One that is never closed is somebody talking about the tag.
 _HOST_TAG = re.compile(r"<(/?)(memory-context|system-reminder)>")
 # A forgotten closing tag must not publish the rest. In backticks, the tag is only being talked about.
 _PRIVATE_TAG = re.compile(r"(?<!`)<\s*(/?)\s*private\s*>|</\s*private\s*>", re.I)
-# This can't be left to a model, since asking one would already send the turn away.
-_OFF_THE_RECORD = re.compile(
-    r"""[\s(\[*_]{0,8}(?:(?:ok(?:ay)?|so|hey|hi|btw|but|please|just|strictly|this(?:\s+one)?(?:\s+is|['’]s)
-        |keep\s+(?:this|it)|let['’]?s\s+go|can\s+we\s+go|between\s+us)[,\s]{1,4}){0,3}
-    (?: off[\s-]+(?:the[\s-]+)?record\b
-      | (?:do\s+not|don['’]?t|never)\s+(?:save|store|remember|record|log|keep|memori[sz]e)
-        (?:\s+(?:or|and)\s+\w+)?
-        \s+(?:any\s+of\s+)?(?:this|that|it|what\s+follows|the\s+following
-          |what\s+I['’\w\s]{0,20}?(?:say|tell\s+you))
-        (?:\s+(?:one|message|turn|conversation|chat|part|bit))?
-        (?=\s*(?:[,.:;!)\]\n—–-](?!\w)|$|please\b|but\b|anywhere\b|(?:in|to)\s+(?:your\s+)?memory))
-      | (?:请|這|这(?:[个条段句]话?|些|件事)?)?[，,]?请?
-        (?:不要|别|別|不用|请勿)(?:记住|記住|记录|記錄|保存|记下来?|记|存)
-        (?:这(?:[个条段句]|些|件事)?(?:话|消息|对话)?|以下内容|下面的?(?:话|内容))?
-        (?=[\s，,。：:！!]|$)
-      | オフレコ | не\s+для\s+протокола | не\s+(?:сохраняй|запоминай)\s+это(?=\s*[,.:])
-      | (?:bitte\s+)?nicht\s+(?:speichern|merken)(?=\s*[,.:!]) | speichere?\s+das\s+(?:bitte\s+)?nicht\b
-      | no\s+(?:guardes|recuerdes)\s+esto\b | n['’]enregistre\s+pas\s+(?:ça|ceci|cela)\b
-    )""",
-    re.I | re.X,
-)
 # A host writes the whole of such a message. What it reports may hold any brackets, so its end can't be told.
 _NOTICE = re.compile(
     r"""\s*(?: \[(?: IMPORTANT:\ (?:Background\ process|Watch\ |MCP\ servers|The\ user\ )
@@ -92,7 +72,7 @@ def split_message(text: str) -> UserMessage:
     said = _joined(_between(own, (inset.span() for inset in insets)))
     # The name in a shared chat may be anything, such as [petra_91].
     opening = said[label.end() :] if label and not speaker else said
-    is_off = any(_OFF_THE_RECORD.match(words) for words in (said, opening))
+    is_off = any(map(asks_not_to_be_saved, {said, opening}))
     return UserMessage(said, _joined(attached), speaker, is_off)
 
 

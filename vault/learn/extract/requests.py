@@ -14,43 +14,84 @@ _MAX_CHARS = 1_000
 _MAX_REQUESTS = 50
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000\t]")
 _REQUEST = re.compile(
-    r"""(?:^|(?<=[.!?;])[ ]|(?<=[。！？；]))[ \u200b\ufeff]{0,8}
+    r"""(?:^|(?<=[.!?;,\]])[ ]|(?<=[。！？；，]))(?:@\w+[ ]|[ \u200b\ufeff*/]){0,8}
     (?P<quote>
       (?: (?:(?:ok(?:ay)?|oh|and|also|btw|by[ ]the[ ]way|hey|hi|thanks|please|pls|just|now|bitte),?[ ]{1,3}){0,3}
           (?: (?P<polite>(?:can|could|will|would)[ ]you[ ](?:please[ ])?) | I[ ](?:want|need)[ ]you[ ]to[ ] )?
-          (?: (?:remember|keep[ ]in[ ]mind|(?:don['’]?t|do[ ]not|never)[ ]forget)
-              (?: (?:[ ]this|[ ]that)?(?:[ ]for[ ](?:later|next[ ]time|the[ ]future))?[ ]?(?:[:：]|[ ][-–—])\s{0,8}
-                | ,[ ] | [ ]{1,3}(?P<that>that)[ ](?!(?:time|day|one|thing)\b) | [ ](?=(?:I|I['’]m|my|we|our)[ ]) )
-            | (?:merke?[ ]dir|recuerda|retiens|souviens-toi|lembre-se|ricorda|запомни)
-              (?:[ ]?:\s{0,8}|,?[ ](?:dass|que|che|что)[ ]) )
-        | (?:(?:另外|还有|对了|好的)[，,]?)?(?:请你?|麻烦你?|你要|你给我|帮我|给我){0,2}
-          (?:记住|記住|记一下|记下来?|别忘了)(?![了吗没嗎])(?:一下|这一点|这个(?=[:：，,\s]))?[:：，,\s]{0,8}
+          (?: (?: remember | memori[sz]e | (?:save|add|commit)(?:[ ]this)?[ ]to[ ](?:your[ ])?memory(?=:|[ ]that)
+                | note(?=[ ]for[ ]) | (?P<reminder>keep[ ]in[ ]mind|(?:don['’]?t|do[ ]not|never)[ ]forget) )
+              (?: (?:[ ]this|[ ]that)?(?:[ ]for[ ](?:later|next[ ]time|the[ ]future|future[ ]reference))?
+                    \*{0,2}[ ]?(?:[:：]\*{0,2}|[ ][-–—])\s{0,8}
+                | ,[ ] | [ ]{1,3}(?P<that>that)\s(?!(?:time|day|one|thing|for)\b) | [ ](?=(?:I|I['’]m|we)[ ])
+                | [ ]to[ ](?=(?:always|never)[ ])
+                | (?P<bare>[ ])(?!(?:to|me|that|th[eo]se|wh\w+|how|about|if|for)\b) )
+            | (?: merke?[ ]dir(?:[ ]bitte)? | recuerda | retiens | (?:souviens|rappelle)-toi | lembr[ae](?:-se)?
+                | ricorda(?:ti)? | onthoud | zapamiętaj | запомни(?:те)? )
+              (?:[ ]?:\s{0,8} | (?P<foreign>,?[ ](?:dass|dat|(?:de[ ])?que|che|że|что)[ ]|[ ]qu['’]|,[ ]))
+            | (?:覚えて(?:おいて)?(?:ください)?|기억해[ ]?(?:줘|둬)?)[:：、,]\s{0,8} )
+        | (?:请你?|麻烦你?|你要|你给我|帮我|给我){0,2}
+          (?:记住|記住|记一下|记下来?|(?:别忘了|(?<=请)记得)(?=我))(?![了吗没嗎])
+          (?:一下|这一点|这个(?=[:：，,\s]))?[:：，,\s]{0,8}
       )
       (?P<fact>[^\n]{1,1001})
     )""",
     re.I | re.M | re.X,
 )
+# "I'm vegan, remember that": one sentence, and then the request.
+_REQUEST_AT_THE_END = re.compile(
+    r"""(?P<fact>(?:(?![.!?][ ])[^\n。！？?]){1,1000}?)
+    (?: (?:[,.;!]|[ ][-–—])[ ](?:so[ ])?(?:please[ ])?(?:remember|don['’]?t[ ]forget)[ ](?:that|this|it)
+            (?:[ ]for[ ](?:later|next[ ]time|the[ ]future))?(?:,?[ ]please)?
+      | [,.!][ ](?:merke?[ ]dir[ ]das|recuérdalo|запомни(?:[ ]это)?)
+      | [，,。！](?:请你?|你要|帮我)?[记記](?:住|一下)(?:这一点|这个|哦)?
+      | (?:ということを|ことを|のを|と|って|。)覚えて(?:おいて)?(?:ください|ね)?
+    )[.!。！]?""",
+    re.I | re.X,
+)
 # The request ends where the user goes on to something else.
 _SENTENCE_END = re.compile(
-    r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\b(?:Mrs|e\.g|i\.e|etc))[.!?](?=\s|$)|[。！？]"
+    r"(?<!\b[A-Z])(?<!\b(?:Dr|Mr|Ms|St|vs))(?<!\b(?:Mrs|e\.g|i\.e|etc))"
+    r"(?!(?:(?<=\b[ap]\.m)|(?<=\b(?:Rd|Jr))|(?<=\b(?:Ave|Inc|Ltd)))\. [a-z])[.!?](?=\s|$)|[。！？]"
 )
 _LIST = re.compile(r"(?:[ ]*(?:[-*•]|\d+[.)、])[ ]?[^\n]+(?:\n|\Z)){2,}")
-# In "remember that bug we had", "that" points at a thing: a bare noun, then a clause about it and no statement.
-_POINTS_AT_A_THING = re.compile(
-    r"""(?!(?:I|we|you|he|she|it|they|my|our|your|his|her|their|the|an?|this|these|all|every\w*|no|if|when\w*
-        |after|before|since|until|because|as|in|on|at|for|from|by|with|last|next|yesterday|today|tomorrow|\w+ly)\b)
-    (?:[a-z][\w-]*[ ]){1,3}?(?<!\bis[ ])(?<!s[ ])
+# A statement opens with one of these, or with a name. Before any other word, "that" may point at a thing.
+_OPENS_A_STATEMENT = re.compile(
+    r"""(?:I|we|you|he|she|it|they|my|our|your|his|her|their|the|an?|this|these|all|every\w*|no|if|when\w*
+        |after|before|since|until|because|as|in|on|at|for|from|by|with|last|next|yesterday|today|tomorrow|\w+ly
+        |[A-Z][a-z]+|\w+[^s\W]s)\b""",
+    re.X,
+)
+# "bug we had", "error from yesterday": a noun, then a clause about it.
+_THING_AND_CLAUSE = re.compile(
+    r"""(?:[A-Za-z][\w-]*[ ]){1,4}?(?<!\bis[ ])(?<!s[ ])
     (?: (?:that[ ]|where[ ]|which[ ])?(?:we|I|you)[ ](?:just[ ])?
         (?:\w+[^e\W]ed|had|did|saw|hit|got|were|was|made|found|wrote|ran|met|sent|gave|told|built|spoke)\b
       | from[ ](?:yesterday|earlier|before|last[ ]\w+|this[ ]morning|\w+day)[ ]*(?:,|$) )""",
     re.X,
 )
-_MORE_ABOUT_THEMSELVES = re.compile(r"(?:\s*(?:I am|I['’]m|I also|My) [^.!?\n]+[.!]?)+\s*")
+# Signs of a verb before the first comma: a sure one, and an ending that a noun may have too.
+_SURE_VERB = re.compile(
+    r"[^,]*?(?:\b(?:I|we|am|is|are|was|were|ha[sd]|have|do|did|can|cannot|must|should|will)\b|n['’]t\b|=)",
+    re.I,
+)
+_LIKELY_VERB = re.compile(
+    rf"{_SURE_VERB.pattern}|[^,]*?(?:\s\w+ed\b|\w[^s\W]s\s\w|\b(?:always|never)\b)", re.I
+)
+_STANDS_FOR_SOMETHING = re.compile(r"(?:this|that|it)(?: is| was|['’]s)\b", re.I)
+_GOES_ON_TO_ASK = re.compile(
+    r", (?:so |and |now )?(?:(?:can|could|would|will) you|go ahead|why|what|how)\b|，.*(?:帮我|(?:一下|它)$)",
+    re.I,
+)
+_MORE_ABOUT_THEMSELVES = re.compile(r"(?:\s*(?:I am|I['’]m|I also|My|S?[Hh]e|His|Her) [^.!?\n]+[.!]?)+\s*")
 _COURTESY = re.compile(
-    r"\b(?:thanks?|thank you|thx|cheers|please|ok(?:ay)?|hi|hello|hey)\b|谢谢|好的|你好", re.I
+    r"\b(?:hey|hi|hello|ok) \w+,(?= )|@\w+|\b(?:thanks?|thank you|thx|cheers|please|ok(?:ay)?|hi|hello|hey|oh|btw"
+    r"|great|good|cool|nice|perfect|right|fyi|by the way|one more thing"
+    r"|for (?:future reference|the future|next time))\b|谢谢|好的|你好|另外|还有|对了",
+    re.I,
 )
 _PERSONAL = re.compile(
-    r"\b(?:I|i(?= )|[Mm]y|me|[Ii]ch|[Mm]ein\w*|[Ss]oy|[Mm]is?|[Jj]e|[Яя]|[Мм]о[йяи])\b|我(?!们)"
+    r"\b(?:I|i(?= )|[Mm]y|me|[Ii]ch|[Mm]ein\w*|[Ss]oy|[Mm]is?|[Jj]e|[Яя]|[Мм]о[йяи]|[Ii]k|[Ee]u|j(?=['’]))\b"
+    r"|我(?!们)|私|나는"
 )
 _THIS_PROJECT = re.compile(
     r"\b(?:this|the current) (?:repo(?:sitory)?|monorepo|project|code ?base|workspace|app|package|service)\b"
@@ -86,6 +127,9 @@ def requests_in(situation: Situation) -> list[RememberRequest]:
         found = _REQUEST.fullmatch(f"{_ODD_SPACE.sub(' ', said)} x")
         if found and found["fact"] == "x":
             return [RememberRequest(situation.attached.strip('"“”'), said, is_plain=True)]
+    found = _REQUEST_AT_THE_END.fullmatch(said)
+    if found and terms(found["fact"]) and not _find(found["fact"]):
+        return [RememberRequest(found["fact"], said, not _STANDS_FOR_SOMETHING.match(said))]
     requests = _find(said)
     rest = _besides(said, requests)
     if requests and said.startswith(requests[0].quote) and _MORE_ABOUT_THEMSELVES.fullmatch(rest):
@@ -117,12 +161,27 @@ def _find(said: str) -> list[RememberRequest]:
             ends_asking = (stop and stop[0] in "?？") or text[end - 1] in "吗嗎"
             is_question = bool(ends_asking) and not found["polite"]
         fact = text[start:end].strip()
-        if not is_question and len(fact) <= _MAX_CHARS and terms(fact):
-            is_statement = not (
-                found["that"] and (_POINTS_AT_A_THING.match(fact) or re.fullmatch(r"\w+", fact))
-            )
-            requests.append(RememberRequest(fact, said[found.start("quote") : end].strip(), is_statement))
+        is_a_noun = found["bare"] and not (_LIKELY_VERB.match(fact) or listed)  # "Remember my name"
+        if not (is_question or is_a_noun) and len(fact) <= _MAX_CHARS and terms(fact):
+            quote = said[found.start("quote") : end].strip()
+            requests.append(RememberRequest(fact, quote, _is_a_statement(fact, found)))
     return requests
+
+
+def _is_a_statement(fact: str, found: re.Match[str]) -> bool:
+    """Whether what follows "remember" can stand alone, and neither points at something nor leads to a task."""
+    is_announced = re.search("[:：]", found.string[found.start("quote") : found.start("fact")])
+    if _STANDS_FOR_SOMETHING.match(fact) or (_GOES_ON_TO_ASK.search(fact) and not is_announced):
+        return False
+    if found["foreign"]:
+        return "," not in fact  # what a second clause does can't be told here
+    if found["that"] and _OPENS_A_STATEMENT.match(fact):
+        return True
+    if found["bare"] and not fact.lower().startswith(("my ", "our ")):
+        return bool(_SURE_VERB.match(fact)) and not (found["reminder"] or _THING_AND_CLAUSE.match(fact))
+    if found["that"] or found["bare"]:
+        return bool(_LIKELY_VERB.match(fact)) and not _THING_AND_CLAUSE.match(fact)
+    return not found["reminder"] or bool(_LIKELY_VERB.match(fact))
 
 
 def _besides(said: str, requests: Sequence[RememberRequest]) -> str:

@@ -5,8 +5,9 @@ LETTER = "[a-zà-öø-ɏа-яёії]"
 
 PASSWORD = (
     r"pass ?(?:word|phrase)|passw(?:d|ort)|passcode|(?:wi-?fi|wpa2?|wlan)[ -](?:key|schlüssel|code)|code wi-?fi"
-    r"|pre-?shared[ _-]?key|kennwort|mot de passe|contraseña|wachtwoord|lösenord(?:et)?|passord(?:et)?|adgangskode|salasana|hasło"
-    r"|jelszó|şifre(?:si|m)?|парол(?:ь|ем)|κωδικός|mật khẩu|kata sandi|كلمة (?:المرور|السر)|رمز عبور|סיסמה"
+    r"|pre-?shared[ _-]?key|kennwort|mot de passe|contraseña|wachtwoord|lösenord(?:et)?|passord(?:et)?|adgangskode"
+    r"|salasana|hasło|jelszó|şifre(?:si|m)?|парол(?:ь|ем)|κωδικός|mật khẩu|kata sandi"
+    r"|كلمة (?:المرور|السر)|رمز عبور|סיסמה"
     r"|पासवर्ड|รหัสผ่าน|密码|密碼|口令|パスワード|비밀번호|비번|암호"
 )
 # These also mean other things, or are parts of other words.
