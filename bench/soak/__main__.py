@@ -21,7 +21,6 @@ from bench.soak.audit import faults, restore_everything
 from bench.soak.ledger import Ledger
 from bench.tables import print_table
 from run import ROOT, environment
-from vault import Vault
 
 _WRITERS = ("w0", "w1", "w2")
 _HERMES_LIMIT = 3_500  # about what the actors keep in MEMORY.md, so that entries overflow some of the time
@@ -36,7 +35,7 @@ def soak(
     folder.mkdir(parents=True)
     (folder.parent / "config.yaml").write_text(f"memory:\n  memory_char_limit: {_HERMES_LIMIT}\n")
     (folder / "MEMORY.md").write_text("The first note\n")
-    Vault(folder, settings=actors.SETTINGS).close()
+    actors.open_quietly(folder).close()
     # Forked with everything imported, a writer is at work within milliseconds, so kills land in writes.
     for module in (
         "filelock",
@@ -85,7 +84,7 @@ def soak(
         found.append(("crashes", "Hermes or an editor failed"))
 
     ledgers = {path.stem: Ledger(path) for path in scratch.glob("*.ledger")}
-    with Vault(folder, settings=actors.SETTINGS) as vault:
+    with actors.open_quietly(folder) as vault:
         vault.repair()  # any write finishes what the last killed writer left half done
         counts = {
             "Kills": kills,

@@ -12,16 +12,20 @@ from bench.soak.ledger import Ledger, mark_of, wording
 from vault import Conflict, NotFound, Settings, Vault
 from vault.entries.change import Author
 
-SETTINGS = Settings(embeddings=False, lock_timeout=60)
 _SEPARATOR = "\n§\n"
 _KEPT = 20
 _SECONDS_OPEN = (0, 0, 0.03, 0.2)  # now and then a buffer has time to go stale
 
 
+def open_quietly(folder: Path) -> Vault:
+    """The vault, without a warning each time that the formatter has been at it."""
+    return Vault(folder, settings=Settings(embeddings=False, lock_timeout=60), on_problem=lambda _: None)
+
+
 def write(folder: Path, scratch: Path, name: str, seed: int) -> None:
     """Add, update, move, forget, recall and consolidate without pause, until killed."""
     ledger, chance = Ledger(scratch / f"{name}.ledger"), random.Random(seed)
-    vault = Vault(folder, settings=SETTINGS)
+    vault = open_quietly(folder)
     while True:
         live = [
             t
@@ -30,7 +34,8 @@ def write(folder: Path, scratch: Path, name: str, seed: int) -> None:
         ]
         action = chance.choices(["add", "update", "move", "forget", "other"], [4, 3, 2, 2, 1])[0]
         if action == "other":
-            _tidy(vault, chance)
+            with suppress(Conflict):  # a save has just changed the same entries
+                _tidy(vault, chance)
         elif not live or (action == "add" and len(live) < _KEPT):
             token = f"{name}-{len(ledger.claims)}"
             ledger.note("try", token, 1)
@@ -63,7 +68,7 @@ def _tidy(vault: Vault, chance: random.Random) -> None:
 def edit(folder: Path, scratch: Path, seed: int) -> None:
     """Open MEMORY.md, change a line of one's own and save, in three editors' ways, heeding no lock of ours."""
     ledger, chance = Ledger(scratch / "editor.ledger"), random.Random(seed)
-    path, watcher = folder / "MEMORY.md", Vault(folder, settings=SETTINGS)
+    path, watcher = folder / "MEMORY.md", open_quietly(folder)
     while not (scratch / "stop").exists():
         time.sleep(chance.uniform(0, 0.3))
         texts = path.read_text("utf-8").strip().split(_SEPARATOR)
@@ -88,7 +93,7 @@ def edit(folder: Path, scratch: Path, seed: int) -> None:
 def format_on_save(folder: Path, scratch: Path, seed: int) -> None:
     """Run mdformat over the project file, which joins all its entries into one line, and save that."""
     ledger, chance = Ledger(scratch / "formatter.ledger"), random.Random(seed)
-    path, watcher = folder / "projects" / "soak.md", Vault(folder, settings=SETTINGS)
+    path, watcher = folder / "projects" / "soak.md", open_quietly(folder)
     while not (scratch / "stop").exists():
         time.sleep(chance.uniform(0, 0.6))
         if path.exists():

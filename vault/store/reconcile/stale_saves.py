@@ -20,7 +20,6 @@ PERHAPS_HERMES = "perhaps written by Hermes"
 
 # Once this many entries are as the latest changes left them, the save plainly did not go back that far.
 _GIVE_UP_AT = 200
-_TWINS = 8
 # What passed for a rewording of a new entry may be a line typed where that entry would have been.
 _LIKELY_A_REWORDING = 78
 _SURELY_A_REWORDING = 96
@@ -65,6 +64,10 @@ class _Walk:
         self._cut_off: dict[str, Entry] = {}  # entries that a half-written save lacked
         self._verdicts: dict[str, _Verdict] = {}
         self._tally: Counter[_Verdict] = Counter()
+        self._seen: set[str] = set()
+        self._wordings: defaultdict[str, set[str]] = defaultdict(set)  # by entry, in the save and since
+        self._surplus: Counter[str] = Counter()  # of each text, in the save over the version reached
+        self._step_over(self._save.values())
         # For the version found: each entry's verdict, and the entry as that version had it.
         self._found: dict[str, tuple[_Verdict, Entry | None]] = {}
 
@@ -73,7 +76,7 @@ class _Walk:
         passed: dict[str, tuple[_Verdict, Entry | None]] = {}
         for (_, source, note), rows in groupby(recent, key=lambda row: row[:3]) if self._save else ():
             edits = [row.edit for row in rows if self._text(row.edit.before) != self._text(row.edit.after)]
-            if source == ADOPTION or self._tally["seen"] > _GIVE_UP_AT + len(self._save):
+            if source == ADOPTION or len(self._seen) > _GIVE_UP_AT + len(self._save):
                 return
             if source == EDITOR and note != PERHAPS_HERMES:
                 # The editor's buffer is no older than its last save, unless we caught that one half written.
@@ -82,6 +85,7 @@ class _Walk:
                     return
                 self._recognised |= back
                 self._cut_off |= {edit.entry.id: edit.entry for edit in edits if edit.after is None}
+                self._step_over(edits)
                 continue
             steps = [edits]
             if (
@@ -90,8 +94,9 @@ class _Walk:
                 steps = [[edit] for edit in sorted(edits, key=lambda edit: edit.before is not None)]
             for step in steps:
                 passed |= {edit.entry.id: (self._pass(edit), edit.before) for edit in step}
+                self._step_over(step)
                 missing = self._tally["reverted"] + self._tally["diverged"] + self._tally["replaced"]
-                if not self._tally["seen"] and missing >= self._tally["reworded"]:
+                if missing >= self._tally["reworded"] and not self._was_seen():
                     self._found |= passed
                     passed.clear()
 
@@ -135,18 +140,23 @@ class _Walk:
             self._recognised.add(entry_id)
         elif entry_id in self._recognised:
             verdict = "seen"  # the save has the entry as this edit, or a later one, left it
-        elif verdict == "silent" and (old := self._text(edit.before)):
-            # A text that went and was added anew says nothing about which of the two the editor had.
-            for twin in self._state.ids_that_had(old)[-_TWINS:]:
-                if self._verdicts.get(twin) == "seen" and twin not in self._recognised:
-                    self._note(twin, "silent")
-        self._note(entry_id, verdict)
-        return verdict
-
-    def _note(self, entry_id: str, verdict: _Verdict) -> None:
         self._tally[self._verdicts.get(entry_id, "silent")] -= 1
         self._tally[verdict] += 1
         self._verdicts[entry_id] = verdict
+        (self._seen.add if verdict == "seen" else self._seen.discard)(entry_id)
+        return verdict
+
+    def _step_over(self, edits: Iterable[Edit]) -> None:
+        """Count the texts that these edits put into the file and took out of it."""
+        for edit in edits:
+            for entry, count in ((edit.before, -1), (edit.after, 1)):
+                if text := self._text(entry):
+                    self._surplus[text] += count
+                    self._wordings[edit.entry.id].add(text)
+
+    def _was_seen(self) -> bool:
+        """Whether the save shows a change made since the version reached. Twins are told apart by count alone."""
+        return any(self._surplus[text] for entry_id in self._seen for text in self._wordings[entry_id])
 
     def _verdict(self, edit: Edit) -> _Verdict:
         """What the save says about this edit and all the later ones to its entry."""
