@@ -8,6 +8,7 @@ import pytest
 
 from tests.support.files import Hermes, ids, retype, save, texts
 from tests.support.programs import from_npm, on_path
+from vault.entries.change import Author
 
 TABLE = "| Host | Owner |\n| ---- | ----- |\n| db-1 | Mira  |"
 ENTRIES = [
@@ -142,3 +143,16 @@ def test_a_repair_gives_hermes_its_entries_back(tmp_path, open_vault):
         True,
         ENTRIES[:-1],
     ]
+
+
+@pytest.mark.parametrize("formatter", FORMATTERS.values(), ids=FORMATTERS)
+def test_a_formatter_does_not_make_a_models_words_the_users(formatter, folder, vault):
+    text = f"{ENTRIES[2]} at *every* build_step\nand at the logs\n* twice"
+    with vault.change(Author("learn", "auto")) as draft:
+        draft.add(text, quote="we ship on Tuesdays")
+
+    formatter(folder / "MEMORY.md")
+
+    [entry] = vault.entries()
+    assert entry.text == (folder / "MEMORY.md").read_text("utf-8").strip() != text
+    assert (entry.owner, entry.quote) == ("auto", "we ship on Tuesdays")

@@ -4,6 +4,8 @@ import pytest
 
 from tests.projects.repositories import clone, repository
 from tests.sync.helpers import edit, files_of, git, read, sync_both, texts, write
+from vault.importers.merge import merge
+from vault.importers.sources import read_sources
 
 OUTLINE = """\
 # Rules
@@ -271,3 +273,33 @@ def test_notes_stay_on_both_machines_when_one_follows_a_renamed_remote(
     )
     for vault, where in map(at, (0, 1)):
         assert vault.projects_in_reach(vault.situation(workspace=where)) == ["projects/api"]
+
+
+@pytest.mark.parametrize("formatted_first", [True, False])
+def test_formatting_on_one_machine_gives_way_to_changes_on_the_other(laptop, desktop, formatted_first):
+    write(laptop, "# Likes\n\n* Green tea in the morning\n* Long walks by the sea\n* Short answers\n* Figs\n")
+    sync_both(laptop, desktop)
+    write(
+        desktop,
+        "# Likes\n\n- Green tea in\n  the morning\n- Long walks by\n  the sea\n- Short answers\n- Figs\n",
+    )
+    write(laptop, "# Likes\n\n* Black tea in the morning\n* Short, plain answers\n* Figs\n")
+
+    sync_both(*((desktop, laptop) if formatted_first else (laptop, desktop)))
+
+    assert texts(laptop) == ["Black tea in the morning", "Short, plain answers", "Figs"]
+    assert laptop.reviews() == desktop.reviews() == []
+
+
+def test_an_import_on_a_new_machine_leaves_out_what_another_has_edited_or_forgotten(laptop, joined, tmp_path):
+    (notes := tmp_path / "notes.md").write_text("# Rules\n- Use pnpm\n- Test first\n- Squash merges\n")
+    reworded, forgotten, kept = merge(laptop, read_sources(laptop, [notes])).added
+    laptop.update(reworded.id, "Use pnpm 9")
+    laptop.forget(forgotten.id)
+    laptop.sync.run()
+    server = joined("server")
+
+    report = merge(server, read_sources(server, [notes]))
+
+    assert (texts(server), report.sources[0].edited_or_forgotten) == (["Use pnpm 9", kept.text], 2)
+    assert len(merge(server, read_sources(server, [notes]), again=True).added) == 2

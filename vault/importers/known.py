@@ -1,4 +1,4 @@
-"""Which items the vault holds or once held. The history is the only record of earlier imports."""
+"""Which items the vault holds or once held. There is no record of imports but the history."""
 
 import json
 import unicodedata
@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from vault.core import Vault
 from vault.entries.entry import Entry
-from vault.entries.location import SKILLS, Location
+from vault.entries.ids import first_id
+from vault.entries.location import SKILLS, Location, locate
 from vault.importers.batch import Item
 from vault.importers.files import json_object
 from vault.system.os_names import from_os
@@ -45,6 +46,10 @@ class KnownEntries:
         self.imported_ids: set[str] = set()
         for entry in (*vault.store.entries(), *vault.store.entries(SKILLS)):
             self.add(entry)
+        # Another machine's history does not travel, but an id tells the text that its entry started with.
+        files = {mark.id: mark.file for mark in vault.store.marks() if not mark.purged}
+        files |= {entry.id: entry.file for entry in vault.store.entries()}
+        self._places = {} if again else {entry_id: _place(locate(file)) for entry_id, file in files.items()}
         for change in () if again else vault.log(-1, edits_each=-1):
             # An import that was undone may be run again.
             if change.undone or change.undoes:
@@ -82,6 +87,13 @@ class KnownEntries:
         for tried in (keys, earlier):
             left = (item for item in tried if item not in pairs and not item.location.person)
             _claim(pairs, {item: tried[item]._replace(place=_ANYWHERE) for item in left}, self._imported)
+        claimed = set(pairs.values())
+        for item in (item for item in items if self._places and not is_ours and item not in pairs):
+            if (
+                self._places.get(entry_id := first_id(item.text)) == keys[item].place
+                and entry_id not in claimed
+            ):
+                pairs[item] = entry_id
         return pairs
 
 

@@ -15,11 +15,18 @@ from vault.store.format.document import Document
 _SIGN = re.compile(r"^[ \t]*+(?P<row>\|[ \t]*+§[ \t|]*+$)|^[ \t]*+(?P<quote>>[> \t]*+§[ \t]*+$)|§", re.M)
 # What a formatter may add or take away: spacing, the marks of quotes, tables and bullets, and escapes.
 _LAYOUT = re.compile(r"^[ \t>]*+(?:[-+](?=[ \t])|[ \t|:-]++$)|[\s>|\\*_]", re.M)
+_SPACING = re.compile(r"^[ \t>]++|[\s\\]", re.M)
+_MARKUP = re.compile(r"[*_+-]++")
 _ONE_CELL = re.compile(r"^[ \t]*+\|[ \t]*+([^|\n]*?)[ \t]*+\|[ \t|]*+$", re.M)
 _QUOTED = re.compile(r"^[ \t]*+>[ \t]?", re.M)
 _BEFORE_A_NUMBER = re.compile(r"\s*+\d")
 _FLATTENED = re.compile(r"_{70}(?P<end>\r?\n)\s++## (?P<settings>\w+: [^\r\n]*+)")
 _SURE_WITHOUT_HISTORY = 3  # so many signs between words of one entry, none before a number as in "§ 12"
+
+
+def is_reformatted(old: str, new: str) -> bool:
+    """Whether two texts differ at most as a formatter makes them: in wrapping, escapes and the choice of marks."""
+    return old == new or _MARKUP.sub("-", _SPACING.sub("", old)) == _MARKUP.sub("-", _SPACING.sub("", new))
 
 
 def with_front_matter(text: str) -> str:

@@ -14,6 +14,7 @@ from vault.entries.project import Project
 from vault.store.db.state import Delta, FileState, State, with_use
 from vault.store.db.state_db import StateDatabase
 from vault.store.format.document import Document
+from vault.store.format.formatters import is_reformatted
 from vault.store.format.sidecar import Salvage, Sidecar, describes, imemory_records
 from vault.store.reconcile import matching
 from vault.store.reconcile.places import changes_heading, labels_of, with_places
@@ -163,10 +164,11 @@ class Reconciliation:
             assert entry is not None
             ids.append(entry.id)
             before = self._state.entries.get(entry.id)
-            if entry.text != text or entry.file != name or entry.id in self._revived:
+            # A formatter's rewrapping must not make a model's words the user's own.
+            if entry.file != name or entry.id in self._revived or not is_reformatted(entry.text, text):
                 self._edits[entry.id] = Edit(before, self._by_hand(entry, text, name, heading))
-            elif entry is not before:
-                self._edits[entry.id] = Edit(before, replace(entry, heading=heading))
+            elif entry is not before or entry.text != text:
+                self._edits[entry.id] = Edit(before, replace(entry, text=text, heading=heading))
             elif entry.heading != heading:
                 self._reheaded.append(Edit(entry, replace(entry, heading=heading)))
         return ids

@@ -12,11 +12,12 @@ from msgspec.structs import replace
 
 from vault.entries.change import Edit, Mark
 from vault.entries.entry import Entry
+from vault.entries.ids import first_id
 from vault.entries.location import SKILLS, locate
+from vault.store.format.formatters import is_reformatted
 from vault.sync.merge.fields import combined, placed_as
 from vault.text.digest import text_digest, words_digest
 
-_ID_CHARS = 8
 _SKILL_NAME_CHARS = 55
 
 
@@ -125,7 +126,7 @@ class _Merge:
             self.merged.purged += [entry.id] if ours else []
             self.merged.marks.append(replace(mark, words=(words_digest(entry.text),)))
             return None
-        if entry.text == old.text if old else mark and words_digest(entry.text) in mark.words:
+        if is_reformatted(old.text, entry.text) if old else mark and words_digest(entry.text) in mark.words:
             return None
         if entry.owner == "auto" and mark and self._knowledge.can_review:
             self.merged.clashes.append(Clash("deleted", Edit(None, entry)))
@@ -143,16 +144,15 @@ class _Merge:
             theirs = placed_as(theirs, old or ours)
         if _says_the_same(ours, theirs):
             return combined(old, ours, theirs, theirs)
-        for earlier, later in ((ours, theirs), (theirs, ours)):
-            if earlier.text == old.text if old else self._is_first_wording(earlier, later):
+        pairs = [(ours, theirs), (theirs, ours)]
+        for earlier, later in pairs[::-1] if old and theirs.text == old.text else pairs:
+            if is_reformatted(old.text, earlier.text) if old else self._is_first_wording(earlier, later):
                 return combined(old, ours, theirs, later)
         return self._reworded_twice(old, ours, theirs)
 
     def _is_first_wording(self, entry: Entry, other: Entry) -> bool:
         """In two copies of a vault that never synced, the id tells which text came first."""
-        is_first = (
-            entry.id == self._knowledge.digest(entry.text)[:_ID_CHARS] and entry.created == other.created
-        )
+        is_first = entry.id == first_id(entry.text) and entry.created == other.created
         return is_first and self._knowledge.can_review
 
     def _reworded_twice(self, old: Entry | None, ours: Entry, theirs: Entry) -> Entry:
@@ -167,11 +167,11 @@ class _Merge:
 
     def _keep_beside(self, entry: Entry) -> Entry | None:
         """Keep an entry under a new id. That is the same each time, so merging again adds nothing."""
-        copy_id = text_digest(entry.id + self._knowledge.digest(entry.text))[:_ID_CHARS]
+        copy_id = first_id(entry.id + self._knowledge.digest(entry.text))
         while known := self._ours.get(copy_id) or self._theirs.get(copy_id):
             if known.text in (entry.text, _renamed(replace(entry, id=copy_id)).text):
                 return None
-            copy_id = text_digest(copy_id)[:_ID_CHARS]
+            copy_id = first_id(copy_id)
         self.merged.beside[copy_id] = entry.id
         self.merged.entries[copy_id] = _renamed(replace(entry, id=copy_id))
         return self.merged.entries[copy_id]

@@ -10,6 +10,7 @@ from vault.sync.merge.fields import changed_side
 K = TypeVar("K", bound=Hashable)
 
 _HEADING = re.compile(r" {0,3}(?:#{1,6}[ \t]|\*\*[^*]+\*\*[:：]?\s*$)")
+_BULLET_SIGN = re.compile(r"^([ \t]*)[*+](?=[ \t])")
 _SETTING = re.compile(r"^(?![ \t]).*\n?(?:[ \t].*\n?)*|.+\n?", re.M)  # a line and the indented ones below it
 
 
@@ -54,15 +55,15 @@ def merge_front_matter(base: str, ours: str, theirs: str) -> str:
 def merge_outline(base: str, ours: str, theirs: str) -> str:
     """Both sides' changes, line by line: a line that either deleted goes, and one that either added stays."""
     old = base.split("\n") if base else []
-    (gone_here, new_here), (gone_there, new_there) = (
+    (kept_here, new_here), (kept_there, new_there) = (
         _changes(old, side.split("\n")) for side in (ours, theirs)
     )
     merged: list[str] = []
     for position in range(len(old) + 1):
         here, there = new_here.get(position, []), new_there.get(position, [])
         merged += _under_shared_headings(there, here) if here and there else here or there
-        if position not in gone_here and position not in gone_there:
-            merged += old[position : position + 1]
+        if position in kept_here and position in kept_there:
+            merged.append(changed_side(old[position], kept_here[position], kept_there[position]))
     return "\n".join(merged)
 
 
@@ -76,20 +77,25 @@ def _settings(lead: str) -> dict[tuple[str, int], str]:
     return settings
 
 
-def _changes(old: Sequence[str], new: Sequence[str]) -> tuple[set[int], dict[int, list[str]]]:
-    """The positions of the lines that went, and the lines that came before each position."""
+def _changes(old: Sequence[str], new: Sequence[str]) -> tuple[dict[int, str], dict[int, list[str]]]:
+    """By position, the lines that stayed, perhaps with a formatter's bullet, and those that came before it."""
     from rapidfuzz.distance import Indel
 
-    gone: set[int] = set()
+    kept: dict[int, str] = {}
     came: defaultdict[int, list[str]] = defaultdict(list)
     spot = 0  # new lines go above those that they replace, so what the other side put below stays below
-    for step in Indel.opcodes(old, new):
+    for step in Indel.opcodes(list(map(_with_dash, old)), list(map(_with_dash, new))):
+        lines = new[step.dest_start : step.dest_end]
         if step.tag == "equal":
+            kept.update(enumerate(lines, step.src_start))
             spot = step.src_end
         else:
-            gone.update(range(step.src_start, step.src_end))
-            came[spot] += new[step.dest_start : step.dest_end]
-    return gone, came
+            came[spot] += lines
+    return kept, came
+
+
+def _with_dash(line: str) -> str:
+    return line if line[:1] == "-" else _BULLET_SIGN.sub(r"\1-", line)
 
 
 def _under_shared_headings(first: Sequence[str], second: Sequence[str]) -> list[str]:

@@ -16,6 +16,7 @@ from vault.errors import InvalidInput, UnreadableFile
 from vault.store.db.state import Delta, FileState, State
 from vault.store.disk.folder import Snapshot
 from vault.store.format.document import Document
+from vault.store.format.formatters import is_reformatted
 from vault.store.format.sidecar import Sidecar
 from vault.store.reconcile import matching
 from vault.store.reconcile.parsing import parse_file
@@ -137,8 +138,10 @@ def _match_the_rest(
                 entries[position] = Entry(
                     id=entry_id, text=text, file=name, source=SYNC, created=now, updated=now
                 )
-            elif known.text != text:
+            elif not is_reformatted(known.text, text):
                 entries[position] = replace(known.reworded(text), owner="human", source=SYNC, updated=now)
+            elif known.text != text:
+                entries[position] = replace(known, text=text)
 
 
 def _entries(name: str, document: Document, matched: Iterable[Entry | None]) -> list[Entry]:
