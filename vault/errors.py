@@ -2,6 +2,7 @@
 
 VaultError
 ├── InvalidInput      the caller's text, value or setting can't be used
+│   └── SecretRefused the text looks like a secret, and nobody has vouched for it
 ├── NotFound          no such entry, change, review or skill
 ├── Conflict          something changed in the meantime
 ├── UnreadableFile    a file is there but can't be understood; it is left alone
@@ -18,6 +19,10 @@ class VaultError(Exception):
 
 class InvalidInput(VaultError):
     """The caller's text, value or setting can't be used."""
+
+
+class SecretRefused(InvalidInput):
+    """The text looks like a secret, and nobody has vouched for it."""
 
 
 class NotFound(VaultError):

@@ -87,8 +87,7 @@ def _forget(vault: "Vault", name: str, *, yes: bool) -> _Result:
         confirm(
             f"Erase {counted(len(turns), 'turn')}, from “{one_line(turns[0].user, 60)}”, for good?", yes=yes
         )
-    digests = {turn.digest() for turn in turns}
-    learned = [entry.id for entry in vault.entries(archived=True) if entry.turn in digests]
+    learned = [entry.id for entry in vault.learned_from(turns)]
     count = vault.sessions.forget(name)
     hint = (
         [f"What was learned there stays, until `memvault forget --purge {' '.join(learned)}`."]

@@ -3,7 +3,7 @@
 import datetime
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
@@ -31,6 +31,7 @@ from vault.text.dates import zone_named
 
 if TYPE_CHECKING:
     from vault.learn.capture.sessions import Sessions
+    from vault.learn.capture.turns import Turn
     from vault.learn.learning import Learning
     from vault.learn.skills.skills import Skills
     from vault.projects.overview import ProjectStatus
@@ -126,6 +127,18 @@ class VaultBase:
 
         return Watcher(self.store, on_change)
 
+    def activity(self) -> object:
+        """A value that changes with what `watch` does not report, such as use, past turns and spending."""
+        self.refresh()
+        return (
+            self.store.use_revision(),
+            self.sessions.version(),
+            self.learning.queued(),
+            self.receipts.version(),
+            self.meter.spent(),
+            self.links.refresh(),
+        )
+
     def now(self) -> float:
         """The time by the vault's clock, in seconds since the epoch."""
         return self.store.now()
@@ -165,6 +178,19 @@ class VaultBase:
         from vault.projects.overview import overview
 
         return overview(self.project_finder, self.projects())
+
+    def project_for(self, workspace: Folder) -> "ProjectStatus":
+        """The project that notes written in a folder go to, whether or not it has a file yet."""
+        from vault.projects.overview import overview
+
+        file, project = self.project_finder.file_for(self.projects(), str(absolute(workspace)))
+        return overview(self.project_finder, {file: project})[0]
+
+    def learned_from(self, turns: Iterable["Turn"]) -> list[Entry]:
+        """The entries that were learned from these turns, and that erasing the turns leaves in place."""
+        self.refresh()
+        digests = {turn.digest() for turn in turns}
+        return [entry for entry in self.store.entries() if entry.turn in digests]
 
     def path(self, file: str) -> Path:
         """Where a memory file, such as `USER` or `projects/shop`, is or would be."""

@@ -58,6 +58,11 @@ class History(VaultBase):
         self.refresh()
         return self.store.reviews()
 
+    def rejected_reviews(self) -> list[Review]:
+        """The reviews that a person turned down, oldest first, which `reopen` brings back."""
+        self.refresh()
+        return self.store.rejected_reviews()
+
     def accept(self, review_id: int) -> Review:
         """Carry out a review."""
         return self.store.accept(self.author, review_id)

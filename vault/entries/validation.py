@@ -1,6 +1,7 @@
 """Checks on what a caller or a model asks us to store. Hand edits and imports are taken as they are."""
 
 import datetime
+import re
 from collections.abc import Iterable
 from typing import Any
 
@@ -11,6 +12,7 @@ from vault.text.secrets import refuse_secrets
 
 MAX_CUES = 24
 MAX_CUE_CHARS = 300
+_BETWEEN_TAGS = re.compile(r"[,，、;；]|\s#(?=\D)")
 
 
 def validated(settings: Settings, existing: Entry | None = None, **given: Any) -> dict[str, Any]:
@@ -49,7 +51,7 @@ def validated(settings: Settings, existing: Entry | None = None, **given: Any) -
 def tidy_tags(tags: Iterable[str]) -> tuple[str, ...]:
     """Tags as people type them, `#ops` or `ops, deploy`, one by one and each once."""
     listed = [tags] if isinstance(tags, str) else tags
-    parts = (part for tag in listed for part in str(tag).replace("，", ",").split(","))
+    parts = (part for tag in listed for part in _BETWEEN_TAGS.split(str(tag)))
     return tuple(dict.fromkeys(filter(None, (part.strip().lstrip("#") for part in parts))))
 
 

@@ -185,6 +185,11 @@ class StoreView:
                 recorder.history.change(number, edits_each=0).id, start=start, limit=limit
             )
 
+    def use_revision(self) -> int:
+        """A number that moves whenever any process counts a use."""
+        with self._locking.reading() as recorder:
+            return recorder.head.use_revision
+
     def newest_change(self) -> int:
         """The id of the newest change, or 0."""
         with self._locking.reading() as recorder:

@@ -5,7 +5,7 @@ from bisect import bisect_right
 from itertools import accumulate
 from typing import Any, NamedTuple
 
-from vault.errors import InvalidInput
+from vault.errors import InvalidInput, SecretRefused
 from vault.text.secrets.commands import in_commands
 from vault.text.secrets.labelled import by_label
 from vault.text.secrets.shapes import by_shape
@@ -72,7 +72,7 @@ def refuse_secrets(text: str, *, already_in: str = "") -> None:
     """Raise `InvalidInput` if `text` holds a secret that `already_in` does not."""
     for secret in find_secrets(text):
         if text[secret.start : secret.end] not in already_in:
-            raise InvalidInput(
+            raise SecretRefused(
                 f"That looks like {secret.kind}, and memories are plain text that models read. "
                 "Store where the secret is kept instead. If it is no secret, a person can say so with --not-secret."
             )
