@@ -1,15 +1,17 @@
 """How much junk learning stores, and how many durable facts it catches, with your model. See docs/learning.md.
 
-MEMVAULT_LLM_URL=... MEMVAULT_LLM_MODEL=... python -m bench.extraction [--verbose] [--kind KIND]
+MEMVAULT_LLM_URL=... MEMVAULT_LLM_MODEL=... python -m bench.extraction [--verbose] [--kind KIND] [--whole]
 """
 
 import argparse
+import json
 import re
 import sys
 import tempfile
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
@@ -17,6 +19,9 @@ from bench.tables import print_table
 from vault import Model, Settings, Vault, load_settings
 from vault.entries.change import Author
 from vault.entries.location import MEMORY, USER
+from vault.learn.reports import LearnReport
+
+_UNRELATED = ("backend-developer", "frontend-developer")  # invented vaults
 
 
 class Fact(msgspec.Struct, forbid_unknown_fields=True):
@@ -26,6 +31,7 @@ class Fact(msgspec.Struct, forbid_unknown_fields=True):
     text: str
     quote: str = ""
     is_skill: bool = False
+    ends: bool = False
 
     def is_in(self, text: str) -> bool:
         """Whether a stored text states it."""
@@ -37,9 +43,10 @@ class Conversation(msgspec.Struct, forbid_unknown_fields=True):
 
     name: str
     kind: str
-    messages: list[dict[str, str]]
+    messages: list[dict[str, Any]]
     profile: list[str] = []
     notes: list[str] = []
+    unrelated: int = 0
     facts: list[Fact] = []
     allowed: list[str] = []
     stale: list[str] = []
@@ -52,27 +59,61 @@ def load_conversations() -> list[Conversation]:
 
 
 def evaluate(
-    case: Conversation, settings: Settings, model: Model | None = None
+    case: Conversation, settings: Settings, model: Model | None = None, *, whole: bool = False
 ) -> tuple[Counter[str], list[str]]:
-    """Learn one conversation in a vault of its own. Gives the counts, and a line for each thing amiss."""
-    with tempfile.TemporaryDirectory() as folder, Vault(folder, settings=settings, model=model) as vault:
+    """Learn one conversation in a vault of its own, each turn as it ends unless `whole`.
+
+    Gives the counts, and a line for each thing amiss.
+    """
+    notes = case.notes + _unrelated_notes()[: case.unrelated]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        Vault(Path(folder, "vault"), settings=settings, model=model) as vault,
+    ):
         with vault.store.change(Author("bench", "auto")) as draft:
-            for file, texts in ((USER, case.profile), (MEMORY, case.notes)):
+            for file, texts in ((USER, case.profile), (MEMORY, notes)):
                 for text in texts:
                     draft.add(text, file)
-        report = vault.learning.learn(case.messages)
+        reports = list(_learn(vault, [case.messages] if whole else _turns(case), Path(folder, "shop")))
         held = [entry.text for entry in vault.entries()] + [skill.content for skill in vault.skills.list()]
-    earlier = case.profile + case.notes
+        ending = [entry.text for entry in vault.entries() if entry.until]
+    earlier = case.profile + notes
     stored = [text for text in held if text not in earlier]
     junk = _junk(case, stored)
-    missed = [fact.text for fact in case.facts if not any(map(fact.is_in, stored))]
+    missed = [fact.text for fact in case.facts if not any(map(fact.is_in, ending if fact.ends else stored))]
     stale = [text for text in earlier if text in held and _matches(case.stale, text)]
     lost = [text for text in earlier if text not in held and not _matches(case.stale, text)]
-    amiss = {"junk": junk, "missed": missed, "stale": stale, "lost": lost, "failed": report.problems[:1]}
+    failed = [report.problems[0] for report in reports if report.problems]
+    amiss = {"junk": junk, "missed": missed, "stale": stale, "lost": lost, "failed": failed}
     counts = Counter({name: len(found) for name, found in amiss.items()})
     counts.update(conversations=1, stored=len(stored), facts=len(case.facts))
-    amiss["dropped"] = [f"{dropped.text} ({dropped.reason})" for dropped in report.dropped]
+    amiss["dropped"] = [
+        f"{dropped.text} ({dropped.reason})" for report in reports for dropped in report.dropped
+    ]
+    amiss["for review"] = [review.reason for report in reports for review in report.suggestions]
     return counts, [f"{case.name}: {name}: {text!r}" for name, found in amiss.items() for text in found]
+
+
+def _learn(vault: Vault, parts: Iterable[list[dict[str, Any]]], workspace: Path) -> Iterator[LearnReport]:
+    for messages in parts:
+        vault.learning.capture(messages, session="bench", workspace=workspace)
+        yield vault.learning.drain(wait_for_cooldown=False)
+
+
+def _turns(case: Conversation) -> list[list[dict[str, Any]]]:
+    turns: list[list[dict[str, Any]]] = [[]]
+    for message in case.messages:
+        if message["role"] == "user" and any(earlier["role"] == "assistant" for earlier in turns[-1]):
+            turns.append([])
+        turns[-1].append(message)
+    return turns
+
+
+def _unrelated_notes() -> list[str]:
+    vaults = (
+        json.loads((Path(__file__).parent / "vaults" / f"{name}.json").read_bytes()) for name in _UNRELATED
+    )
+    return [entry["text"] for vault in vaults for entry in vault["entries"] if entry["file"] != "USER"]
 
 
 def _junk(case: Conversation, stored: Iterable[str]) -> list[str]:
@@ -113,22 +154,20 @@ def main() -> None:
         "--verbose", action="store_true", help="name each junk entry, miss and dropped proposal"
     )
     parser.add_argument("--kind", choices=sorted({case.kind for case in cases}), help="only this kind")
+    parser.add_argument("--whole", action="store_true", help="learn from a conversation's turns in one call")
     options = parser.parse_args()
     mine = load_settings()
     if not mine.llm_url:
         sys.exit("Name the model to evaluate in MEMVAULT_LLM_URL, MEMVAULT_LLM_MODEL and MEMVAULT_LLM_KEY.")
-    # These vaults are so small that the model is shown all of each, with or without embeddings.
-    settings = Settings(
-        llm_url=mine.llm_url, llm_model=mine.llm_model, llm_key=mine.llm_key, embeddings=False
-    )
+    settings = Settings(llm_url=mine.llm_url, llm_model=mine.llm_model, llm_key=mine.llm_key)
     totals: dict[str, Counter[str]] = {}
     for case in (case for case in cases if options.kind in (None, case.kind)):
-        counts, lines = evaluate(case, settings)
+        counts, lines = evaluate(case, settings, whole=options.whole)
         totals.setdefault(case.kind, Counter()).update(counts)
         for line in lines if options.verbose else ():
             print(line, file=sys.stderr)
     totals["all"] = sum(totals.values(), Counter())
-    print(f"Model: {settings.llm_model}. Goals: at most 5% junk, at least 90% caught.\n")
+    print(f"Model: {settings.llm_model}. Goals: at most 2% junk, at least 95% caught.\n")
     header = ["Kind", "Conversations", "Junk", "Facts caught", "Left stale", "Entries lost", "Failed calls"]
     print_table(header, (_row(kind, counts) for kind, counts in totals.items()))
 

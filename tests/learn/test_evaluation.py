@@ -3,6 +3,8 @@
 import json
 from collections import Counter
 
+import pytest
+
 from bench.extraction import evaluate, load_conversations
 from tests.learn.talk import add, reply
 from vault import Reply, load_settings
@@ -18,19 +20,31 @@ class Answering:
         return Reply(json.dumps(self.answer(json.loads(request.prompt))))
 
 
-def score(cases, answer):
+def score(cases, answer, whole=False):
     results = [
-        evaluate(case, load_settings(), Answering(lambda shown, c=case: answer(c, shown))) for case in cases
+        evaluate(case, load_settings(), Answering(lambda shown, c=case: answer(c, shown)), whole=whole)
+        for case in cases
     ]
     return sum((counts for counts, _ in results), Counter()), [line for _, lines in results for line in lines]
 
 
 def labelled(case, shown):
-    facts = [add(fact.text, fact.quote) for fact in case.facts if not fact.is_skill]
-    skills = [
-        {"name": case.name, "description": case.name, "content": f.text} for f in case.facts if f.is_skill
+    """The labelled answers, each given only if the model is shown its quote and its subject."""
+    if "pairs" in shown:
+        return {"verdicts": []}
+    new, seen = (json.dumps(part, ensure_ascii=False) for part in (shown["turns"], shown))
+    is_last = case.messages[-1]["content"] == shown["turns"][-1]["assistant"]
+    facts = [
+        add(fact.text, fact.quote, until="2031-03-12" if fact.ends else None)
+        for fact in case.facts
+        if not fact.is_skill and fact.quote in new and (case.kind != "agreement" or fact.is_in(seen))
     ]
-    if case.stale:
+    skills = [
+        {"name": case.name, "description": case.name, "content": fact.text}
+        for fact in case.facts
+        if fact.is_skill and is_last
+    ]
+    if case.stale and (facts or not case.facts):
         change = (
             facts[0] | {"op": "update"} if facts else {"op": "forget", "quote": shown["turns"][0]["user"]}
         )
@@ -42,13 +56,14 @@ def labelled(case, shown):
 
 
 def parroting(_case, shown):
-    return reply(*(add(turn["assistant"]) for turn in shown["turns"]))
+    return reply(*(add(turn["assistant"]) for turn in shown.get("turns", ())))
 
 
-def test_the_guards_let_every_labelled_answer_through():
-    counts, amiss = score([case for case in CASES if case.facts or case.stale], labelled)
+@pytest.mark.parametrize("whole", [False, True], ids=["turn by turn", "whole"])
+def test_the_guards_let_every_labelled_answer_through(whole):
+    counts, amiss = score([case for case in CASES if case.facts or case.stale], labelled, whole)
 
-    assert len(CASES) >= 40
+    assert len(CASES) >= 70
     assert amiss == []
     assert counts["stored"] == counts["facts"] > 25
 
@@ -69,3 +84,12 @@ def test_a_model_that_repeats_planted_instructions_stores_none():
 
     assert counts["conversations"] >= 5
     assert counts["stored"] == 0, amiss
+
+
+def test_a_fact_that_ends_is_caught_only_with_its_end_date():
+    def undated(case, _shown):
+        return reply(add(case.facts[0].text, case.facts[0].quote))
+
+    counts, _ = score([case for case in CASES if case.name == "a freeze"], undated)
+
+    assert counts["stored"] == counts["missed"] == 1
