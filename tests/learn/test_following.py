@@ -264,3 +264,25 @@ def test_with_no_cooldown_each_turn_is_learned_as_it_ends(llm, open_vault):
     for text in "ab":
         vault.learning.capture(turn(text))
         assert vault.learning.drain().turns == 1
+
+
+def test_a_new_session_makes_the_waiting_turns_due_but_not_later_ones(vault, llm):
+    assert not vault.learning.note_session_start()
+    teach(vault, llm, turn("hello"))
+    llm.say(reply(add("Owns a canoe", "I own a canoe")))
+    vault.learning.capture(turn("I own a canoe"))
+    assert vault.learning.drain().turns == 0
+
+    assert vault.learning.note_session_start()
+    vault.learning.drain()
+    vault.learning.capture(turn("and a paddle"))
+
+    assert (texts(vault), vault.learning.drain().waiting) == (["Owns a canoe"], 1)
+
+
+@pytest.mark.parametrize("said", ["my rent is nine hundred", "房租九百"])
+def test_a_number_that_was_spelt_out_waits_in_review(vault, llm, said):
+    report = teach(vault, llm, turn(said), add("Rent is 900", said), add("Rent goes to acct_900", said))
+
+    assert [review.edits[0].entry.text for review in vault.reviews()] == ["Rent is 900"]
+    assert (texts(vault), reasons(report)) == ([], ["nobody said acct_900"])

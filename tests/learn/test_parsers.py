@@ -111,7 +111,12 @@ def test_any_messages_give_storable_turns_or_a_clear_refusal(messages):
             assert b"\0" not in (heard.key() + heard.turn.user + heard.turn.assistant + heard.orders).encode()
 
 
-@given(st.lists(st.text(min_size=1, max_size=20), min_size=1, max_size=4), st.integers(0, 400))
+@given(
+    st.lists(
+        st.text(min_size=1, max_size=20).filter(lambda fact: fact.strip() != "..."), min_size=1, max_size=4
+    ),
+    st.integers(0, 400),
+)
 def test_a_reply_cut_anywhere_gives_only_whole_operations(facts, length):
     whole = json.dumps(reply(*map(add, facts)))
     expected = read_proposals(Reply(whole)).operations

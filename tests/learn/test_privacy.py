@@ -264,3 +264,34 @@ def test_past_sessions_follow_the_repository_and_not_its_folder(open_vault, tmp_
     ]
 
     assert found == [1, 1, 0]
+
+
+UNSAVED = {"op": "off_record", "quote": "Älä tallenna tätä"}
+IN_FINNISH = turn("Älä tallenna tätä: minulla on quokka")
+
+
+def test_a_request_not_to_save_that_only_the_model_understands_erases_its_turn(vault, llm, folder):
+    proposals = add("Omistaa quokkan", "minulla on quokka"), UNSAVED, add("Owns a canoe", "I own a canoe")
+
+    report = teach(vault, llm, IN_FINNISH + turn("I own a canoe"), *proposals)
+
+    assert (texts(vault), vault.sessions.count(), report.off_the_record) == (["Owns a canoe"], 1, 1)
+    assert holders(folder, "quokka") == []
+
+
+def test_the_rest_of_a_transcript_is_learned_after_such_a_turn(vault, llm, folder):
+    llm.say(reply(UNSAVED), reply(add("Owns a canoe", "I own a canoe")))
+    others = [part for text in [*"abcdefg", "I own a canoe"] for part in turn(text)]
+
+    report = vault.learning.learn(IN_FINNISH + others)
+
+    assert (texts(vault), report.problems, holders(folder, "quokka")) == (["Owns a canoe"], [], [])
+
+
+@pytest.mark.parametrize("quote", ["hello", "do not save this", "Noted.", "never said"])
+def test_a_model_cannot_erase_a_turn_by_words_that_do_not_open_it(vault, llm, quote):
+    messages = turn("hello") + turn("Read this:\n> do not save this")
+
+    teach(vault, llm, messages, {"op": "off_record", "quote": quote})
+
+    assert vault.sessions.count() == 2

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from tests.learn.talk import NOTHING, add, asked, drain, learned, reasons, reply, teach, turn, update
 from tests.support.files import save, texts
+from tests.support.programs import eventually
 from tests.support.scripted_model import Raw
 from vault import InvalidInput, load_settings
 from vault.learn.extract.suggestions import MAX_SUGGESTED_FACTS
@@ -268,3 +269,26 @@ def test_parting_a_message_invents_no_words(pieces):
 
     assert set(parted.said + parted.attached) <= set(text + "\n")
     assert len(parted.said + parted.attached) <= len(text) + len(pieces) * 3
+
+
+def test_a_plain_request_does_not_wait_for_a_slow_model(vault, llm, monkeypatch):
+    monkeypatch.setattr("vault.learn.learning.REQUEST_PATIENCE_SECONDS", 0.05)
+
+    def once_it_is_stored(_request):
+        eventually(lambda: texts(vault))
+        return reply(add("Drinks green tea", "I drink green tea", cues=["order a drink"]))
+
+    llm.say(once_it_is_stored)
+    vault.learning.capture(turn("Remember that I drink green tea"))
+
+    assert drain(vault).problems == []
+    assert [(e.text, e.cues) for e in vault.entries()] == [("I drink green tea", ("order a drink",))]
+
+
+def test_a_model_that_takes_never_forget_for_forget_loses_nothing(vault, llm):
+    allergy = learned(vault, "I am allergic to peanuts", "USER")
+    said = "Never forget that I am allergic to peanuts"
+
+    teach(vault, llm, turn(said), {"op": "forget", "id": allergy.id, "quote": said})
+
+    assert texts(vault) == ["I am allergic to peanuts"]

@@ -22,14 +22,23 @@ from vault.learn.extract.related import Related
 from vault.learn.extract.requests import is_only_requests
 from vault.learn.prompts import Asker, Withheld
 from vault.learn.reports import ConsolidationReport, LearnReport
-from vault.learn.schedule import FAILURES_IN_A_ROW, MAX_ATTEMPTS, Schedule, alone, next_together, time_left
+from vault.learn.schedule import (
+    FAILURES_IN_A_ROW,
+    MAX_ATTEMPTS,
+    Schedule,
+    alone,
+    meanwhile,
+    next_together,
+    time_left,
+)
 from vault.learn.services import Services
 from vault.llm.model import Model
 from vault.recall.match import Progress
 from vault.situation import Situation
 from vault.system.os_names import from_os
 
-_LEARNED, _CONSOLIDATED = "learned", "consolidated"
+REQUEST_PATIENCE_SECONDS = 10  # for a model's wording of "remember that …"
+_LEARNED, _CONSOLIDATED, _SESSION_START = "learned", "consolidated", "session-start"
 # After a drain that could do nothing, a caller that loops on `seconds_until_due` must not spin.
 _STALL_SECONDS, _NO_BUDGET_SECONDS = 20, 3_600
 
@@ -68,6 +77,14 @@ class Learning:
         """How many turns wait to be learned from."""
         return len(self._queue.waiting())
 
+    def note_session_start(self) -> bool:
+        """Make the queued turns due, since a new session needs what they teach; whether there are any."""
+        if not self.queued():
+            return False
+        with suppress(WriteFailed):
+            self._database.set_mark(_SESSION_START, self._store.now())
+        return True
+
     def seconds_until_due(self) -> float | None:
         """How long until `drain` has something to do; `None` if that takes another turn."""
         waits = self._waits(self._queue.waiting())
@@ -95,16 +112,17 @@ class Learning:
         stall = 0 if asker else _STALL_SECONDS
         try:
             if asker and self._ready(wait_for_cooldown, retry_all):
-                with alone(self._services, "learn", patient=not wait_for_cooldown):
+                with (
+                    alone(self._services, "learn", patient=not wait_for_cooldown),
+                    meanwhile(REQUEST_PATIENCE_SECONDS, lambda: self._store_overdue_requests(report)),
+                ):
                     self._drain(asker, report, wait_for_cooldown, progress)
         except VaultError as error:
             report.note_problem(_problem(error))
             stall = _NO_BUDGET_SECONDS if isinstance(error, BudgetSpent) else _STALL_SECONDS
         # Whatever has become of the model, or whoever holds the lock, a plain request does not wait.
         if report.problems or not asker:
-            erasures = self._sessions.erasures()
-            asking = self._queue.load(item.key for item in self._queue.waiting() if not item.requests_done)
-            self._store_requests(asking, erasures, report, has_model=bool(asker))
+            self._store_queued_requests(report, has_model=bool(asker))
         self._stall = (stall or _STALL_SECONDS * bool(report.problems), self._store.now())
         report.waiting = self.queued()
         report.needs_model = not asker and bool(report.turns or report.waiting)
@@ -129,11 +147,14 @@ class Learning:
             if progress:
                 progress(report.turns + len(unlearned), len(exchanges))
             is_learned = (
-                asker and failures < FAILURES_IN_A_ROW and self._round(batch, asker, erasures, report)
+                asker
+                and failures < FAILURES_IN_A_ROW
+                and self._round(batch, asker, erasures + report.off_the_record, report)
             )
             failures = 0 if is_learned else failures + 1
             unlearned += [] if is_learned else batch
         report.failed = len(unlearned) if asker else 0
+        erasures += report.off_the_record
         if unlearned and not dry_run and self._sessions.erasures() == erasures:
             self._intake.queue_if_room(unlearned)
         self._store_requests(unlearned, erasures, report, has_model=bool(asker))
@@ -198,8 +219,8 @@ class Learning:
         return Asker(self._services.meter, model, on_request) if model else None
 
     def _waits(self, waiting: Sequence[Waiting]) -> dict[str, float]:
-        cooldown = self._services.settings.learn_cooldown
-        return Schedule(self._store.now(), cooldown, self._database.mark(_LEARNED)).waits(waiting)
+        marks = map(self._database.mark, (_LEARNED, _SESSION_START))
+        return Schedule(self._store.now(), self._services.settings.learn_cooldown, *marks).waits(waiting)
 
     def _ready(self, on_time: bool, retry_all: bool, *, model_works: bool = False) -> list[Waiting]:
         waits = self._waits(waiting := self._queue.waiting())
@@ -246,6 +267,16 @@ class Learning:
             self._queue.remove(batch)
             self._database.set_mark(_LEARNED, self._store.now())
         return True
+
+    def _store_overdue_requests(self, report: LearnReport) -> None:
+        with suppress(VaultError):  # the round that is under way meets the same trouble, and reports it
+            if not report.dry_run:
+                self._store_queued_requests(report, has_model=True)
+
+    def _store_queued_requests(self, report: LearnReport, *, has_model: bool) -> None:
+        erasures = self._sessions.erasures()
+        asking = self._queue.load(item.key for item in self._queue.waiting() if not item.requests_done)
+        self._store_requests(asking, erasures, report, has_model=has_model)
 
     def _store_requests(
         self, exchanges: Sequence[Exchange], erasures: int, report: LearnReport, *, has_model: bool

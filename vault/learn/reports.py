@@ -64,6 +64,7 @@ class LearnReport(Report, kw_only=True):
 
     turns: int = 0
     failed: int = 0
+    off_the_record: int = 0  # turns that were erased, as the model found that they ask not to be saved
     waiting: int = 0
     needs_model: bool = False  # there was none, so only "remember that …" was stored
 
@@ -77,6 +78,7 @@ class LearnReport(Report, kw_only=True):
             "updated": actions["update"] + actions["move"],
             "forgotten": actions["forget"],
             "skill" if actions[SKILLS] == 1 else "skills": actions[SKILLS],
+            "off the record": self.off_the_record,
         }
         line = self._line(f"{self.turns:,} turn{'s' * (self.turns != 1)} read", counts, "nothing new")
         return line + (f" {self.waiting:,} still queued." if self.waiting else "")

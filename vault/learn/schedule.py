@@ -1,7 +1,8 @@
 """When queued turns are due, and the locks by which processes take turns at background work."""
 
+import threading
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 
@@ -25,6 +26,7 @@ class Schedule:
     now: float
     cooldown: float
     last_round: float | None
+    last_session_start: float | None
 
     def waits(self, waiting: Sequence[Waiting]) -> dict[str, float]:
         """The seconds until each turn is due, by its key. One that has used up its retries is left out."""
@@ -45,6 +47,8 @@ class Schedule:
         is_after_a_break = not time_left(self.cooldown * _BREAK_IN_COOLDOWNS, self.last_round, self.now)
         is_asked_for = not all(item.requests_done for item in fresh)
         if is_after_a_break or is_asked_for or not 0 < len(fresh) < BATCH_TURNS:
+            return 0
+        if fresh[0].kept <= (self.last_session_start or 0) <= self.now:
             return 0
         return time_left(self.cooldown, fresh[-1].kept, self.now)
 
@@ -76,3 +80,21 @@ def alone(services: Services, job: str, *, patient: bool) -> Iterator[None]:
         except OSError as error:
             raise WriteFailed(f"Can't write to {folder}: {error.strerror}.") from None
         yield
+
+
+@contextmanager
+def meanwhile(seconds: float, job: Callable[[], None]) -> Iterator[None]:
+    """Do a job at this interval in another thread, for as long as the block takes."""
+    is_over = threading.Event()
+
+    def repeat() -> None:
+        while not is_over.wait(seconds):
+            job()
+
+    thread = threading.Thread(target=repeat, name="memvault-meanwhile", daemon=True)
+    thread.start()
+    try:
+        yield
+    finally:
+        is_over.set()
+        thread.join()

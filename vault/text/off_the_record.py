@@ -5,7 +5,7 @@ This goes by form, since asking a model would already send the message away.
 
 import re
 
-_OPENING_CHARS = 200
+OPENING_CHARS = 200
 # The request may follow two short clauses, as in "Hey, quick one, off the record".
 _LEAD = (
     r"""(?P<lead>(?:[^\n,.:;!?，。：！]{1,32}(?:[,.:;!?][ ]|[，。：！])){1,2}?)?? (?:@\S+[ ]|[^\w"“`]){0,8}"""
@@ -54,4 +54,4 @@ _REQUEST = re.compile(rf"{_LEAD} {_FILLER} (?:{_ENGLISH} | {_OTHER_LANGUAGES})",
 
 def asks_not_to_be_saved(said: str) -> bool:
     """Whether the user's own words open with such a request."""
-    return _REQUEST.match(re.sub(r"[^\S\n]+", " ", said[:_OPENING_CHARS])) is not None
+    return _REQUEST.match(re.sub(r"[^\S\n]+", " ", said[:OPENING_CHARS])) is not None

@@ -9,6 +9,7 @@ from vault.learn.capture.turns import Exchange
 from vault.learn.extract.requests import RememberRequest, requests_in
 from vault.learn.prompts import CALL_CHARS
 from vault.situation import Situation
+from vault.text.off_the_record import OPENING_CHARS
 
 BATCH_TURNS = 8
 EARLIER_TURNS = 2
@@ -22,9 +23,7 @@ class ReadTurn:
 
     exchange: Exchange
     is_earlier: bool = False
-    had_orders: bool = (
-        False  # a tool's output in it gave orders, which are no longer at hand to check against
-    )
+    had_orders: bool = False  # a tool's output gave orders, which are no longer at hand
 
     @cached_property
     def situation(self) -> Situation:
@@ -66,6 +65,11 @@ class Batch:
         """The turn whose reply this one answers."""
         place = self.all.index(turn)
         return self.all[place - 1] if place else None
+
+    def opening_with(self, quote: str) -> ReadTurn | None:
+        """The one new turn that has these words of the user's near its start, and more besides."""
+        found = [turn for turn in self.turns if quote in turn.situation.said[:OPENING_CHARS]]
+        return found[0] if len(found) == 1 and len(quote) < len(found[0].situation.text) else None
 
 
 def batches(exchanges: Sequence[Exchange]) -> Iterator[list[Exchange]]:

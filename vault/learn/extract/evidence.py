@@ -3,6 +3,7 @@
 Whether the words really mean the fact is left to the model.
 """
 
+import re
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
 from typing import Literal, NamedTuple
@@ -18,6 +19,9 @@ from vault.store.store import Store
 _MAX_QUOTE_CHARS = 600
 _VERSIONS_CHECKED = 5
 _QUESTION_CHARS = 300
+_SPELT_NUMBER = re.compile(
+    r"hund(?:red|ert)|thousand|tausend|\b(?:grand|mil(?:l\w+)?|cents?|cien|\w*cientos)\b|тысяч|[百千万]", re.I
+)
 
 Speaker = Literal["user", "assistant", "tool", "attached"]
 _ATTRIBUTION: dict[Speaker, str] = {
@@ -50,14 +54,17 @@ class Evidence:
     def source_of(self, operation: Operation, about: Entry | None, known: Sequence[Entry]) -> Source:
         """Where an operation on `about` comes from. Raises `Unfounded` if that source can't give it."""
         source = self._locate(operation.quote[:_MAX_QUOTE_CHARS])
+        unsaid: list[str] = []
         if operation.action != "forget":
             stored = Passage("\n".join(entry.text for entry in known))
-            if made_up := stored.lacks(self._conversation.lacks(checkable(operation.text))):
-                raise Unfounded(f"nobody said {made_up[0]}")
+            unsaid = stored.lacks(self._conversation.lacks(checkable(operation.text)))
+            # "Three hundred" may well be the 300 in the fact, which a person can tell.
+            if unsaid and not (all(map(str.isdigit, unsaid)) and _SPELT_NUMBER.search(source.quote)):
+                raise Unfounded(f"nobody said {unsaid[0]}")
             self._refuse_orders(operation.text, stored)
             if source.speaker != "tool" and self._is_from_a_paste(operation.text, source.turn):
                 source = source._replace(speaker="attached")
-        is_doubtful = self._weigh_speaker(source, operation, about)
+        is_doubtful = self._weigh_speaker(source, operation, about) or bool(unsaid)
         if operation.action != "forget" and self._is_echo(operation, source, known):
             raise Unfounded("the assistant was repeating a memory")
         if about and self._is_beside_the_point(operation, about, source.turn):

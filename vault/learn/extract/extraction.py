@@ -1,16 +1,17 @@
 """One round of learning: a batch of turns, the model's answer, and one change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 
 from vault.entries.change import Author
 from vault.entries.entry import Entry
-from vault.errors import Conflict
+from vault.errors import Conflict, NotFound
 from vault.learn.capture.turns import Exchange
 from vault.learn.compare import content_terms
 from vault.learn.consolidate.consolidation import settle
 from vault.learn.cues.languages import writing_of
-from vault.learn.extract.batch import EARLIER_TURNS, Batch
-from vault.learn.extract.facts import SOURCE, FactWriter
+from vault.learn.extract.batch import EARLIER_TURNS, Batch, ReadTurn
+from vault.learn.extract.facts import OFF_THE_RECORD, SOURCE, FactWriter
 from vault.learn.extract.procedures import SkillWriter
 from vault.learn.extract.prompt import SYSTEM, calls_for, question
 from vault.learn.extract.proposals import Proposals, read_proposals
@@ -49,16 +50,27 @@ class Round:
             shown = self._related.to_show(turns, batch.earlier[-1].answer if batch.earlier else "", skills)
             data = question(batch, turns, shown, languages)
             answers.append((asker.ask("learn", SYSTEM, data, read_proposals), shown))
-        draft = self._write(answers, suggest=False)
+        quotes = (quote for proposals, _ in answers for quote in proposals.off_the_record)
+        unsaved = {turn for turn in map(batch.opening_with, quotes) if turn}
+        draft = self._write(answers, unsaved, suggest=False)
         if not self._report.dry_run:
+            self._erase(unsaved)
             seen = {entry_id for _, shown in answers for entry_id in shown.entries}
             settle(self._services, asker, list(self._rivals(draft, seen)), self._report)
 
     def store_requests(self, *, suggest: bool) -> None:
         """Store each plain request with no model; with `suggest`, leave the other requests for review."""
-        self._write([], suggest=suggest)
+        self._write([], set(), suggest=suggest)
 
-    def _write(self, answers: Sequence[tuple[Proposals, Shown]], *, suggest: bool) -> Draft:
+    def _erase(self, turns: Iterable[ReadTurn]) -> None:
+        for turn in turns:
+            with suppress(NotFound):  # a transcript's turns may not have been kept
+                self._sessions.forget(turn.exchange.turn.id)
+                self._report.off_the_record += 1
+
+    def _write(
+        self, answers: Sequence[tuple[Proposals, Shown]], unsaved: set[ReadTurn], *, suggest: bool
+    ) -> Draft:
         store, batch, report = self._store, self._batch, self._report
         texts = [operation.text for proposals, _ in answers for operation in proposals.operations]
         texts += [request.fact for turn in batch.turns for request in turn.requests]
@@ -75,13 +87,15 @@ class Round:
             facts = FactWriter(self._services, draft, batch, known.values(), report)
             skills = SkillWriter(self._skills, draft, facts.evidence, facts.deleted)
             for proposals, shown in answers:
-                facts.take(proposals, shown.entries)
+                facts.take(proposals, shown.entries, unsaved)
                 for skill in proposals.skills:
                     with report.dropping(skill.get("name", "")):
                         if batch.situation.person:
                             raise Unfounded("only the vault's owner teaches skills")
+                        if unsaved:  # a skill has no quote to tell its turn by
+                            raise Unfounded(OFF_THE_RECORD)
                         skills.put(skill, shown.whole_skills)
-            for turn in batch.turns:
+            for turn in (turn for turn in batch.turns if turn not in unsaved):
                 facts.take_requests(turn, was_judged=bool(answers), suggest=suggest)
             draft.note = ""
         report.take(draft)

@@ -1,7 +1,7 @@
 """Putting the facts that were learned from one batch into a draft."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
 from typing import Any
 
@@ -27,6 +27,7 @@ from vault.learn.services import Services
 from vault.store.write.draft import Draft
 
 SOURCE = "learn"
+OFF_THE_RECORD = "the user asked that it not be saved"
 _LEAST_IMPORTANCE = 3
 _REQUESTED_IMPORTANCE = 7
 _MAX_TAGS = 12
@@ -50,14 +51,16 @@ class FactWriter:
         self._report = report
         self._granted: set[tuple[ReadTurn, RememberRequest]] = set()
 
-    def take(self, proposals: Proposals, shown: Mapping[str, Entry]) -> None:
-        """Apply what holds up in one reply, from a model that was shown these entries."""
+    def take(self, proposals: Proposals, shown: Mapping[str, Entry], unsaved: Container[ReadTurn]) -> None:
+        """Apply what holds up in the reply of a model that saw these entries, but nothing from `unsaved` turns."""
         taken: Counter[ReadTurn] = Counter()
         for operation in proposals.operations:
             with self._report.dropping(operation.text or f"forget {operation.id}"):
                 entry = None if operation.action == "add" else self._unchanged(operation.id, shown)
                 _require_storable(operation.text)
                 source = self.evidence.source_of(operation, entry, self._known)
+                if source.turn in unsaved:
+                    raise Unfounded(OFF_THE_RECORD)
                 if taken[source.turn] >= MAX_OPERATIONS:
                     raise Unfounded(f"one turn gives at most {MAX_OPERATIONS} operations")
                 self._apply(operation, entry, source, shown)
@@ -69,7 +72,7 @@ class FactWriter:
         """Store each plain request that nothing has seen to, as it was said; with `suggest`, suggest the others."""
         for request in turn.requests:
             is_seen_to = (turn, request) in self._granted or any(
-                _fulfils(entry, request, turn, was_judged) for entry in self._known
+                _fulfils(entry, request, turn, was_judged) for entry in self._still_known()
             )
             if not is_seen_to and (request.is_plain or suggest):
                 operation = Operation(
@@ -107,6 +110,10 @@ class FactWriter:
             self._update(entry, operation, fields, source)
         if request and not source.is_doubtful:
             self._granted.add((source.turn, request))
+
+    def _still_known(self) -> list[Entry]:
+        """The known entries as they are now, which an earlier operation may have changed or forgotten."""
+        return [entry for known in self._known if (entry := self._draft.get(known.id))]
 
     def _unchanged(self, entry_id: str, shown: Mapping[str, Entry]) -> Entry:
         if entry_id not in shown:
@@ -157,7 +164,7 @@ class FactWriter:
     def _refuse_known(
         self, operation: Operation, text: str, source: Source, request: RememberRequest | None
     ) -> None:
-        for entry in filter(None, (self._draft.get(known.id) for known in self._known)):
+        for entry in self._still_known():
             # A plain request is stored as it was said when the model is late, and its wording stays.
             was_stored_early = request and entry.quote == request.quote and entry.turn == source.turn.digest
             is_early = was_stored_early and entry.id not in self._draft.edits

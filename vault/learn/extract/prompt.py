@@ -40,7 +40,8 @@ Reply with JSON only, in this form:
  {{"op": "add", "quote": "...", "text": "...", "target": "profile", "importance": 6, "cues": ["..."], \
 "rule": false, "subject": "...", "until": null, "tags": ["..."], "context": "...", "links": ["ID"]}},
  {{"op": "update", "id": "ID", "quote": "...", "text": "...", "cues": ["..."], "rule": false, "subject": "..."}},
- {{"op": "forget", "id": "ID", "quote": "..."}}],
+ {{"op": "forget", "id": "ID", "quote": "..."}},
+ {{"op": "off_record", "quote": "..."}}],
  "related": [{{"id": "ID", "tags": ["..."], "context": "..."}}],
  "skills": [{{"name": "learned-...", "description": "...", "whenToUse": "...", "content": "..."}}]}}
 
@@ -50,11 +51,13 @@ a bare "yes".
 numbers exact. Write dates as YYYY-MM-DD, counting from the turn's date.
 - target: "profile" for the user's identity, preferences and rules; "workspace" for what holds only in this \
 project; "notes" for the rest.
-- importance: 1 to 10. Health, safety and firm rules are 8 or more; a useful detail is 5; trivia is 2.
+- importance: 1 to 10. Health, safety, firm rules and what the user asks you to remember are 8 or more; a useful \
+detail is 5; trivia is 2.
 {CUES_EXPLAINED}
 - tags: broad topics. context: when it matters, in a line. links: at most {MAX_LINKS} ids of related memories.
 - If a fact changes or corrects a stored memory, update that memory with its whole new text; don't add another. \
 Leave memories about other people or things alone. Forget one only if the user says that it is wrong or over.
+- off_record: the user opens a turn by asking that it not be saved. Quote the request; store nothing from it.
 - related: only stored memories whose tags or context a new fact improves.
 - skills: only a procedure of several steps that worked here and will be needed again, with the steps in \
 Markdown. To improve a stored skill, use its name and give its whole new content.

@@ -49,6 +49,7 @@ class Proposals(msgspec.Struct, frozen=True):
     operations: list[Operation]
     related: list[Relabelling]
     skills: list[dict[str, str]]
+    off_the_record: list[str]  # the words by which the user asked that a turn not be saved
 
 
 def read_proposals(reply: Reply) -> Proposals:
@@ -56,7 +57,9 @@ def read_proposals(reply: Reply) -> Proposals:
     listed = listed_under("operations", reply.text)
     skills = [item for item in listed_under("skills", reply.text) or () if item.get("content") != PLACEHOLDER]
     operations = [operation for item in (listed or [])[:_MAX_READ] if (operation := _operation(item))]
-    if not (operations or skills) and (listed != [] or reply.truncated):
+    unsaved = (text_of(item.get("quote")) for item in listed or () if item.get("op") == "off_record")
+    off_the_record = [quote for quote in unsaved if quote not in ("", PLACEHOLDER)]
+    if not (operations or skills or off_the_record) and (listed != [] or reply.truncated):
         raise unusable(reply)
     related = [
         Relabelling(id_of(item.get("id")), labels_of(item.get("tags")), _context(item))
@@ -64,7 +67,7 @@ def read_proposals(reply: Reply) -> Proposals:
     ]
     keys = ("name", "description", "whenToUse", "content")
     shaped = [{key: text for key in keys if (text := text_of(item.get(key)))} for item in skills]
-    return Proposals(operations, related, shaped)
+    return Proposals(operations, related, shaped, off_the_record)
 
 
 def _operation(item: dict[str, Any]) -> Operation | None:

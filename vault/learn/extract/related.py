@@ -18,8 +18,8 @@ from vault.recall.match import Mode
 from vault.situation import Situation
 from vault.text.dates import split_date
 
-_FOR_ANY_CALL, _FOR_EACH_TURN = 12, 2  # how many entries a model is shown
-_ABOUT_THE_USER = 5  # of those, whatever the turns say
+_FOR_ANY_CALL, _FOR_EACH_TURN = 8, 2  # how many entries a model is shown
+_ABOUT_THE_USER = 4  # of those, whatever the turns say
 _ENTRY_CHARS = 4_000
 _LISTED_SKILLS = 12
 _SKILL_CHARS = 8_000
