@@ -1,13 +1,15 @@
 """A bullet keeps its heading, and a change of heading is in the history."""
 
+import random
 import shutil
 
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.support.files import ids, retype, texts
-from vault.store.format import structure
+from vault.store.format import rereading, structure
+from vault.store.format.blocks import read_blocks
 
 RULES = """\
 # Rules
@@ -138,24 +140,22 @@ LINES = [
     "<!--",
     "-->",
     "- -->",
+]
+LINES += [
     "---",
     "===",
-]
-LINES += ["| - |", ":--", "\t- t", "10) u"]
-LINES += [
+    "| - |",
+    ":--",
+    "\t- t",
+    "10) u",
     "--- | ---",
     "> j",
     "2. k",
     "1. l",
     "    m",
     "**n**",
-    "[o]: p",
-    "- [q]: r",
-    "- # s",
-    "- - -",
-    "-",
-    "<div>",
 ]
+LINES += ["[o]: p", "- [q]: r", "- # s", "- - -", "-", "<div>"]
 
 
 @given(st.lists(st.sampled_from(LINES), max_size=14).map("\n".join))
@@ -175,3 +175,21 @@ def test_reading_piece_by_piece_finds_what_the_parser_finds_in_the_whole(text):
         ]
 
     assert outline(structure.leaves_of(text)) == outline([(0, structure._parse(text).leaves)])
+
+
+def test_reading_again_around_a_change_finds_what_reading_the_whole_does(monkeypatch):
+    monkeypatch.setattr(rereading, "_COMPARED_CHARS", 1)
+    chance = random.Random(1)
+    odd = [*LINES, "## v", "### w: x", "## i", "Never:", "§", "\xa0"]
+
+    def lines(most):
+        usual = ("- a", "- b", "- c", "  - d", "")
+        return [
+            chance.choice(odd if chance.random() < 0.3 else usual) for _ in range(chance.randint(0, most))
+        ]
+
+    for _ in range(20 * settings().max_examples):
+        above, below, newline = lines(14), lines(14), chance.choice(["\n", "\r\n"])
+        old, new = (newline.join([*above, *lines(2), *below, ""]) for _ in range(2))
+
+        assert rereading.reread_blocks(new, old, *read_blocks(old)) == read_blocks(new), (old, new)

@@ -1,9 +1,9 @@
 """Reading text that is laid out as headings and bullets, block by block."""
 
 import re
-from dataclasses import dataclass
 from itertools import accumulate, islice
-from typing import NamedTuple
+
+import msgspec
 
 from vault.store.format.structure import BOLD_LINE, Leaf, leaves_of
 from vault.text.saved import unix_lines
@@ -26,7 +26,7 @@ _STATEMENT = re.compile(r"[:：]\s*\w|(?:\S+\s+){4}\S|[\u3400-\u9fff]{8}")
 _LABEL_CHARS = 80
 
 
-class Block(NamedTuple):
+class Block(msgspec.Struct, frozen=True, gc=False):
     """One entry: `source[start:end]` is its marker, its indented text and its trailer."""
 
     start: int
@@ -37,8 +37,7 @@ class Block(NamedTuple):
     heading: str
 
 
-@dataclass(slots=True, frozen=True)
-class Heading:
+class Heading(msgspec.Struct, frozen=True, gc=False):
     """A heading, or a bold line that serves as one, with the path that the blocks under it get."""
 
     start: int
@@ -47,8 +46,7 @@ class Heading:
     path: str
 
 
-@dataclass(slots=True)
-class _Span:
+class _Span(msgspec.Struct, gc=False):
     first: int
     last: int
     path: str
@@ -88,9 +86,7 @@ def read_blocks(source: str) -> tuple[list[Block], list[Heading]]:
     plain = unix_lines(_plain_spaces(source)).removesuffix("\n")
     reading = _Reading(SEPARATOR_LINE.sub("", plain) if "§" in plain else plain)
     blocks: list[Block] = []
-    parents: dict[
-        int, str
-    ] = {}  # by depth, the text of the bullet or line that a deeper block would be under
+    parents: dict[int, str] = {}  # by depth, the bullet or line that a deeper block would be under
     path = ""
     for span in reading.spans:
         first, last = span.first, min(span.last, len(lines))

@@ -89,7 +89,7 @@ class Document:
         if not head:
             gaps = ["", *self.gaps[2:]] if below else []
             return replace(self, gaps=gaps, sections=self.sections[1:], texts=below, outline=None, layout="")
-        outline = Outline(head + self.newline, self.newline)
+        outline = Outline(head + self.newline, self.newline, self.outline)
         texts = [block.text for block in outline.blocks] + below
         return replace(
             self, sections=[head, *self.sections[1:]], texts=texts, outline=outline, layout="outline"
@@ -110,8 +110,15 @@ class Document:
             return self._with_sections(replaced, new_texts)
         # Markdown lets a block change how its neighbours are read, so each attempt is read back.
         wanted = splice(self.texts, replaced, new_texts)
+        under = splice(
+            self.headings(),
+            {at: None for at, text in replaced.items() if text is None},
+            {at: list(map(self.outline.heading_for, new)) for at, new in inserted.items()},
+        )
         for way in _WAYS:
             attempt = self._with_blocks(replaced, inserted, way)
+            if attempt.texts == wanted and attempt.headings() == under:
+                return attempt
             is_whole = attempt.texts == wanted or sorted(attempt.texts) == sorted(wanted)
             if is_whole and self._keeps_headings(attempt, replaced, inserted, way):
                 return attempt

@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from vault.store.format.blocks import BULLET, SEPARATOR_LINE, looks_like_outline, read_blocks
 from vault.store.format.document import Document, Layout
+from vault.store.format.outline import Outline
 
 _ENDS_IN_A_LIST = re.compile(r"(?:[ \t]|[-*+][ \t]|\d{1,9}[.)][ \t])")
 
@@ -15,7 +16,8 @@ class Past(NamedTuple):
     """What is known of the time before a file changed."""
 
     is_known: Callable[[str], bool]  # whether a text was an entry
-    blocks: Container[str]  # the texts that were blocks of this file's outline
+    blocks: Container[str] = ()  # the texts that were blocks of this file's outline
+    outline: Outline | None = None  # that outline, if it is still at hand
 
 
 def with_layout(document: Document, layout: Layout, past: Past | None, sections: int | None) -> Document:
@@ -41,9 +43,9 @@ def with_layout(document: Document, layout: Layout, past: Past | None, sections:
         return whole
     if is_known and is_known(head) and (layout != "outline" or (has_separators and "\n" in head)):
         return whole
-    outlined = _outlined(document, parts)
+    outlined = _outlined(document, parts, past)
     if parts > 1 and any(map(SEPARATOR_LINE.search, outlined.texts)):  # as in the middle of a code fence
-        outlined = _outlined(document, parts := 1)
+        outlined = _outlined(document, parts := 1, past)
     texts = outlined.texts[: len(outlined.texts) - len(document.texts) + parts]
     # What was an outline and no longer looks like one has been replaced, unless its blocks are still there.
     if is_known and not looks_so and texts not in ([], [head]) and not any(map(is_known, texts)):
@@ -51,10 +53,11 @@ def with_layout(document: Document, layout: Layout, past: Past | None, sections:
     return outlined
 
 
-def _outlined(document: Document, parts: int) -> Document:
+def _outlined(document: Document, parts: int, past: Past | None) -> Document:
     gaps, sections = document.gaps, document.sections
     head = "".join(gap + section for gap, section in zip(gaps[:parts], sections[:parts], strict=True))
-    return replace(document, gaps=["", *gaps[parts:]], sections=["", *sections[parts:]]).with_outline(head)
+    below = replace(document, gaps=["", *gaps[parts:]], sections=["", *sections[parts:]])
+    return replace(below, outline=past.outline if past else None).with_outline(head)
 
 
 def _is_newly_an_outline(head: str, layout: Layout, has_separators: bool) -> bool:

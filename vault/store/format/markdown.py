@@ -1,7 +1,7 @@
 """The Markdown memory file: front matter, then entries between lone `§` lines."""
 
 import re
-from collections.abc import Callable, Container, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain, pairwise
 
@@ -44,18 +44,16 @@ def parse(
     codec: str = "utf-8",
     *,
     layout: Layout = "",
-    is_known: Callable[[str], bool] | None = None,
-    blocks: Container[str] = (),
+    past: Past | None = None,
     sections: int | None = None,
     strict: bool = False,
 ) -> Document:
     """Read a file, given how it was laid out before.
 
-    If it has changed since, `is_known` says which texts were entries, and `blocks` which were in its outline.
+    If it has changed since, `past` says what it held.
     If it has not, `sections` says how many entries are below its outline.
     """
     document = split(text, codec, strict=strict)
-    past = Past(is_known, blocks) if is_known else None
     return with_layout(document, layout, past, sections) if document.sections else document
 
 

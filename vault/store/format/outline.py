@@ -6,7 +6,8 @@ from functools import cached_property
 from typing import NamedTuple
 
 from vault.errors import InvalidInput
-from vault.store.format.blocks import BULLET, JOINT, Block, label_of, margin_of, read_blocks
+from vault.store.format.blocks import BULLET, JOINT, Block, Heading, label_of, margin_of, read_blocks
+from vault.store.format.rereading import reread_blocks
 
 MAX_ENTRIES = 250_000  # in one file; an outline may have as many lines
 _PLACEHOLDER = "<!-- -->"
@@ -36,14 +37,19 @@ class _Piece(NamedTuple):
 
 
 class Outline:
-    """The blocks of one stretch of Markdown."""
+    """The blocks of one stretch of Markdown. An outline that it is `like` spares most of the parsing."""
 
-    def __init__(self, source: str, newline: str) -> None:
+    blocks: list[Block]
+    headings: list[Heading]
+
+    def __init__(self, source: str, newline: str, like: "Outline | None" = None) -> None:
         if source.count(newline) > MAX_ENTRIES:
             raise InvalidInput(f"its headings and bullets pass the limit of {MAX_ENTRIES:,} lines")
         self.source = source
         self.newline = newline
-        self.blocks, self.headings = read_blocks(source)
+        self.blocks, self.headings = (
+            reread_blocks(source, like.source, like.blocks, like.headings) if like else read_blocks(source)
+        )
 
     @cached_property
     def frames(self) -> list[Frame]:

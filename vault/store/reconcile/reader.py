@@ -49,7 +49,7 @@ class Reader:
             if document and digest == snapshot.digest:
                 return document
             try:
-                document = parse_file(name, snapshot, state, sidecar)
+                document = parse_file(name, snapshot, state, sidecar, document)
             except (ValueError, InvalidInput) as error:
                 cause = str(error)
                 self._refused[name] = (snapshot.digest, cause)

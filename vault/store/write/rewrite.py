@@ -55,7 +55,7 @@ def rewrite_of(recorder: Recorder, draft: Draft, name: str, edits: Sequence[Edit
             edited = markdown.as_hermes_accepts(edited)
         elif edited.damage == "formatter":
             edited = markdown.spaced_out(edited)
-        data, edited = _encoded(edited, found[1], snapshot.data), replace(edited, damage="")
+        data, edited = edited.source().encode(edited.codec), replace(edited, damage="")
     if snapshot.read_only:
         raise WriteFailed(f"{path} is read-only, so nothing was changed.")
     if len(data) > MAX_FILE_BYTES or len(ids) > MAX_ENTRIES:
@@ -99,17 +99,6 @@ def _edited(
     }:
         edited = headings.without_empty(edited, made)
     return edited, ids
-
-
-def _encoded(edited: Document, old: Document, old_data: bytes | None) -> bytes:
-    """A document's bytes. An append reuses the old ones: encoding them again would slow a large one by a fifth."""
-    kept = len(old.sections)
-    start = (edited.lead, edited.codec, edited.sections[:kept], edited.gaps[:kept])
-    if not (old_data and kept) or old.damage or start != (old.lead, old.codec, old.sections, old.gaps):
-        return edited.source().encode(edited.codec)
-    rest = replace(edited, lead="", gaps=edited.gaps[kept:], sections=edited.sections[kept:]).source()
-    unchanged = memoryview(old_data)[: len(old_data) - len(old.tail.encode(old.codec))]
-    return b"".join([unchanged, rest.encode(edited.codec)])
 
 
 def _insertion(edit: Edit) -> Insertion:

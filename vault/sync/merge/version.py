@@ -85,7 +85,7 @@ def _document(name: str, data: bytes, sidecar: Sidecar, like: Version) -> Docume
         Delta(known.entries, files={name: replace(before, layout=sidecar.layouts.get(name, before.layout))})
     )
     try:
-        return parse_file(name, Snapshot(data, digest_of(data)), past, sidecar)
+        return parse_file(name, Snapshot(data, digest_of(data)), past, sidecar, known.document)
     except (ValueError, InvalidInput) as error:
         raise UnreadableFile(f"{path_of(name)} can't be read: {error}.") from None
 

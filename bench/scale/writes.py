@@ -1,6 +1,6 @@
 """The time of one durable write to a large file, and of changes to many entries. See docs/scale.md.
 
-python -m bench.soak.writes [--entries N]
+python -m bench.scale.writes [--entries N]
 """
 
 import argparse
