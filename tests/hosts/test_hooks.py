@@ -172,6 +172,18 @@ def respond(adapter, session):
     return lambda name, **fields: adapter.respond(Event(name=name, **known | fields))
 
 
+def test_a_session_that_starts_has_the_turns_of_one_that_is_still_open_learned(llm, respond, vault):
+    llm.default = {"operations": []}
+    for text in ("hello", "I own a canoe"):
+        vault.learning.capture([{"role": "user", "content": text}], session="s0")
+        vault.learning.drain()
+    assert vault.learning.queued() == 1
+
+    respond("SessionStart", source="startup")
+
+    assert vault.learning.queued() == 0
+
+
 def test_the_previous_reply_reaches_recall(adapter, respond, session, vault):
     vault.add(f"No production deploys on Fridays{', as the team agreed' * 20}")
     session.log_context(respond("SessionStart", source="startup"))

@@ -77,6 +77,8 @@ class Adapter:
         visible = self._transcript(event).visible() if event.source in ("resume", "fork") else None
         if visible is None:
             self._briefing.start_over(event.session_id)
+        if self.vault.learning.note_session_start():
+            self._learn()
         return self._context(self._situation(event), visible)
 
     def _prompt(self, event: Event) -> str:
