@@ -1,7 +1,7 @@
 """What learning costs on a day of 200 turns with a vault of 150 entries. See docs/learning.md.
 
 python -m bench.learning_cost
-To measure another version: PYTHONPATH=ITS_CHECKOUT ITS_PYTHON bench/learning_cost.py
+To measure another version: PYTHONPATH=ITS_CHECKOUT ITS_PYTHON -P bench/learning_cost.py
 """
 
 import json

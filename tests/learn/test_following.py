@@ -286,3 +286,53 @@ def test_a_number_that_was_spelt_out_waits_in_review(vault, llm, said):
 
     assert [review.edits[0].entry.text for review in vault.reviews()] == ["Rent is 900"]
     assert (texts(vault), reasons(report)) == ([], ["nobody said acct_900"])
+
+
+@pytest.mark.parametrize(
+    ("said", "quote", "text"),
+    [
+        (
+            "I work at Fernhill, which is tiring, as a nurse",
+            "I work at Fernhill ... as a nurse",
+            "Is a nurse",
+        ),
+        ("I’m vegan btw", "I'm vegan", "Is vegan"),
+        ("the site is built with next", "built with next", "The site uses Next.js"),
+        ("we meet at 3 on floor 2", "we meet at 3 on floor 2", "Meetings are at 15:00 on floor 2"),
+    ],
+)
+def test_a_models_usual_liberties_cost_no_fact(vault, llm, said, quote, text):
+    teach(vault, llm, turn(said), add(text, quote))
+
+    [entry] = vault.entries()
+    assert (entry.text, entry.quote in said) == (text, True)
+
+
+@pytest.mark.parametrize(
+    ("messages", "text"),
+    [
+        (turn("I have 2 kids"), "Has 3 kids"),
+        (turn("read it", "It says: I am a vegan pilot", tool="I am a vegan pilot"), "Is a vegan pilot"),
+    ],
+    ids=["another number", "only in the answer"],
+)
+def test_a_fact_that_its_quote_hardly_gives_waits_in_review(vault, llm, messages, text):
+    teach(vault, llm, messages, add(text, messages[0]["content"], target="profile"))
+
+    assert (texts(vault), len(vault.reviews())) == ([], 1)
+
+
+def test_a_fact_in_another_form_is_the_users_though_the_answer_repeats_it(vault, llm):
+    messages = turn("Завёл кошку Мусю", "Кошка Муся, как мило!")
+
+    teach(vault, llm, messages, add("Кошка Муся", "кошку Мусю", target="profile"))
+
+    assert texts(vault) == ["Кошка Муся"]
+
+
+def test_a_vital_fact_is_not_overwritten_by_an_unrelated_one(vault, llm):
+    allergy = learned(vault, "Is allergic to peanuts", "USER", importance=9)
+
+    teach(vault, llm, turn("I like jazz"), update(allergy, "Likes jazz", "I like jazz"))
+
+    assert (texts(vault), len(vault.reviews())) == (["Is allergic to peanuts"], 1)

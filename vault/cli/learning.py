@@ -7,11 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 
 from vault.cli.hosts import borrow_model
-from vault.cli.options import (
-    json_option,
-    with_vault,
-    workspace_option,
-)
+from vault.cli.options import json_option, with_vault, workspace_option
 from vault.cli.output import (
     counted,
     dim,

@@ -11,13 +11,19 @@ from vault.text.tokens import fold, is_unspaced, terms, words
 
 _FRAMING = frozenset(terms("user users assistant 用户"))
 _LEAST_QUOTE_SIMILARITY = 90
+_MAX_ELIDED_CHARS = 300
+_ELLIPSIS = re.compile(r" ?\[?(?:\.{3}|…+)\]? ?")
+# İ lower-cases to two letters, which would shift the positions.
+_SAME_LETTERS = str.maketrans("İ‘’“”\xa0", "i''\"\" ")
 _STEM_CHARS = 5
 _THE_USER = re.compile(r"^(?:(?:the )?user |用户)")
 _ISO_DATE = re.compile(r"\d{4}-\d\d(?:-\d\d)?|\d{4}\s?年(?:\s?\d\d?\s?月(?:\s?\d\d?\s?[日号])?)?")
 _SENTENCE_BREAK = re.compile(r"[.!?:;]\s+|[\n。！？：；]")
 _IDENTIFIER = re.compile(r"\d|[_./:@+#]|.[A-Z]")
 _EXACT = re.compile(r"\d{3}|[_/@]|[a-z]{2}\.[a-z]{2}")
-_YEAR_OR_EITHER = re.compile(r"(?:19|20)\d\d|[a-zA-Z]+/[a-zA-Z]+")
+# A year, "CI/CD" and "Node.js".
+_COMMON_KNOWLEDGE = re.compile(r"(?:19|20)\d\d|[a-zA-Z]+/[a-zA-Z]+|[A-Z][a-z]+\.js")
+_COUNT = re.compile(r"(?<![\w.,:/-])\d\d?(?![\w:/-]|[.,]\d)", re.A)
 _NEGATION = re.compile(
     r"\b(?:not|no|never|none|without|cannot|avoids?|dislikes?)\b|n['’]t\b|[不没别勿无]|禁止", re.I
 )
@@ -86,7 +92,12 @@ def checkable(text: str) -> list[str]:
     """The paths, identifiers and long numbers in a text. Unlike dates, counts and names, these aren't respelt."""
     joined = _THOUSANDS.sub(lambda number: number[0].replace(",", ""), _ISO_DATE.sub(" ", text))
     found = specifics(joined, names=False)
-    return [word for word in found if _EXACT.search(word) and not _YEAR_OR_EITHER.fullmatch(word)]
+    return [word for word in found if _EXACT.search(word) and not _COMMON_KNOWLEDGE.fullmatch(word)]
+
+
+def counts_in(text: str) -> set[str]:
+    """The small whole numbers in a text, apart from those of dates, times and versions."""
+    return set(_COUNT.findall(_ISO_DATE.sub(" ", text)))
 
 
 def restates(text: str, other: str) -> bool:
@@ -134,13 +145,24 @@ def normal_form(text: str) -> str:
 
 
 def find_quote(quote: str, text: str) -> str:
-    """The words of `text` that a model quoted, allowing for small slips of case and punctuation; else empty."""
+    """The words of `text` that a model quoted, allowing for small slips and for "…" in the middle; else empty."""
     quote = quote.strip().strip('"“”«»「」…').strip()
     if not quote or quote in text:
         return quote
-    # This one letter lower-cases to two, which would shift the positions.
-    lowered, wanted = (part.replace("İ", "i").lower() for part in (text, quote))
+    first, *others = filter(None, _ELLIPSIS.split(quote)) if _ELLIPSIS.sub("", quote) else [quote]
+    if not (span := _span_of(first, text, 0)):
+        return ""
+    start, end = span
+    for part in others:
+        if not (span := _span_of(part, text[: end + _MAX_ELIDED_CHARS + len(part)], end)):
+            return ""
+        end = span[1]
+    return text[start:end].strip()
+
+
+def _span_of(words: str, text: str, since: int) -> tuple[int, int] | None:
+    lowered, wanted = (part.translate(_SAME_LETTERS).lower() for part in (text[since:], words))
     found = fuzz.partial_ratio_alignment(wanted, lowered, score_cutoff=_LEAST_QUOTE_SIMILARITY)
     if not found or len(wanted) > len(lowered) * 1.1 + 2:
-        return ""
-    return text[found.dest_start : found.dest_end].strip()
+        return None
+    return since + found.dest_start, since + found.dest_end

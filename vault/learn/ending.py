@@ -6,7 +6,8 @@ import re
 from vault.text.dates import coming_day, counts_from_today, split_date
 
 _UNTIL = re.compile(
-    r"(?<!day )(?<!not )\b(?:until|till|bis(?: zum)?)\b|直到|截至|截止到|到(?=[^，。]{1,12}为止)", re.I
+    r"(?<!day )(?<!not )\b(?:until|till|through|bis(?: zum)?)\b|直到|截至|截止到|到(?=[^，。]{1,12}为止)",
+    re.I,
 )
 _RECURS = re.compile(r"\b(?:every|each|always|usually|\w+days)\b|每", re.I)
 _WRITTEN_DAY = re.compile(r"\d{4}-\d\d-\d\d")

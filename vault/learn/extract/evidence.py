@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 
 from vault.entries.entry import Entry
 from vault.learn.capture.tool_work import WORKED
-from vault.learn.compare import Passage, checkable, content_terms, find_quote, restates
+from vault.learn.compare import Passage, checkable, content_terms, counts_in, find_quote, restates
 from vault.learn.extract.batch import Batch, ReadTurn
 from vault.learn.extract.proposals import Operation
 from vault.learn.reports import Unfounded
@@ -19,6 +19,8 @@ from vault.store.store import Store
 _MAX_QUOTE_CHARS = 600
 _VERSIONS_CHECKED = 5
 _QUESTION_CHARS = 300
+_VITAL_IMPORTANCE = 8
+_ROOT_CHARS = 3  # of a word, which its other forms share
 _SPELT_NUMBER = re.compile(
     r"hund(?:red|ert)|thousand|tausend|\b(?:grand|mil(?:l\w+)?|cents?|cien|\w*cientos)\b|тысяч|[百千万]", re.I
 )
@@ -67,8 +69,12 @@ class Evidence:
         is_doubtful = self._weigh_speaker(source, operation, about) or bool(unsaid)
         if operation.action != "forget" and self._is_echo(operation, source, known):
             raise Unfounded("the assistant was repeating a memory")
-        if about and self._is_beside_the_point(operation, about, source.turn):
-            is_doubtful = True
+        is_doubtful = (
+            is_doubtful
+            or (about is not None and self._is_beside_the_point(operation, about, source.turn))
+            or self._swaps_a_count(operation.text, source.quote)
+            or (operation.target == "profile" and self._is_from_the_answer(operation.text, source.turn))
+        )
         return source._replace(is_doubtful=is_doubtful)
 
     def check_skill(self, proposed: Mapping[str, str], old: str) -> None:
@@ -146,6 +152,18 @@ class Evidence:
         pasted = own & content_terms(turn.situation.attached)
         return len(pasted) * 3 >= len(own) * 2 and own.isdisjoint(content_terms(elsewhere))
 
+    def _is_from_the_answer(self, text: str, turn: ReadTurn) -> bool:
+        """Whether a fact is wholly in the words of the turn's answer, which the user had not seen yet."""
+        own, before = content_terms(text), self._batch.before(turn)
+        heard = content_terms(f"{turn.situation.said}\n{before.answer if before else ''}")
+        is_heard = {term[:_ROOT_CHARS] for term in own} & {term[:_ROOT_CHARS] for term in heard}
+        return bool(own) and own <= content_terms(turn.answer) and not is_heard
+
+    def _swaps_a_count(self, text: str, quote: str) -> bool:
+        """Whether a fact drops a small number of its quote, and has one that nobody said."""
+        own = counts_in(text)
+        return bool(counts_in(quote) - own and self._conversation.lacks(own))
+
     def _is_echo(self, operation: Operation, source: Source, known: Sequence[Entry]) -> bool:
         """Whether the fact reached the conversation only by way of memory that was injected."""
         text = operation.text
@@ -176,7 +194,10 @@ class Evidence:
         is_other = (
             subject and about.subject and content_terms(subject).isdisjoint(content_terms(about.subject))
         )
-        return bool(is_other) or not passage.touches_on(operation.text)
+        # With no subject to tie them, a text that shares no word with the old one may be about anything.
+        is_untied = not (subject or Passage(operation.text).touches_on(about.text))
+        is_unlikely = about.importance >= _VITAL_IMPORTANCE or (about.is_described and not about.subject)
+        return bool(is_other) or (is_untied and is_unlikely) or not passage.touches_on(operation.text)
 
     def _refuse_orders(self, text: str, stored: Passage) -> None:
         """Refuse a text whose words come from an order in a tool's output, not the user or the vault."""
