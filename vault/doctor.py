@@ -9,6 +9,7 @@ import msgspec
 from vault.entries.location import SKILLS
 from vault.llm.probe import try_model
 from vault.recall.match import Progress
+from vault.store.disk.folder import path_of
 from vault.text.secrets import find_secrets
 
 if TYPE_CHECKING:
@@ -62,7 +63,7 @@ def _files(vault: "Vault") -> Iterator[Check]:
 def _secrets(vault: "Vault") -> Iterator[Check]:
     for entry in [*vault.entries(archived=True), *vault.store.entries(SKILLS)]:
         if not entry.not_secret and (found := find_secrets(entry.text)):
-            where = f"Entry {entry.id} in {vault.store.folder.label(entry.file)}"
+            where = f"Entry {entry.id} in {path_of(entry.file)}"
             advice = (
                 f"Models see it masked. To erase it: `memvault forget --purge {entry.id}`. "
                 f"If it is harmless: `memvault update {entry.id} --not-secret`."

@@ -43,6 +43,7 @@ with Vault(sys.argv[1]) as vault:
             file.write(f"- {entry.id}\\n" if "bullets" in sys.argv[1] else f"§\\n{entry.id}\\n")
         timed("hand edit, then list", vault.entries)
         vault.store.flush()
+    timed("purge", lambda: vault.forget(entry.id, purge=True))
 print(json.dumps(times))
 """
 _ROUNDS, _CALLS_A_ROUND = 5, 3
@@ -53,11 +54,11 @@ def _round(checkout: Path, folder: Path, size: int, number: int) -> Iterator[tup
     variables = {"PYTHONPATH": str(checkout), "MEMVAULT_DIR": str(folder), "MEMVAULT_EMBEDDINGS": "off"}
     variables |= {"MEMVAULT_CONFIG": str(folder.with_name("settings.toml"))}
     run = partial(subprocess.run, env=os.environ | variables, cwd=folder, check=True, capture_output=True)
-    added, *texts = notes(_CALLS_A_ROUND + 1, 100 + number)
+    added, *texts = (f"Crate {number}-{call} is in the east store" for call in range(_CALLS_A_ROUND + 1))
     yield from json.loads(run([sys.executable, "-c", _LIBRARY, folder, *texts]).stdout)
     incoming = folder.with_name(f"incoming-{number}.md")
     incoming.write_text("\n§\n".join(notes(size // 10, 200 + number)), "utf-8")
-    for command in (["add", "--", added], ["list"], ["log"], ["undo"], ["import", str(incoming)]):
+    for command in (["add", added], ["list"], ["log"], ["undo"], ["import", str(incoming)]):
         yield f"`memvault {command[0]}`", seconds(partial(run, [sys.executable, "-m", "vault", *command]))
     run([sys.executable, "-m", "vault", "undo"])
 

@@ -74,3 +74,16 @@ def test_an_eraser_blanks_overlapping_texts_and_no_part_of_a_word():
         == "The team has [purged], 喝[purged], [purged], [purged]"
     )
     assert not Eraser([]).finds("anything")
+
+
+def test_purged_words_that_an_old_copy_brings_back_are_erased_again_in_one_step(folder, vault):
+    vault.add("Likes tea")
+    entry, buffer = vault.add("Earns 91k at Numbatcorp"), (folder / "MEMORY.md").read_bytes()
+    vault.forget(entry.id, purge=True)
+
+    (folder / "MEMORY.md").write_bytes(buffer)
+    [review] = vault.reviews()
+    assert (texts(vault), "purged" in review.reason) == (["Likes tea", entry.text], True)
+    vault.accept(review.id)
+
+    assert (texts(vault), files_holding(folder, "Numbatcorp")) == (["Likes tea"], [])

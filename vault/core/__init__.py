@@ -3,7 +3,6 @@
 from functools import cached_property
 from typing import TYPE_CHECKING
 
-from vault.core.editing import Editing
 from vault.core.history import History
 from vault.core.recalling import Recalling
 
@@ -12,7 +11,7 @@ if TYPE_CHECKING:
     from vault.sync.sync import Sync
 
 
-class Vault(Editing, Recalling, History):
+class Vault(History, Recalling):
     """One memory folder. Every call sees the files as they are at that moment; threads may share it.
 
     `workspace` is the folder whose project notes are in reach, by default the current one. `source` is how

@@ -3,11 +3,11 @@
 import datetime
 from collections.abc import Callable
 
-from vault.core.base import VaultBase
-from vault.entries.change import Author, Change, Edit, Review
+from vault.core.editing import Editing
+from vault.entries.change import PURGE, Author, Change, Edit, Review
 
 
-class History(VaultBase):
+class History(Editing):
     """`Vault`'s methods for the log, undo and reviews."""
 
     def log(
@@ -65,7 +65,10 @@ class History(VaultBase):
 
     def accept(self, review_id: int) -> Review:
         """Carry out a review."""
-        return self.store.accept(self.author, review_id)
+        review = self.store.accept(self.author, review_id)
+        if review.source == PURGE:
+            self._purge([edit.entry.id for edit in review.edits])
+        return review
 
     def reject(self, review_id: int) -> Review:
         """Turn a review down, so that it is not proposed again."""

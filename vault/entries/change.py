@@ -9,6 +9,7 @@ from vault.text.digest import words_digest
 
 EDITOR = "editor"
 PURGED = "[purged]"
+PURGE = "purge"  # the source of a review that erases, when it is accepted, what came back after a purge
 ADOPTION = "adopt"
 HERMES = "hermes"  # its writes reach us as hand edits, and are credited to it afterwards
 

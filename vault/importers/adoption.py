@@ -18,7 +18,7 @@ from vault.importers.merge import merge
 from vault.importers.places import hermes_homes, mounted_imemory
 from vault.importers.sources import read_vault
 from vault.settings import Settings, save_setting
-from vault.store.disk.folder import Folder
+from vault.store.disk.folder import Folder, path_of
 from vault.store.disk.hermes_limits import hermes_fill
 from vault.store.format.sidecar import SIDECAR, read_sidecar
 from vault.system.os_names import from_os
@@ -93,9 +93,9 @@ def adopt(vault: Vault, previous: Path) -> Adoption:
     files = vault.store.folder
     adoption = Adoption(
         folder=vault.folder,
-        files=Counter(files.label(entry.file) for entry in vault.store.entries()),
+        files=Counter(path_of(entry.file) for entry in vault.store.entries()),
         skills=len(vault.store.entries(SKILLS)),
-        hermes_fill={files.label(name): (fill.used, fill.limit) for name, fill in hermes_fill(files).items()},
+        hermes_fill={path_of(name): (fill.used, fill.limit) for name, fill in hermes_fill(files).items()},
     )
     _convert_imemory_sidecar(vault, adoption)
     adoption.hosts_elsewhere = [

@@ -24,9 +24,7 @@ class Item:
     text: str
     file: str = MEMORY
     workspace: str = ""  # the folder whose project file takes it, in place of `file`
-    found_in: Path | None = (
-        None  # the folder that it lay in, if a repository around that makes it a project's
-    )
+    found_in: Path | None = None  # its folder, if a repository around that makes it a project's
     own_words: str = ""  # its text as its store has it, if we changed that to make it stand alone
     origin: str = ""  # what its own store calls it
     aliases: list[str] = field(default_factory=list)  # its other names there, and those of its exact repeats

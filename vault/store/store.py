@@ -6,9 +6,9 @@ from pathlib import Path
 
 from vault.entries.change import Author, Change, Edit, Review
 from vault.entries.entry import Entry
-from vault.errors import Conflict, NotFound, WriteFailed
+from vault.errors import NotFound, WriteFailed
 from vault.store import health
-from vault.store.db.state import Delta
+from vault.store.disk.folder import path_of
 from vault.store.format.sidecar import SIDECAR
 from vault.store.history import reviews
 from vault.store.history.credit import credit
@@ -31,7 +31,7 @@ class Store(StoreView):
         with self.change(author, "made room for Hermes") as draft:
             names += health.make_room(self._recorder, draft)
         self.flush()
-        return sorted(set(map(self.folder.label, names)))
+        return sorted(set(map(path_of, names)))
 
     @contextmanager
     def change(
@@ -88,19 +88,7 @@ class Store(StoreView):
     def reopen(self, author: Author, number: int) -> Review:
         """Take back the rejection or the acceptance of a review, which then waits again."""
         with self.change(author) as draft:
-            recorder = self._recorder
-            if rejected := recorder.reviews.find(number, "rejected"):
-                with recorder.recording(Delta(), durable=True):
-                    recorder.reviews.set_status(number, "open")
-                return rejected
-            if not (accepted := recorder.reviews.find(number, "accepted")):
-                raise NotFound(f"Review {number} was neither accepted nor rejected.")
-            if not (change := recorder.history.acceptance_of(number)):
-                raise Conflict(
-                    f"Accepting review {number} changed nothing, so there is nothing to take back."
-                )
-            undo(recorder, draft, change, "")
-            return accepted
+            return reviews.reopen(self._recorder, draft, number)
 
     def purge(self, author: Author, ids: Collection[str]) -> Purged:
         """Forget entries, live or deleted, and erase them from the history, with those that they absorbed."""

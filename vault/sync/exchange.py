@@ -15,6 +15,7 @@ from vault.entries.entry import Entry
 from vault.entries.location import SKILLS, locate
 from vault.errors import Conflict, InvalidInput, WriteFailed
 from vault.settings import Settings
+from vault.store.disk.folder import path_of
 from vault.store.format.sidecar import SIDECAR, SIDECAR_FOR
 from vault.store.store import Store
 from vault.store.write.draft import Draft
@@ -27,7 +28,7 @@ from vault.sync.git.urls import without_credentials
 from vault.sync.incoming import caught_up, merge_into
 from vault.sync.merge.entries import Side
 from vault.sync.merge.version import Version
-from vault.sync.paths import name_at, path_of
+from vault.sync.paths import name_at
 from vault.sync.secrets import secrets_among
 from vault.sync.state import SYNC, Counts, Report, State, save_state
 from vault.sync.versions import Commits, local_version

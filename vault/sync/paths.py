@@ -4,17 +4,11 @@ from pathlib import Path
 
 from vault.entries.file_names import FIXED_FILES, FOLDERS, project_name
 from vault.entries.location import PEOPLE, locate
-from vault.store.disk.folder import Folder
+from vault.store.disk.folder import path_of
 from vault.store.format.sidecar import SIDECAR, SIDECAR_FOR, sidecar_of
 
-_LABELS = Folder(Path())
-_FIXED = {_LABELS.label(name): name for name in (*FIXED_FILES, SIDECAR)}
+_FIXED = {path_of(name): name for name in (*FIXED_FILES, SIDECAR)}
 _LONGEST_NAME_BYTES = 200
-
-
-def path_of(name: str) -> str:
-    """The path of a memory file or a sidecar."""
-    return _LABELS.label(name)
 
 
 def name_at(path: str, *, with_people: bool) -> str:

@@ -7,9 +7,9 @@ import msgspec
 
 from vault.entries.entry import Entry
 from vault.entries.location import SKILLS
+from vault.store.disk.folder import path_of
 from vault.store.format.document import Document
 from vault.sync.merge.version import Version
-from vault.sync.paths import path_of
 from vault.text.secrets import find_secrets
 
 _DETAILS = ("title", "context", "key", "tags", "keywords", "cues", "subject", "quote")

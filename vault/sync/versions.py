@@ -2,13 +2,13 @@
 
 from vault.entries.location import locate
 from vault.errors import UnreadableFile
-from vault.store.disk.folder import MAX_FILE_BYTES
+from vault.store.disk.folder import MAX_FILE_BYTES, path_of
 from vault.store.format.sidecar import SIDECAR, read_sidecar
 from vault.store.store import Store
 from vault.store.write.draft import Draft, WholeFile
 from vault.sync.git.repository import FILE_MODES, Item, Repository
 from vault.sync.merge.version import Version, mended, read_version, without_use
-from vault.sync.paths import is_sidecar, name_at, path_of
+from vault.sync.paths import is_sidecar, name_at
 
 _MOST_BYTES = 4 * MAX_FILE_BYTES
 

@@ -17,6 +17,7 @@ T = TypeVar("T")
 Migrations = Sequence[str | Callable[[sqlite3.Connection], None]]
 
 ASIDE = "aside"  # the folder for copies of broken files that were replaced
+IN_LIST = "IN (SELECT value FROM json_each(?))"  # takes a JSON array, which unlike `?, ?` has no limit
 _BUSY_SECONDS = 5
 _FIRST_OPEN_TRIES = 50
 

@@ -1,15 +1,16 @@
 """The tables of changes and their edits."""
 
 import sqlite3
-from collections.abc import Collection, Iterator
+from collections.abc import Callable, Collection, Iterator
 from typing import Any, NamedTuple
 
 from msgspec import json
 from msgspec.structs import replace
 
 from vault.entries.change import ADOPTION, Author, Change, Edit
+from vault.entries.entry import Entry
 from vault.errors import NotFound
-from vault.system.database import to_json
+from vault.system.database import IN_LIST, to_json
 
 _COLUMNS = ("id", "time", "source", "by", "session", "note", "undoes", "undone", "upkeep", "accepts", "size")
 _LARGEST_ID = 2**63 - 1
@@ -55,7 +56,7 @@ class History:
         undone, listed = True, to_json(list(entries))
         while True:
             self._run(
-                "UPDATE edits SET undone = ? WHERE change = ? AND +entry IN (SELECT value FROM json_each(?))",
+                f"UPDATE edits SET undone = ? WHERE change = ? AND +entry {IN_LIST}",
                 (undone, number, listed),
             )
             self._run(
@@ -84,6 +85,31 @@ class History:
             self._run("UPDATE changes SET size = size - 1 WHERE id = ?", (change.id,))
         query = "UPDATE edits SET change = ?, body = ? WHERE change = ? AND entry = ?"
         self._run(query, (number, to_json(edit), change.id, edit.entry.id))
+
+    def erase(
+        self, ids: Collection[str], scrub: Callable[[Edit], Edit], scrub_note: Callable[[str], str]
+    ) -> None:
+        """Delete the edits to these entries, with the changes that had no others, and scrub the rest."""
+        self._run(f"DELETE FROM edits WHERE entry {IN_LIST}", (to_json(list(ids)),))
+        self._run("UPDATE changes SET size = (SELECT count(*) FROM edits WHERE change = changes.id)")
+        self._run("DELETE FROM changes WHERE size = 0")
+        for number, body in self._run("SELECT id, body FROM edits").fetchall():
+            if (scrubbed := scrub(edit := _decode_edit(body))) != edit:
+                self._run("UPDATE edits SET body = ? WHERE id = ?", (to_json(scrubbed), number))
+        for number, note in self._run("SELECT id, note FROM changes WHERE note != ''").fetchall():
+            self._run("UPDATE changes SET note = ? WHERE id = ?", (scrub_note(note), number))
+
+    def edits_to(self, ids: Collection[str]) -> list[tuple[int, Edit]]:
+        """Every edit to these entries, after the number of its change."""
+        rows = self._run(f"SELECT change, body FROM edits WHERE entry {IN_LIST}", (to_json(list(ids)),))
+        return [(change, _decode_edit(body)) for change, body in rows]
+
+    def removed_by(self, change: int, limit: int) -> list[Entry]:
+        """The first entries that a change removed."""
+        rows = self._run(
+            "SELECT body FROM edits WHERE change = ? AND new_file IS NULL LIMIT ?", (change, limit)
+        )
+        return [_decode_edit(body).entry for (body,) in rows]
 
     def changes(
         self,

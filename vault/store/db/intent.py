@@ -15,7 +15,7 @@ from vault.entries.change import Change, Edit, Mark, Review
 from vault.entries.entry import Entry
 from vault.entries.ids import new_id
 from vault.store.db.state import Delta, FileState, State
-from vault.store.disk.folder import Folder
+from vault.store.disk.folder import Folder, path_of
 from vault.store.disk.swap import content, swap_back
 from vault.text.digest import digest_of
 
@@ -72,7 +72,7 @@ def clear_temps(folder: Folder, intent: Intent, *, went_smoothly: bool) -> None:
         temp = temp_path(folder, name, swap)
         left = None if went_smoothly else content(temp)
         if left and digest_of(left) not in (swap.before, swap.after.digest):
-            folder.keep_aside(folder.label(name), left)
+            folder.keep_aside(path_of(name), left)
         temp.unlink(missing_ok=True)
 
 

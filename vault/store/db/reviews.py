@@ -1,6 +1,7 @@
 """The table of reviews."""
 
 import sqlite3
+from collections.abc import Callable
 from typing import Literal
 
 from msgspec import json
@@ -39,6 +40,12 @@ class Reviews:
     def revise(self, review: Review) -> None:
         """Replace what a review holds."""
         self._run("UPDATE reviews SET body = ? WHERE id = ?", (to_json(review), review.id))
+
+    def erase(self, is_affected: Callable[[Review], bool]) -> None:
+        """Delete reviews, whatever their status."""
+        for number, body in self._run("SELECT id, body FROM reviews").fetchall():
+            if is_affected(json.decode(body, type=Review)):
+                self._run("DELETE FROM reviews WHERE id = ?", (number,))
 
     def listed(self, status: Status) -> list[Review]:
         """The reviews with a status, oldest first."""

@@ -1,7 +1,7 @@
 """The tables of the last recorded state, of use, and of writes that are under way."""
 
 import sqlite3
-from collections.abc import Collection, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, NamedTuple, TypeVar
 
 import msgspec
@@ -11,7 +11,7 @@ from vault.entries.change import Deletion, Mark
 from vault.entries.entry import Entry
 from vault.store.db.state import Delta, FileState
 from vault.store.format.sidecar import merge_marks, sidecar_of
-from vault.system.database import from_rows, to_json
+from vault.system.database import IN_LIST, from_rows, to_json
 from vault.text.dates import SECONDS_A_DAY
 from vault.text.digest import text_digest
 
@@ -89,9 +89,7 @@ class StateDatabase:
         if not marks:
             return
         ids = (to_json([mark.id for mark in marks]),)
-        known = from_rows(
-            self._run("SELECT body FROM marks WHERE id IN (SELECT value FROM json_each(?))", ids), Mark
-        )
+        known = from_rows(self._run(f"SELECT body FROM marks WHERE id {IN_LIST}", ids), Mark)
         self.database.executemany(
             "REPLACE INTO marks SELECT ?1, ?2, ?3, ?4, ?5 WHERE ?3 OR ?1 NOT IN (SELECT id FROM entries)",
             ((m.id, sidecar_of(m.file), m.purged, m.time, to_json(m)) for m in merge_marks([*known, *marks])),
@@ -102,9 +100,27 @@ class StateDatabase:
             (_KEPT_DELETION_MARKS,),
         )
 
+    def erase(self, ids: Collection[str], texts: Iterable[str], scrub: Callable[[Entry], Entry]) -> None:
+        """Drop these deleted entries, what is pending and the digests of `texts`; scrub the rest."""
+        self._run(f"DELETE FROM deleted WHERE id {IN_LIST}", (to_json(list(ids)),))
+        self._run("DELETE FROM pending")
+        for table in ("entries", "deleted"):
+            for entry in from_rows(self._run(f"SELECT body FROM {table}"), Entry):
+                if (scrubbed := scrub(entry)) != entry:
+                    self._run(f"UPDATE {table} SET body = ? WHERE id = ?", (to_json(scrubbed), entry.id))
+        self.database.executemany(
+            "UPDATE deleted SET digest = '' WHERE digest = ?", zip(map(text_digest, texts))
+        )
+        self._run("UPDATE head SET purges = purges + 1")
+
     def marks(self, sidecar: str = "") -> list[Mark]:
         """The marks that belong in one sidecar, or all."""
         return from_rows(self._run("SELECT body FROM marks WHERE ? IN ('', sidecar)", (sidecar,)), Mark)
+
+    def erased_words(self) -> set[str]:
+        """The `words_digest` of every text that was purged."""
+        query = "SELECT value FROM marks, json_each(body, '$.words') WHERE purged"
+        return {words for (words,) in self._run(query)}
 
     def purges_owed(self) -> list[str]:
         """The ids of entries that were purged elsewhere and are still known here."""

@@ -33,6 +33,13 @@ _FINE_TICK_NS = 30_000_000
 _COARSE_TICK_NS = 2_100_000_000
 
 
+def path_of(name: str) -> str:
+    """The path of a memory file or a sidecar within the vault, such as `projects/shop.md`."""
+    if name.startswith(SIDECAR_FOR):
+        return f"{name.removeprefix(SIDECAR_FOR)}.index.json"
+    return name + (".json" if name in (SKILLS, SIDECAR) else ".md")
+
+
 @dataclass(slots=True)
 class Snapshot:
     """A file's bytes when last looked at; `data` is `None` if it is missing or can't be read."""
@@ -64,14 +71,8 @@ class Folder:
     def path(self, name: str) -> Path:
         """Where a file of the vault is, or would be."""
         if name not in self._paths:
-            self._paths[name] = self.root / to_os(self.label(name))
+            self._paths[name] = self.root / to_os(path_of(name))
         return self._paths[name]
-
-    def label(self, name: str) -> str:
-        """A file's name as a person sees it."""
-        if name.startswith(SIDECAR_FOR):
-            return f"{name.removeprefix(SIDECAR_FOR)}.index.json"
-        return name + (".json" if name in (SKILLS, SIDECAR) else ".md")
 
     def names(self) -> list[str]:
         """Every file that may hold entries."""
@@ -136,9 +137,9 @@ class Folder:
                 continue
         return 0
 
-    def keep_aside(self, label: str, data: bytes) -> Path:
+    def keep_aside(self, name: str, data: bytes) -> Path:
         """Keep a copy of something that is about to be replaced."""
-        path = self.aside / f"{digest_of(data)[:8]}-{Path(label).name}"
+        path = self.aside / f"{digest_of(data)[:8]}-{Path(name).name}"
         write_atomically(path, data)
         return path
 

@@ -6,7 +6,6 @@ from msgspec.structs import replace
 
 from vault.entries.change import EDITOR, Author, Change, Edit
 from vault.store.db.state import Delta
-from vault.store.format.sidecar import sidecar_of
 from vault.store.reconcile.recorder import Recorder
 
 _RECENT_CHANGES = 50
@@ -38,8 +37,7 @@ def credit(recorder: Recorder, author: Author, is_theirs: Callable[[Edit], bool]
             ]
             if review.kind == "restore" and len(left) < len(review.edits):
                 recorder.reviews.revise(replace(review, edits=tuple(left)))
-        names = {sidecar_of(edit.entry.file) for _, edit in claimed}
-        recorder.sidecars.update(names, recorder.state, recorder.state_db)
+        recorder.update_sidecars(edit.entry.file for _, edit in claimed)
     return [edit for _, edit in claimed]
 
 

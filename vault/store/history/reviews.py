@@ -1,12 +1,14 @@
-"""Which reviews still wait for a person, and turning one down."""
+"""Which reviews still wait for a person, and turning one down or reopening it."""
 
 from msgspec.structs import replace
 
 from vault.entries.change import EDITOR, Edit, Mark, Review
 from vault.entries.merge import carry_over
+from vault.errors import Conflict, NotFound
 from vault.store.db.state import Delta, State
-from vault.store.format.sidecar import sidecar_of
+from vault.store.history.undo import undo
 from vault.store.reconcile.recorder import Recorder
+from vault.store.write.draft import Draft
 from vault.text.digest import words_digest
 
 
@@ -24,7 +26,21 @@ def reject(recorder: Recorder, review: Review) -> None:
     ]
     with recorder.recording(Delta(marks=marks), durable=True):
         recorder.reviews.set_status(review.id, "rejected")
-    recorder.write_sidecars({sidecar_of(mark.file) for mark in marks})
+        recorder.update_sidecars(mark.file for mark in marks)
+
+
+def reopen(recorder: Recorder, draft: Draft, number: int) -> Review:
+    """Take back a rejection, or put into the draft what takes back an acceptance."""
+    if rejected := recorder.reviews.find(number, "rejected"):
+        with recorder.recording(Delta(), durable=True):
+            recorder.reviews.set_status(number, "open")
+        return rejected
+    if not (accepted := recorder.reviews.find(number, "accepted")):
+        raise NotFound(f"Review {number} was neither accepted nor rejected.")
+    if not (change := recorder.history.acceptance_of(number)):
+        raise Conflict(f"Accepting review {number} changed nothing, so there is nothing to take back.")
+    undo(recorder, draft, change, "")
+    return accepted
 
 
 def _what_is_left(recorder: Recorder, review: Review) -> Review:

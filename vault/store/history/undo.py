@@ -4,9 +4,9 @@ from msgspec.structs import replace
 
 from vault.entries.change import ADOPTION, Change
 from vault.errors import Conflict, InvalidInput, NotFound
+from vault.store.db.state import Delta
 from vault.store.reconcile.recorder import Recorder
 from vault.store.write.draft import Draft
-from vault.system.database import transaction
 
 
 def undo(recorder: Recorder, draft: Draft, number: int | None, entry_id: str) -> Change:
@@ -27,7 +27,7 @@ def undo(recorder: Recorder, draft: Draft, number: int | None, entry_id: str) ->
     draft.replay(edit.inverse() for edit in edits)
     if not draft.edits:
         if not entry_id or change.size == 1:  # or a bare undo would stop at this change for ever
-            with transaction(recorder.state_db.database):
+            with recorder.recording(Delta()):
                 history.pass_over(change.id)
         raise Conflict(
             f"Later changes have left nothing of change {change.id} to undo, so nothing was changed."

@@ -43,7 +43,7 @@ class ConflictCopies:
         """A review for each unread copy that holds entries which the vault neither has nor has turned down."""
         if not (unread := self.unread()):
             return
-        erased = {words for mark in state_db.marks() if mark.purged for words in mark.words}
+        erased = state_db.erased_words()
         listed = (review for status in ("open", "accepted", "rejected") for review in reviews.listed(status))
         offered = {
             edit.after.text

@@ -7,7 +7,7 @@ from functools import partial
 
 from msgspec.structs import replace
 
-from vault.entries.change import ADOPTION, EDITOR, Change, Deletion, Edit, Mark, Review
+from vault.entries.change import ADOPTION, EDITOR, Change, Deletion, Edit, Mark
 from vault.entries.entry import Entry
 from vault.entries.location import MEMORY, SKILLS, USER
 from vault.projects.finder import ProjectFinder
@@ -25,15 +25,15 @@ from vault.store.reconcile.conflict_copies import ConflictCopies
 from vault.store.reconcile.hand_edits import Reconciliation
 from vault.store.reconcile.reader import Reader
 from vault.store.reconcile.sidecar_files import SidecarFiles
-from vault.store.reconcile.stale_saves import PERHAPS_HERMES, taken_back
-from vault.system.database import impatient, transaction
+from vault.store.reconcile.stale_saves import PERHAPS_HERMES, reviews_of, taken_back
+from vault.system.database import erase_free_space, impatient, transaction
 
 
 class Recorder:
     """Holds the vault's `state` in memory, and alone changes it, recording each change in the database.
 
-    Others only read its attributes. `Locking` hands it to one thread at a time, and whatever records also
-    needs the vault's lock.
+    Others read its attributes, and write to the tables only within `recording` or `erasing`. `Locking` hands it
+    to one thread at a time, and whatever records also needs the vault's lock.
     """
 
     state_db: StateDatabase
@@ -122,12 +122,8 @@ class Recorder:
             edits=tuple(found.edits),
         )
         with self.recording(found.delta, _deletions(change)):
-            if lost:
-                files = ", ".join(sorted({self.folder.label(edit.entry.file) for edit in lost}))
-                reason = f"A save of {files} took back recent changes; the editor may have held an old copy."
-                self.reviews.open(
-                    Review(time=change.time, kind="restore", reason=reason, source=EDITOR, edits=tuple(lost))
-                )
+            for review in reviews_of(change, lost, self.state_db.erased_words()):
+                self.reviews.open(review)
             if change.edits:
                 self.history.record(change)
             complete = self.sidecars.take_in(arrived, self.state, self.state_db)
@@ -146,6 +142,16 @@ class Recorder:
                 self.state, self.state_db, self.history, self.reviews, change.time
             ):
                 self.reviews.open(review)
+
+    def announce(self, intent: Intent) -> int:
+        """Record a write before its files are replaced, and give back the number that `conclude` takes."""
+        with transaction(self.state_db.database, durable=True):
+            return self.state_db.begin(intent)
+
+    def wrote(self, name: str, data: bytes, digest: str, document: Document) -> None:
+        """Note a file that has just been replaced, so that it need not be hashed and parsed again."""
+        self.folder.wrote(name, data, digest)
+        self.reader.remember(name, digest, document)
 
     def conclude(
         self, intent: Intent, number: int, landed: Collection[str], *, went_smoothly: bool = False
@@ -188,11 +194,25 @@ class Recorder:
             head = self.state_db.head()._replace(use_revision=self.head.use_revision)
         self.head, self.unrecorded = head, False
 
+    @contextmanager
+    def erasing(self, marks: Collection[Mark]) -> Iterator[None]:
+        """Record a purge's marks, and leave no trace of what the block erases in a sidecar or a free page."""
+        with transaction(self.state_db.database, durable=True):
+            yield
+            self.state_db.add_marks(marks)
+        self.catch_up()
+        self.write_sidecars(set(map(sidecar_of, [*self.state.files, *(mark.file for mark in marks)])))
+        erase_free_space(self.state_db.database)
+
     def count_use(self, entries: Collection[Entry], hits: int, projects: Iterable[str]) -> None:
         """Record use. This alone needs no lock, and gives up at once if the database is busy."""
         with impatient(self.state_db.database), transaction(self.state_db.database):
             self.state_db.count_uses(entries, hits, self.now(), projects)
         self._load()
+
+    def update_sidecars(self, files: Iterable[str]) -> None:
+        """Within `recording`, see that the sidecars of these memory files follow."""
+        self.sidecars.update(set(map(sidecar_of, files)), self.state, self.state_db)
 
     def write_sidecars(self, names: Iterable[str]) -> None:
         """Bring these sidecars up to date now."""

@@ -1,19 +1,21 @@
 """Noticing a save that may have come from an editor opened before the latest changes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Container, Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from vault.entries.change import ADOPTION, EDITOR, Edit
+from vault.entries.change import ADOPTION, EDITOR, PURGE, Change, Edit, Review
 from vault.entries.entry import Entry
 from vault.entries.ids import new_id
 from vault.entries.merge import carry_over
 from vault.store.db.history import History, PastEdit
 from vault.store.db.state import State
+from vault.store.disk.folder import path_of
 from vault.store.reconcile.matching import similarity
+from vault.text.digest import words_digest
 
 # The note on a hand edit that left one of Hermes's files as Hermes does, which no editor need have seen.
 PERHAPS_HERMES = "perhaps written by Hermes"
@@ -49,6 +51,22 @@ def taken_back(save: Sequence[Edit], state: State, history: History) -> TakenBac
         found.repairs.extend(walk.repairs())
         found.mistaken.update(walk.mistaken())
     return found
+
+
+def reviews_of(save: Change, repairs: Sequence[Edit], erased: Container[str]) -> Iterator[Review]:
+    """What to ask about a save that took back changes, or has words again whose digests are among the `erased`."""
+
+    def review(kind: Literal["restore", "conflict"], source: str, edits: Sequence[Edit], what: str) -> Review:
+        files = ", ".join(sorted({path_of(edit.entry.file) for edit in edits}))
+        reason = f"A save of {files} {what}; the editor may have held an old copy."
+        reason += " Accept to erase them again, for good." * (source == PURGE)
+        return Review(time=save.time, kind=kind, reason=reason, source=source, edits=tuple(edits))
+
+    if repairs:
+        yield review("restore", EDITOR, repairs, "took back recent changes")
+    typed = (edit.entry for edit in save.edits if erased and not edit.before and edit.entry.source == EDITOR)
+    if back := [Edit(entry, None) for entry in typed if words_digest(entry.text) in erased]:
+        yield review("conflict", PURGE, back, "brought back words that were purged")
 
 
 class _Walk:
@@ -88,9 +106,7 @@ class _Walk:
                 self._step_over(edits)
                 continue
             steps = [edits]
-            if (
-                source == EDITOR
-            ):  # it may be several of Hermes's writes, of which the newest adds are the last
+            if source == EDITOR:  # perhaps several of Hermes's writes, of which the adds came last
                 steps = [[edit] for edit in sorted(edits, key=lambda edit: edit.before is not None)]
             for step in steps:
                 passed |= {edit.entry.id: (self._pass(edit), edit.before) for edit in step}

@@ -1,25 +1,22 @@
 """Which deleted entries live on inside others, so that a purge has to take them along."""
 
 import re
-import sqlite3
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
-from msgspec import json
-
 from vault.entries.change import Edit
 from vault.entries.entry import Entry
+from vault.store.db.history import History
+from vault.store.reconcile.recorder import Recorder
 from vault.store.write.eraser import TELLING_BYTES, Eraser
-from vault.system.database import from_rows, to_json
 
-IN_IDS = "IN (SELECT value FROM json_each(?))"
 _WORDS = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 _MOST_JOINED = 50  # a change that removes more entries than this is a clear-out, and no join
 
 
-def with_absorbed(database: sqlite3.Connection, ids: Collection[str]) -> dict[str, list[Entry]]:
+def with_absorbed(recorder: Recorder, ids: Collection[str]) -> dict[str, list[Entry]]:
     """Every version of these entries, by id, and of the deleted entries that were merged or joined into them."""
-    deleted = {entry.id: entry for entry in from_rows(database.execute("SELECT body FROM deleted"), Entry)}
+    deleted = {gone.entry.id: gone.entry for gone in recorder.state_db.deletions()}
     by_text = defaultdict(list)
     for entry in deleted.values():
         if entry.id not in ids and len(entry.text.encode()) >= TELLING_BYTES:
@@ -28,10 +25,7 @@ def with_absorbed(database: sqlite3.Connection, ids: Collection[str]) -> dict[st
     versions: dict[str, list[Entry]] = {}
     wanted = set(ids)
     while wanted:
-        rows = database.execute(
-            f"SELECT change, body FROM edits WHERE entry {IN_IDS}", (to_json(list(wanted)),)
-        )
-        edits = [(change, json.decode(body, type=Edit)) for change, body in rows]
+        edits = recorder.history.edits_to(wanted)
         found = [entry for _, edit in edits for entry in (edit.before, edit.after) if entry]
         versions |= {entry_id: [deleted[entry_id]] if entry_id in deleted else [] for entry_id in wanted}
         for entry in found:
@@ -41,29 +35,24 @@ def with_absorbed(database: sqlite3.Connection, ids: Collection[str]) -> dict[st
         )
         wanted = {entry_id for text in inside for entry_id in by_text[text]}
         wanted |= {entry_id for entry in found for entry_id in entry.absorbed}
-        wanted |= set(_joined(database, edits))
-        wanted = {i for i in wanted - versions.keys() if not _is_live(database, i)}
+        wanted |= set(_joined(recorder.history, edits))
+        wanted = {i for i in wanted - versions.keys() if i not in recorder.state.entries}
     return versions
 
 
-def _joined(database: sqlite3.Connection, edits: Iterable[tuple[int, Edit]]) -> Iterator[str]:
+def _joined(history: History, edits: Iterable[tuple[int, Edit]]) -> Iterator[str]:
     """The entries that went in a change in which one of these edits took on most of their words."""
-    removed: dict[int, list[Edit]] = {}
+    removed: dict[int, list[Entry]] = {}
     for change, edit in edits:
         if not (edit.after and edit.files):
             continue
         if change not in removed:
-            query = "SELECT body FROM edits WHERE change = ? AND new_file IS NULL LIMIT ?"
-            gone = from_rows(database.execute(query, (change, _MOST_JOINED + 1)), Edit)
+            gone = history.removed_by(change, _MOST_JOINED + 1)
             removed[change] = gone if len(gone) <= _MOST_JOINED else []
         for other in removed[change]:
-            own = _words(other.entry.text) - _words(edit.before.text if edit.before else "")
+            own = _words(other.text) - _words(edit.before.text if edit.before else "")
             if own and len(own & _words(edit.after.text)) >= 0.6 * len(own):
-                yield other.entry.id
-
-
-def _is_live(database: sqlite3.Connection, entry_id: str) -> bool:
-    return database.execute("SELECT 1 FROM entries WHERE id = ?", (entry_id,)).fetchone() is not None
+                yield other.id
 
 
 def _plain(text: str) -> str:

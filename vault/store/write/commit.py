@@ -18,7 +18,6 @@ from vault.store.reconcile.recorder import Recorder
 from vault.store.write.draft import Draft
 from vault.store.write.rewrite import Rewrite, arrives_in, rewrite_of
 from vault.system.atomic import stage
-from vault.system.database import transaction
 from vault.text.digest import digest_of
 
 _ATTEMPTS = 20
@@ -93,8 +92,7 @@ def _attempt(recorder: Recorder, draft: Draft) -> bool:
             if not swap_in(rewrite.target.with_name(swap.temp), rewrite.target, rewrite.old.data):
                 break
             landed.append(rewrite.name)
-            recorder.folder.wrote(rewrite.name, rewrite.data, swap.after.digest)
-            recorder.reader.remember(rewrite.name, swap.after.digest, rewrite.document)
+            recorder.wrote(rewrite.name, rewrite.data, swap.after.digest, rewrite.document)
     except OSError:
         recorder.conclude(
             intent, number, [n for n, s in intent.swaps.items() if has_landed(recorder.folder, n, s)]
@@ -142,8 +140,7 @@ def _announce(recorder: Recorder, draft: Draft, rewrites: Sequence[Rewrite]) -> 
         for new in rewrites:
             temps.append(stage(new.target, new.data, new.old.status))
             intent.swaps[new.name] = Swap(temps[-1].name, new.old.digest, files[new.name])
-        with transaction(recorder.state_db.database, durable=True):
-            return intent, recorder.state_db.begin(intent)
+        return intent, recorder.announce(intent)
     except (OSError, sqlite3.Error):
         for temp in temps:
             temp.unlink(missing_ok=True)

@@ -16,6 +16,7 @@ from vault.entries.ids import new_id
 from vault.entries.location import ARCHIVE, MEMORY, OVERFLOW, SKILLS, USER
 from vault.entries.merge import carry_over
 from vault.errors import Conflict, InvalidInput, NotFound
+from vault.store.disk.folder import path_of
 from vault.store.disk.hermes_limits import HermesRoom
 from vault.store.format.document import Document
 from vault.store.format.markdown import clean_text
@@ -61,9 +62,7 @@ class Draft:
         self.projects = recorder.state.projects()  # what each project file's front matter is to say
         self.upkeep = upkeep
         self.marks: list[Mark] = []  # that came from another machine
-        self.other_keys = (
-            recorder.sidecars.other_keys()
-        )  # by sidecar, the keys that this release does not know
+        self.other_keys = recorder.sidecars.other_keys()  # those that this release does not know
         self.undoes = self.accepts = self.finishes = 0  # the number of a change, a review and a `Leftover`
         self.takes_back: list[str] = []  # the entries whose edits it undoes
         self.change: Change | None = None  # set once written, if anything changed
@@ -187,7 +186,7 @@ class Draft:
     def read_file(self, name: str) -> WholeFile:
         """A file as recorded, whatever the draft does to it. Raises `Conflict` if it was saved since."""
         if not (found := self._recorder.as_recorded(name)):
-            raise Conflict(f"{self._recorder.folder.label(name)} was saved just now: try again.")
+            raise Conflict(f"{path_of(name)} was saved just now: try again.")
         return WholeFile(found[0].data or b"", found[1], self._recorder.state.entries_in(name))
 
     def put_file(self, name: str, data: bytes, document: Document, entries: Sequence[Entry]) -> None:

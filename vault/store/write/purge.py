@@ -2,11 +2,9 @@
 
 import json
 import re
-import sqlite3
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 
-import msgspec
 from msgspec.structs import replace
 
 from vault.entries.change import PURGED, Edit, Mark, Review
@@ -14,13 +12,13 @@ from vault.entries.entry import Entry
 from vault.store.db.state import State
 from vault.store.disk.folder import Folder
 from vault.store.format.blocks import JOINT, label_of
-from vault.store.format.sidecar import Salvage, imemory_key, sidecar_of
+from vault.store.format.sidecar import Salvage, imemory_key
 from vault.store.reconcile.recorder import Recorder
-from vault.store.write.absorbed import IN_IDS, with_absorbed
+from vault.store.write.absorbed import with_absorbed
 from vault.store.write.eraser import TELLING_BYTES, Eraser
 from vault.system.atomic import write_atomically
-from vault.system.database import erase_free_space, to_json, transaction
-from vault.text.digest import text_digest, words_digest
+from vault.system.database import to_json
+from vault.text.digest import words_digest
 
 _JSON_STRING = re.compile(r'"(?:[^"\\\n]|\\.)*+"')
 
@@ -37,8 +35,8 @@ class Purged(Eraser):
 
 def purge(recorder: Recorder, ids: Collection[str]) -> Purged:
     """Erase entries that are no longer in the Markdown, and those that they absorbed, leaving only marks."""
-    state_db, database = recorder.state_db, recorder.state_db.database
-    versions = with_absorbed(database, set(ids))
+    state_db = recorder.state_db
+    versions = with_absorbed(recorder, set(ids))
     purged = Purged(versions)
     telling = purged.telling()
     labels = set(map(label_of, purged.texts))
@@ -46,21 +44,12 @@ def purge(recorder: Recorder, ids: Collection[str]) -> Purged:
     marks = [_mark(listed, recorder.now()) for listed in versions.values() if listed]
     salvaged = [record for _, salvage in state_db.pending(Salvage) for record in salvage.records]
     _scrub_copies(recorder.folder, purged, telling, purged.ids)
-    with transaction(database, durable=True):
-        listed = (to_json(list(purged.ids)),)
-        database.execute(f"DELETE FROM edits WHERE entry {IN_IDS}", listed)
-        database.execute(f"DELETE FROM deleted WHERE id {IN_IDS}", listed)
-        database.execute("UPDATE changes SET size = (SELECT count(*) FROM edits WHERE change = changes.id)")
-        database.execute("DELETE FROM changes WHERE size = 0")
-        database.execute("DELETE FROM pending")
+    with recorder.erasing(marks):
+        recorder.history.erase(purged.ids, scrubber.edit, telling.scrub)
+        recorder.reviews.erase(scrubber.affects)
+        state_db.erase(purged.ids, telling.texts, scrubber.entry)
         if kept := [scrubber.entry(record) for record in salvaged if record.id not in purged.ids]:
             state_db.begin(Salvage(kept))
-        _scrub_rows(database, scrubber)
-        state_db.add_marks(marks)
-        database.execute("UPDATE head SET purges = purges + 1")
-    recorder.catch_up()
-    recorder.write_sidecars(set(map(sidecar_of, [*recorder.state.files, *(mark.file for mark in marks)])))
-    erase_free_space(database)
     recorder.folder.sweep()
     return purged
 
@@ -103,29 +92,10 @@ class _Scrubber:
             place = replace(place, frame=("", *place.frame[1:]))
         return Edit(edit.before and self.entry(edit.before), edit.after and self.entry(edit.after), place)
 
-
-def _scrub_rows(database: sqlite3.Connection, scrubber: _Scrubber) -> None:
-    eraser = scrubber.eraser
-    for number, body in database.execute("SELECT id, body FROM edits").fetchall():
-        edit = msgspec.json.decode(body, type=Edit)
-        if (cleaned := scrubber.edit(edit)) != edit:
-            database.execute("UPDATE edits SET body = ? WHERE id = ?", (to_json(cleaned), number))
-    for table in ("entries", "deleted"):
-        for entry_id, body in database.execute(f"SELECT id, body FROM {table}").fetchall():
-            entry = msgspec.json.decode(body, type=Entry)
-            if (kept := scrubber.entry(entry)) != entry:
-                database.execute(f"UPDATE {table} SET body = ? WHERE id = ?", (to_json(kept), entry_id))
-    database.executemany(
-        "UPDATE deleted SET digest = '' WHERE digest = ?", zip(map(text_digest, eraser.texts))
-    )
-    for number, body in database.execute("SELECT id, body FROM reviews").fetchall():
-        review = msgspec.json.decode(body, type=Review)
-        if eraser.finds(review.reason) or any(
-            e.entry.id in scrubber.ids or scrubber.edit(e) != e for e in review.edits
-        ):
-            database.execute("DELETE FROM reviews WHERE id = ?", (number,))
-    for number, note in database.execute("SELECT id, note FROM changes WHERE note != ''").fetchall():
-        database.execute("UPDATE changes SET note = ? WHERE id = ?", (eraser.scrub(note), number))
+    def affects(self, review: Review) -> bool:
+        return self.eraser.finds(review.reason) or any(
+            edit.entry.id in self.ids or self.edit(edit) != edit for edit in review.edits
+        )
 
 
 def _scrub_copies(folder: Folder, eraser: Eraser, telling: Eraser, ids: Collection[str]) -> None:

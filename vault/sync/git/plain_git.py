@@ -10,7 +10,7 @@ from pathlib import Path
 
 from vault.entries.file_names import FIXED_FILES, FOLDERS
 from vault.entries.location import ARCHIVES, PEOPLE
-from vault.store.disk.folder import Folder
+from vault.store.disk.folder import Folder, path_of
 from vault.store.disk.swap import content
 from vault.store.format.sidecar import SIDECAR
 from vault.sync.git.command import Git
@@ -24,7 +24,7 @@ def switch_on_driver(checkout: Checkout, folder: Folder, *, with_people: bool) -
     git, prefix = Git(checkout.git_folder, checkout.top), _prefix(checkout, folder)
     git.run("config", "merge.memvault.name", "memvault, entry by entry")
     git.run("config", "merge.memvault.driver", _driver())
-    patterns = [*map(folder.label, (*FIXED_FILES, SIDECAR)), *(f"{name}*.md" for name in FOLDERS)]
+    patterns = [*map(path_of, (*FIXED_FILES, SIDECAR)), *(f"{name}*.md" for name in FOLDERS)]
     info = checkout.top / git.run("rev-parse", "--git-path", "info").text
     lines = [
         _quoted(prefix + pattern) + " merge=memvault" for pattern in (*patterns, f"{PEOPLE}*.index.json")
@@ -35,7 +35,7 @@ def switch_on_driver(checkout: Checkout, folder: Folder, *, with_people: bool) -
 
 def lacks_driver(checkout: Checkout, folder: Folder) -> bool:
     """Whether the repository tracks the vault, and would merge it line by line or through a Python that is gone."""
-    git, sidecar = Git(checkout.git_folder, checkout.top), str(folder.root.resolve() / folder.label(SIDECAR))
+    git, sidecar = Git(checkout.git_folder, checkout.top), str(folder.root.resolve() / path_of(SIDECAR))
     if not git.attempt("ls-files", "--", sidecar).output:
         return False
     command = shlex.split(git.attempt("config", "merge.memvault.driver").text)

@@ -14,14 +14,13 @@ from vault.entries.entry import Entry
 from vault.entries.ids import new_id
 from vault.errors import InvalidInput, UnreadableFile
 from vault.store.db.state import Delta, FileState, State
-from vault.store.disk.folder import Snapshot
+from vault.store.disk.folder import Snapshot, path_of
 from vault.store.format.document import Document
 from vault.store.format.formatters import is_reformatted
 from vault.store.format.sidecar import Sidecar
 from vault.store.reconcile import matching
 from vault.store.reconcile.parsing import parse_file
 from vault.store.write.draft import WholeFile
-from vault.sync.paths import path_of
 from vault.sync.state import SYNC
 from vault.text.digest import digest_of, text_digest
 
