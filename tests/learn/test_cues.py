@@ -226,3 +226,13 @@ def test_a_hooks_process_stays_until_the_turns_are_learned_and_the_cues_written(
     Learner(vault, print).work_until_done()
 
     assert (vault.learning.queued(), vault.entries()[0].cues) == (0, ("about canoe",))
+
+
+@pytest.mark.parametrize("text", ["The demo password: hunter2x", "Ask Ines for the password:"])
+def test_masking_a_request_takes_nothing_from_the_next_entry(vault, llm, text):
+    vault.add(text, importance=9, not_secret=True)
+    canoe = vault.add("Owns a canoe")
+    llm.say(with_cues)
+
+    assert vault.learning.cues.finish().written == 2
+    assert vault.get(canoe.id).cues == ("about canoe",)

@@ -1,7 +1,6 @@
 """What the requests for learning, cues and consolidation have in common."""
 
 import datetime
-import json
 import sqlite3
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
@@ -10,7 +9,7 @@ from typing import TypeVar
 from vault.entries.entry import Entry
 from vault.learn.capture.database import LearningDatabase
 from vault.llm.meter import Meter
-from vault.llm.model import Model, Reply, Request
+from vault.llm.model import Model, Reply, Request, as_prompt
 from vault.recall.inject.wording import safe_text
 from vault.text.dates import day_of
 from vault.text.digest import words_digest
@@ -91,11 +90,6 @@ def in_calls(items: Iterable[tuple[T, object, int]], count: int, chars: int) -> 
         call.append(item)
         filling[whose] = call, room - size
     return calls
-
-
-def as_prompt(data: Mapping[str, object]) -> str:
-    """The data of a request, in as few tokens as JSON allows."""
-    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
 
 
 def shown_text(entry: Entry) -> str:

@@ -1,5 +1,6 @@
 """The one door to any model: it masks secrets, keeps the deadline and the budget, and counts what is spent."""
 
+import json
 import queue
 import sqlite3
 import threading
@@ -11,11 +12,11 @@ import msgspec
 from msgspec.structs import replace
 
 from vault.errors import BudgetSpent, ModelError, ModelTimeout
-from vault.llm.model import Model, Reply, Request
+from vault.llm.model import Model, Reply, Request, as_prompt
 from vault.settings import Settings
 from vault.system.database import Database
 from vault.text.dates import day_of
-from vault.text.secrets import mask
+from vault.text.secrets import mask, masked
 
 T = TypeVar("T")
 
@@ -75,17 +76,17 @@ class Meter:
 
         A reply that `read` refuses with a `ModelError` counts as a failure too.
         """
-        masked = replace(request, system=mask(request.system), prompt=mask(request.prompt))
-        self._check_budget(masked)
+        request = replace(request, system=mask(request.system), prompt=_masked_prompt(request.prompt))
+        self._check_budget(request)
         reply, failure = None, None
         try:
-            reply = _complete_in_time(model, masked)
+            reply = _complete_in_time(model, request)
             return read(reply)
         except ModelError as error:
             failure = error
             raise
         finally:
-            self._database.note(lambda database: self._count(database, masked, reply, failure))
+            self._database.note(lambda database: self._count(database, request, reply, failure))
 
     def spent(self) -> dict[str, Spending]:
         """Spending by purpose."""
@@ -139,6 +140,16 @@ class Meter:
             tokens = max(counted.input_tokens + counted.output_tokens, estimate)
             query = "INSERT INTO days VALUES (?1, ?2) ON CONFLICT DO UPDATE SET tokens = tokens + ?2"
             database.execute(query, (self._day(), tokens))
+
+
+def _masked_prompt(prompt: str) -> str:
+    """JSON is masked string by string: as one text, a password that ends a string would swallow the next."""
+    try:
+        data = json.loads(prompt)
+    except ValueError:
+        return mask(prompt)
+    hidden = masked(data)
+    return prompt if hidden == data else as_prompt(hidden)
 
 
 def _complete_in_time(model: Model, request: Request) -> Reply:

@@ -1,5 +1,6 @@
 """What an LLM is to memvault: something that answers a request."""
 
+import json
 from typing import Protocol
 
 import msgspec
@@ -35,3 +36,8 @@ class Model(Protocol):
 def is_slow(model: Model) -> bool:
     """Whether a model says, with `is_slow`, that each answer takes seconds, so that no prompt may wait for it."""
     return bool(getattr(model, "is_slow", False))
+
+
+def as_prompt(data: object) -> str:
+    """The data of a request, in as few tokens as JSON allows."""
+    return json.dumps(data, ensure_ascii=False, separators=(",", ":"))
