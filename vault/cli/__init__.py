@@ -12,13 +12,16 @@ from vault.system.startup import start_quickly
 # Each command's module is imported only when it is needed, which keeps start-up short.
 SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
     "Memory": {
-        "memory": ("add", "list", "show", "update", "forget", "edit"),
+        "memory": ("add", "update", "edit"),
+        "forgetting": ("forget",),
+        "listing": ("list", "show"),
         "search": ("search", "recall", "opener", "why"),
     },
     "History": {"history": ("log", "undo", "redo", "review", "repair")},
     "Learning": {"learning": ("learn", "consolidate"), "skills": ("skills",), "sessions": ("sessions",)},
     "Moving and sharing": {
-        "moving": ("adopt", "import", "export"),
+        "adopting": ("adopt",),
+        "moving": ("import", "export"),
         "links": ("link", "unlink"),
         "sync": ("sync",),
     },
