@@ -272,7 +272,7 @@ def test_parting_a_message_invents_no_words(pieces):
 
 
 def test_a_plain_request_does_not_wait_for_a_slow_model(vault, llm, monkeypatch):
-    monkeypatch.setattr("vault.learn.learning.REQUEST_PATIENCE_SECONDS", 0.05)
+    monkeypatch.setattr("vault.learn.rounds.REQUEST_PATIENCE_SECONDS", 0.05)
 
     def once_it_is_stored(_request):
         eventually(lambda: texts(vault))

@@ -1,1 +1,1 @@
-"""Learning from conversations: extraction, consolidation, skills and past sessions."""
+"""Learning from conversations: past sessions, extraction, cues, consolidation and skills."""

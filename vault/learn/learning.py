@@ -2,43 +2,31 @@
 
 import heapq
 import os
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from contextlib import AbstractContextManager, ExitStack, suppress
 from pathlib import Path
 
 from vault.entries.entry import Entry
-from vault.errors import BudgetSpent, ModelError, UnreadableFile, VaultError, WriteFailed
+from vault.errors import BudgetSpent, UnreadableFile, VaultError, WriteFailed
 from vault.learn.capture.database import LearningDatabase
 from vault.learn.capture.intake import Intake
 from vault.learn.capture.messages import Message
-from vault.learn.capture.queue import Queue, Waiting
-from vault.learn.capture.turns import Exchange
+from vault.learn.capture.queue import Queue
 from vault.learn.consolidate.consolidation import consolidate
 from vault.learn.consolidate.fading import days_left
 from vault.learn.cues.cues import Cues
-from vault.learn.extract.batch import ReadTurn, batches
-from vault.learn.extract.extraction import Round
 from vault.learn.extract.related import Related
-from vault.learn.extract.requests import is_only_requests
 from vault.learn.prompts import Asker, Withheld
 from vault.learn.reports import ConsolidationReport, LearnReport
-from vault.learn.schedule import (
-    FAILURES_IN_A_ROW,
-    MAX_ATTEMPTS,
-    Schedule,
-    alone,
-    meanwhile,
-    next_together,
-    time_left,
-)
+from vault.learn.rounds import Rounds, problem_of
+from vault.learn.schedule import Schedule, alone, time_left
 from vault.learn.services import Services
 from vault.llm.model import Model
 from vault.recall.match import Progress
 from vault.situation import Situation
 from vault.system.os_names import from_os
 
-REQUEST_PATIENCE_SECONDS = 10  # for a model's wording of "remember that …"
-_LEARNED, _CONSOLIDATED, _SESSION_START = "learned", "consolidated", "session-start"
+_CONSOLIDATED = "consolidated"
 # After a drain that could do nothing, a caller that loops on `seconds_until_due` must not spin.
 _STALL_SECONDS, _NO_BUDGET_SECONDS = 20, 3_600
 
@@ -55,6 +43,7 @@ class Learning:
         self._sessions = services.sessions
         self._database = LearningDatabase(services.store.folder)
         self._queue = Queue(services)
+        self._schedule = Schedule(services)
         self._intake = Intake(services, self._sessions, self._queue)
         self._stall: tuple[float, float | None] = (0, None)  # how long, and since when
 
@@ -82,12 +71,12 @@ class Learning:
         if not self.queued():
             return False
         with suppress(WriteFailed):
-            self._database.set_mark(_SESSION_START, self._store.now())
+            self._schedule.note_session_start()
         return True
 
     def seconds_until_due(self) -> float | None:
         """How long until `drain` has something to do; `None` if that takes another turn."""
-        waits = self._waits(self._queue.waiting())
+        waits = self._schedule.waits(self._queue.waiting())
         return max(min(waits.values()), time_left(*self._stall, self._store.now())) if waits else None
 
     def drain(
@@ -109,20 +98,15 @@ class Learning:
         if self._queue.has_expired() and not dry_run:
             with suppress(WriteFailed, UnreadableFile):
                 self._intake.drop_expired()
-        stall = 0 if asker else _STALL_SECONDS
+        rounds, stall = Rounds(self._services, asker, report), 0 if asker else _STALL_SECONDS
         try:
-            if asker and self._ready(wait_for_cooldown, retry_all):
-                with (
-                    alone(self._services, "learn", patient=not wait_for_cooldown),
-                    meanwhile(REQUEST_PATIENCE_SECONDS, lambda: self._store_overdue_requests(report)),
-                ):
-                    self._drain(asker, report, wait_for_cooldown, progress)
+            rounds.drain(progress, on_time=wait_for_cooldown)
         except VaultError as error:
-            report.note_problem(_problem(error))
+            report.note_problem(problem_of(error))
             stall = _NO_BUDGET_SECONDS if isinstance(error, BudgetSpent) else _STALL_SECONDS
         # Whatever has become of the model, or whoever holds the lock, a plain request does not wait.
         if report.problems or not asker:
-            self._store_queued_requests(report, has_model=bool(asker))
+            rounds.store_queued_requests()
         self._stall = (stall or _STALL_SECONDS * bool(report.problems), self._store.now())
         report.waiting = self.queued()
         report.needs_model = not asker and bool(report.turns or report.waiting)
@@ -141,23 +125,12 @@ class Learning:
         report, asker = LearnReport(dry_run=dry_run), self._asker(model, on_request=True)
         erasures, situation = self._sessions.erasures(), self._owners("", workspace)
         exchanges = self._intake.transcript(messages, situation, dry_run=dry_run)
-        unlearned: list[Exchange] = [] if asker else exchanges
-        failures = 0
-        for batch in batches(exchanges) if asker else ():
-            if progress:
-                progress(report.turns + len(unlearned), len(exchanges))
-            is_learned = (
-                asker
-                and failures < FAILURES_IN_A_ROW
-                and self._round(batch, asker, erasures + report.off_the_record, report)
-            )
-            failures = 0 if is_learned else failures + 1
-            unlearned += [] if is_learned else batch
-        report.failed = len(unlearned) if asker else 0
+        rounds = Rounds(self._services, asker, report)
+        unlearned = rounds.learn(exchanges, erasures, progress)
         erasures += report.off_the_record
         if unlearned and not dry_run and self._sessions.erasures() == erasures:
             self._intake.queue_if_room(unlearned)
-        self._store_requests(unlearned, erasures, report, has_model=bool(asker))
+        rounds.store_requests(unlearned, erasures)
         report.waiting, report.needs_model = self.queued(), bool(exchanges) and not asker
         return report
 
@@ -217,84 +190,3 @@ class Learning:
     def _asker(self, model: Model | None, *, on_request: bool) -> Asker | None:
         model = model or self._services.model
         return Asker(self._services.meter, model, on_request) if model else None
-
-    def _waits(self, waiting: Sequence[Waiting]) -> dict[str, float]:
-        marks = map(self._database.mark, (_LEARNED, _SESSION_START))
-        return Schedule(self._store.now(), self._services.settings.learn_cooldown, *marks).waits(waiting)
-
-    def _ready(self, on_time: bool, retry_all: bool, *, model_works: bool = False) -> list[Waiting]:
-        waits = self._waits(waiting := self._queue.waiting())
-
-        def is_ready(item: Waiting) -> bool:
-            if item.key not in waits:
-                return retry_all or (model_works and item.attempts < MAX_ATTEMPTS)
-            return not (on_time and waits[item.key])
-
-        return list(filter(is_ready, waiting))
-
-    def _drain(self, asker: Asker, report: LearnReport, on_time: bool, progress: Progress | None) -> None:
-        tried: set[str] = set()
-        due: dict[str, None] = {}  # a turn that was due stays so, though a round makes the others wait again
-        failures = 0
-        while failures < (FAILURES_IN_A_ROW if asker.on_request else 1):
-            due |= {
-                item.key: None
-                for item in self._ready(on_time, asker.on_request, model_works=report.turns > 0)
-            }
-            ready = [item for item in self._queue.waiting() if item.key in due and item.key not in tried]
-            if not ready:
-                return
-            if progress:
-                progress(len(tried), len(tried) + len(ready))
-            keys, erasures = next_together(ready), self._sessions.erasures()
-            batch = next(batches(self._queue.load(keys)), [])
-            tried.update([exchange.key() for exchange in batch] or keys)
-            failures = 0 if not batch or self._round(batch, asker, erasures, report) else failures + 1
-
-    def _round(self, batch: Sequence[Exchange], asker: Asker, erasures: int, report: LearnReport) -> bool:
-        try:
-            Round(self._services, batch, erasures, report).learn(asker)
-        except BudgetSpent:
-            raise  # the turns are not at fault, so they keep their attempts
-        except VaultError as error:
-            report.note_problem(_problem(error))
-            report.failed += len(batch)
-            if not report.dry_run:
-                self._queue.note_failure(batch)
-            return False
-        report.turns += len(batch)
-        if not report.dry_run:
-            self._queue.remove(batch)
-            self._database.set_mark(_LEARNED, self._store.now())
-        return True
-
-    def _store_overdue_requests(self, report: LearnReport) -> None:
-        with suppress(VaultError):  # the round that is under way meets the same trouble, and reports it
-            if not report.dry_run:
-                self._store_queued_requests(report, has_model=True)
-
-    def _store_queued_requests(self, report: LearnReport, *, has_model: bool) -> None:
-        erasures = self._sessions.erasures()
-        asking = self._queue.load(item.key for item in self._queue.waiting() if not item.requests_done)
-        self._store_requests(asking, erasures, report, has_model=has_model)
-
-    def _store_requests(
-        self, exchanges: Sequence[Exchange], erasures: int, report: LearnReport, *, has_model: bool
-    ) -> None:
-        """Store the plain requests. With no model to come, suggest the others, and unqueue what is spent."""
-        report.turns += 0 if has_model else len(exchanges)
-        for turn in (turn for turn in map(ReadTurn, exchanges) if turn.requests):
-            try:
-                Round(self._services, [turn.exchange], erasures, report).store_requests(suggest=not has_model)
-                if not report.dry_run:
-                    is_spent = not has_model and is_only_requests(turn.situation, turn.requests)
-                    (self._queue.remove if is_spent else self._queue.note_requests_done)([turn.exchange])
-            except VaultError as error:
-                report.note_problem(_problem(error))
-                return
-
-
-def _problem(error: VaultError) -> str:
-    if isinstance(error, BudgetSpent):
-        return f"Learning is paused: {error}."
-    return f"Learning failed: {error}." if isinstance(error, ModelError) else str(error)

@@ -4,9 +4,9 @@ import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from dataclasses import dataclass
 
 from vault.errors import Conflict, WriteFailed
+from vault.learn.capture.database import LearningDatabase
 from vault.learn.capture.queue import Waiting
 from vault.learn.extract.batch import BATCH_TURNS
 from vault.learn.services import Services
@@ -17,16 +17,24 @@ RETRY_SECONDS = (0, 60, 300, 1_800, 7_200)
 MAX_ATTEMPTS = 8
 FAILURES_IN_A_ROW = 3  # after so many, work that the user has asked for is given up
 _BREAK_IN_COOLDOWNS = 12
+_LEARNED, _SESSION_START = "learned", "session-start"
 
 
-@dataclass(frozen=True)
 class Schedule:
     """Turns wait until their session is idle, since one call for several costs far less than one for each."""
 
-    now: float
-    cooldown: float
-    last_round: float | None
-    last_session_start: float | None
+    def __init__(self, services: Services) -> None:
+        self._now = services.store.now
+        self._cooldown = services.settings.learn_cooldown
+        self._database = LearningDatabase(services.store.folder)
+
+    def note_round(self) -> None:
+        """Record that some turns have just been learned from."""
+        self._database.set_mark(_LEARNED, self._now())
+
+    def note_session_start(self) -> None:
+        """Make the turns that are queued now due."""
+        self._database.set_mark(_SESSION_START, self._now())
 
     def waits(self, waiting: Sequence[Waiting]) -> dict[str, float]:
         """The seconds until each turn is due, by its key. One that has used up its retries is left out."""
@@ -34,23 +42,37 @@ class Schedule:
         for item in waiting:
             if item.attempts < len(RETRY_SECONDS):
                 conversations[item.conversation].append(item)
-        waits = {}
+        if not conversations:
+            return {}
+        now, waits = self._now(), {}
+        session_start = self._database.mark(_SESSION_START) or 0
+        # The first turn after a break does not wait, so that somebody who tries memory out sees it work.
+        is_after_a_break = not time_left(
+            self._cooldown * _BREAK_IN_COOLDOWNS, self._database.mark(_LEARNED), now
+        )
         for items in conversations.values():
-            fresh = self._wait_for([item for item in items if not item.attempts])
+            fresh = [item for item in items if not item.attempts]
+            may_wait = 0 < len(fresh) < BATCH_TURNS and all(item.requests_done for item in fresh)
+            is_due = is_after_a_break or not may_wait or fresh[0].kept <= session_start <= now
+            idle = 0 if is_due else time_left(self._cooldown, fresh[-1].kept, now)
             for item in items:
-                retry = time_left(RETRY_SECONDS[item.attempts], item.tried, self.now)
-                waits[item.key] = retry if item.attempts else fresh
+                waits[item.key] = (
+                    time_left(RETRY_SECONDS[item.attempts], item.tried, now) if item.attempts else idle
+                )
         return waits
 
-    def _wait_for(self, fresh: Sequence[Waiting]) -> float:
-        # The first turn after a break does not wait, so that somebody who tries memory out sees it work.
-        is_after_a_break = not time_left(self.cooldown * _BREAK_IN_COOLDOWNS, self.last_round, self.now)
-        is_asked_for = not all(item.requests_done for item in fresh)
-        if is_after_a_break or is_asked_for or not 0 < len(fresh) < BATCH_TURNS:
-            return 0
-        if fresh[0].kept <= (self.last_session_start or 0) <= self.now:
-            return 0
-        return time_left(self.cooldown, fresh[-1].kept, self.now)
+    def ready(
+        self, waiting: Sequence[Waiting], *, on_time: bool, retry_all: bool, model_works: bool = False
+    ) -> set[str]:
+        """The keys of the turns to learn from now: `on_time`, only those that are due."""
+        waits = self.waits(waiting)
+
+        def is_ready(item: Waiting) -> bool:
+            if item.key not in waits:
+                return retry_all or (model_works and item.attempts < MAX_ATTEMPTS)
+            return not (on_time and waits[item.key])
+
+        return {item.key for item in waiting if is_ready(item)}
 
 
 def next_together(ready: Sequence[Waiting]) -> list[str]:
