@@ -42,7 +42,6 @@ with Vault(sys.argv[1]) as vault:
         with open(sys.argv[1] + "/MEMORY.md", "a") as file:
             file.write(f"- {entry.id}\\n" if "bullets" in sys.argv[1] else f"§\\n{entry.id}\\n")
         timed("hand edit, then list", vault.entries)
-        vault.store.flush()
     timed("purge", lambda: vault.forget(entry.id, purge=True))
 print(json.dumps(times))
 """
