@@ -49,7 +49,7 @@ class Resident:
         self._adapter = Adapter(vault, self._host, self._notices.append, self._learner.wake)
         threading.Thread(target=_warm, args=(vault,), name="memvault-warm", daemon=True).start()
         if self._has_variables:
-            self._learner.wake()
+            self._learner.wake(starting=True)
 
     def _respond(self, event: Event) -> str:
         if event.name == "SessionEnd":  # this process may be ended next
@@ -57,7 +57,7 @@ class Resident:
         context = self.adapter().respond(event)
         if not self._has_variables:  # background work has waited for those that the model needs
             self._has_variables = True
-            self._learner.wake()
+            self._learner.wake(starting=True)
         return context
 
 

@@ -25,12 +25,14 @@ def serve_client(vault: Vault, report: Callable[[str], None]) -> None:
     """Serve a client that has no hooks: it gets the opener in the instructions, and passes on no turn."""
     from vault.hosts.mcp.server import serve
 
-    Learner(vault, cache(report)).wake()
+    learner = Learner(vault, cache(report))
+    learner.wake(starting=True)
 
     def caller(_call_id: str = "") -> tuple[Caller, bool]:
         return Caller(vault, vault.situation(session=_SESSION)), True
 
-    serve(caller, "".join(Briefing(vault, report).blocks(caller()[0], None, patience=0)))
+    serve(caller, "".join(Briefing(vault, report).blocks(caller()[0], None, patience=0)), learner.wake)
+    vault.sync.run_if_due(ending=True)
 
 
 def serve_with_hooks(host_name: str, folder: str, report: Callable[[str], None]) -> None:

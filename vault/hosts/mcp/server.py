@@ -19,7 +19,11 @@ OPENER = "memvault://opener"
 _CALL_IDS = ("claudecode/toolUseId", "callId")
 
 
-def serve(caller_of: Callable[[str], tuple[tools.Caller, bool]], opener: str = "") -> None:
+def serve(
+    caller_of: Callable[[str], tuple[tools.Caller, bool]],
+    opener: str = "",
+    after_call: Callable[[], None] = lambda: None,
+) -> None:
     """Serve on standard input and output until the client closes them.
 
     `caller_of` gives the caller of the call with some id, and whether a question would reach the user.
@@ -44,6 +48,7 @@ def serve(caller_of: Callable[[str], tuple[tools.Caller, bool]], opener: str = "
             result = await asyncio.to_thread(call)
         except Unanswered as question:
             return question.result
+        after_call()
         return types.CallToolResult(content=[types.TextContent(text=result.text)], is_error=result.failed)
 
     async def list_resources(_context: Any, _params: Any) -> types.ListResourcesResult:
