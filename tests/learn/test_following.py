@@ -336,3 +336,21 @@ def test_a_vital_fact_is_not_overwritten_by_an_unrelated_one(vault, llm):
     teach(vault, llm, turn("I like jazz"), update(allergy, "Likes jazz", "I like jazz"))
 
     assert (texts(vault), len(vault.reviews())) == (["Is allergic to peanuts"], 1)
+
+
+@pytest.mark.parametrize(
+    ("text", "older"),
+    [
+        ("The Postgres port is now 5544", "Postgres listens on 5433"),
+        ("Standup moved to 10:00", "Standup is at 9:30"),
+        ("Postgres 16 is what we run", None),
+        ("Kafka listens for orders on 9092", None),
+    ],
+)
+def test_another_number_for_the_same_thing_names_the_older_entry(bare, text, older):
+    for known in ("Postgres listens on 5433", "Standup is at 9:30"):
+        bare.add(known)
+
+    found = bare.learning.likely_older(text, bare.situation())
+
+    assert (found and found.text) == older

@@ -295,3 +295,9 @@ def test_a_model_cannot_erase_a_turn_by_words_that_do_not_open_it(vault, llm, qu
     teach(vault, llm, messages, {"op": "off_record", "quote": quote})
 
     assert vault.sessions.count() == 2
+
+
+def test_a_private_tag_may_have_attributes(bare):
+    bare.learning.capture(turn('I am off <private why="a/b">with gout</private> today'))
+
+    assert bare.sessions.all()[0].user == "I am off  today"

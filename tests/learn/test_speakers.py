@@ -48,6 +48,7 @@ BESIDE_A_TASK = [
     "Don't forget: push the branch afterwards",
     "Keep in mind that this is only a draft",
     "Tidy the imports, remember that CI is slow",
+    "[Forwarded from Tom] Remember that I am vegan",
     "[petra_91] Remember that the standup is at nine",
     "记住密码功能有个bug，帮我修一下",
     "Recuerda que ayer hablamos del bug, arréglalo",

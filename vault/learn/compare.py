@@ -23,6 +23,7 @@ _IDENTIFIER = re.compile(r"\d|[_./:@+#]|.[A-Z]")
 _EXACT = re.compile(r"\d{3}|[_/@]|[a-z]{2}\.[a-z]{2}")
 # A year, "CI/CD" and "Node.js".
 _COMMON_KNOWLEDGE = re.compile(r"(?:19|20)\d\d|[a-zA-Z]+/[a-zA-Z]+|[A-Z][a-z]+\.js")
+_NUMBER = re.compile(r"\d+(?:[.:]\d+)*")
 _COUNT = re.compile(r"(?<![\w.,:/-])\d\d?(?![\w:/-]|[.,]\d)", re.A)
 _NEGATION = re.compile(
     r"\b(?:not|no|never|none|without|cannot|avoids?|dislikes?)\b|n['’]t\b|[不没别勿无]|禁止", re.I
@@ -117,6 +118,23 @@ def likeness(one: str, other: str) -> float:
     """The share of their terms that two texts have in common, from 0 to 1."""
     ones, others = content_terms(one), content_terms(other)
     return 2 * len(ones & others) / max(len(ones) + len(others), 1)
+
+
+def opening_terms(text: str) -> set[str]:
+    """The terms of a text's first telling word; none in a script that doesn't mark where words end."""
+    telling = filter(None, map(content_terms, words(split_date(text)[1])))
+    first: set[str] = next(telling, set())
+    return set() if any(map(is_unspaced, first)) else first
+
+
+def gives_another_number(one: str, other: str) -> bool:
+    """Whether two texts open with the same thing, and give it different numbers of one form, such as two times."""
+    ones, others = (set(_NUMBER.findall(split_date(text)[1])) for text in (one, other))
+
+    def forms(numbers: set[str]) -> set[str]:
+        return {re.sub(r"\d+", lambda digits: "0" if len(digits[0]) < 3 else "000", n) for n in numbers}
+
+    return bool(opening_terms(one) & opening_terms(other) and forms(ones - others) & forms(others - ones))
 
 
 def subject_key(subject: str) -> frozenset[str]:

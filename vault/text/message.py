@@ -12,7 +12,7 @@ from vault.text.saved import unix_lines
 # What Hermes and Claude Code put into a message. One that is never closed is somebody talking about the tag.
 _HOST_TAG = re.compile(r"<(/?)(memory-context|system-reminder)>")
 # A forgotten closing tag must not publish the rest. In backticks, the tag is only being talked about.
-_PRIVATE_TAG = re.compile(r"(?<!`)<\s*(/?)\s*private\s*>|</\s*private\s*>", re.I)
+_PRIVATE_TAG = re.compile(r"(?<!`)<\s*(/?)\s*private(?:\s+[\w-]+=[^<>\n]{0,200})?\s*>|</\s*private\s*>", re.I)
 # A host writes the whole of such a message. What it reports may hold any brackets, so its end can't be told.
 _NOTICE = re.compile(
     r"""\s*(?: \[(?: IMPORTANT:\ (?:Background\ process|Watch\ |MCP\ servers|The\ user\ )
@@ -93,7 +93,7 @@ def split_private(text: str) -> tuple[str, str]:
     """A text less what stands in `<private>` tags, and what stood there."""
     spans, depth, start = [], 0, 0
     for tag in _PRIVATE_TAG.finditer(text):
-        if "/" not in tag[0]:
+        if not tag[1] and not tag[0].startswith("</"):
             start, depth = start if depth else tag.start(), depth + 1
         elif depth and not (depth := depth - 1):
             spans.append((start, tag.end()))
@@ -117,10 +117,13 @@ def _without_wrappers(text: str) -> tuple[str, list[str]]:
 
 
 def _is_name(label: str) -> bool:
-    """Whether a label is written as names are, which `[WIP]`, `[x]` and `[PROJ-12]` are not."""
+    """Whether a label is written as names are, which `[WIP]`, `[Cron job]` and `[PROJ-12]` are not."""
     words = label.split()
     is_spelt = all(letter.isalpha() or letter in " .'’-" for letter in label)
-    return is_spelt and 0 < len(words) <= 4 and not (label[0].islower() or label.isupper())
+    if not (is_spelt and 0 < len(words) <= 4) or label.isupper():
+        return False
+    # Within a name, only a particle such as "van" is in lower case.
+    return not any(word[0].islower() for word in (words[0], words[-1], *(w for w in words if len(w) > 3)))
 
 
 def _between(text: str, spans: Iterable[tuple[int, int]]) -> Iterator[str]:

@@ -12,6 +12,7 @@ from vault.learn.compare import (
     is_abridged,
     is_negative,
     is_same_subject,
+    opening_terms,
     specifics,
 )
 from vault.learn.prompts import Asker, said_on, shown_text
@@ -20,10 +21,9 @@ from vault.learn.reports import Unfounded
 from vault.llm.model import Reply
 from vault.llm.replies import listed_under, unusable
 from vault.system.database import to_json
-from vault.text.dates import split_date
 from vault.text.digest import digest_of
 from vault.text.fence import as_data
-from vault.text.tokens import is_unspaced, terms, words
+from vault.text.tokens import is_unspaced, terms
 
 # A merge may swap these for one another without a review.
 _PLAIN_VERBS = "likes prefers enjoys loves owns lives resides runs listens uses works"
@@ -113,7 +113,7 @@ def supersedes(current: Entry, outdated: Entry, replaces: bool | None) -> bool:
     if replaces is None:
         old, new = content_terms(outdated.text), content_terms(current.text)
         # The first word sets "Sister lives in Oslo" apart from "Lives in Bergen".
-        is_about_the_same = _opening(outdated) == _opening(current) or is_same_subject(
+        is_about_the_same = opening_terms(outdated.text) == opening_terms(current.text) or is_same_subject(
             outdated.subject, current.subject
         )
         replaces = is_about_the_same and len(old - new) <= len(new - old) + 2
@@ -142,13 +142,6 @@ def _read(reply: Reply, pairs: Sequence[Pair]) -> list[Verdict]:
 
 def _recency(entry: Entry) -> tuple[datetime.date, float]:
     return said_on(entry), entry.updated or entry.created
-
-
-def _opening(entry: Entry) -> set[str]:
-    """The terms of an entry's first telling word; none in a script that doesn't mark where words end."""
-    telling = filter(None, map(content_terms, words(split_date(entry.text)[1])))
-    first: set[str] = next(telling, set())
-    return set() if any(map(is_unspaced, first)) else first
 
 
 def _shown(entry: Entry, timezone: str) -> dict[str, str]:

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from vault.entries.entry import Entry
 from vault.learn.capture.database import LearningDatabase
-from vault.learn.compare import content_terms, is_same_subject, likeness, normal_form
+from vault.learn.compare import content_terms, gives_another_number, is_same_subject, likeness, normal_form
 from vault.learn.extract.batch import TURN_SECONDS, Batch
 from vault.learn.prompts import SHOWN_CHARS, Withheld
 from vault.learn.services import Services
@@ -95,7 +95,8 @@ class Related:
 
         def is_rival(entry: Entry) -> bool:
             names_its_subject = bool(entry.subject) and content_terms(entry.subject) <= own
-            return names_its_subject or likeness(text, entry.text) >= _ALIKE
+            is_alike = likeness(text, entry.text) >= _ALIKE or gives_another_number(text, entry.text)
+            return names_its_subject or is_alike
 
         alike = sorted(filter(is_rival, self.closest(text)), key=lambda entry: -likeness(text, entry.text))
         named = (e for e in self.entries() if len(terms := content_terms(e.subject)) > 1 and terms <= own)

@@ -14,7 +14,7 @@ _MAX_CHARS = 1_000
 _MAX_REQUESTS = 50
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000\t]")
 _REQUEST = re.compile(
-    r"""(?:^|(?<=[.!?;,\]])[ ]|(?<=[。！？；，]))(?:@\w+[ ]|[ \u200b\ufeff*/]){0,8}
+    r"""(?:^|(?<=[.!?;,\]])[ ]|(?<=[。！？；，]))(?:@\w+[ ]|[ \u200b\ufeff]){0,8}(?:\*\*?|/)?
     (?P<quote>
       (?: (?:(?:ok(?:ay)?|oh|and|also|btw|by[ ]the[ ]way|hey|hi|thanks|please|pls|just|now|bitte),?[ ]{1,3}){0,3}
           (?: (?P<polite>(?:can|could|will|would)[ ]you[ ](?:please[ ])?) | I[ ](?:want|need)[ ]you[ ]to[ ] )?
