@@ -12,7 +12,7 @@ from tests.hosts.real_dsh import installed
 from tests.support.files import Hermes, all_bytes, texts
 from tests.support.programs import memvault
 from vault.errors import UnreadableFile
-from vault.importers import merge
+from vault.learn.capture import sessions
 from vault.learn.capture.turns import Turn
 from vault.people import person_id
 
@@ -180,7 +180,7 @@ def test_a_log_that_ends_badly_gives_the_turns_before_that(vault, log, bring, da
 
 
 def test_too_many_turns_never_push_out_the_vaults_own(vault, log, bring, monkeypatch):
-    monkeypatch.setattr(merge, "MAX_TURNS", 2)
+    monkeypatch.setattr(sessions, "MAX_TURNS", 2)
     vault.sessions.add([Turn(session="mine", user="mine")])
     path = log("s", exchange("old", 1000) + exchange("new", 2000))
 

@@ -112,9 +112,11 @@ def print_lines(lines: Iterable[str]) -> None:
 
 def mention_reviews(vault: "Vault") -> None:
     """Say in one line that reviews are waiting, if they are."""
+    if not (reviews := vault.reviews()):
+        return
     from vault.recall.inject.opener import is_pressing
 
-    if waiting := sum(map(is_pressing, vault.reviews())):
+    if waiting := sum(map(is_pressing, reviews)):
         warn(f"{counted(waiting, 'review is', 'reviews are')} waiting: memvault review")
 
 

@@ -1,10 +1,10 @@
 """`Vault`, which ties the store, recall and learning together. Each group of its methods has a module."""
 
-from functools import cached_property
 from typing import TYPE_CHECKING
 
 from vault.core.history import History
 from vault.core.recalling import Recalling
+from vault.system.lazy import lazy
 
 if TYPE_CHECKING:
     from vault.people import People
@@ -19,14 +19,14 @@ class Vault(History, Recalling):
     with the folder; by default it is logged as a warning.
     """
 
-    @cached_property
+    @lazy
     def people(self) -> "People":
         """The users of a gateway, and which of them are the owner."""
         from vault.people import People
 
         return People(self)
 
-    @cached_property
+    @lazy
     def sync(self) -> "Sync":
         """Syncing with other machines through git."""
         from vault.sync.sync import Sync

@@ -4,7 +4,6 @@ import datetime
 import os
 import time
 from collections.abc import Callable, Iterable
-from functools import cached_property
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -18,15 +17,12 @@ from vault.entries.project import Project
 from vault.entries.scope import Scope
 from vault.entries.validation import end_date
 from vault.errors import InvalidInput, NotFound
-from vault.links.links import Links
-from vault.llm.client import HttpModel
-from vault.llm.meter import Meter
 from vault.llm.model import Model
-from vault.recall.inject.receipts import Receipts
-from vault.recall.retriever import Retriever
-from vault.settings import Settings, load_settings
+from vault.projects import paths
+from vault.settings import Settings, load_settings, settings_path
 from vault.situation import Situation
 from vault.store.store import Store
+from vault.system.lazy import lazy
 from vault.text.dates import zone_named
 
 if TYPE_CHECKING:
@@ -34,7 +30,13 @@ if TYPE_CHECKING:
     from vault.learn.capture.turns import Turn
     from vault.learn.learning import Learning
     from vault.learn.skills.skills import Skills
+    from vault.links.links import Links
+    from vault.llm.client import HttpModel
+    from vault.llm.meter import Meter
+    from vault.projects.finder import ProjectFinder
     from vault.projects.overview import ProjectStatus
+    from vault.recall.inject.receipts import Receipts
+    from vault.recall.retriever import Retriever
     from vault.stats import Stats
     from vault.store.watcher import Watcher
 
@@ -62,15 +64,11 @@ class VaultBase:
         )
         self.folder = absolute(folder or settings.dir)
         self.workspace = str(absolute(workspace or "."))
-        self._endpoint = HttpModel(settings.llm_url, settings.llm_model, settings.llm_key)
+        self._settings_version = paths.stamp(settings_path())
+        self._clock = clock
         self.model = model or (self._endpoint if settings.llm_url else None)
         self.author = Author(source)
         self.store = Store(self.folder, lock_timeout=settings.lock_timeout, clock=clock)
-        self.meter = Meter(self.store.folder.private, settings, clock)
-        self.project_finder = self.store.project_finder
-        self.links = Links(self.store, settings)
-        self.retriever = Retriever(self.store, settings, self.meter, self.links)
-        self.receipts = Receipts(self.store, settings.session_days, self.lookup)
         self._on_problem = on_problem or _log_warning
         self._reported: list[str] = []
         self._closed = False
@@ -88,11 +86,8 @@ class VaultBase:
         """Save caches and release the folder."""
         if not self._closed:
             self._closed = True
-            if "sessions" in self.__dict__:
-                self.sessions.close()
-            self.retriever.close()
-            self.links.close()
-            self._endpoint.close()
+            for part in filter(None, map(self.__dict__.get, ("sessions", "retriever", "links", "_endpoint"))):
+                part.close()
             self.store.close()
 
     def acting_as(self, source: str) -> Self:
@@ -211,14 +206,53 @@ class VaultBase:
             raise NotFound(f"There is no entry {name[:40]!r} here.")
         return entry
 
-    @cached_property
+    @property
+    def project_finder(self) -> "ProjectFinder":
+        """Which project a folder is part of."""
+        return self.store.project_finder
+
+    @lazy
+    def meter(self) -> "Meter":
+        """The one door to any model."""
+        from vault.llm.meter import Meter
+
+        return Meter(self.store.folder.private, self.settings, self._clock)
+
+    @lazy
+    def links(self) -> "Links":
+        """The Markdown that is read where it lies."""
+        from vault.links.links import Links
+
+        return Links(self.store, self.settings, self._settings_version)
+
+    @lazy
+    def retriever(self) -> "Retriever":
+        """The index, and ranking."""
+        from vault.recall.retriever import Retriever
+
+        return Retriever(self.store, self.settings, self.meter, self.links)
+
+    @lazy
+    def receipts(self) -> "Receipts":
+        """What each session was given."""
+        from vault.recall.inject.receipts import Receipts
+
+        return Receipts(self.store, self.settings.session_days, self.lookup)
+
+    @lazy
+    def _endpoint(self) -> "HttpModel":
+        from vault.llm.client import HttpModel
+
+        return HttpModel(self.settings.llm_url, self.settings.llm_model, self.settings.llm_key)
+
+    @lazy
     def learning(self) -> "Learning":
         """Learning from conversations, and consolidation."""
         from vault.learn.learning import Learning
 
         return Learning(self)
 
-    @cached_property
+    @lazy
     def sessions(self) -> "Sessions":
         """The turns of past sessions."""
         from vault.learn.capture.sessions import Sessions

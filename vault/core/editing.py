@@ -37,7 +37,8 @@ class Editing(VaultBase):
         self.refresh()
         scope = Scope(file=self._file(file), tag=tag, owner=owner, archived=archived)
         held = self.store.entries_as_of(self._end_of(as_of)) if as_of else self.store.entries()
-        entries = list(filter(scope, held))
+        is_filtered = file or tag or owner
+        entries = [e for e in held if (scope(e) if is_filtered else archived or not e.location.archived)]
         return sorted(entries, key=lambda entry: entry.created)[::-1] if newest else entries
 
     def add(

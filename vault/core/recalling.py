@@ -2,7 +2,7 @@
 
 import datetime
 from collections.abc import Container
-from typing import Any, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 from msgspec.structs import replace
 
@@ -10,19 +10,20 @@ from vault.core.base import Folder, VaultBase
 from vault.entries.scope import Scope
 from vault.errors import InvalidInput
 from vault.llm.model import Model
-from vault.recall.explanation import Explanation
-from vault.recall.inject.opener import Opener, compose_opener, few_linked, opener_notices
-from vault.recall.inject.receipts import Delivery
-from vault.recall.inject.selection import Hit, Recall
-from vault.recall.inject.wording import Wording
-from vault.recall.match import Mode, Progress
 from vault.situation import Moment, Situation
+
+if TYPE_CHECKING:
+    from vault.recall.explanation import Explanation
+    from vault.recall.inject.opener import Opener
+    from vault.recall.inject.selection import Hit, Recall
+    from vault.recall.inject.wording import Wording
+    from vault.recall.match import Mode, Progress
 
 
 class Recalling(VaultBase):
     """`Vault`'s methods for search, recall and the opener."""
 
-    def warm(self, progress: Progress | None = None) -> None:
+    def warm(self, progress: "Progress | None" = None) -> None:
         """Return once the indexes, embeddings included, are ready, or the model proved unavailable."""
         self.retriever.index().warm(progress)
 
@@ -32,7 +33,7 @@ class Recalling(VaultBase):
         limit: int = 6,
         *,
         before: str = "",
-        mode: Mode = "hybrid",
+        mode: "Mode" = "hybrid",
         file: str = "",
         tag: str = "",
         owner: str = "",
@@ -40,7 +41,7 @@ class Recalling(VaultBase):
         everywhere: bool = False,
         archived: bool = False,
         as_of: datetime.date | str | None = None,
-    ) -> list[Hit]:
+    ) -> "list[Hit]":
         """The best matches, best first; it changes nothing. Other workspaces' notes need `everywhere` or `file`.
 
         With `as_of`, it searches what the vault held at the end of that day.
@@ -62,7 +63,7 @@ class Recalling(VaultBase):
         session: str = "",
         exclude: Container[str] = (),
         model: Model | None = None,
-    ) -> Recall:
+    ) -> "Recall":
         """The hits worth injecting for a message or a whole situation, often none, less the ids in `exclude`.
 
         `before` is the assistant's previous reply. It counts hits.
@@ -75,6 +76,8 @@ class Recalling(VaultBase):
             [hit.entry for hit in recall if hit.entry.location.is_writable], hits=1, projects=scope.projects
         )
         if isinstance(message, str) and session:  # a host that passes a situation records whole steps itself
+            from vault.recall.inject.receipts import Delivery
+
             self.receipts.record(situation, [Delivery(recall.block, situation.moment, recall.probabilities)])
         return recall
 
@@ -86,7 +89,7 @@ class Recalling(VaultBase):
         before: str = "",
         moment: Moment = "message",
         workspace: Folder | None = None,
-    ) -> Explanation:
+    ) -> "Explanation":
         """Each stage of a recall, and what became of a named entry. It counts no hits."""
         self.refresh()
         situation = self._about(message, before=before, moment=moment, workspace=workspace)
@@ -98,11 +101,17 @@ class Recalling(VaultBase):
         situation = self.situation(workspace=workspace, session=session)
         block = self.opening(situation).block
         if session:
+            from vault.recall.inject.receipts import Delivery
+
             self.receipts.record(situation, [Delivery(block, "start")])
         return block.text
 
-    def opening(self, situation: Situation, *, exclude: Container[str] = (), preview: bool = False) -> Opener:
+    def opening(
+        self, situation: Situation, *, exclude: Container[str] = (), preview: bool = False
+    ) -> "Opener":
         """The opener with what is in it and what was left out. Unless it is a `preview`, this counts as use."""
+        from vault.recall.inject.opener import compose_opener, few_linked, opener_notices
+
         self.refresh()
         scope, everything = self.scope(situation), self.store.entries()
         entries = [entry for entry in everything if scope(entry) and entry.id not in exclude]
@@ -120,8 +129,10 @@ class Recalling(VaultBase):
             )
         return opener
 
-    def wording(self, situation: Situation) -> Wording:
+    def wording(self, situation: Situation) -> "Wording":
         """How entries are worded for a model in a situation."""
+        from vault.recall.inject.wording import Wording
+
         return Wording.of(self.store, situation)
 
     def _about(self, message: str | Situation, *, moment: Moment, **known: Any) -> Situation:

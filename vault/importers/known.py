@@ -48,8 +48,7 @@ class KnownEntries:
             self.add(entry)
         # Another machine's history does not travel, but an id tells the text that its entry started with.
         files = {mark.id: mark.file for mark in vault.store.marks() if not mark.purged}
-        files |= {entry.id: entry.file for entry in vault.store.entries()}
-        self._places = {} if again else {entry_id: _place(locate(file)) for entry_id, file in files.items()}
+        self._files = {} if again else files | {entry.id: entry.file for entry in vault.store.entries()}
         for change in () if again else vault.log(-1, edits_each=-1):
             # An import that was undone may be run again.
             if change.undone or change.undoes:
@@ -88,11 +87,9 @@ class KnownEntries:
             left = (item for item in tried if item not in pairs and not item.location.person)
             _claim(pairs, {item: tried[item]._replace(place=_ANYWHERE) for item in left}, self._imported)
         claimed = set(pairs.values())
-        for item in (item for item in items if self._places and not is_ours and item not in pairs):
-            if (
-                self._places.get(entry_id := first_id(item.text)) == keys[item].place
-                and entry_id not in claimed
-            ):
+        for item in (item for item in items if self._files and not is_ours and item not in pairs):
+            file = self._files.get(entry_id := first_id(item.text))
+            if file and _place(locate(file)) == keys[item].place and entry_id not in claimed:
                 pairs[item] = entry_id
         return pairs
 
@@ -147,4 +144,5 @@ def _words(text: str, file: str) -> str:
         # A skill whose name was taken came in under another.
         text = json.dumps([skill.get("description"), skill.get("content")])
     # Editors trim line ends and macOS takes accents apart, and neither makes a new memory.
-    return unicodedata.normalize("NFC", "\n".join(map(str.rstrip, text.split("\n"))))
+    trimmed = "\n".join(map(str.rstrip, text.split("\n"))) if "\n" in text else text.rstrip()
+    return unicodedata.normalize("NFC", trimmed)

@@ -23,7 +23,6 @@ from vault.importers.cleaning import MAX_LINKS, storable_items
 from vault.importers.files import json_object
 from vault.importers.known import IMPORT, KnownEntries, import_note, same_words
 from vault.importers.placing import Placing
-from vault.learn.capture.sessions import MAX_TURNS
 from vault.learn.capture.turns import Exchange, Turn, cleaned
 from vault.store.write.draft import Draft
 from vault.text.secrets import find_secrets
@@ -228,6 +227,8 @@ def _add_turns(vault: Vault, batch: Batch, *, dry_run: bool) -> int:
         batch.remarks.add("Past sessions were left out, as none are kept", "session_days is 0")
     if not (batch.turns and vault.settings.session_days):
         return 0
+    from vault.learn.capture.sessions import MAX_TURNS
+
     if not dry_run and vault.sessions.count() + len(batch.turns) <= MAX_TURNS:
         return vault.sessions.add(batch.turns)
     here = vault.sessions.all()

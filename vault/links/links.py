@@ -41,12 +41,12 @@ class LinkStatus(msgspec.Struct, frozen=True, kw_only=True):
 class Links:
     """The links in the settings. No file is read before the first question, and threads may share it."""
 
-    def __init__(self, store: Store, settings: Settings) -> None:
+    def __init__(self, store: Store, settings: Settings, settings_version: tuple[int, ...]) -> None:
         self._store = store
         self._finder = store.project_finder
         self._links = settings.links
         self._settings_path = settings_path()
-        self._settings_version = paths.stamp(self._settings_path)
+        self._settings_version = settings_version  # of the file, when the settings were read
         self._descriptions = Descriptions(store.folder.private / "linked-cues.json")
         self._lock = threading.RLock()
         self._sources: dict[Link, Source] = {}

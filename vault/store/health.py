@@ -3,9 +3,10 @@
 import re
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal, NamedTuple
+
+from msgspec.structs import replace
 
 from vault.entries.location import OVERFLOW, PROJECTS
 from vault.errors import InvalidInput, UnreadableFile

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from vault.entries.change import Author, Change, Edit, Review
 from vault.entries.entry import Entry
@@ -16,7 +17,9 @@ from vault.store.history.undo import redo, undo
 from vault.store.view import StoreView
 from vault.store.write.commit import commit
 from vault.store.write.draft import Draft
-from vault.store.write.purge import Purged, purge
+
+if TYPE_CHECKING:
+    from vault.store.write.purge import Purged
 
 
 class Store(StoreView):
@@ -90,8 +93,10 @@ class Store(StoreView):
         with self.change(author) as draft:
             return reviews.reopen(self._recorder, draft, number)
 
-    def purge(self, author: Author, ids: Collection[str]) -> Purged:
+    def purge(self, author: Author, ids: Collection[str]) -> "Purged":
         """Forget entries, live or deleted, and erase them from the history, with those that they absorbed."""
+        from vault.store.write.purge import purge
+
         with self._locking.writing() as recorder:
             draft = Draft(recorder, author)
             for entry_id in filter(draft.get, ids):

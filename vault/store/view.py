@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import msgspec
 
@@ -20,6 +21,9 @@ from vault.store.history.as_of import entries_as_of
 from vault.store.locking import Locking
 from vault.store.reconcile.recorder import Recorder
 from vault.text.digest import words_digest
+
+if TYPE_CHECKING:
+    from vault.projects.finder import ProjectFinder
 
 # One or two characters are more likely a position in a list than the start of an id.
 _SHORTEST_ID = 3
@@ -42,7 +46,6 @@ class StoreView:
             raise InvalidInput(f"{root} is a file: name the folder that holds MEMORY.md.")
         self.folder = Folder(root)
         self._recorder = Recorder(self.folder, clock)
-        self.project_finder = self._recorder.project_finder
         self._locking = Locking(self._recorder, lock_timeout)
         self._reviews: tuple[int, list[Review]] = (-1, [])
         self._marks: tuple[int, dict[str, Mark]] = (-1, {})
@@ -51,6 +54,11 @@ class StoreView:
         """Take in hand edits and other processes' changes. The result moves whenever anything has changed."""
         self._locking.refresh()
         return self._recorder.generation
+
+    @property
+    def project_finder(self) -> "ProjectFinder":
+        """Which project a folder is part of."""
+        return self._recorder.project_finder
 
     @property
     def generation(self) -> int:

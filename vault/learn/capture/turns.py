@@ -9,10 +9,8 @@ from msgspec.structs import replace
 
 from vault.situation import Situation
 from vault.text.digest import digest_of
-from vault.text.message import split_message, split_private, without_injections
 from vault.text.saved import unix_lines
 from vault.text.secrets import mask
-from vault.text.tokens import terms
 
 TRANSCRIPT = "transcript-"  # how the session of a transcript given to `learn` is named
 MAX_SIDE_CHARS = 200_000
@@ -67,6 +65,8 @@ class Exchange(msgspec.Struct, frozen=True):
 
     def situation(self) -> Situation:
         """Who spoke, where and when, with their own words apart from the rest."""
+        from vault.text.message import split_message
+
         turn, message = self.turn, split_message(self.turn.user)
         return Situation(
             person=turn.person,
@@ -82,6 +82,8 @@ class Exchange(msgspec.Struct, frozen=True):
 
 def cleaned(turn: Turn) -> Turn:
     """A turn as it may be stored, less injected memory, private text and secrets; empty if off the record."""
+    from vault.text.message import split_message, split_private, without_injections
+
     names = {name: as_text(getattr(turn, name)) for name in ("session", "workspace", "person", "chat")}
     named = replace(turn, time=float(turn.time), user="", assistant="", **names)
     if split_message(turn.user).off_the_record:
@@ -92,6 +94,9 @@ def cleaned(turn: Turn) -> Turn:
 
 def without_echoes(answer: str, message: str) -> str:
     """An answer less each sentence that has a word which the user's message has only in `<private>` tags."""
+    from vault.text.message import split_private
+    from vault.text.tokens import terms
+
     public, private = split_private(message)
     # A single Chinese character is in too many other words.
     hidden = private and {term for term in set(terms(private)).difference(terms(public)) if len(term) > 1}

@@ -109,10 +109,13 @@ class State:
         for entry_id in delta.removed:
             self.entries.pop(entry_id, None)
             self._lines.pop(entry_id, None)
-        for entry in delta.entries:
-            old = self.entries.get(entry.id)
-            self.entries[entry.id] = with_use(entry, old.hits, old.last_used) if old else entry
-            self._lines.pop(entry.id, None)
+        if self.entries:
+            for entry in delta.entries:
+                old = self.entries.get(entry.id)
+                self.entries[entry.id] = with_use(entry, old.hits, old.last_used) if old else entry
+                self._lines.pop(entry.id, None)
+        else:  # as when the vault is opened
+            self.entries.update({entry.id: entry for entry in delta.entries})
         self._index_texts(delta.entries)
         if not delta.files.keys() <= self.files.keys():
             self.files = {

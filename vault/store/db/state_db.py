@@ -56,8 +56,10 @@ class StateDatabase:
         after = (revision,)
         files = self._run("SELECT name, body FROM files WHERE revision > ?", after)
         removed = self._run("SELECT id FROM deleted WHERE revision > ?", after) if revision else ()
+        # One text for all rows is several times quicker to fetch and decode.
+        (entries,) = self._run("SELECT group_concat(body) FROM entries WHERE revision > ?", after).fetchone()
         return Delta(
-            from_rows(self._run("SELECT body FROM entries WHERE revision > ?", after), Entry),
+            json.decode(f"[{entries or ''}]", type=list[Entry]),
             [entry_id for (entry_id,) in removed],
             {name: json.decode(body, type=FileState) for name, body in files},
         )

@@ -5,8 +5,9 @@ import re
 import stat
 import time
 from contextlib import suppress
-from dataclasses import dataclass
 from pathlib import Path
+
+import msgspec
 
 from vault.entries.file_names import FIXED_FILES, FOLDERS, STRAY_NAME
 from vault.entries.location import SKILLS
@@ -40,8 +41,7 @@ def path_of(name: str) -> str:
     return name + (".json" if name in (SKILLS, SIDECAR) else ".md")
 
 
-@dataclass(slots=True)
-class Snapshot:
+class Snapshot(msgspec.Struct):
     """A file's bytes when last looked at; `data` is `None` if it is missing or can't be read."""
 
     data: bytes | None = None
@@ -77,11 +77,12 @@ class Folder:
     def names(self) -> list[str]:
         """Every file that may hold entries."""
         names, copies = list(FIXED_FILES), {}
+        at_top = _listed(self.root)
+        tops = {"", *map(str.lower, at_top)}
         for prefix, folder in (("", self.root), *self.subfolders.items()):
-            try:
-                found = os.listdir(folder)  # noqa: PTH208 - on every call's path, and thrice as fast
-            except OSError:
+            if prefix.partition("/")[0] not in tops:
                 continue
+            found = _listed(folder) if prefix else at_top
             for file in (file for file in found if file.endswith(".md")):
                 if STRAY_NAME.search(file):
                     if (copy := _CONFLICT_COPY.match(file)) and (prefix or copy[1] in FIXED_FILES):
@@ -158,6 +159,13 @@ class Folder:
         for folder in {self.path(name).resolve().parent for name in self.names()}:
             for temp in folder.glob(TEMP_GLOB):
                 temp.unlink(missing_ok=True)
+
+
+def _listed(folder: Path) -> list[str]:
+    try:
+        return os.listdir(folder)  # noqa: PTH208 - on every call's path, and thrice as fast
+    except OSError:
+        return []
 
 
 def _check(status: os.stat_result) -> None:

@@ -22,7 +22,7 @@ _INDENT = re.compile(r"[ \t]*")
 _LINES = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _COMMENT = re.compile(r"<!--(?:(?!-->).)*-->", re.S)
 # "Timezone: Oslo", five words, or as many Chinese characters as take their place.
-_STATEMENT = re.compile(r"[:：]\s*\w|(?:\S+\s+){4}\S|[\u3400-\u9fff]{8}")
+_STATEMENT = r"[:：]\s*\w|(?:\S+\s+){4}\S|[\u3400-\u9fff]{8}"  # slow to compile, so left until it is needed
 _LABEL_CHARS = 80
 
 
@@ -173,7 +173,7 @@ class _Reading:
         # Words that no block's heading would carry are an entry themselves.
         if len(title) > _LABEL_CHARS or "\n" in title:
             self.spans.append(own)
-        elif _STATEMENT.search(title):
+        elif re.search(_STATEMENT, title):
             self._lone = (level, own)
 
     def _close_lone(self, level: int) -> None:

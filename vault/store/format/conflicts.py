@@ -13,12 +13,12 @@ _CONFLICT = (
 _LEFT_OVER = (
     r"^(?:<{7}|>{7}) \S+(?: \([^\r\n]*\))?(?:\r?\n|\Z)"  # by somebody who resolved a conflict by hand
 )
-_MARKERS = re.compile(f"{_CONFLICT}|{_LEFT_OVER}", re.M | re.S)
+_MARKERS = f"(?ms){_CONFLICT}|{_LEFT_OVER}"  # seldom needed, so not compiled at start-up
 
 
 def has_markers(text: str) -> bool:
     """Whether a text holds a conflict, or a marker of one."""
-    return ("<<<<<<<" in text or ">>>>>>>" in text) and _MARKERS.search(text) is not None
+    return ("<<<<<<<" in text or ">>>>>>>" in text) and re.search(_MARKERS, text) is not None
 
 
 def resolved(text: str, quoting: Sequence[str] = ()) -> tuple[str, str]:
@@ -29,14 +29,14 @@ def resolved(text: str, quoting: Sequence[str] = ()) -> tuple[str, str]:
             markers = unix_lines(found[0]).rstrip()
             return found[0] if any(markers in quote for quote in quoting) else found[name] or ""
 
-        return _MARKERS.sub(choose, text)
+        return re.sub(_MARKERS, choose, text)
 
     return side("ours"), side("theirs")
 
 
 def is_quoted(entry: str, is_known: Callable[[str], bool]) -> bool:
     """Whether an entry's markers are its own words: it was stored so, or they are an example in a code fence."""
-    if not (found := has_markers(entry) and _MARKERS.search(entry)):
+    if not (found := has_markers(entry) and re.search(_MARKERS, entry)):
         return False
     is_fenced = entry.count("```", 0, found.start()) % 2 == 1
     return is_known(entry) or (is_fenced and not any(map(is_known, resolved(entry))))

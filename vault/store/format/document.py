@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
 from typing import Literal, NamedTuple, TypeVar
+
+import msgspec
+from msgspec.structs import replace
 
 from vault.entries.project import Project
 from vault.errors import InvalidInput
@@ -45,8 +47,7 @@ def splice(
     return result
 
 
-@dataclass(slots=True, frozen=True, kw_only=True)
-class Document:
+class Document(msgspec.Struct, frozen=True, kw_only=True):
     """The file's text is `lead`, then each gap and section in turn, then `tail`.
 
     With an `outline`, the first section holds one entry per block; every other section is one entry.
@@ -62,7 +63,7 @@ class Document:
     codec: str = "utf-8"
     layout: Layout = ""
     outline: Outline | None = None
-    project: Project = field(default_factory=Project)
+    project: Project = Project()
     damage: Damage = ""
 
     def source(self) -> str:

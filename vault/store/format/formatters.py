@@ -7,31 +7,37 @@ To Prettier and mdformat, a `§` is part of the block above it. After a table it
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from itertools import pairwise
+
+from msgspec.structs import replace
 
 from vault.store.format.document import Document
 
-_SIGN = re.compile(r"^[ \t]*+(?P<row>\|[ \t]*+§[ \t|]*+$)|^[ \t]*+(?P<quote>>[> \t]*+§[ \t]*+$)|§", re.M)
+# These patterns are seldom needed, so they are not compiled at start-up.
+_SIGN = r"(?m)^[ \t]*+(?P<row>\|[ \t]*+§[ \t|]*+$)|^[ \t]*+(?P<quote>>[> \t]*+§[ \t]*+$)|§"
 # What a formatter may add or take away: spacing, the marks of quotes, tables and bullets, and escapes.
-_LAYOUT = re.compile(r"^[ \t>]*+(?:[-+](?=[ \t])|[ \t|:-]++$)|[\s>|\\*_]", re.M)
-_SPACING = re.compile(r"^[ \t>]++|[\s\\]", re.M)
-_MARKUP = re.compile(r"[*_+-]++")
-_ONE_CELL = re.compile(r"^[ \t]*+\|[ \t]*+([^|\n]*?)[ \t]*+\|[ \t|]*+$", re.M)
-_QUOTED = re.compile(r"^[ \t]*+>[ \t]?", re.M)
+_LAYOUT = r"(?m)^[ \t>]*+(?:[-+](?=[ \t])|[ \t|:-]++$)|[\s>|\\*_]"
+_SPACING = r"(?m)^[ \t>]++|[\s\\]"
+_MARKUP = r"[*_+-]++"
+_ONE_CELL = r"(?m)^[ \t]*+\|[ \t]*+([^|\n]*?)[ \t]*+\|[ \t|]*+$"
+_QUOTED = r"(?m)^[ \t]*+>[ \t]?"
 _BEFORE_A_NUMBER = re.compile(r"\s*+\d")
-_FLATTENED = re.compile(r"_{70}(?P<end>\r?\n)\s++## (?P<settings>\w+: [^\r\n]*+)")
+_FLATTENED = r"_{70}(?P<end>\r?\n)\s++## (?P<settings>\w+: [^\r\n]*+)"
 _SURE_WITHOUT_HISTORY = 3  # so many signs between words of one entry, none before a number as in "§ 12"
 
 
 def is_reformatted(old: str, new: str) -> bool:
     """Whether two texts differ at most as a formatter makes them: in wrapping, escapes and the choice of marks."""
-    return old == new or _MARKUP.sub("-", _SPACING.sub("", old)) == _MARKUP.sub("-", _SPACING.sub("", new))
+    return old == new or _without_formatting(old) == _without_formatting(new)
+
+
+def _without_formatting(text: str) -> str:
+    return re.sub(_MARKUP, "-", re.sub(_SPACING, "", text))
 
 
 def with_front_matter(text: str) -> str:
     """A project file's text, with its front matter back if mdformat has made a rule and a heading of that."""
-    if not (found := _FLATTENED.match(text)):
+    if not (found := re.match(_FLATTENED, text)):
         return text
     lines = re.split(r" (?=\w+: )", re.sub(r"\\([^\w\s]|_)", r"\1", found["settings"]))
     return found["end"].join(["---", *lines, "---", text[found.end() :].lstrip("\r\n")])
@@ -59,12 +65,12 @@ class _Entries:
         self._is_known = is_known
         self._by_words: defaultdict[str, list[str]] = defaultdict(list)
         for text in reversed(previous):
-            self._by_words[_LAYOUT.sub("", text)].append(text)
+            self._by_words[re.sub(_LAYOUT, "", text)].append(text)
         self._sign_counts = sorted({text.count("§") for text in previous} | {0}, reverse=True)
 
     def split(self, text: str) -> Iterator[str]:
         """The entries in one stretch between real separators."""
-        signs = list(_SIGN.finditer(text))
+        signs = list(re.finditer(_SIGN, text))
         runs = list(self._runs(text, signs))
         between = [
             (signs[end - 1], a is not None, b is not None) for (_, end, a), (_, _, b) in pairwise(runs)
@@ -88,7 +94,7 @@ class _Entries:
             start = end
 
     def _known(self, piece: str) -> str | None:
-        if alike := self._by_words.get(_LAYOUT.sub("", piece)):
+        if alike := self._by_words.get(re.sub(_LAYOUT, "", piece)):
             return alike.pop() if len(alike) > 1 else alike[0]
         return next(filter(self._is_known, (piece, " ".join(piece.split()))), None)
 
@@ -116,7 +122,7 @@ def _piece(text: str, signs: Sequence[re.Match[str]], start: int, end: int) -> s
     sign = signs[start - 1]
     swallowed, gap, rest = piece.partition("\n\n")
     if sign["row"]:
-        swallowed = _ONE_CELL.sub(r"\1", swallowed)
-    elif sign["quote"] or swallowed.count("\n") == len(_QUOTED.findall(swallowed)):
-        swallowed = _QUOTED.sub("", swallowed)
+        swallowed = re.sub(_ONE_CELL, r"\1", swallowed)
+    elif sign["quote"] or swallowed.count("\n") == len(re.findall(_QUOTED, swallowed)):
+        swallowed = re.sub(_QUOTED, "", swallowed)
     return (swallowed + gap + rest).strip()

@@ -2,8 +2,9 @@
 
 import re
 from collections.abc import Callable, Container
-from dataclasses import replace
 from typing import NamedTuple
+
+from msgspec.structs import replace
 
 from vault.store.format.blocks import BULLET, SEPARATOR_LINE, looks_like_outline, read_blocks
 from vault.store.format.document import Document, Layout

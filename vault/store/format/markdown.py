@@ -2,10 +2,10 @@
 
 import re
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
 from itertools import chain, pairwise
 
 import msgspec
+from msgspec.structs import replace
 
 from vault.entries.project import Project
 from vault.errors import InvalidInput

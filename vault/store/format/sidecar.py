@@ -5,7 +5,6 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, Literal
 
@@ -39,16 +38,15 @@ _MIGRATIONS: list[Callable[[dict[str, Any]], dict[str, Any]]] = [_to_version_2]
 VERSION = len(_MIGRATIONS) + 1
 
 
-@dataclass
-class Sidecar:
+class Sidecar(msgspec.Struct, dict=True):
     """What a sidecar file holds. A record is an entry whose `text` is only the text's digest."""
 
     kind: Literal["ours", "missing", "conflicted", "broken", "newer", "imemory"]
-    records: list[Entry] = field(default_factory=list)
-    layouts: dict[str, Layout] = field(default_factory=dict)
-    marks: list[Mark] = field(default_factory=list)
-    other_keys: dict[str, Any] = field(default_factory=dict)  # which this release does not know
-    imemory: dict[str, Any] = field(default_factory=dict)
+    records: list[Entry] = []
+    layouts: dict[str, Layout] = {}
+    marks: list[Mark] = []
+    other_keys: dict[str, Any] = {}  # which this release does not know
+    imemory: dict[str, Any] = {}
 
     @cached_property
     def digests(self) -> set[str]:

@@ -164,12 +164,14 @@ class Reconciliation:
             assert entry is not None
             ids.append(entry.id)
             before = self._state.entries.get(entry.id)
+            if entry is before and entry.text == text and entry.file == name and entry.heading == heading:
+                continue
             # A formatter's rewrapping must not make a model's words the user's own.
             if entry.file != name or entry.id in self._revived or not is_reformatted(entry.text, text):
                 self._edits[entry.id] = Edit(before, self._by_hand(entry, text, name, heading))
             elif entry is not before or entry.text != text:
                 self._edits[entry.id] = Edit(before, replace(entry, text=text, heading=heading))
-            elif entry.heading != heading:
+            else:
                 self._reheaded.append(Edit(entry, replace(entry, heading=heading)))
         return ids
 

@@ -3,8 +3,8 @@
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from itertools import compress, count
-from operator import ne
+from itertools import compress, count, repeat
+from operator import ne, not_
 
 from vault.entries.entry import Entry
 from vault.store.format.document import Document
@@ -56,7 +56,7 @@ def common_ends(one: Sequence[object], other: Sequence[object]) -> tuple[int, in
 def open_slots(matches: Matches) -> Iterator[Slot]:
     """The places whose text has no entry yet."""
     for name, entries in matches.items():
-        yield from ((name, position) for position, entry in enumerate(entries) if entry is None)
+        yield from zip(repeat(name), compress(count(), map(not_, entries)))
 
 
 def unmatched(previous: Mapping[str, Sequence[Entry]], matches: Matches) -> list[Entry]:

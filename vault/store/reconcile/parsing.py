@@ -1,6 +1,6 @@
 """Parsing one file in the light of what it held before, also if git or a formatter has damaged it."""
 
-from dataclasses import replace
+from msgspec.structs import replace
 
 from vault.entries.location import SKILLS, locate
 from vault.store.db.state import State

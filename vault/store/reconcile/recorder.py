@@ -4,13 +4,13 @@ import sqlite3
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from functools import partial
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
 from vault.entries.change import ADOPTION, EDITOR, Change, Deletion, Edit, Mark
 from vault.entries.entry import Entry
 from vault.entries.location import MEMORY, SKILLS, USER
-from vault.projects.finder import ProjectFinder
 from vault.store.db.connection import Connection
 from vault.store.db.history import History
 from vault.store.db.intent import Intent, Leftover, clear_temps, has_landed, outcome
@@ -27,6 +27,10 @@ from vault.store.reconcile.reader import Reader
 from vault.store.reconcile.sidecar_files import SidecarFiles
 from vault.store.reconcile.stale_saves import PERHAPS_HERMES, reviews_of, taken_back
 from vault.system.database import erase_free_space, impatient, transaction
+from vault.system.lazy import lazy
+
+if TYPE_CHECKING:
+    from vault.projects.finder import ProjectFinder
 
 
 class Recorder:
@@ -43,7 +47,6 @@ class Recorder:
     def __init__(self, folder: Folder, clock: Callable[[], float]) -> None:
         self.folder = folder
         self.reader = Reader(folder)
-        self.project_finder = ProjectFinder(folder.root)
         self.sidecars = SidecarFiles(folder)
         self.connection = Connection(folder, self._use)
         self.state = State()
@@ -53,6 +56,13 @@ class Recorder:
         self._clock = clock
         self._copies = ConflictCopies(folder)
         self.connection.open(self.newer_format)
+
+    @lazy
+    def project_finder(self) -> "ProjectFinder":
+        """Which project a folder is part of."""
+        from vault.projects.finder import ProjectFinder
+
+        return ProjectFinder(self.folder.root)
 
     @property
     def refusal(self) -> str:

@@ -69,6 +69,22 @@ class _Scrubber:
     ids: frozenset[str]
 
     def entry(self, entry: Entry) -> Entry:
+        words = (
+            entry.text,
+            entry.context,
+            entry.quote,
+            entry.title,
+            *entry.tags,
+            *entry.keywords,
+            *entry.cues,
+        )
+        parents = f"{entry.heading}{JOINT}{entry.title}".split(JOINT)
+        if (
+            self.ids.isdisjoint(entry.links)
+            and self.labels.isdisjoint(parents)
+            and not self.eraser.finds("\0".join(words))
+        ):
+            return entry
         # Words that are still in the Markdown, as part of another entry, are that entry's to keep.
         live, eraser = self.state.entries.get(entry.id), self.eraser
         names = ("context", "quote") + (() if live and eraser.finds(live.text) else ("text",))

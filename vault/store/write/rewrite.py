@@ -2,8 +2,10 @@
 
 from collections import defaultdict
 from collections.abc import Container, Mapping, Sequence
-from dataclasses import dataclass, replace
 from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
 
 from vault.entries.change import Edit, Place
 from vault.entries.location import SKILLS
@@ -19,8 +21,7 @@ from vault.store.reconcile.recorder import Recorder
 from vault.store.write.draft import Draft
 
 
-@dataclass(slots=True)
-class Rewrite:
+class Rewrite(msgspec.Struct):
     """One file's next version."""
 
     name: str

@@ -6,7 +6,6 @@ The two sides' bytes give a first draft. The store's own editing then makes it h
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import suppress
-from dataclasses import replace as replace_fields
 
 from msgspec.structs import replace
 
@@ -74,14 +73,12 @@ def _blend(base: Document, ours: Document, theirs: Document, first: Document) ->
     lead = BOM * first.lead.startswith(BOM) + merge_front_matter(*leads)
     if markdown.parse(lead).sections:
         lead = unix_lines(first.lead)
-    blend = replace_fields(
-        first, lead=lead.replace("\n", first.newline), project=markdown.parse(lead).project
-    )
+    blend = replace(first, lead=lead.replace("\n", first.newline), project=markdown.parse(lead).project)
     if not (ours.outline and theirs.outline):
         return blend
     heads = (unix_lines(side.sections[0]) if side.outline else "" for side in (base, ours, theirs))
     sections = [merge_outline(*heads).replace("\n", first.newline), *first.sections[1:]]
-    source = replace_fields(blend, sections=sections).source()
+    source = replace(blend, sections=sections).source()
     return markdown.parse(source, first.codec, layout="outline", sections=len(sections) - 1)
 
 

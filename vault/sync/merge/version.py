@@ -3,7 +3,6 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from dataclasses import replace as replace_fields
 from functools import cached_property
 from typing import Any
 
@@ -47,7 +46,7 @@ def mended(file: WholeFile) -> WholeFile:
     """A file without git's markers or a formatter's damage, which are not to spread to other machines."""
     if not file.document.damage:
         return file
-    document = replace_fields(file.document, damage="")
+    document = replace(file.document, damage="")
     return WholeFile(document.source().encode(document.codec), document, file.entries)
 
 
