@@ -20,13 +20,25 @@ class Services(Protocol):
     """The members of `Vault` that learning uses. `Vault` is a layer above, so it can't be named here."""
 
     store: Store
-    retriever: Retriever
-    links: Links
-    receipts: Receipts
-    meter: Meter
     settings: Settings
     model: Model | None
     workspace: str
+
+    @property
+    def retriever(self) -> Retriever:
+        """The index, and ranking."""
+
+    @property
+    def links(self) -> Links:
+        """The Markdown that is read where it lies."""
+
+    @property
+    def receipts(self) -> Receipts:
+        """What each session was given."""
+
+    @property
+    def meter(self) -> Meter:
+        """The one door to any model."""
 
     @property
     def sessions(self) -> "Sessions":
