@@ -1,8 +1,8 @@
 """How quickly the panel shows a vault, a search and a hand edit, in real Chromium.
 
-    python -m bench.panel FOLDER
+    python -m bench.panel [FOLDER]
 
-It works on a copy of the folder.
+It works on a copy of the folder, or else on 10,000 entries of the scale benchmark.
 """
 
 import argparse
@@ -19,6 +19,7 @@ from pathlib import Path
 
 from playwright.sync_api import Browser, Page, sync_playwright
 
+from bench.scale.measure import prepare
 from vault import Vault
 
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome")
@@ -33,6 +34,8 @@ CHROMIUM_FLAGS = [
     "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1",
 ]
 _ROUNDS = 9
+_ENTRIES = 10_000
+_SAMPLE = Path(__file__).parents[1] / "sample_vault"
 # Notes the time of the first frame that is drawn after an element comes to hold `wanted`.
 _STOPWATCH = """
 globalThis.shown = (selector, wanted) => new Promise((resolve) => {
@@ -47,15 +50,23 @@ globalThis.firstScreen = shown(".entry", "").then((time) => time - performance.t
 def main() -> None:
     """Print a table of times."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("folder", type=Path)
+    parser.add_argument("folder", type=Path, nargs="?")
+    given = parser.parse_args().folder
     with tempfile.TemporaryDirectory() as scratch, sync_playwright() as playwright:
-        folder = Path(shutil.copytree(parser.parse_args().folder, Path(scratch) / "vault"))
+        os.environ["MEMVAULT_CONFIG"] = str(Path(scratch, "settings.toml"))
+        folder = Path(scratch, "vault")
+        if given:
+            shutil.copytree(given, folder)
+        else:
+            prepare(folder, _ENTRIES)
         with Vault(folder) as vault:
             vault.warm()
             texts = [entry.text for entry in vault.entries()]
         program = next(filter(None, map(shutil.which, CHROMIUM_NAMES)), None)
         browser = playwright.chromium.launch(executable_path=program, args=CHROMIUM_FLAGS)
         print(f"{len(texts):,} entries; milliseconds\n\n| | First | Median | Worst |\n|---|---|---|---|")
+        with _served(shutil.copytree(_SAMPLE, Path(scratch, "sample"))) as url:
+            _report("First screen of the sample vault", lambda _: _first_screen(browser, url))
         with _served(folder) as url:
             _report("First screen", lambda _: _first_screen(browser, url))
             page = _open(browser, url)
@@ -67,7 +78,7 @@ def main() -> None:
 
 @contextmanager
 def _served(folder: Path) -> Iterator[str]:
-    command = [sys.executable, "-m", "vault", "serve", "--dir", str(folder)]
+    command = [sys.executable, "-m", "vault", "serve", "--port", "0", "--dir", str(folder)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         try:
             assert server.stdout

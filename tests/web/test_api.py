@@ -18,7 +18,7 @@ def test_entries_are_filtered_ordered_and_paged(client, vault):
     vault.add("Port two", importance=9)
     vault.add("Port three", file="projects/shop", importance=1, pinned=True)
     vault.add("Port four", file="ARCHIVE")
-    with vault.store.change(Author("learn", "auto")) as draft:
+    with vault.change(Author("learn", "auto")) as draft:
         draft.add("Port five", "USER")
 
     assert listed(client, order="file") == ["Port five", "Port one", "Port two", "Port three"]
@@ -71,6 +71,14 @@ def test_a_stale_update_or_deletion_is_a_conflict_and_changes_nothing(client, va
         ("POST /api/history/0/undo", b"", 404, "no change"),
         ("POST /api/reviews/9/accept", b"", 404, "not waiting"),
         ("DELETE /api/skills/nothing", b"", 404, "no skill"),
+        ("POST /api/entries", b'{"text": "a", "until": "soon"}', 400, "YYYY-MM-DD"),
+        ("POST /api/entries", b'{"text": "a", "workspace": "."}', 400, "full path"),
+        ("POST /api/entries", b'{"text": "a", "workspace": "~/nowhere"}', 400, "no folder"),
+        ("POST /api/entries", b'{"text": "a", "workspace": "~\\u0000"}', 400, "no folder"),
+        ("GET /api/projects/for?workspace=~", b"", 400, "no project"),
+        ("DELETE /api/selection", b'{"ids": ["nothing"]}', 404, "no entry"),
+        ("GET /api/history?until=May", b"", 400, "YYYY-MM-DD"),
+        ("POST /api/sync", b"", 400, "not synced"),
         ("PUT /api/entries", b"", 405, "Not Allowed"),
     ],
 )
@@ -126,8 +134,29 @@ def test_consolidation_runs_on_request(client, folder):
     assert len(client.get("/api/reviews").json()) == 1
 
 
+def test_a_consolidation_that_is_asked_for_is_not_stopped_by_the_budget(llm, open_vault, monkeypatch, client):
+    monkeypatch.setenv("MEMVAULT_DAILY_TOKENS", "1")
+    vault = open_vault()
+    vault.add("Staging listens on port 3080")
+    vault.add("Staging listens on port 3081")
+    llm.default = lambda _: {"verdicts": [{"pair": 1, "verdict": "distinct"}]}
+
+    with Panel(vault) as panel:
+        headers = {"Authorization": f"Bearer {panel.token}"}
+        report = client.post(f"http://127.0.0.1:{panel.port}/api/consolidate", headers=headers).json()
+
+    assert (report["judged"], report["problems"]) == (1, [])
+
+
+def test_erasing_a_session_that_is_gone_spares_one_with_a_longer_name(client, vault):
+    vault.sessions.add([Turn(session="s10", time=1, user="Book the ferry")])
+
+    assert client.request("DELETE", "/api/sessions", json={"session": "s1"}).status_code == 404
+    assert vault.sessions.count() == 1
+
+
 def test_a_removed_skill_reads_well_in_the_history_and_comes_back(client, vault):
-    with vault.store.change(Author("learn", "auto")) as draft:
+    with vault.change(Author("learn", "auto")) as draft:
         vault.skills.put(draft, {"name": "learned-deploy", "description": "Deploy", "content": "Run `make`"})
     assert client.get("/api/skills").json()[0]["html"] == "<p>Run <code>make</code></p>\n"
 

@@ -2,38 +2,21 @@
 
 import re
 
-import pytest
 from playwright.sync_api import expect
 
 from tests.support.programs import eventually
+from tests.web.using import in_browser, memory_text, press, row, start_editing, texts
 from vault.entries.change import Author
 from vault.learn.capture.turns import Turn
 from vault.web.snapshot import render_html
 
-pytestmark = pytest.mark.xdist_group("browser")
+pytestmark = in_browser
 
-VIEWS = ("memories", "agent", "review", "history", "skills", "sessions", "overview")
+VIEWS = ("memories", "agent", "review", "history", "skills", "sessions", "connections", "overview")
 HOSTILE = (
     '<img src=x onerror="window.ran=1"></script><script>window.ran=1</script> '
     "[go](javascript:window.ran=1) ![beacon](http://127.0.0.1:1/beacon.png) [docs](https://docs.invalid)"
 )
-
-
-def press(within, name):
-    within.get_by_role("button", name=name, exact=True).click()
-
-
-def row(page, text):
-    return page.locator(".entry", has_text=text)
-
-
-def texts(vault):
-    return [entry.text for entry in vault.entries()]
-
-
-def start_editing(page, text, typed):
-    press(row(page, text), "Edit")
-    page.get_by_role("textbox", name="Memory", exact=True).fill(typed)
 
 
 def test_a_memory_is_added_and_edited_with_the_keyboard_alone(visit, vault, folder):
@@ -102,7 +85,7 @@ def test_a_hand_edit_shows_without_a_reload_and_disturbs_no_typing(visit, folder
     page.get_by_role("link", name="History").click()
     expect(page.locator(".change").first).to_contain_text("Text editor")
     page.go_back()
-    expect(page.locator("textarea")).to_have_value("Bins go out Friday")
+    expect(memory_text(page)).to_have_value("Bins go out Friday")
 
 
 def test_an_edit_that_collides_shows_both_versions_and_overwrites_only_when_told(visit, vault, folder):
@@ -127,7 +110,7 @@ def test_typing_outlives_a_refusal_and_the_entrys_deletion(visit, vault):
     press(page, "Save")
     expect(page.locator(".editor")).to_contain_text("the limit is 12,000")
 
-    page.locator("textarea").fill("Bins go out Friday")
+    memory_text(page).fill("Bins go out Friday")
     vault.forget(entry.id)
     press(page, "Save")
     press(page, "Add it again")
@@ -154,13 +137,13 @@ def test_a_deletion_is_undone_from_its_message_and_an_old_change_from_the_histor
 
 def test_suggestions_show_as_diffs_to_accept_or_reject(visit, vault):
     home, boat = vault.add("Lives in Oslo"), vault.add("Owns a canoe")
-    with vault.store.change(Author("learn", "auto")) as draft:
+    with vault.change(Author("learn", "auto")) as draft:
         draft.update(home.id, text="Lives in Bergen")
         draft.remove(boat.id)
     page = visit("review")
     move = page.locator(".review", has_text="Lives in")
 
-    expect(page.locator("nav .waiting")).to_have_text("2")
+    expect(page.locator('nav [data-view="review"] .waiting')).to_have_text("2")
     expect(move.locator("del")).to_have_text("Oslo")
     expect(move.locator("ins")).to_have_text("Bergen")
     press(move, "Accept")
@@ -234,12 +217,11 @@ def test_language_and_theme_follow_the_browser_until_they_are_chosen(visit):
 def test_hostile_text_stays_text_in_every_view_and_fits_a_phone(visit, vault, panel):
     text = f"{HOSTILE} {'unbroken' * 30}"
     entry = vault.add(text, title=HOSTILE, tags=["<img src=x>"])
-    with vault.store.change(Author("<img src=x>", "auto"), text) as draft:
+    with vault.change(Author("<img src=x>", "auto"), text) as draft:
         draft.update(entry.id, text=f"{text} again")
         vault.skills.put(draft, {"name": "learned-x", "description": text, "content": text})
-    vault.sessions.add(
-        [Turn(session=HOSTILE, time=vault.store.now(), workspace=text, user=text, assistant=text)]
-    )
+    vault.sessions.add([Turn(session=HOSTILE, time=vault.now(), workspace=text, user=text, assistant=text)])
+    vault.people.meet("telegram-202", HOSTILE)
     page = visit(viewport={"width": 360, "height": 700})
     asked = []
     page.on("request", lambda request: asked.append(request.url))
@@ -272,12 +254,15 @@ def test_the_offline_copy_is_searchable_and_inert(visit, vault, tmp_path):
     vault.add("Staging listens on **3080**", tags=["ops"])
     vault.add("周五下午部署测试环境", file="ARCHIVE")
     vault.add(HOSTILE, title=HOSTILE, tags=["<img src=x>"])
+    vault.add("Run pkg/__main__.py on src/*/test/*.py, 2*4*8 times")
     copy = tmp_path / "copy.html"
     copy.write_text(render_html(vault), "utf-8")
     page = visit(url=copy.as_uri(), offline=True)
     shown = page.locator("article:visible .prose")
 
-    expect(shown).to_have_count(3)
+    expect(shown).to_have_count(4)
+    page.get_by_role("searchbox").fill("2*4")
+    expect(shown).to_have_text(["Run pkg/__main__.py on src/*/test/*.py, 2*4*8 times"])
     page.get_by_role("searchbox").fill("ＯＰＳ staging")
     expect(shown).to_have_text(["Staging listens on 3080"])
     page.get_by_role("searchbox").fill("部署")

@@ -14,7 +14,7 @@ from vault.web.api import ROUTES
 from vault.web.app import MAX_BODY_BYTES
 from vault.web.server import Panel
 
-EVERY_ROUTE = [(method, path) for method, path, _ in ROUTES] + [("GET", "/api/live")]
+EVERY_ROUTE = [(method, path) for method, path, _ in ROUTES] + [("GET", "/api/live"), ("GET", "/api/key")]
 
 
 @pytest.mark.parametrize("authorization", [b"", b"Bearer wrong", "Bearer é".encode()])
@@ -76,6 +76,26 @@ def test_the_panel_will_not_listen_beyond_loopback(vault):
 
 def test_each_panel_has_a_token_of_its_own(vault):
     assert Panel(vault).token != Panel(vault).token
+
+
+def test_a_resumed_panel_has_its_old_port_and_key_but_not_its_old_token(vault):
+    def key(panel, token):
+        address, headers = f"http://127.0.0.1:{panel.port}/api/key", {"Authorization": f"Bearer {token}"}
+        return httpx.get(address, headers=headers, timeout=60, trust_env=False).json().get("key")
+
+    with Panel(vault, resume=True) as first:
+        first_key = key(first, first.token)
+    with Panel(vault, resume=True) as second:
+        assert (second.port, key(second, second.token), key(second, first.token)) == (
+            first.port,
+            first_key,
+            None,
+        )
+
+        # Its port is taken now, and a key that tabs use there must not work elsewhere.
+        with Panel(vault, resume=True) as third:
+            assert third.port != first.port
+            assert key(third, third.token) not in (first_key, None)
 
 
 def test_a_waiting_page_hears_of_a_hand_edit(client, folder):

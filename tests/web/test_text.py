@@ -1,5 +1,6 @@
 """Markdown, diffs and the page's two languages."""
 
+import html
 import re
 from html.parser import HTMLParser
 
@@ -7,7 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from vault.web.app import STATIC
+from tests.web.phrases import all_templates, catalogue, error_templates, page_phrases
 from vault.web.diff import word_diff
 from vault.web.markdown import render
 
@@ -25,7 +26,6 @@ PIECES = [
 ]
 HARMLESS = {"p", "br", "em", "strong", "s", "code", "pre", "a", "ul", "ol", "li", "blockquote", "hr"}
 HARMLESS |= {"h3", "h4", "h5", "h6", "table", "thead", "tbody", "tr", "th", "td"}
-STRING = r'"((?:[^"\\]|\\.)*)"'
 
 
 @given(st.lists(st.sampled_from(PIECES), max_size=30).map("".join))
@@ -38,7 +38,7 @@ def test_rendered_text_holds_only_harmless_markup(text):
 
     for tag, attributes in tags:
         assert tag in HARMLESS
-        assert attributes.keys() <= {"href", "title", "target", "rel", "class", "start"}
+        assert attributes.keys() <= {"href", "title", "target", "rel", "class", "start", "value"}
         assert attributes.get("href", "https://").lower().startswith(("https://", "http://", "mailto:"))
 
 
@@ -49,10 +49,45 @@ def test_rendered_text_holds_only_harmless_markup(text):
         "[wiki]: https://wiki.invalid/ops",
         "[run](javascript:go())",
         "[up](../x)",
+        *("2*4*8", "2**4**8", "pkg/__main__.py", "__init__", "_private_", "src/*/test/*.py", "**/test/**"),
+        *(
+            "find . -name *draft*",
+            "f(*args, **kwargs) or g(**kwargs)",
+            "rm **.bak a**",
+            "~~/a ~~/b",
+            "a &amp; b",
+        ),
+        *(
+            "# of retries is 3",
+            "> 5 GB is too much",
+            "- 5 degrees",
+            "+ 44 is the code",
+            "1986. A good year",
+            "---",
+        ),
     ],
 )
 def test_rendering_hides_nothing_that_a_person_wrote(text):
-    assert render(text) == f"<p>{text}</p>\n"
+    assert render(text) == f"<p>{html.escape(text, quote=False)}</p>\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "part"),
+    [
+        ("**Never** push", "<strong>Never</strong> push"),
+        ("请**务必**备份", "请<strong>务必</strong>备份"),
+        ("Post in **#releases**.", "<strong>#releases</strong>."),
+        ("**Use `a_b`:** it is quick", "<strong>Use <code>a_b</code>:</strong>"),
+        ("1. Build\n5. Ship", '<li value="5">Ship'),
+        ("Total\n===", "==="),
+        ("| a |\n|---|\n| one | surplus |", "surplus"),
+        ("```sh as root\nls\n```", "as root"),
+        ("```sh\nls\n```", "<pre>"),
+        ("[茶](https://a.invalid/茶%20x)", "<a href"),
+    ],
+)
+def test_what_is_plainly_markdown_is_rendered_unless_that_drops_words(text, part):
+    assert part in render(text)
 
 
 def test_a_very_long_text_is_shown_as_it_is():
@@ -77,13 +112,26 @@ def test_a_diff_marks_whole_words_and_single_chinese_characters():
     ]
 
 
-def test_every_phrase_of_the_page_has_its_chinese():
-    source = "".join(path.read_text("utf-8") for path in STATIC.rglob("*.js"))
-    phrases = set(re.findall(rf"\bt\({STRING}", source))
-    phrases |= {many for _, many in re.findall(rf'\bcounted\([^"]*{STRING},\s*{STRING}', source)}
-    chinese = dict(re.findall(rf"^  {STRING}:\s*{STRING},$", (STATIC / "js/zh.js").read_text("utf-8"), re.M))
+def test_every_phrase_of_the_page_has_its_chinese_and_none_is_left_over():
+    chinese = catalogue("page")
 
-    assert len(phrases) > 100
-    assert phrases - chinese.keys() == set()
+    assert page_phrases() ^ chinese.keys() == set()
     for english, translated in chinese.items():
         assert set(re.findall(r"{\w+}", english)) == set(re.findall(r"{\w+}", translated))
+
+
+def test_every_error_that_can_reach_the_page_has_its_chinese():
+    """Whoever adds or rewords an error adds its template to `static/js/zh/library.js`."""
+    errors = error_templates()
+
+    assert len(errors) > 50
+    assert errors - catalogue("library").keys() == set()
+
+
+def test_every_translated_sentence_is_still_one_that_the_library_says():
+    said, chinese = all_templates(), catalogue("library")
+
+    # Some are put together from a file's name and the rest.
+    assert [english for english in chinese if not {english, english.removeprefix("{} ")} & said] == []
+    for english, translated in chinese.items():
+        assert all(int(place) < english.count("{}") for place in re.findall(r"{(\d)", translated)), english

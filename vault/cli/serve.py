@@ -16,12 +16,13 @@ if TYPE_CHECKING:
 
 
 @click.command()
-@click.option("--port", type=click.IntRange(0, 65535), default=0, help="By default, or with 0, a free one.")
+@click.option("--port", type=click.IntRange(0, 65535), help="By default the last one; with 0, a free one.")
 @with_vault
-def serve(vault: "Vault", port: int) -> None:
+def serve(vault: "Vault", port: int | None) -> None:
     """Run the web panel on this machine, until Ctrl-C.
 
     It prints the address to open, which carries a token that is new each time.
+    Tabs that are still open from the last time come back by themselves.
 
     \b
       memvault serve
@@ -31,7 +32,7 @@ def serve(vault: "Vault", port: int) -> None:
 
     borrow_model(vault)
     signal.signal(signal.SIGTERM, signal.default_int_handler)
-    with suppress(KeyboardInterrupt), Panel(vault, port) as panel:
+    with suppress(KeyboardInterrupt), Panel(vault, port or 0, resume=port != 0) as panel:
         click.echo(panel.url)
         click.echo(printable(f"Serving {vault.folder} at the address above. Ctrl-C stops."), err=True)
         mention_reviews(vault)

@@ -17,6 +17,7 @@ from starlette.types import ASGIApp
 from vault.core import Vault
 from vault.errors import Conflict, InvalidInput, ModelError, NotFound, VaultError
 from vault.web import api, arguments
+from vault.web.access import Access
 from vault.web.feed import Feed
 from vault.web.guard import Guard
 
@@ -29,14 +30,17 @@ _STATUS = {InvalidInput: 400, NotFound: 404, Conflict: 409, ModelError: 502}
 Endpoint = Callable[[Request], Awaitable[Response]]
 
 
-def build_app(vault: Vault, token: str, feed: Feed) -> ASGIApp:
+def build_app(vault: Vault, access: Access, feed: Feed) -> ASGIApp:
     """The whole panel."""
 
     async def live(request: Request) -> Response:
         asked = await _arguments(request, arguments.Live)
         return _json({"revision": await feed.after(asked.seen)})
 
-    routes = [Route("/", _file(STATIC / "index.html")), Route("/api/live", live)]
+    async def key(_: Request) -> Response:
+        return _json({"key": access.key})
+
+    routes = [Route("/", _file(STATIC / "index.html")), Route("/api/live", live), Route("/api/key", key)]
     routes += [
         Route(path, _endpoint(vault, handler), methods=[method]) for method, path, handler in api.ROUTES
     ]
@@ -48,7 +52,7 @@ def build_app(vault: Vault, token: str, feed: Feed) -> ASGIApp:
     failures = dict.fromkeys((VaultError, HTTPException, OSError, ClientDisconnect), _failure)
     app = Starlette(routes=routes, exception_handlers=failures, max_body_size=MAX_BODY_BYTES)
     app.router.redirect_slashes = False  # a redirect would lead out from under a proxy's prefix
-    return Guard(app, token)
+    return Guard(app, access)
 
 
 def _file(path: Path) -> Endpoint:
@@ -81,7 +85,7 @@ def _failure(_: Request, error: Exception) -> Response:
     if isinstance(error, HTTPException):
         return _json({"error": f"{error.detail}."}, error.status_code)
     status = next((status for kind, status in _STATUS.items() if isinstance(error, kind)), 503)
-    return _json({"error": str(error)}, status)
+    return _json({"error": str(error), "kind": type(error).__name__}, status)
 
 
 def _json(data: object, status: int = 200) -> Response:

@@ -1,10 +1,15 @@
 """What each JSON route accepts, from its path, query and body together."""
 
-from typing import Annotated, Literal
+import os
+from collections.abc import Sequence
+from typing import Annotated, Literal, TypeVar
 
 import msgspec
 
 from vault.entries.location import MEMORY
+from vault.errors import InvalidInput
+
+T = TypeVar("T")
 
 Number = Annotated[int, msgspec.Meta(ge=0, le=2**53)]
 PageSize = Annotated[int, msgspec.Meta(ge=0, le=1_000)]
@@ -21,17 +26,36 @@ class Live(Nothing, frozen=True):
     seen: Number = 0
 
 
-class Listing(Nothing, frozen=True):
-    """One page of entries. With `q` they come best first, and `order` plays no part."""
+class Filters(Nothing, frozen=True):
+    """Which entries. With `q` they come best first, and `order` plays no part."""
 
     q: str = ""
     file: str = ""
     tag: str = ""
     owner: Literal["", "human", "auto"] = ""
     archived: bool = False
+    linked: bool = False
     order: Order = "newest"
+
+
+class Listing(Filters, frozen=True):
+    """One page of entries, and the ids, a line each, of others to send whether or not they pass."""
+
     offset: Number = 0
     limit: PageSize = 50
+    keep: str = ""
+
+
+class Workspace(Nothing, frozen=True, kw_only=True):
+    """A project's folder."""
+
+    workspace: str = ""
+
+    def __post_init__(self) -> None:
+        # A page has no current folder, and a slip of the keyboard must not start a project that never applies.
+        folder = os.path.expanduser(self.workspace.replace("\0", "?"))  # noqa: PTH111 - unlike pathlib's, these never raise
+        if folder and not (os.path.isabs(folder) and os.path.isdir(folder)):  # noqa: PTH112, PTH117
+            raise InvalidInput(f"There is no folder {self.workspace[:200]!r}: give its full path.")
 
 
 class Named(Nothing, frozen=True):
@@ -46,7 +70,7 @@ class Numbered(Nothing, frozen=True):
     id: Number
 
 
-class Addition(Nothing, frozen=True):
+class Addition(Workspace, frozen=True):
     """The arguments of `Vault.add`."""
 
     text: str
@@ -55,6 +79,9 @@ class Addition(Nothing, frozen=True):
     tags: list[str] | None = None
     title: str | None = None
     pinned: bool | None = None
+    cues: list[str] | None = None
+    until: str | None = None
+    not_secret: bool | None = None
 
 
 class Removal(Named, frozen=True):
@@ -63,42 +90,95 @@ class Removal(Named, frozen=True):
     expect: str | None = None
 
 
-class Update(Removal, frozen=True):
+class Update(Workspace, frozen=True):
     """The arguments of `Vault.update`."""
 
+    id: str
+    expect: str | None = None
     text: str | None = None
     file: str | None = None
     importance: int | None = None
     tags: list[str] | None = None
     title: str | None = None
     pinned: bool | None = None
+    cues: list[str] | None = None
+    until: str | None = None
+    not_secret: bool | None = None
+
+
+class SelectionUpdate(Workspace, frozen=True):
+    """The arguments of `Vault.update_many`."""
+
+    ids: list[str]
+    file: str | None = None
+    add_tags: list[str] = []
+    remove_tags: list[str] = []
+    importance: int | None = None
+
+
+class SelectionRemoval(Nothing, frozen=True):
+    """The arguments of `Vault.forget_many`."""
+
+    ids: list[str]
+    purge: bool = False
+
+
+class SkillUpdate(Removal, frozen=True):
+    """The arguments of `Skills.update`."""
+
+    description: str | None = None
+    when_to_use: str | None = None
+    content: str | None = None
 
 
 class Opening(Nothing, frozen=True):
-    """The project file whose folder a session would start in, and how many left-out entries to list."""
+    """The project file whose folder a session would start in, and which left-out entries to list."""
 
     project: str = ""
+    offset: Number = 0
     limit: PageSize = 50
 
 
 class Question(Nothing, frozen=True):
-    """A message to try recall with."""
+    """A message to try recall with, the reply before it, and an entry to ask about."""
 
     message: str
     project: str = ""
+    before: str = ""
+    entry: str = ""
 
 
-class Page(Nothing, frozen=True):
-    """The first few of a list."""
+class Page(Nothing, frozen=True, kw_only=True):
+    """A stretch of a list."""
 
+    offset: Number = 0
     limit: PageSize = 30
 
+    def of(self, items: Sequence[T]) -> Sequence[T]:
+        """That stretch of these items."""
+        return items[self.offset : self.offset + self.limit]
 
-class Log(Page, frozen=True):
-    """One page of the history, or of one entry's."""
+
+class Reviews(Page, frozen=True):
+    """The waiting reviews, or the rejected ones."""
+
+    rejected: bool = False
+
+
+class Edits(Page, frozen=True):
+    """The edits of one change or review."""
+
+    id: Number
+
+
+class Log(Nothing, frozen=True):
+    """One page of the history: of one entry, of the changes that hold `q`, or up to a day."""
 
     entry: str = ""
+    q: str = ""
+    until: str = ""
     before: Number = 0
+    limit: PageSize = 30
 
 
 class Undo(Numbered, frozen=True):
@@ -107,13 +187,31 @@ class Undo(Numbered, frozen=True):
     entry: str = ""
 
 
-class TurnSearch(Page, frozen=True, kw_only=True):
+class TurnSearch(Page, frozen=True):
     """Turns that match `q`."""
 
     q: str
 
 
-class Turns(Page, frozen=True, kw_only=True):
+class Turns(Page, frozen=True):
     """The turns of one session."""
 
     session: str
+
+
+class Session(Nothing, frozen=True):
+    """One session, by its whole id."""
+
+    session: str
+
+
+class Erasure(Session, frozen=True):
+    """A session, or one turn of it."""
+
+    turn: str = ""
+
+
+class Ownership(Named, frozen=True):
+    """Whether a gateway's user is the vault's owner."""
+
+    is_owner: bool

@@ -2,18 +2,30 @@
 
 import asyncio
 import threading
+import time
 from collections.abc import Callable
 from contextlib import suppress
 
+from starlette.concurrency import run_in_threadpool
+
+from vault.errors import VaultError
+
 # Short enough for any proxy's idle time-out.
 _LONGEST_WAIT_SECONDS = 25
+_LOOK_EVERY_SECONDS = 1
 
 
 class Feed:
-    """A number that moves with every change. Any thread may announce one."""
+    """A number that moves with every change. Any thread may announce one.
 
-    def __init__(self) -> None:
-        self.revision = 1
+    `activity` gives a value that changes with whatever nobody announces. It is looked at only while a page waits.
+    """
+
+    def __init__(self, activity: Callable[[], object]) -> None:
+        # Unlike any of an earlier run's, so that a tab which comes back hears of what it has missed.
+        self.revision = time.time_ns() // 1_000
+        self._activity = activity
+        self._last_activity: object = None
         self._lock = threading.Lock()
         self._waiting: set[Callable[[], object]] = set()
         self._closed = False
@@ -42,9 +54,18 @@ class Feed:
                 return self.revision
             self._waiting.add(wake)
         try:
-            with suppress(TimeoutError):
-                await asyncio.wait_for(moved.wait(), _LONGEST_WAIT_SECONDS)
+            for _ in range(_LONGEST_WAIT_SECONDS // _LOOK_EVERY_SECONDS):
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(moved.wait(), _LOOK_EVERY_SECONDS)
+                    break
+                await run_in_threadpool(self._look)
         finally:
             with self._lock:
                 self._waiting.remove(wake)
         return self.revision
+
+    def _look(self) -> None:
+        with suppress(VaultError):  # the page's own requests report it
+            if (activity := self._activity()) != self._last_activity:
+                self._last_activity = activity
+                self.announce()

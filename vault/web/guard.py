@@ -7,6 +7,8 @@ from starlette.datastructures import Headers, MutableHeaders
 from starlette.responses import JSONResponse, Response
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from vault.web.access import Access
+
 LOOPBACK = ("127.0.0.1", "localhost", "::1")
 # Any port will do, since an SSH tunnel or a proxy has its own. It is the name that DNS rebinding can't fake.
 _LOCAL_HOST = re.compile(r"(?:127\.0\.0\.1|localhost|\[::1\])(?::\d{1,5})?", re.I)
@@ -25,9 +27,9 @@ _HEADERS = {
 class Guard:
     """Refuses a foreign Host or Origin anywhere, and a missing token under `/api/`."""
 
-    def __init__(self, app: ASGIApp, token: str) -> None:
+    def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app = app
-        self._token = token.encode()
+        self._access = access
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         """Answer one request."""
@@ -48,9 +50,13 @@ class Guard:
             return JSONResponse({"error": "The panel does not answer other sites."}, 403)
         if f"{path}/".startswith("/api/") and not self._has_token(headers):
             message = "The token is missing or old: open the address that `memvault serve` printed."
-            return JSONResponse({"error": message}, 401, {"WWW-Authenticate": "Bearer"})
+            return JSONResponse(
+                {"error": message, "start": self._access.start}, 401, {"WWW-Authenticate": "Bearer"}
+            )
         return None
 
     def _has_token(self, headers: Headers) -> bool:
         scheme, _, token = headers.get("authorization", "").partition(" ")
-        return scheme.lower() == "bearer" and secrets.compare_digest(token.encode(), self._token)
+        return scheme.lower() == "bearer" and secrets.compare_digest(
+            token.encode(), self._access.token.encode()
+        )

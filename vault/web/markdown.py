@@ -1,16 +1,27 @@
-"""Entry text as HTML that can do nothing: no raw HTML, no images, and only web and mail links."""
+"""Entry text as HTML that hides nothing and can do nothing: no raw HTML, no images, and only web and mail links.
+
+Few memories are written as Markdown, so a mark is read as one only where it could hardly be anything else.
+"""
 
 import html
 import re
+from collections import Counter
 from functools import lru_cache
+from urllib.parse import unquote
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_inline import StateInline
 from markdown_it.token import Token
 
 # Longer texts are logs and pastes, and some take the parser seconds.
 _LONGEST_RENDERED = 20_000
 _SAFE_LINK = re.compile(r"https?://|mailto:", re.I)
 _FIRST_HEADING_LEVEL = 3  # the page's own come first
+# Whole words between double stars. A glob, a power and a dunder name all keep their marks.
+_BOLD = re.compile(
+    r"(?<![A-Za-z0-9/\\*._=-])\*\*(?![\s/\\.,)])[^*\n]+(?<![\s/\\,])\*\*(?![A-Za-z0-9/\\*_]|\.\w)"
+)
+_WORD = re.compile(r"\w+")
 
 
 class _Parser(MarkdownIt):
@@ -18,9 +29,26 @@ class _Parser(MarkdownIt):
         return bool(_SAFE_LINK.match(url))
 
 
-# Without `reference`, a line such as `[wiki]: https://...` stays in sight; without `escape`, so does
-# every backslash of a Windows path.
-_PARSER = _Parser("js-default", {"breaks": True, "html": False}).disable(["image", "reference", "escape"])
+def _bold(state: StateInline, silent: bool) -> bool:
+    if not (found := _BOLD.match(state.src, state.pos, state.posMax)):
+        return False
+    if not silent:
+        end = state.posMax
+        state.pos, state.posMax = found.start() + 2, found.end() - 2
+        state.push("strong_open", "strong", 1)
+        state.md.inline.tokenize(state)
+        state.push("strong_close", "strong", -1)
+        state.posMax = end
+    state.pos = found.end()
+    return True
+
+
+# Each of these takes characters out of plain notes: `2*4*8`, `~~/a~~`, `&amp;`, a Windows path's backslashes,
+# a line such as `[wiki]: https://...`, and the `---` or `===` under a line of a paste.
+_PARSER = _Parser("js-default", {"breaks": True, "html": False}).disable(
+    ["emphasis", "strikethrough", "entity", "escape", "reference", "lheading", "image"]
+)
+_PARSER.inline.ruler.push("bold", _bold)
 
 
 def render(text: str) -> str:
@@ -32,15 +60,23 @@ def render(text: str) -> str:
 
 @lru_cache(512)  # every change to the vault has the page ask for its entries again
 def _parsed(text: str) -> str:
-    tokens = _PARSER.parse(text)
+    # On a line by itself, "# of retries is 3" is no heading, and "> 5 GB" no quotation.
+    is_one_line = "\n" not in text
+    tokens = _PARSER.parseInline(text) if is_one_line else _PARSER.parse(text)
     for token in tokens:
         _adapt(token)
-    return str(_PARSER.renderer.render(tokens, _PARSER.options, {}))
+    rendered = str(_PARSER.renderer.render(tokens, _PARSER.options, {}))
+    # Markdown drops some words, such as a table row's surplus cells.
+    if Counter(_WORD.findall(text)) - Counter(_WORD.findall(f"{rendered} {unquote(rendered)}")):
+        return f'<p class="said">{html.escape(text)}</p>\n'
+    return f"<p>{rendered}</p>\n" if is_one_line else rendered
 
 
 def _adapt(token: Token) -> None:
     if token.type == "link_open":
         token.attrs |= {"target": "_blank", "rel": "noopener noreferrer"}
+    elif token.type == "list_item_open" and token.info:
+        token.attrs["value"] = token.info  # its number as written
     elif token.type in ("heading_open", "heading_close"):
         token.tag = f"h{min(int(token.tag[1]) + _FIRST_HEADING_LEVEL - 1, 6)}"
     elif style := token.attrs.pop("style", None):  # a table cell's, which the page's policy would block

@@ -49,7 +49,7 @@ def render_html(vault: Vault) -> str:
         sections.append(_section("skills.json", articles))
     style = "".join((_HERE / name).read_text("utf-8") for name in _STYLES)
     script = (_HERE / "offline/search.js").read_text("utf-8")
-    today = time.strftime("%Y-%m-%d", time.localtime(vault.store.now()))
+    today = time.strftime("%Y-%m-%d", time.localtime(vault.now()))
     return _PAGE.format(
         policy=f"default-src 'none'; style-src {_source(style)}; script-src {_source(script)}; base-uri 'none'",
         name=escape(from_os(vault.folder.name)),
@@ -72,6 +72,7 @@ def _entry(entry: Entry, ids: set[str]) -> str:
         _either(f"importance {entry.importance}", f"重要度 {entry.importance}"),
         _either("pinned", "已置顶") if entry.pinned else "",
         _either(f"recalled {entry.hits}×", f"召回 {entry.hits} 次") if entry.hits else "",
+        _either(f"until {entry.until}", f"截至 {entry.until}") if entry.until else "",
         *(_fact(f"#{tag}") for tag in entry.tags),
         _fact(entry.id),
         *(f'<a href="#{escape(link)}">→ {escape(link)}</a>' for link in entry.links if link in ids),

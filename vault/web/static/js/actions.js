@@ -1,7 +1,8 @@
 // Changing the vault: one write at a time, then a word about it and a fresh page.
 
 import { send } from "./api.js";
-import { t } from "./i18n.js";
+import { confirmed } from "./dialog.js";
+import { counted, said, t } from "./i18n.js";
 import { toast } from "./toast.js";
 
 export const writes = new EventTarget();
@@ -13,13 +14,15 @@ export function write(method, path, body) {
   return done;
 }
 
-/** A write whose outcome, good or bad, goes to a toast. */
+/** A write whose failure goes to a toast. It gives the answer, or null if it failed. */
 export async function act(method, path, body, message) {
   try {
     const answer = await write(method, path, body);
     if (message) announce(message, answer.change);
+    return answer;
   } catch (error) {
     toast(error.message, { failed: true });
+    return null;
   }
 }
 
@@ -27,8 +30,26 @@ export function announce(message, change) {
   toast(message, change ? { action: t("Undo"), onAction: () => undo(change) } : {});
 }
 
-export function undo(change, entry = "") {
-  return act("POST", `history/${change}/undo`, { entry }, t("Undone"));
+export async function undo(change, entry = "") {
+  if (await act("POST", `history/${change}/undo`, { entry }))
+    toast(t("Undone"), { action: t("Redo"), onAction: () => redo(change, entry), key: "r" });
+}
+
+export async function redo(change, entry = "") {
+  if (await act("POST", `history/${change}/redo`, { entry }))
+    toast(t("Redone"), { action: t("Undo"), onAction: () => undo(change, entry) });
+}
+
+/** Purge entries, once the person has confirmed it; whether that was done. */
+export async function erase(ids) {
+  const isSure = await confirmed(
+    counted(ids.length, "Erase this memory for good?", "Erase {n} memories for good?"),
+    t("The text also leaves the history and the past turns that hold it. This cannot be undone."),
+    t("Erase"),
+  );
+  const answer = isSure && (await act("DELETE", "selection", { ids, purge: true }));
+  if (answer) toast(`${t("Erased for good.")} ${said(answer.note)}`, { stays: Boolean(answer.note) });
+  return Boolean(answer);
 }
 
 export function entryPath(entry) {

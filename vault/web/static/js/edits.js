@@ -1,39 +1,67 @@
 // Edits as diffs, for the history and for reviews.
 
+import { getFirst } from "./api.js";
 import { h } from "./dom.js";
-import { fileName } from "./format.js";
+import { calendarDay, fileName } from "./format.js";
 import { counted, t } from "./i18n.js";
-import { fileLabel, quotation } from "./parts.js";
+import { fileLabel, quotation, textButton } from "./parts.js";
+import { link } from "./router.js";
 
+const MORE_AT_ONCE = 200;
 const ACTIONS = { add: t("Add"), forget: t("Remove"), update: t("Change"), move: t("Move") };
 const ELEMENTS = { same: "span", removed: "del", added: "ins" };
 const FIELDS = {
   file: t("File"),
+  heading: t("Heading"),
   importance: t("Importance"),
   pinned: t("Pinned"),
   title: t("Title"),
   tags: t("Tags"),
+  cues: t("Cues"),
+  until: t("Ends on"),
+  not_secret: t("No secret"),
   keywords: t("Keywords"),
   context: t("Context"),
   key: t("Key"),
   links: t("Links"),
 };
 
-/** `control` may give a button for an edit. */
-export function editList(edits, size = edits.length, control = () => null) {
+/** Remembers which changes or reviews under `path` were unfolded, so that they stay so when fetched again. */
+export function unfolding(path, refresh) {
+  const wanted = new Map();
+  return {
+    more(group) {
+      wanted.set(group.id, group.edits.length + MORE_AT_ONCE);
+      refresh();
+    },
+    applied: (groups) =>
+      Promise.all(
+        groups.map(async (group) =>
+          wanted.has(group.id)
+            ? { ...group, edits: await getFirst(wanted.get(group.id), `${path}/${group.id}/edits`) }
+            : group,
+        ),
+      ),
+  };
+}
+
+/** The edits of a change or a review. `control` may give a button for an edit. */
+export function editList({ edits, size }, onMore, control = () => null) {
   const unseen = size - edits.length;
   return h(
     "ul.edits",
     edits.map((edit) => editItem(edit, control(edit))),
-    unseen > 0 && h("li.unseen", counted(unseen, "and {n} more edit", "and {n} more edits")),
+    unseen > 0 && h("li.unseen", textButton(counted(unseen, "Show {n} more edit", "Show {n} more edits"), onMore)),
   );
 }
 
-function editItem({ action, before, after, diff }, control) {
+function editItem({ action, before, after, diff, undone, exists }, control) {
   const entry = after ?? before;
+  const file = fileLabel(entry.file);
+  const address = entry.file === "skills" ? link("skills") : link("memories", { id: entry.id });
   return h(
     "li.edit",
-    { "data-action": action },
+    { "data-action": action, "data-undone": undone },
     h("span.verb", ACTIONS[action]),
     h(
       "div",
@@ -45,7 +73,13 @@ function editItem({ action, before, after, diff }, control) {
       before && after && changedFields(before, after),
       after?.quote && after.quote !== before?.quote && quotation(after.quote),
     ),
-    h(".edit-side", fileLabel(entry.file), control),
+    h(
+      ".edit-side",
+      undone && h("span.badge", t("Undone")),
+      file,
+      exists && h("a", { href: address }, t("Open")),
+      control,
+    ),
   );
 }
 
@@ -58,6 +92,7 @@ function changedFields(before, after) {
 
 function shown(name, value) {
   if (name === "file") return fileName(value);
-  if (name === "pinned") return value ? t("yes") : t("no");
-  return (Array.isArray(value) ? value.join(", ") : String(value)) || t("none");
+  if (name === "until" && value) return calendarDay(value);
+  if (typeof value === "boolean") return value ? t("yes") : t("no");
+  return (Array.isArray(value) ? value.join(", ") : String(value ?? "")) || t("none");
 }

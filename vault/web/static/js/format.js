@@ -19,6 +19,11 @@ const SOURCES = {
   import: t("Import"),
   learn: t("Learned from a conversation"),
   consolidate: t("Consolidation"),
+  cues: t("Cues from the model"),
+  tool: t("The agent's tool"),
+  sync: t("Sync"),
+  linked: t("Linked file"),
+  "conflict copy": t("Conflict copy"),
   hermes: "Hermes",
   dsh: "DSH",
   mcp: "MCP",
@@ -41,14 +46,21 @@ export function timeElement(seconds, text = day(seconds)) {
   return h("time", { datetime: moment(seconds).toISOString(), title: dateAndTime(seconds) }, text);
 }
 
+/** An ISO day, such as an end date, which is the same in every time zone. */
+export function calendarDay(iso) {
+  return dates.format(new Date(`${iso}T12:00`));
+}
+
 export function fileName(file) {
-  if (file.startsWith("projects/")) return file.slice("projects/".length);
+  if (file.startsWith("linked:")) return file.split(/[:/\\]/).at(-1);
+  if (file.startsWith("archive/")) return t("{file} (archived)", { file: fileName(file.slice("archive/".length)) });
+  if (file.includes("/")) return file.slice(file.indexOf("/") + 1);
   const [name, overflow] = file.split(".");
   return overflow ? t("{file} (overflow)", { file: FILES[name] }) : FILES[name];
 }
 
 export function fileKind(file) {
-  return file.split(/[./]/)[0].toLowerCase();
+  return file.split(/[.:/]/)[0].toLowerCase();
 }
 
 export function sourceName(source) {

@@ -4,7 +4,7 @@ export function highlight(container, query) {
   const words = query.split(/\s+/).filter((word) => word.length > 2 || /\P{ASCII}|\d/u.test(word));
   const pattern = new RegExp(words.map((word) => word.replace(/[\\^$.*+?()[\]{}|]/g, "\\$&")).join("|"), "giu");
   const marks = new Highlight();
-  for (const block of words.length ? container.querySelectorAll(".prose, .said") : []) {
+  for (const block of words.length ? container.querySelectorAll(".prose, .said, .diff") : []) {
     const walker = document.createTreeWalker(block, NodeFilter.SHOW_TEXT);
     while (walker.nextNode()) {
       const node = walker.currentNode;

@@ -1,16 +1,18 @@
-// The page's language. English phrases are their own keys, and `zh.js` has the Chinese for each.
+// The page's language. English phrases are their own keys, and `zh/` has the Chinese for each.
 
 const LANGUAGE = "memvault.language";
 
 const isChinese = (localStorage.getItem(LANGUAGE) ?? navigator.language).startsWith("zh");
 export const locale = isChinese ? "zh-CN" : navigator.language.startsWith("en") ? navigator.language : "en";
 export const otherLanguage = isChinese ? { code: "en", name: "English" } : { code: "zh-CN", name: "中文" };
-const { chinese } = isChinese ? await import("./zh.js") : { chinese: {} };
+const [{ chinese = {} } = {}, { translate } = {}] = await Promise.all(
+  isChinese ? [import("./zh/page.js"), import("./zh/translate.js")] : [],
+);
 const numbers = new Intl.NumberFormat(locale);
 
-export function switchLanguage() {
+/** It takes effect when the page is loaded again. */
+export function chooseOtherLanguage() {
   localStorage.setItem(LANGUAGE, otherLanguage.code);
-  location.reload();
 }
 
 export function number(value) {
@@ -28,4 +30,14 @@ export function t(phrase, values = {}) {
 /** A phrase about `n` things. Chinese has one form, which is kept under the plural. */
 export function counted(n, one, many) {
   return t(n === 1 && !isChinese ? one : many, { n });
+}
+
+/** A sentence of the library's, such as an error or a review's reason. */
+export function said(sentence) {
+  return translate?.(sentence) ?? sentence;
+}
+
+/** An error of the library's. One that has no translation is still announced in the page's language. */
+export function failure(cause) {
+  return translate ? (translate(cause) ?? t("That did not work: {cause}", { cause })) : cause;
 }

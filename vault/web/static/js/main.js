@@ -4,7 +4,7 @@
 // `refresh()` to fetch its data and `showStats(stats)`.
 
 import { writes } from "./actions.js";
-import { get, inOrder } from "./api.js";
+import { acceptInvitation, get, inOrder } from "./api.js";
 import { locale } from "./i18n.js";
 import { follow } from "./live.js";
 import { currentRoute } from "./router.js";
@@ -63,3 +63,4 @@ addEventListener("hashchange", async () => {
 writes.addEventListener("done", refresh);
 const opened = openView();
 follow(() => opened.then(refresh), showConnection);
+acceptInvitation();

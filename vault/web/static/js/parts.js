@@ -31,11 +31,12 @@ export function heading(title, lead, ...actions) {
 }
 
 export function empty(picture, title, advice, ...actions) {
-  return h(".empty", icon(picture), h("h2", title), h("p", advice), actions);
+  return h(".empty", icon(picture), h("h2", title), h("p", withCode(advice)), actions);
 }
 
 export function notice(...content) {
-  return h(".notice", icon("warning"), h("div", content));
+  const parts = content.map((part) => (typeof part === "string" ? withCode(part) : part));
+  return h(".notice", icon("warning"), h("div", parts));
 }
 
 export function field(label, control) {
@@ -67,16 +68,44 @@ export function searchBox(label, value, onSearch) {
     "data-shortcut": "/",
     oninput: afterTyping(() => input.isConnected && onSearch(input.value)),
   });
-  return h("search.search", icon("search"), input, h("kbd", { "aria-hidden": true }, "/"));
+  return h("search.search", icon("search"), input, h("kbd", { "aria-hidden": true }, "/"), working());
+}
+
+/** Shows while an element around it is busy. */
+export function working() {
+  return h("span.working", t("Searching…"));
+}
+
+export function textButton(label, onclick, attributes = {}) {
+  return h("button.text-button", { type: "button", onclick, ...attributes }, label);
+}
+
+export function card(title, ...content) {
+  return h("section.sheet.card", h("h2", title), content);
+}
+
+/** Runs `work` with `element` marked as busy, which shows only if that takes a moment. */
+export async function whileBusy(element, work) {
+  const count = (step) => {
+    element.dataset.working = Number(element.dataset.working ?? 0) + step;
+    element.ariaBusy = element.dataset.working !== "0";
+  };
+  count(1);
+  try {
+    return await work();
+  } finally {
+    count(-1);
+  }
 }
 
 export function meter(label, used, limit) {
   const range = { "aria-valuenow": Math.min(used, limit), "aria-valuemin": 0, "aria-valuemax": limit };
-  return h(".meter", { role: "meter", "aria-label": label, ...range, "--share": Math.min(used / (limit || 1), 1) });
+  const look = { "--share": Math.min(used / (limit || 1), 1), "data-over": used > limit };
+  return h(".meter", { role: "meter", "aria-label": label, ...range, ...look });
 }
 
 export function fileLabel(file) {
-  return h("span.file", { "data-kind": fileKind(file) }, fileName(file));
+  return h("span.file", { "data-kind": fileKind(file), title: file.replace(/^linked:/, "") }, fileName(file));
 }
 
 export function entryLink(entry) {
@@ -87,6 +116,14 @@ export function ownerLabel(owner) {
   return owner === "auto"
     ? h("span.owner.auto", icon("spark"), t("Agent"))
     : h("span.owner", icon("person"), t("You"));
+}
+
+/** A sentence in which what stands between backticks, such as a command, is set as code. */
+export function withCode(sentence) {
+  return h(
+    "span",
+    sentence.split(/`([^`]+)`/).map((piece, place) => (place % 2 ? h("code", piece) : piece)),
+  );
 }
 
 export function quotation(words) {

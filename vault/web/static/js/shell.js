@@ -1,7 +1,8 @@
 // What surrounds every view: the navigation, the switches and the notices.
 
 import { fill, h } from "./dom.js";
-import { counted, number, otherLanguage, switchLanguage, t } from "./i18n.js";
+import { reloadWithDrafts } from "./drafts.js";
+import { chooseOtherLanguage, counted, number, otherLanguage, said, t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { button, iconButton, notice } from "./parts.js";
 import { link } from "./router.js";
@@ -15,10 +16,17 @@ export const TITLES = {
   history: t("History"),
   skills: t("Skills"),
   sessions: t("Past sessions"),
+  connections: t("Connections"),
   overview: t("Overview"),
 };
 
-const counts = { memories: h("span.count"), review: h("span.count.waiting"), skills: h("span.count") };
+const counts = {
+  memories: h("span.count"),
+  review: h("span.count.waiting"),
+  skills: h("span.count"),
+  connections: h("span.count.waiting", { title: t("Sync has a problem") }),
+  overview: h("span.count.waiting", { title: t("One of Hermes's files is too full") }),
+};
 const tabs = Object.entries(TITLES).map(([view, title]) =>
   h("a", { href: link(view), "data-view": view }, icon(view), h("span", title), counts[view]),
 );
@@ -47,6 +55,11 @@ export function buildShell() {
   );
 }
 
+function switchLanguage() {
+  chooseOtherLanguage();
+  reloadWithDrafts();
+}
+
 export function showView(name, element) {
   document.title = `${TITLES[name]} · memvault`;
   for (const tab of tabs) tab.ariaCurrent = tab.dataset.view === name ? "page" : null;
@@ -70,11 +83,13 @@ export function showStats(stats) {
   folder.title = stats.folder;
   const numbers = { memories: stats.entries, review: stats.reviews, skills: stats.skills };
   for (const [view, count] of Object.entries(numbers)) fill(counts[view], count > 0 && number(count));
+  fill(counts.connections, stats.sync?.problem && !stats.sync.offline && "!");
+  fill(counts.overview, Object.values(stats.hermes).some(({ used, limit }) => used > limit) && "!");
   requestAnimationFrame(centreCurrentTab);
   counts.review.title = counted(stats.reviews, "{n} review is waiting", "{n} reviews are waiting");
   fill(
     problems,
-    stats.problems.map((problem) => notice(problem)),
+    stats.problems.map((problem) => notice(said(problem))),
   );
 }
 

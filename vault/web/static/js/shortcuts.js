@@ -2,7 +2,8 @@
 
 export function listenForShortcuts() {
   document.addEventListener("keydown", (event) => {
-    if (event.ctrlKey || event.metaKey || event.altKey || event.target.closest("input, textarea, select")) return;
+    const isTyping = event.target.closest("input:not([type=checkbox]), textarea, select, dialog");
+    if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
     const control = document.querySelector(`[data-shortcut="${CSS.escape(event.key)}"]`);
     if (!control) return;
     event.preventDefault();

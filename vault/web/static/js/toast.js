@@ -9,8 +9,8 @@ const SHOWN_MILLISECONDS = 10_000;
 export const toasts = h(".toasts", { role: "status" });
 let timer;
 
-/** A failure stays until it is dismissed, and any other while it is pointed at or has the focus. */
-export function toast(message, { action, onAction, failed } = {}) {
+/** One that `stays`, as a failure does, waits to be dismissed; any other only while it is pointed at or has the focus. */
+export function toast(message, { action, onAction, key = "u", failed, stays = failed } = {}) {
   const dismiss = () => fill(toasts);
   const fade = () => {
     if (toasts.matches(":hover, :focus-within")) timer = setTimeout(fade, SHOWN_MILLISECONDS);
@@ -21,13 +21,13 @@ export function toast(message, { action, onAction, failed } = {}) {
     onAction();
   };
   clearTimeout(timer);
-  if (!failed) timer = setTimeout(fade, SHOWN_MILLISECONDS);
+  if (!stays) timer = setTimeout(fade, SHOWN_MILLISECONDS);
   fill(
     toasts,
     h(
       failed ? ".toast.failed" : ".toast",
       h("span", message),
-      action && button(action, take, { "data-shortcut": "u", "aria-keyshortcuts": "u" }),
+      action && button(action, take, { "data-shortcut": key, "aria-keyshortcuts": key }),
       iconButton("close", t("Dismiss"), dismiss),
     ),
   );

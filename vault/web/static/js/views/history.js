@@ -1,25 +1,38 @@
-// Who changed what, newest first, each with its undo.
+// Who changed what, newest first, each with its undo or redo.
 
-import { undo } from "../actions.js";
-import { get, inOrder } from "../api.js";
+import { erase, redo, undo } from "../actions.js";
+import { getFirst, inOrder } from "../api.js";
 import { fill, h, remembering } from "../dom.js";
-import { editList } from "../edits.js";
+import { editList, unfolding } from "../edits.js";
 import { clock, date, day, sourceName, timeElement } from "../format.js";
-import { t } from "../i18n.js";
+import { highlight } from "../highlight.js";
+import { said, t } from "../i18n.js";
 import { icon } from "../icons.js";
-import { button, empty, firstClickOnly, heading, iconButton } from "../parts.js";
-import { link } from "../router.js";
+import { button, empty, field, firstClickOnly, heading, iconButton, searchBox, whileBusy } from "../parts.js";
+import { keepInAddress, link } from "../router.js";
 
 const PAGE = 30;
-const ADOPTED_SHOWN = 3;
+// Of what was found in the folder, and of housekeeping such as cues.
+const ROUTINE_EDITS_SHOWN = 3;
 
-export function open({ entry = "", before = "" }) {
+export function open({ entry = "", q = "", until = "", before = 0 }, attempt) {
+  const filters = { entry, q, until };
+  let wanted = PAGE;
   const list = h("ol.timeline");
   const ending = h(".ending");
-  const items = remembering((change) => item(change, entry));
+  const unfolded = unfolding("history", () => attempt(refresh));
+  const items = remembering((change) => item(change, entry, unfolded.more));
+
+  async function load() {
+    const below = (changes) => ({ before: changes.at(-1)?.id ?? before });
+    const found = await getFirst(wanted + 1, "history", filters, below);
+    return unfolded.applied(found.map((change) => withState(change, found, entry)));
+  }
+
+  const refresh = inOrder(() => whileBusy(search, load), show);
 
   function show(found) {
-    const changes = found.slice(0, PAGE);
+    const changes = found.slice(0, wanted);
     const startsDay = (place) => place === 0 || date(changes[place].time) !== date(changes[place - 1].time);
     fill(
       list,
@@ -28,46 +41,65 @@ export function open({ entry = "", before = "" }) {
         element,
       ]),
     );
-    fill(
-      ending,
-      before && h("a.button", { href: link("history", { entry }) }, t("Newest")),
-      found.length > PAGE &&
-        h("a.button", { href: link("history", { entry, before: changes.at(-1).id }) }, t("Older")),
-      !changes.length &&
-        empty(
-          "history",
-          t("No changes yet"),
-          t("Every change shows here, whether you, your editor or your agent made it."),
-        ),
-    );
+    fill(ending, found.length > wanted && older, !changes.length && nothing(Object.values(filters).some(Boolean)));
+    highlight(list, filters.q);
   }
 
+  function narrow(changes) {
+    Object.assign(filters, changes);
+    [wanted, before] = [PAGE, 0];
+    keepInAddress("history", filters);
+    attempt(refresh);
+  }
+
+  const older = button(t("Older"), () => {
+    wanted += 2 * PAGE;
+    attempt(refresh);
+  });
+  const search = searchBox(t("Search the changes"), q, (typed) => narrow({ q: typed }));
+  const onchange = (event) => narrow({ until: event.target.value });
+  const jump = field(t("Go to day"), h("input", { type: "date", value: until, max: "9999-12-31", onchange }));
   const lead = entry ? t("The changes to one memory.") : t("Any change can be undone alone, and later ones stay.");
+  const eraseEntry = async () => (await erase([entry])) && location.replace(link("history"));
+  const ofEntry = h(
+    ".buttons",
+    button(t("Erase for good"), eraseEntry),
+    h("a.button", { href: link("history") }, t("Show all")),
+  );
   return {
-    element: h(
-      ".narrow",
-      heading(t("History"), lead, entry && h("a.button", { href: link("history") }, t("Show all"))),
-      list,
-      ending,
-    ),
-    refresh: inOrder(() => get("history", { entry, before: before || 0, limit: PAGE + 1 }), show),
+    element: h(".narrow", heading(t("History"), lead, entry && ofEntry), h(".toolbar", search, jump), list, ending),
+    refresh,
   };
 }
 
-function item(change, entry) {
-  const isAdoption = change.source === "adopt";
-  const canUndo = !isAdoption && !change.undone;
-  const undoOne = (edit) =>
-    canUndo &&
-    change.edits.length > 1 &&
-    iconButton(
-      "undo",
-      t("Undo only this edit"),
-      firstClickOnly(() => undo(change.id, (edit.after ?? edit.before).id)),
-    );
+/** The change as its card shows it. An edit that was undone may be out of sight, so the later changes are asked too. */
+function withState(change, all, entry) {
+  const isRoutine = change.source === "adopt" || (change.upkeep && change.source !== "sync");
+  const edits = isRoutine ? change.edits.slice(0, ROUTINE_EDITS_SHOWN) : change.edits;
+  if (entry) return { ...change, edits, size: edits.length, undone: edits.every((edit) => edit.undone) };
+  return { ...change, edits, hasUndo: all.some((later) => later.undoes === change.id && !later.undone) };
+}
+
+function nothing(isNarrowed) {
+  return isNarrowed
+    ? empty("search", t("Nothing here"), t("Try other words or a later day."))
+    : empty(
+        "history",
+        t("No changes yet"),
+        t("Every change shows here, whether you, your editor or your agent made it."),
+      );
+}
+
+function item(change, entry, onMore) {
+  const isReversible = change.source !== "adopt";
+  const isPartlyUndone = change.hasUndo || change.edits.some((edit) => edit.undone);
+  const id = String(change.id);
+  const [name, label, fullLabel, reverse] = change.undone
+    ? ["redo", t("Redo"), t("Redo change {id}", { id }), redo]
+    : ["undo", t("Undo"), t("Undo change {id}", { id }), undo];
   return h(
     "li.change",
-    { "data-by": change.by, "data-undone": change.undone, "data-id": change.id },
+    { "data-by": change.by, "data-undone": change.undone, "data-id": id },
     h(
       "span.avatar",
       { role: "img", "aria-label": change.by === "auto" ? t("Agent") : t("You") },
@@ -81,26 +113,34 @@ function item(change, entry) {
         h(
           "p.facts",
           timeElement(change.time, clock(change.time)),
-          h("span", `#${change.id}`),
-          change.note && h("span", note(change)),
+          h("span", `#${id}`),
+          change.note && h("span", said(change.note)),
         ),
-        change.undone && h("span.badge", t("Undone")),
-        canUndo &&
+        (change.undone || isPartlyUndone) && h("span.badge", change.undone ? t("Undone") : t("Partly undone")),
+        isReversible &&
           button(
-            [icon("undo"), t("Undo")],
-            firstClickOnly(() => undo(change.id, entry)),
-            { "aria-label": t("Undo change {id}", { id: String(change.id) }) },
+            [icon(name), label],
+            firstClickOnly(() => reverse(change.id, entry)),
+            { "aria-label": fullLabel },
           ),
       ),
       editList(
-        isAdoption ? change.edits.slice(0, ADOPTED_SHOWN) : change.edits,
-        entry ? undefined : change.size,
-        undoOne,
+        change,
+        () => onMore(change),
+        (edit) => isReversible && change.size > 1 && editControl(change, edit),
       ),
     ),
   );
 }
 
-function note(change) {
-  return change.undoes ? t("undoes #{id}", { id: String(change.undoes) }) : t(change.note);
+function editControl(change, edit) {
+  const { id } = edit.after ?? edit.before;
+  const [name, label, reverse] = edit.undone
+    ? ["redo", t("Redo only this edit"), redo]
+    : ["undo", t("Undo only this edit"), undo];
+  return iconButton(
+    name,
+    label,
+    firstClickOnly(() => reverse(change.id, id)),
+  );
 }

@@ -1,19 +1,21 @@
-// The list of memories, with its search, filters and open editors.
+// The list of memories, with its search, filters, selection and open editors.
 
-import { ApiError, get, inOrder } from "../api.js";
+import { inOrder } from "../api.js";
 import { fill, focusTarget, h, remembering } from "../dom.js";
+import { draftsOf } from "../drafts.js";
+import { focusText } from "../form.js";
 import { highlight } from "../highlight.js";
-import { counted, t } from "../i18n.js";
+import { counted, said, t } from "../i18n.js";
 import { icon } from "../icons.js";
-import { button, empty, heading, primaryButton, searchBox, select } from "../parts.js";
+import { button, empty, heading, primaryButton, searchBox, select, textButton, whileBusy } from "../parts.js";
 import { keepInAddress } from "../router.js";
-import { editor } from "./editor.js";
-import { entryRow } from "./entry.js";
-import { facets } from "./facets.js";
+import { editor, NEW } from "./memories/editor.js";
+import { entryRow } from "./memories/entry.js";
+import { facets } from "./memories/facets.js";
+import { fetchPage, heldInPlace } from "./memories/listing.js";
+import { selection } from "./memories/selection.js";
 
 const PAGE = 40;
-const LARGEST_PAGE = 1000;
-const NEW = "";
 const ORDERS = [
   ["newest", t("Newest first")],
   ["importance", t("Most important first")],
@@ -21,22 +23,16 @@ const ORDERS = [
   ["file", t("As in the files")],
 ];
 
-// By entry id. They outlive the view, so that a look at another one loses no typing.
-const editors = new Map();
-addEventListener("beforeunload", (event) => {
-  if ([...editors.values()].some((open) => open.isChanged())) event.preventDefault();
-});
-let stats;
-let redraw;
-
-export function open(parameters, attempt) {
-  const { id, q, file, tag, owner, archived, order } = parameters;
-  const filters = { id, q, file, tag, owner, archived, order };
-  let page = null;
-  let wanted = PAGE;
+export function open({ id, q, file, tag, owner, archived, linked, order }, attempt) {
+  const filters = { id, q, file, tag, owner, archived, linked, order };
+  const editors = new Map();
+  // What was changed from this list stays in it, even if it no longer belongs, until the list is asked for anew.
+  const kept = new Set();
+  let [page, entries, wanted, stats] = [null, [], PAGE, null];
 
   const list = h("ul.entries.sheet", { "aria-label": t("Memories") });
   const summary = h("p", { role: "status" });
+  const advice = h(".advice");
   const ending = h(".ending");
   const search = searchBox(t("Search by words or meaning"), q, (typed) => narrow({ q: typed }));
   const sorting = select(ORDERS, order, {
@@ -44,12 +40,21 @@ export function open(parameters, attempt) {
     onchange: () => narrow({ order: sorting.value }),
   });
   const side = facets(filters, narrow);
+  const chosen = selection(list, filters, [summary, sorting], (ids) => ids.forEach((id) => kept.delete(id)));
   const more = button(t("Show more"), () => attempt(showMore));
-  const rows = remembering((entry, old) => entryRow(entry, { old, expanded: Boolean(filters.id), edit, narrow }));
+  const add = primaryButton([icon("add"), t("New memory")], () => edit(null), {
+    "data-shortcut": "n",
+    "aria-keyshortcuts": "n",
+  });
+  const keep = (entry) => kept.add(entry.id);
+  const rows = remembering((entry, old) =>
+    entryRow(entry, { old, expanded: Boolean(filters.id), edit, narrow, keep }),
+  );
 
   const load = inOrder(
-    (kept) => fetchPage({ ...filters }, kept, wanted),
+    (fetched) => whileBusy(search, () => fetchPage({ ...filters }, fetched, wanted, kept)),
     (answer) => {
+      entries = heldInPlace(answer.query === page?.query ? entries : [], answer);
       page = answer;
       draw();
     },
@@ -65,6 +70,8 @@ export function open(parameters, attempt) {
   function narrow(changes) {
     Object.assign(filters, { id: "" }, changes);
     wanted = PAGE;
+    kept.clear();
+    chosen.clear();
     keepInAddress("memories", filters);
     side.draw(stats);
     attempt(() => load([]));
@@ -72,61 +79,49 @@ export function open(parameters, attempt) {
 
   function showAll() {
     search.querySelector("input").value = "";
-    narrow({ q: "", file: "", tag: "", owner: "" });
+    narrow({ q: "", file: "", tag: "", owner: "", linked: "" });
   }
 
-  function edit(entry) {
+  function openEditor(entry) {
     const key = entry?.id ?? NEW;
     const close = () => {
       editors.delete(key);
-      redraw(key);
+      draw();
+      (focusTarget(list, `edit ${key}`) ?? add).focus();
     };
-    if (!editors.has(key)) editors.set(key, editor(entry, { stats, file: filters.file, close }));
+    if (!editors.has(key)) editors.set(key, editor(entry, { stats, filters, keep, close }));
+    return editors.get(key);
+  }
+
+  function edit(entry) {
+    const opened = openEditor(entry);
     draw();
-    editors.get(key).focus();
+    focusText(opened);
   }
 
   function draw() {
-    const entries = page?.entries ?? [];
-    const listed = new Set(entries.map((entry) => entry.id));
-    const unlisted = [...editors].filter(([key]) => !listed.has(key)).map(([, open]) => open.element);
-    const items = rows(entries).map((row, place) => editors.get(entries[place].id)?.element ?? row);
+    const unlisted = [...editors].filter(([key]) => !entries.some((entry) => entry.id === key));
+    const items = rows(entries).map((row, place) => editors.get(entries[place].id) ?? row);
     const firstLoose = entries.findIndex((entry) => entry.loose);
-    if (firstLoose >= 0)
-      items.splice(
-        firstLoose,
-        0,
-        h("li.divider", firstLoose ? t("Less likely") : t("No close match. These come nearest")),
-      );
-    fill(list, unlisted, items);
+    const divider = firstLoose ? t("Less likely") : t("No close match. These come nearest");
+    if (firstLoose >= 0) items.splice(firstLoose, 0, h("li.divider", divider));
+    fill(list, [...new Map(unlisted).values()], items);
     if (!page) return;
     const isSearch = Boolean(filters.q?.trim());
-    const isNarrowed = isSearch || filters.id || filters.file || filters.tag || filters.owner;
-    sorting.hidden = isSearch || !entries.length;
-    fill(
-      summary,
-      isSearch
-        ? counted(page.total, "{n} result", "{n} results, best first")
-        : counted(page.total, "{n} memory", "{n} memories"),
-      isNarrowed && button(t("Show all"), showAll, { class: "text-button" }),
-      page.note && h("span.note", page.note),
-    );
+    const isNarrowed = isSearch || ["id", "file", "tag", "owner", "linked"].some((name) => filters[name]);
+    sorting.hidden = isSearch || entries.length < 2;
+    fill(summary, count(page, isSearch), isNarrowed && textButton(t("Show all"), showAll));
+    fill(advice, page.note && h("p", said(page.note)), page.by_words && !page.matches && h("p", byWordsAdvice()));
     fill(
       ending,
-      entries.length < page.total && more,
-      !list.children.length && (isNarrowed ? noMatch() : noMemories(edit)),
+      page.entries.length < page.total && more,
+      !items.length && !editors.size && nothing(isNarrowed, edit),
     );
+    chosen.draw(page);
     highlight(list, filters.q ?? "");
   }
 
-  const add = primaryButton([icon("add"), t("New memory")], () => edit(null), {
-    "data-shortcut": "n",
-    "aria-keyshortcuts": "n",
-  });
-  redraw = (closed) => {
-    draw();
-    (focusTarget(list, `edit ${closed}`) ?? add).focus();
-  };
+  for (const { subject } of Object.values(draftsOf("memory"))) openEditor(subject);
   draw();
   return {
     element: h(
@@ -134,7 +129,7 @@ export function open(parameters, attempt) {
       heading(t("Memories"), t("Plain Markdown files. Change them here or in any editor."), add),
       search,
       side.element,
-      h(".results", h(".list-head", summary, sorting), list, ending),
+      h(".results", chosen.element, advice, list, ending),
     ),
     refresh: () => load([]),
     showStats(answer) {
@@ -144,36 +139,25 @@ export function open(parameters, attempt) {
   };
 }
 
-/** The first `wanted` entries, of which those in `kept` are not fetched again. */
-async function fetchPage({ id, ...filters }, kept, wanted) {
-  if (id) return fetchOne(id);
-  const query = Object.fromEntries(Object.entries(filters).filter(([, value]) => value));
-  const entries = new Map(kept.map((entry) => [entry.id, entry]));
-  for (let offset = kept.length; ; offset += LARGEST_PAGE) {
-    const page = await get("entries", { ...query, offset, limit: Math.min(wanted - offset, LARGEST_PAGE) });
-    for (const entry of page.entries) entries.set(entry.id, entry);
-    if (offset + LARGEST_PAGE >= Math.min(wanted, page.total)) return { ...page, entries: [...entries.values()] };
-  }
+function count({ total, matches, at_least: isMore }, isSearch) {
+  if (!isSearch) return counted(total, "{n} memory", "{n} memories");
+  if (isMore) return t("Over {n} results, best first", { n: matches - 1 });
+  return matches ? counted(matches, "{n} result", "{n} results, best first") : t("No results");
 }
 
-async function fetchOne(id) {
-  try {
-    return { total: 1, entries: [await get(`entries/${encodeURIComponent(id)}`)] };
-  } catch (error) {
-    if (error instanceof ApiError && error.status === 404) return { total: 0, entries: [] };
-    throw error;
-  }
-}
-
-function noMatch() {
-  return empty(
-    "search",
-    t("Nothing here"),
-    t("Try other words or fewer filters. Deleted memories are in the history."),
+function byWordsAdvice() {
+  return t(
+    "This text is searched by its words alone, not by meaning. Try words that the memory itself uses, or give the memory these words as a cue. A model, once set, writes such cues for you.",
   );
 }
 
-function noMemories(edit) {
+function nothing(isNarrowed, edit) {
+  if (isNarrowed)
+    return empty(
+      "search",
+      t("Nothing here"),
+      t("Try other words or fewer filters. Deleted memories are in the history."),
+    );
   return empty(
     "memories",
     t("No memories yet"),

@@ -3,8 +3,9 @@
 import { fill, h } from "../dom.js";
 import { day } from "../format.js";
 import { counted, number, t } from "../i18n.js";
-import { entryLink, heading, meter } from "../parts.js";
-import { growthChart } from "./chart.js";
+import { card, entryLink, heading } from "../parts.js";
+import { growthChart } from "./overview/chart.js";
+import { hermesCard, spendingCard } from "./overview/limits.js";
 
 export function open() {
   const body = h(".stack");
@@ -35,6 +36,7 @@ function sections(stats) {
       "dl.figures.sheet",
       figures.map(([label, value]) => h("div", h("dt", label), h("dd", number(value)))),
     ),
+    h(".cards", hermesCard(stats), spendingCard(stats)),
     stats.growth.length > 0 && card(t("Growth"), growthChart(stats.growth)),
     h(
       ".cards",
@@ -62,16 +64,8 @@ function sections(stats) {
           t("Nothing is fading. What you wrote or pinned never does."),
         ),
       ),
-      Object.keys(stats.hermes).length > 0 &&
-        card(t("Hermes's files"), Object.entries(stats.hermes).map(hermesFill)),
-      Object.keys(stats.model).length > 0 &&
-        card(t("Model calls"), h("ul.brief", Object.entries(stats.model).map(spending))),
     ),
   ];
-}
-
-function card(title, content) {
-  return h("section.sheet.card", h("h2", title), content);
 }
 
 function brief(rows, otherwise) {
@@ -81,14 +75,4 @@ function brief(rows, otherwise) {
         rows.map(([entry, remark]) => h("li", entryLink(entry), h("span.count", remark))),
       )
     : h("p.hint", otherwise);
-}
-
-function hermesFill([file, { used, limit }]) {
-  const usage = t("{used} of {limit} characters", { used, limit });
-  return [h("p.gauge", h("code", `${file}.md`), h("span", usage)), meter(`${file}.md`, used, limit)];
-}
-
-function spending([purpose, { calls, input_tokens: read, output_tokens: written }]) {
-  const cost = `${counted(calls, "{n} call", "{n} calls")} · ${counted(read + written, "{n} token", "{n} tokens")}`;
-  return h("li", h("span", t(purpose)), h("span.count", cost));
 }

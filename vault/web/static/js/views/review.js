@@ -1,14 +1,16 @@
-// Suggestions that wait for a person, and consolidation.
+// Suggestions that wait for a person, those that were turned down, and consolidation.
 
 import { act } from "../actions.js";
-import { get, inOrder, send } from "../api.js";
+import { getFirst, inOrder } from "../api.js";
 import { fill, h, remembering } from "../dom.js";
-import { editList } from "../edits.js";
+import { editList, unfolding } from "../edits.js";
 import { sourceName, timeElement } from "../format.js";
-import { t } from "../i18n.js";
+import { said, t } from "../i18n.js";
 import { icon } from "../icons.js";
-import { button, empty, firstClickOnly, heading, notice, primaryButton } from "../parts.js";
+import { button, empty, entryLink, firstClickOnly, heading, primaryButton } from "../parts.js";
 import { link } from "../router.js";
+import { toast } from "../toast.js";
+import { consolidation } from "./review/consolidation.js";
 
 const PAGE = 30;
 const KINDS = {
@@ -17,62 +19,61 @@ const KINDS = {
   restore: { name: t("Lost in a save"), yes: t("Restore"), no: t("Leave it out") },
 };
 
-export function open() {
+export function open({ rejected }, attempt) {
+  const isRejected = Boolean(rejected);
+  let wanted = PAGE;
   const list = h(".stack");
-  const outcome = h(".notices", { role: "status" });
-  const ending = h("p.ending.hint");
-  const cards = remembering(card);
-  const run = button([icon("spark"), t("Consolidate now")], consolidate);
-
-  async function consolidate() {
-    if (run.ariaDisabled) return;
-    run.ariaDisabled = true;
-    fill(outcome, h("p.outcome", t("Looking for duplicates, conflicts and unused memories…")));
-    try {
-      // Not in the queue of writes: a model may take minutes over this.
-      const { summary, changes, problems } = await send("POST", "consolidate");
-      const seeChanges = changes.length > 0 && h("a", { href: link("history") }, t("See what changed"));
-      fill(
-        outcome,
-        h("p.outcome", summary, " ", seeChanges),
-        problems.map((problem) => notice(problem)),
-      );
-      await refresh();
-    } catch (error) {
-      fill(outcome, notice(error.message));
-    }
-    run.ariaDisabled = null;
-  }
-
-  const nothing = () =>
-    empty(
-      "check",
-      t("Nothing is waiting"),
-      t("When the agent wants to change something that you wrote, it asks here first."),
-    );
+  const ending = h(".ending");
+  const unfolded = unfolding("reviews", () => attempt(refresh));
+  const cards = remembering((review) => card(review, isRejected, unfolded.more));
+  const more = button(t("Show more"), () => {
+    wanted += PAGE;
+    attempt(refresh);
+  });
   const refresh = inOrder(
-    () => get("reviews", { limit: PAGE }),
-    (reviews) => fill(list, reviews.length ? cards(reviews) : nothing()),
+    async () => unfolded.applied(await getFirst(wanted + 1, "reviews", { rejected: isRejected })),
+    (reviews) => {
+      fill(list, reviews.length ? cards(reviews.slice(0, wanted)) : nothing(isRejected));
+      fill(ending, reviews.length > wanted && more);
+    },
   );
+  const { control, outcome } = consolidation(refresh);
+  const tab = (label, value) =>
+    h(
+      "a",
+      { href: link("review", { rejected: value }), "aria-current": value === isRejected ? "true" : null },
+      label,
+    );
   return {
     element: h(
       ".narrow",
-      heading(t("Review"), t("Your own words change only when you say so."), run),
+      heading(t("Review"), t("Your own words change only when you say so."), control),
       outcome,
+      h(".tabs", tab(t("Waiting"), false), tab(t("Rejected"), true)),
       list,
       ending,
     ),
     refresh,
-    showStats({ reviews }) {
-      fill(ending, reviews > PAGE && t("{n} more follow once these are decided.", { n: reviews - PAGE }));
-    },
   };
 }
 
-function card(review) {
+function nothing(isRejected) {
+  if (isRejected)
+    return empty(
+      "review",
+      t("Nothing was rejected"),
+      t("What you turn down stays here, in case you change your mind."),
+    );
+  return empty(
+    "check",
+    t("Nothing is waiting"),
+    t("When the agent wants to change something that you wrote, it asks here first."),
+  );
+}
+
+function card(review, isRejected, onMore) {
   const kind = KINDS[review.kind];
-  const decide = (decision, message) =>
-    firstClickOnly(() => act("POST", `reviews/${review.id}/${decision}`, {}, message));
+  const deciding = (decision, message) => firstClickOnly(() => decide(review, decision, message));
   return h(
     "article.sheet.card.review",
     h(
@@ -81,12 +82,37 @@ function card(review) {
       h("span", sourceName(review.source)),
       timeElement(review.time),
     ),
-    h("h2", { dir: "auto" }, t(review.reason)),
-    editList(review.edits, review.size),
+    h("h2", { dir: "auto" }, reason(review)),
+    review.linked.map((entry) => h(".related", entryLink(entry))),
+    editList(review, () => onMore(review)),
     h(
       ".buttons",
-      primaryButton([icon("check"), kind.yes], decide("accept", t("Accepted"))),
-      button(kind.no, decide("reject", t("Rejected"))),
+      isRejected
+        ? button(
+            [icon("undo"), t("Reopen")],
+            firstClickOnly(() => reopen(review)),
+          )
+        : [
+            primaryButton([icon("check"), kind.yes], deciding("accept", t("Accepted"))),
+            button(kind.no, deciding("reject", t("Rejected"))),
+          ],
     ),
   );
+}
+
+/** The library names another memory by its id, where the page shows that memory itself. */
+function reason({ reason, kind, source, relies_on: others }) {
+  if (source !== "consolidate" || !Object.keys(others).length) return said(reason);
+  return kind === "conflict" ? t("Another memory contradicts it:") : t("Another memory says exactly the same:");
+}
+
+async function decide(review, decision, message) {
+  if (await act("POST", `reviews/${review.id}/${decision}`))
+    toast(message, { action: t("Undo"), onAction: () => reopen(review) });
+}
+
+async function reopen(review) {
+  const answer = await act("POST", `reviews/${review.id}/reopen`);
+  if (answer)
+    toast(answer.waiting ? t("It is waiting again") : t("Its memories have changed since, so it is closed."));
 }

@@ -1,35 +1,33 @@
-// Past sessions: the latest ones, a search through all turns, or one session's turns.
+// Past sessions: the latest ones, or a search through all their turns.
 
-import { get, inOrder } from "../api.js";
+import { getFirst, inOrder } from "../api.js";
 import { fill, h, remembering } from "../dom.js";
-import { dateAndTime, timeElement } from "../format.js";
+import { timeElement } from "../format.js";
 import { highlight } from "../highlight.js";
 import { counted, t } from "../i18n.js";
-import { button, empty, heading, ownerLabel, searchBox } from "../parts.js";
+import { button, empty, firstClickOnly, heading, iconButton, searchBox, whileBusy } from "../parts.js";
 import { keepInAddress, link } from "../router.js";
+import { eraseTurns } from "./sessions/erasing.js";
+import { openSession } from "./sessions/session.js";
 
 const PAGE = 50;
-const MOST_SHOWN = 950;
 
-export function open({ id, q = "" }, attempt) {
-  const isOne = id !== undefined;
-  const list = h(".stack");
+export function open(parameters, attempt) {
+  if ("id" in parameters) return openSession(parameters, attempt);
+  let [q, wanted] = [parameters.q ?? "", PAGE];
+  const list = h(".stack.tight");
   const ending = h(".ending");
-  const cards = remembering(card, JSON.stringify);
-  let wanted = PAGE;
+  const cards = remembering((item) => ("excerpt" in item ? hitCard(item, q) : sessionCard(item)), JSON.stringify);
 
-  function load() {
-    const limit = wanted + 1;
-    if (isOne) return get("sessions/turns", { session: id, limit });
-    return q.trim() ? get("sessions/search", { q, limit }) : get("sessions", { limit });
-  }
-
-  const refresh = inOrder(load, (found) => {
-    fill(list, found.length ? cards(found.slice(0, wanted)) : nothing(isOne || q.trim()));
-    const rest = wanted < MOST_SHOWN ? more : h("p.hint", t("There are more. A search finds them."));
-    fill(ending, found.length > wanted && rest);
-    highlight(list, q);
-  });
+  const load = () => (q.trim() ? getFirst(wanted + 1, "sessions/search", { q }) : getFirst(wanted + 1, "sessions"));
+  const refresh = inOrder(
+    () => whileBusy(search, load),
+    (found) => {
+      fill(list, found.length ? cards(found.slice(0, wanted)) : nothing(q.trim()));
+      fill(ending, found.length > wanted && more);
+      highlight(list, q);
+    },
+  );
   const more = button(t("Show more"), () => {
     wanted += PAGE;
     attempt(refresh);
@@ -40,12 +38,8 @@ export function open({ id, q = "" }, attempt) {
     attempt(refresh);
   });
 
-  const lead = isOne ? id : t("What was said before, with secrets masked. The agent can search it too.");
-  const back = isOne && h("a.button", { href: link("sessions") }, t("Show all"));
-  return {
-    element: h(".narrow.sessions", heading(t("Past sessions"), lead, back), !isOne && search, list, ending),
-    refresh,
-  };
+  const lead = t("What was said before, with secrets masked. The agent can search it too.");
+  return { element: h(".narrow.sessions", heading(t("Past sessions"), lead), search, list, ending), refresh };
 }
 
 function nothing(isNarrowed) {
@@ -54,33 +48,35 @@ function nothing(isNarrowed) {
     : empty(
         "sessions",
         t("No sessions yet"),
-        t("Turns are kept here once an agent uses memvault, as after memvault install dsh."),
+        t("Turns are kept here once an agent uses memvault, as after `memvault install dsh`."),
       );
 }
 
-/** A search hit, a session or a turn. */
-function card(item) {
-  if ("excerpt" in item) return sessionLink(item.turn, item.excerpt);
-  if ("opening" in item) return sessionLink(item, item.opening, counted(item.turns, "{n} turn", "{n} turns"));
-  const sides = [
-    ["human", item.user],
-    ["auto", item.assistant],
-  ];
-  return h(
-    "article.sheet.card.turn",
-    h("p.facts", item.time > 0 && timeElement(item.time, dateAndTime(item.time))),
-    h(
-      "dl",
-      sides.map(([owner, text]) => text && [h("dt", ownerLabel(owner)), h("dd.said", { dir: "auto" }, text)]),
-    ),
-  );
+function hitCard({ turn, excerpt }, q) {
+  const erase = firstClickOnly(() => eraseTurns(turn.session, turn.id));
+  return card(turn, excerpt, { turn: turn.id, q }, iconButton("remove", t("Erase this turn"), erase));
 }
 
-function sessionLink({ session, time, workspace }, text, size) {
+function sessionCard(session) {
+  const erase = firstClickOnly(() => eraseTurns(session.session));
+  return card(session, session.opening, {}, iconButton("remove", t("Erase this session"), erase));
+}
+
+function card({ session, time, workspace, person, turns }, text, parameters, control) {
+  const facts = [turns && counted(turns, "{n} turn", "{n} turns"), person, workspace];
   return h(
-    "a.sheet.card.session",
-    { href: `${link("sessions")}?${new URLSearchParams({ id: session })}` },
-    h("p.said", { dir: "auto" }, text),
-    h("p.facts", time > 0 && timeElement(time), size && h("span", size), workspace && h("span", workspace)),
+    ".sheet.session",
+    h(
+      "a",
+      // Not by `link`, which would leave out the empty id of a session that has none.
+      { href: `${link("sessions")}?${new URLSearchParams({ id: session, ...parameters })}` },
+      h("p.said", { dir: "auto" }, text),
+      h(
+        "p.facts",
+        time > 0 && timeElement(time),
+        facts.map((fact) => fact && h("span", fact)),
+      ),
+    ),
+    control,
   );
 }

@@ -1,8 +1,8 @@
 // The vault's growth as an area chart.
 
-import { h, svg } from "../dom.js";
-import { date } from "../format.js";
-import { number, t } from "../i18n.js";
+import { h, svg } from "../../dom.js";
+import { date } from "../../format.js";
+import { number, t } from "../../i18n.js";
 
 const SIZE = 100;
 const DAY_SECONDS = 86_400;
