@@ -225,8 +225,10 @@ export const library = {
     "模型在一台电脑上改写了这条记忆，而你在另一台上删除了它（本机和 {0}）。接受即可恢复。",
   "{} “{}”": "{0:said}：“{1}”",
   "A pasted or quoted text said": "一段粘贴或引用的文字说",
-  "A save of {} took back recent changes; the editor may have held an old copy.":
-    "保存 {0} 时冲掉了最近的改动，编辑器里可能是旧的副本。",
+  "A save of {} {}; the editor may have held an old copy.": "保存 {0} 时{1:said}，编辑器里可能是旧的副本。",
+  "took back recent changes": "冲掉了最近的改动",
+  "brought back words that were purged": "带回了已彻底清除的文字",
+  "{} Accept to erase them again, for good.": "{0:said}接受则再次彻底清除。",
   "A tool showed": "工具显示",
   "Only the conflict copy {} holds {}.": "只有冲突副本 {0} 中有这些内容。",
   "The assistant said": "智能体说",
