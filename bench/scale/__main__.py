@@ -1,4 +1,4 @@
-"""Time every operation through every interface, at several sizes. Needs Linux and `node`.
+"""Time each operation at several sizes, and through each interface. Needs Linux and `node`.
 
 python -m bench.scale [--sizes N ...] [--interfaces NAME ...] [--keep FOLDER]
 """
@@ -19,7 +19,7 @@ from bench.scale.measure import MEMORY, OPERATIONS, opening_with_history, prepar
 from bench.tables import print_table
 from run import ROOT
 
-_LIBRARY_ONLY_ABOVE = 10_000
+_INTERFACES_AT = 10_000
 
 
 def figures_for(name: str, prepared: Path, size: int) -> Figures:
@@ -31,22 +31,22 @@ def figures_for(name: str, prepared: Path, size: int) -> Figures:
         return dict(json.loads(subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout))
 
 
-def print_interface(name: str, by_size: dict[int, Figures]) -> None:
-    """A table of milliseconds, with what the largest size costs beside a tenth of it."""
-    largest = by_size[max(by_size)]
-    tenth = by_size.get(max(by_size) // 10)
-    rows = []
-    for operation in filter(largest.__contains__, OPERATIONS):
-        values = [figures[operation] for figures in by_size.values()]
-        cells = [f"{v:.0f} MiB" if operation == MEMORY else f"{v * 1000:,.{int(v < 0.02)}f}" for v in values]
-        rows.append([operation, *cells, f"{largest[operation] / tenth[operation]:.1f}×" if tenth else ""])
-    print_table([f"{name}, ms", *(f"{size:,}" for size in by_size), "Last ÷ a tenth of it"], rows)
+def print_figures(corner: str, columns: dict[str, Figures]) -> None:
+    """A table of milliseconds, with a row for each operation."""
+
+    def cell(operation: str, value: float | None) -> str:
+        if value is None:
+            return ""
+        return f"{value:.0f} MiB" if operation == MEMORY else f"{value * 1000:,.{int(value < 0.02)}f}"
+
+    rows = ([name, *(cell(name, figures.get(name)) for figures in columns.values())] for name in OPERATIONS)
+    print_table([corner, *columns], (row for row in rows if any(row[1:])))
 
 
 def main() -> None:
-    """Print one table for each interface."""
+    """Print the tables."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1_000, 2_500, 10_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1_000, 10_000, 100_000])
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
     parser.add_argument("--history", type=int, default=10_000, help="changes for the long-history figure")
     parser.add_argument("--keep", type=Path, help="keep the embedded vaults here, to use again")
@@ -59,9 +59,13 @@ def main() -> None:
         prepared = {size: (options.keep or Path(scratch)) / str(size) for size in options.sizes}
         for size, folder in prepared.items():
             prepare(folder, size)
-        for name in options.interfaces:
-            sizes = [size for size in options.sizes if name == "Library" or size <= _LIBRARY_ONLY_ABOVE]
-            print_interface(name, {size: figures_for(name, prepared[size], size) for size in sizes})
+        if "Library" in options.interfaces:
+            by_size = {f"{size:,}": figures_for("Library", folder, size) for size, folder in prepared.items()}
+            print_figures("Library, ms", by_size)
+        size = min(options.sizes, key=lambda size: abs(size - _INTERFACES_AT))
+        if others := [name for name in options.interfaces if name != "Library"]:
+            by_name = {name: figures_for(name, prepared[size], size) for name in others}
+            print_figures(f"{size:,} entries, ms", by_name)
         if options.history:
             opening = opening_with_history(Path(scratch, "history"), options.history)
             cells = [f"{opening[key] * 1000:.2f} ms" for key in ("before", "after")]

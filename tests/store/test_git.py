@@ -1,6 +1,7 @@
 """A vault in plain git or in a synced folder: what merges, what conflicts, and what stays at home."""
 
 import json
+import shutil
 
 import pytest
 
@@ -207,3 +208,26 @@ def test_a_purge_reaches_conflict_copies_and_hermess_backups(folder, vault):
 
     assert files_holding(folder, "Zwolinski") == []
     assert [edit.entry.text for review in vault.reviews() for edit in review.edits] == ["Plays the oboe"]
+
+
+@pytest.mark.parametrize("name", ["MEMORY 2.md", "MEMORY (1).md"])
+def test_a_numbered_copy_is_a_conflict_copy_too(name, folder, vault):
+    vault.add("Likes tea")
+
+    save(folder / name, "Likes tea", "Keeps bees")
+
+    assert [edit.entry.text for review in vault.reviews() for edit in review.edits] == ["Keeps bees"]
+
+
+def test_a_purge_reaches_editors_backups_and_copies_of_the_sidecar(folder, vault):
+    kept, entry = (vault.add(text, file="projects/job") for text in ("Likes tea", "Earns 91k at Numbatcorp"))
+    vault.update(entry.id, cues=["my Numbatcorp salary"])
+    for ending in ("~", ".bak", ".orig"):
+        shutil.copy(folder / "projects" / "job.md", folder / "projects" / f"job.md{ending}")
+    for middle in (".sync-conflict-20270102-060000-ABCDEFG", " (Kim's conflicted copy 2027-01-02)"):
+        shutil.copy(folder / "memories.index.json", folder / f"memories.index{middle}.json")
+
+    vault.forget(entry.id, purge=True)
+
+    assert files_holding(folder, "Numbatcorp") == []
+    assert kept.text in (folder / "projects" / "job.md~").read_text()

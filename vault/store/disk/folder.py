@@ -10,7 +10,7 @@ from pathlib import Path
 import msgspec
 
 from vault.entries.file_names import FIXED_FILES, FOLDERS, STRAY_NAME
-from vault.entries.location import SKILLS
+from vault.entries.location import PEOPLE, SKILLS
 from vault.store.disk.swap import content, holds
 from vault.store.format.sidecar import SIDECAR, SIDECAR_FOR
 from vault.system.atomic import TEMP_GLOB, write_atomically
@@ -20,6 +20,10 @@ from vault.text.digest import digest_of
 
 MAX_FILE_BYTES = 64 * 2**20
 _CONFLICT_COPY = re.compile(r"([^.#~].*?)(?:\.sync-conflict-| ?\([^()]*conflict)", re.I)
+_NUMBERED_COPY = re.compile(
+    r"(.+) (?:\d+|\(\d+\))\.md"
+)  # iCloud's and Google Drive's; a project may be called so
+_BACKUPS = ("*.md~", "*.md.bak*", "*.md.orig")  # of editors, Hermes and `git mergetool`
 _IGNORED = f"""\
 # memvault's locks, its unfinished writes, and the memories of a gateway's other users
 *.md.lock
@@ -87,7 +91,10 @@ class Folder:
                 if STRAY_NAME.search(file):
                     if (copy := _CONFLICT_COPY.match(file)) and (prefix or copy[1] in FIXED_FILES):
                         copies[folder / file] = prefix + from_os(copy[1])
-                elif prefix:
+                elif not prefix:
+                    if (copy := _NUMBERED_COPY.fullmatch(file)) and copy[1] in FIXED_FILES:
+                        copies[folder / file] = copy[1]
+                else:
                     names.append(prefix + from_os(file[:-3]))
                     if names[-1] not in self._paths:
                         self._paths[names[-1]] = folder / file
@@ -97,6 +104,19 @@ class Folder:
     def conflict_copies(self) -> dict[Path, str]:
         """The copies that a sync tool had left when the `names` were last listed, each with its original's."""
         return self._copies
+
+    def backups(self) -> list[Path]:
+        """The backups that other programs have left beside the Markdown."""
+        folders = (self.root, *self.subfolders.values())
+        found = (path for folder in folders for pattern in _BACKUPS for path in folder.glob(pattern))
+        return [path for path in found if not path.is_symlink()]
+
+    def sidecar_copies(self) -> list[Path]:
+        """A sync tool's conflict copies of the sidecars, which are never read."""
+        paths = (
+            path for folder in (self.root, self.subfolders[PEOPLE]) for path in folder.glob("*.index?*.json")
+        )
+        return [path for path in paths if _CONFLICT_COPY.match(path.name)]
 
     def snapshot(self, name: str) -> Snapshot:
         """A file as it is now. Unless it changed, this costs one `stat`."""

@@ -115,7 +115,7 @@ class _Scrubber:
 
 
 def _scrub_copies(folder: Folder, eraser: Eraser, telling: Eraser, ids: Collection[str]) -> None:
-    """Erase from copies kept aside, Hermes's backups and conflict copies, as plain text: any may be broken."""
+    """Erase from copies kept aside, backups and conflict copies, as plain text: any may be broken."""
     keys = [imemory_key(text).decode("utf-16-le", "ignore") for text in eraser.texts]
     as_keys = {spelling[:-1] for key in keys for spelling in (json.dumps(key), to_json(key))}
     spellings = Eraser(
@@ -129,11 +129,12 @@ def _scrub_copies(folder: Folder, eraser: Eraser, telling: Eraser, ids: Collecti
         ]
     )
     marks = Eraser(f'"{entry_id}"' for entry_id in ids)
-    for path in [*folder.aside.glob("*"), *folder.root.glob("*.md.bak.*"), *folder.conflict_copies()]:
+    ours = [*folder.aside.glob("*"), *folder.sidecar_copies()]
+    for path in [*ours, *folder.backups(), *folder.conflict_copies()]:
         data = path.read_bytes() if path.is_file() else b""
         text = data.decode(errors="surrogateescape")
         # Text can be split across a database's pages, and an old sidecar describes the entry in other words.
-        if path.parent == folder.aside and (path.suffix == ".db" or "\0" in text or marks.finds(text)):
+        if path in ours and (path.suffix == ".db" or "\0" in text or marks.finds(text)):
             path.unlink()
             continue
         text = _JSON_STRING.sub(lambda found: f'"{PURGED}"' if found[0][:-1] in as_keys else found[0], text)
