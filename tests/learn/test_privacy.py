@@ -42,6 +42,8 @@ def say(vault, text, **who):
         "别记这个：",
         "Bitte nicht speichern:",
         "This is confidential, don't save it:",
+        "This is private, please don't store it.",
+        "Confidential - do not save:",
         "Quick question, off the record.",
         "@bot keep this out of your memory.",
         "I don't want you to remember this.",

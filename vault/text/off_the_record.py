@@ -7,9 +7,8 @@ import re
 
 OPENING_CHARS = 200
 # The request may follow two short clauses, as in "Hey, quick one, off the record".
-_LEAD = (
-    r"""(?P<lead>(?:[^\n,.:;!?，。：！]{1,32}(?:[,.:;!?][ ]|[，。：！])){1,2}?)?? (?:@\S+[ ]|[^\w"“`]){0,8}"""
-)
+_LEAD = r"""(?P<lead>(?:[^\n,.:;!?，。：！]{1,32}(?:[,.:;!?–—-][ ]|[，。：！])){1,2}?)??
+    (?:@\S+[ ]|[^\w"“`]){0,8}"""
 _FILLER = (
     r"(?:(?:ok(?:ay)?|so|hey|hi|btw|but|and|please|pls|just|strictly|totally|bitte|por[ ]favor)[ ]){0,3}"
 )
@@ -20,7 +19,7 @@ _NOT = r"""(?: do[ ]not | don['’]?t | no[ ]need[ ]to | (?:can|could|would)[ ]y
 _THIS = r"""(?: (?:(?:any(?:thing)?|none)[ ](?:of|from)[ ])?
     (?: this | the[ ](?:following|next) | what[ ]follows | what[ ]I['’\w ]{0,20}?(?:say|tell[ ]you) )
     (?:[ ](?:next[ ])?(?:one|message|turn|conversation|chat|question|part|bit))? )"""
-_REMEMBER = r"(?:remember|memori[sz]e|retain|(?:make|take)[ ](?:a[ ])?notes?[ ]of)"
+_REMEMBER = r"(?:remember|memori[sz]e|retain|(?:make|take|keep)[ ](?:a[ ])?(?:notes?|record)[ ]of)"
 _SAVE = rf"(?:{_REMEMBER}|save|store|record|log|keep|note)(?:[ ](?:or|and)[ ]\w+)?"
 _MEMORY = r"(?:(?:your[ ])?(?:long-term[ ])?memory|your[ ]notes)"
 _END = r"(?=\s*(?:[,.:;!?)\]\n—–-](?!\w)|[，。：！、]|$|(?:please|but|anywhere|I)\b))"
@@ -28,12 +27,14 @@ _END = r"(?=\s*(?:[,.:;!?)\]\n—–-](?!\w)|[，。：！、]|$|(?:please|but|a
 _ENGLISH = rf"""
     (?:(?:this(?:[ ]one)?(?:[ ]is|['’]s|[ ]stays)|keep[ ](?:this|it)|(?:let['’]?s|can[ ]we)[ ]go)[ ](?:\w+ly[ ])?)?
         (?: off[ -](?:the[ -])?record\b | not[ ]for[ ](?:the[ ]record|{_MEMORY})\b
+          | not[ ]to[ ]be[ ](?:saved|stored|remembered|recorded){_END}
+          | (?:private|confidential|personal|sensitive)\W{{1,3}}{_FILLER}{_NOT}[ ]{_SAVE}(?:[ ]it)?{_END}
           | between[ ](?:us|you[ ]and[ ]me){_END} )
   | {_NOT}[ ](?: {_SAVE}[ ]{_THIS}{_END} | {_REMEMBER}[ ](?:it|that){_END} | {_SAVE}(?:[ ]it|[ ]that)?(?=:\s)
         | (?(lead)(?!)|(?:save|store|record)[ ](?:it|that){_END}) | write[ ]{_THIS}[ ]down{_END}
         | \w+[ ](?:{_THIS}[ ](?:in|into|to)[ ]{_MEMORY}|(?:it|that)[ ](?:in|into|to)[ ]your[ ]memory)\b )
   | (?:keep|leave)[ ](?:{_THIS}|it)[ ]out[ ]of[ ]{_MEMORY}\b
-  | forget[ ]{_THIS}[ ](?:after|once|when)
+  | forget[ ]{_THIS}[ ](?:right[ ])?(?:after|once|when)
 """
 _OTHER_LANGUAGES = rf"""(?:
     (?:[这這](?:[个個条段句]话?|些|件事)?|以下内容)?请?(?:不要|别|別|不用|请勿)

@@ -14,10 +14,12 @@ _MAX_CHARS = 1_000
 _MAX_REQUESTS = 50
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000\t]")
 _REQUEST = re.compile(
-    r"""(?:^|(?<=[.!?;,\]])[ ]|(?<=[。！？；，]))(?:@\w+[ ]|[ \u200b\ufeff]){0,8}(?:\*\*?|/)?
+    r"""(?:^|(?<=[.!?;,\]])[ ]|(?<=thing:)[ ]|(?<=[。！？；，]))(?:@\w+[ ]|[ \u200b\ufeff]){0,8}(?:\*\*?|/)?
     (?P<quote>
-      (?: (?:(?:ok(?:ay)?|oh|and|also|btw|by[ ]the[ ]way|hey|hi|thanks|please|pls|just|now|bitte),?[ ]{1,3}){0,3}
-          (?: (?P<polite>(?:can|could|will|would)[ ]you[ ](?:please[ ])?) | I[ ](?:want|need)[ ]you[ ]to[ ] )?
+      (?: (?:(?:ok(?:ay)?|oh|and|also|btw|by[ ]the[ ]way|hey|hi|thanks|please|pls|just|now|always|bitte)
+            ,?[ ]{1,3}){0,3}
+          (?: (?P<polite>(?:can|could|will|would)[ ]you[ ](?:please[ ])?)
+            | I(?:[ ]want|[ ]need|(?:['’]d|[ ]would)[ ]like)[ ]you[ ]to[ ] )?
           (?: (?: remember | memori[sz]e | (?:save|add|commit)(?:[ ]this)?[ ]to[ ](?:your[ ])?memory(?=:|[ ]that)
                 | note(?=[ ]for[ ]) | (?P<reminder>keep[ ]in[ ]mind|(?:don['’]?t|do[ ]not|never)[ ]forget) )
               (?: (?:[ ]this|[ ]that)?(?:[ ]for[ ](?:later|next[ ]time|the[ ]future|future[ ]reference))?
@@ -66,6 +68,7 @@ _THING_AND_CLAUSE = re.compile(
     r"""(?:[A-Za-z][\w-]*[ ]){1,4}?(?<!\bis[ ])(?<!s[ ])
     (?: (?:that[ ]|where[ ]|which[ ])?(?:we|I|you)[ ](?:just[ ])?
         (?:\w+[^e\W]ed|had|did|saw|hit|got|were|was|made|found|wrote|ran|met|sent|gave|told|built|spoke)\b
+      | (?:that|which|where)[ ]
       | from[ ](?:yesterday|earlier|before|last[ ]\w+|this[ ]morning|\w+day)[ ]*(?:,|$) )""",
     re.X,
 )
