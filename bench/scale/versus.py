@@ -34,6 +34,7 @@ def timed(name, work):
 with Vault(sys.argv[1]) as vault:
     for text in sys.argv[2:]:
         timed("open", lambda: Vault(sys.argv[1]).close())
+    for text in sys.argv[2:]:
         entry = timed("add", lambda: vault.add(text))
         timed("update", lambda: vault.update(entry.id, text + " Revised."))
         timed("undo", vault.undo)

@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 import click
@@ -29,6 +30,7 @@ def one_line(text: str, width: int = 100) -> str:
     return printable(flat if len(flat) <= width else f"{flat[: width - 1]}…")
 
 
+@lru_cache(maxsize=256)  # a listing has the same few marks on every line
 def dim(text: str) -> str:
     """Secondary text."""
     return click.style(printable(text), dim=True)

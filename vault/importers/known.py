@@ -54,6 +54,8 @@ class KnownEntries:
             if change.undone or change.undoes:
                 continue
             for entry in (entry for edit in change.edits for entry in (edit.before, edit.after) if entry):
+                if change.source != IMPORT and entry == vault.store.get(entry.id):
+                    continue  # it is held
                 self._past[key := _entry_key(entry)][entry.id] = None
                 self._versions.add((entry.id, entry.text))
                 if change.source == IMPORT:

@@ -68,15 +68,7 @@ def split(text: str, codec: str = "utf-8", *, strict: bool = False) -> Document:
     `strict` raises `ValueError` for broken front matter, which otherwise counts as text.
     """
     start, settings = _front_matter(text, int(text.startswith(BOM)), strict=strict)
-    gaps: list[str] = []
-    sections: list[str] = []
-    done = 0
-    for begin, end in _section_spans(text, start):
-        if len(sections) == MAX_ENTRIES:
-            raise InvalidInput(f"it passes the limit of {MAX_ENTRIES:,} entries")
-        gaps.append(text[done:begin])
-        sections.append(text[begin:end])
-        done = end
+    gaps, sections, tail = _tidy_sections(text, start) or _any_sections(text, start)
     newline = newline_of(text)
     spaced_alike = len(gaps) > 1 and gaps[-1].count("§") == 1
     named = {key: settings.get(key) or "" for key in Project.__struct_fields__}
@@ -86,7 +78,7 @@ def split(text: str, codec: str = "utf-8", *, strict: bool = False) -> Document:
         lead=gaps[0] if gaps else text,
         gaps=["", *gaps[1:]] if gaps else [],
         sections=sections,
-        tail=text[done:] if gaps else "",
+        tail=tail if gaps else "",
         texts=[unix_lines(section) for section in sections] if "\r" in text else sections,
         separator=gaps[-1] if spaced_alike else f"{newline}§{newline}",
         newline=newline,
@@ -200,6 +192,30 @@ def _paragraphs(text: str) -> list[str]:
 
 def _wide_separator(document: Document) -> str:
     return f"{document.newline * 2}§{document.newline * 2}"
+
+
+def _tidy_sections(text: str, start: int) -> tuple[list[str], list[str], str] | None:
+    """A quicker `_any_sections` for a text in which each `§` is a separator with no space around it."""
+    sections = (body := text[start:].strip(EDGES)).split("\n§\n", MAX_ENTRIES)
+    is_tidy = len(sections) == body.count("§") + 1 <= MAX_ENTRIES and all(sections)
+    if not (is_tidy and sections == [section.strip(EDGES) for section in sections]):
+        return None
+    begin = text.index(body[0], start)
+    return [text[:begin], *["\n§\n"] * (len(sections) - 1)], sections, text[begin + len(body) :]
+
+
+def _any_sections(text: str, start: int) -> tuple[list[str], list[str], str]:
+    """What comes before each section, the sections, and what comes after the last."""
+    gaps: list[str] = []
+    sections: list[str] = []
+    done = 0
+    for begin, end in _section_spans(text, start):
+        if len(sections) == MAX_ENTRIES:
+            raise InvalidInput(f"it passes the limit of {MAX_ENTRIES:,} entries")
+        gaps.append(text[done:begin])
+        sections.append(text[begin:end])
+        done = end
+    return gaps, sections, text[done:]
 
 
 def _section_spans(text: str, start: int) -> Iterator[tuple[int, int]]:
