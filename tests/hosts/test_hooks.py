@@ -19,7 +19,7 @@ from vault.hosts.codex import HOST as CODEX
 from vault.hosts.hooks import client
 from vault.hosts.hooks.adapter import Adapter
 from vault.hosts.hooks.events import Event
-from vault.hosts.hooks.listener import listening
+from vault.hosts.hooks.listener import Listener
 from vault.hosts.hooks.transcript import Answer, Prompt, Transcript
 from vault.situation import ToolRun
 
@@ -155,9 +155,9 @@ def test_a_folder_of_sockets_that_is_not_private_is_not_used(tmp_path, monkeypat
     (tmp_path / "link").symlink_to(real)
     monkeypatch.setattr(client, "SOCKETS", str(tmp_path / "link" if fault == "a link" else real))
 
-    with listening("codex", "folder", lambda *_: b"", reports.append):
-        assert (list(real.iterdir()), client.socket_folder()) == ([], None)
+    Listener("codex", "folder").start(lambda *_: b"", reports.append)
 
+    assert (list(real.iterdir()), client.socket_folder()) == ([], None)
     assert "not this user's alone" in reports[0]
 
 

@@ -175,8 +175,7 @@ class Engine:
         if call.session not in self._sessions and not call.subagent:
             self._sessions.add(call.session)
             # Hosts seldom say that a session is over, but the next one's start does. By now their model is there.
-            if self.vault.learning.queued():
-                threading.Thread(target=self._learner.finish, name="memvault-finish", daemon=True).start()
+            self.vault.learning.note_session_start()
             self._learner.wake(starting=True)
         return blocks
 

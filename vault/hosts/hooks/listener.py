@@ -4,8 +4,8 @@ import os
 import socket
 import sys
 import threading
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
 from vault.hosts.hooks import client
@@ -14,20 +14,27 @@ from vault.hosts.hooks import client
 Handler = Callable[[dict[str, str], bytes], bytes]
 
 
-@contextmanager
-def listening(host_name: str, folder: str, handle: Handler, report: Callable[[str], None]) -> Iterator[None]:
-    """Answer hooks, each on a thread, until the block ends. Where that can't be done, they answer themselves."""
-    with ExitStack() as opened:
-        if sys.platform != "win32":
-            try:
-                path = _private_folder() / f"{client.socket_prefix(host_name, folder)}{os.getpid()}"
-                server = opened.enter_context(socket.create_server(str(path), family=socket.AF_UNIX))
-            except OSError as error:
-                report(f"Hooks will be slower, as their socket can't be made: {error}")
-            else:
-                opened.callback(path.unlink, missing_ok=True)
-                threading.Thread(target=_accept, args=(server, handle), daemon=True).start()
-        yield
+class Listener:
+    """Answers one session's hooks, each on a thread. Where that can't be done, they answer themselves."""
+
+    def __init__(self, host_name: str, folder: str) -> None:
+        self._name = f"{client.socket_prefix(host_name, folder)}{os.getpid()}"
+
+    def start(self, handle: Handler, report: Callable[[str], None]) -> None:
+        """Listen for as long as this process lives."""
+        if sys.platform == "win32":
+            return
+        try:
+            server = socket.create_server(str(_private_folder() / self._name), family=socket.AF_UNIX)
+        except OSError as error:
+            report(f"Hooks will be slower, as their socket can't be made: {error}")
+        else:
+            threading.Thread(target=_accept, args=(server, handle), daemon=True).start()
+
+    def remove(self) -> None:
+        """Take the socket away. A signal handler may call this at any moment, also in the middle of `start`."""
+        if folder := client.socket_folder():
+            Path(folder, self._name).unlink(missing_ok=True)
 
 
 def _private_folder() -> Path:
@@ -46,7 +53,7 @@ def _private_folder() -> Path:
 
 
 def _accept(server: socket.socket, handle: Handler) -> None:
-    with suppress(OSError):  # it has been closed
+    with server, suppress(OSError):  # hooks then answer themselves
         while True:
             threading.Thread(target=_answer, args=(server.accept()[0], handle), daemon=True).start()
 

@@ -5,13 +5,12 @@ import signal
 import threading
 import uuid
 from collections.abc import Callable
-from contextlib import ExitStack
 from functools import cache
 from typing import NoReturn
 
 from vault.core import Vault
 from vault.hosts.hooks.host import hook_host
-from vault.hosts.hooks.listener import listening
+from vault.hosts.hooks.listener import Listener
 from vault.hosts.hooks.resident import Resident
 from vault.hosts.runtime.briefing import Briefing
 from vault.hosts.runtime.learner import Learner
@@ -37,7 +36,7 @@ def serve_client(vault: Vault, report: Callable[[str], None]) -> None:
 
 def serve_with_hooks(host_name: str, folder: str, report: Callable[[str], None]) -> None:
     """Serve an agent that has our hooks: this process answers them, and they give the opener."""
-    resident = Resident(hook_host(host_name), folder)
+    resident, listener = Resident(hook_host(host_name), folder), Listener(host_name, folder)
 
     def caller(call_id: str) -> tuple[Caller, bool]:
         adapter = resident.adapter()
@@ -46,19 +45,21 @@ def serve_with_hooks(host_name: str, folder: str, report: Callable[[str], None])
 
     def leave(*_: object) -> NoReturn:
         """At once, since the thread that reads standard input would hold up an orderly exit."""
-        listener.close()
+        listener.remove()
         # Closing only saves caches, so a lock that some thread holds is not worth waiting for.
         closing = threading.Thread(target=resident.close, daemon=True)
         closing.start()
         closing.join(_CLOSE_SECONDS)
         os._exit(0)
 
-    with ExitStack() as listener:
-        for ending in (signal.SIGINT, signal.SIGTERM):  # which is how both agents end a server
-            signal.signal(ending, leave)
-        listener.enter_context(listening(host_name, folder, resident.answer, report))
+    for ending in (signal.SIGINT, signal.SIGTERM):  # which is how both agents end a server
+        signal.signal(ending, leave)
+    try:
+        listener.start(resident.answer, report)
         # The SDK takes a second to import, and hooks are answered meanwhile.
         from vault.hosts.mcp.server import serve
 
         serve(caller)
-        leave()
+    finally:
+        listener.remove()
+    leave()
