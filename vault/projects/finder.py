@@ -140,10 +140,11 @@ class ProjectFinder:
         self, seen: Project, written: Project, above: Mapping[str, str], checkouts: list[git.Checkout]
     ) -> str:
         """A repository's old path counts only while no other repository has taken it."""
-        named = (self._tracker.folder(project) for project in (seen, written) if project.workspace)
-        place = next(filter(None, (above.get(paths.comparable(folder)) for folder in named)), "")
-        is_taken = any(paths.is_within(place, checkout.top) for checkout in checkouts)
-        return "" if is_taken and seen.is_repository else place
+        for project in (seen, written):
+            if place := above.get(paths.comparable(self._tracker.folder(project))):
+                is_taken = any(paths.is_within(place, checkout.top) for checkout in checkouts)
+                return "" if is_taken and seen.is_repository else place
+        return ""
 
     def _of_repository(
         self, projects: Mapping[str, Project], seen: Mapping[str, Sighting], repository: Repository

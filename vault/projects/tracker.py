@@ -3,6 +3,7 @@
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 from pathlib import Path, PurePath
 
 from msgspec.structs import astuple, replace
@@ -10,7 +11,7 @@ from msgspec.structs import astuple, replace
 from vault.entries.project import Project
 from vault.projects import git, paths
 from vault.projects.git import Repository
-from vault.projects.remotes import is_same_remote, without_credentials
+from vault.projects.remotes import comparable_remote, is_same_remote, without_credentials
 from vault.projects.sightings import Sighting, Sightings
 from vault.system.os_names import from_os
 
@@ -42,7 +43,7 @@ class Tracker:
     def could_be(self, project: Project, repository: Repository) -> bool:
         """Whether the two have had one remote or, if either has none, one first commit."""
         if project.repository and repository.remote:
-            return any(is_same_remote(remote, repository.remote) for remote in project.remotes)
+            return comparable_remote(repository.remote) in _comparable_remotes(project)
         commit = project.first_commit.lower()
         return bool(commit) and self._sightings.first_commit(repository).startswith(commit)
 
@@ -112,6 +113,12 @@ class Tracker:
         return project
 
 
+@lru_cache(maxsize=4096)
+def _comparable_remotes(project: Project) -> set[str]:
+    return set(map(comparable_remote, project.remotes))
+
+
+@lru_cache(maxsize=4096)
 def _key(file: str, project: Project) -> str:
     """What a sighting is kept under. It holds what the front matter said, so that editing that takes effect."""
     return "\n".join([file, *astuple(project)])
