@@ -35,10 +35,18 @@ def test_on_the_npm_build_the_panel_is_among_dshs_settings_and_closed_to_other_s
         address = web.wait_for(r"http://127[\w.:]+")[0]
 
         page.goto(address)
-        for button in ("Continue", "Settings", "Memory"):
+        for button in ("Continue", "Settings", "Dark", "Memory"):
             page.get_by_role("button", name=button, exact=True).click()
 
-        shows_and_follows(dsh, page.frame_locator("iframe[title=memvault]"))
+        panel = page.frame_locator("iframe[title=memvault]")
+        shows_and_follows(dsh, panel)
+        expect(panel.locator("html")).to_have_attribute("data-theme", "dark")
+        expect(panel.get_by_role("link", name="Overview")).to_be_in_viewport()
+        for button in ("General", "English"):
+            page.get_by_role("button", name=button, exact=True).click()
+        page.get_by_text("中文").click()
+        page.get_by_role("button", name="记忆", exact=True).click()
+        expect(panel.get_by_role("heading", level=1)).to_have_text("记忆", **WAIT)
         with httpx.Client(base_url=f"{address}/memvault/api", trust_env=False, timeout=90) as client:
             senders = [{"Origin": address}, {"Origin": "http://127.0.0.1:1"}, {"Host": "elsewhere.invalid"}]
             answers = [client.post("/entries", json={"text": f"From {one}"}, headers=one) for one in senders]

@@ -32,6 +32,12 @@ def test_entries_are_filtered_ordered_and_paged(client, vault):
         assert listed(client, q=query, file="ARCHIVE") == ["Port four"]
 
 
+def test_a_search_for_an_id_finds_its_entry(client, vault):
+    entry = vault.add("Owns a canoe", file="ARCHIVE")
+
+    assert listed(client, q=f" {entry.id} ") == ["Owns a canoe"]
+
+
 def test_a_write_names_the_change_that_undoes_it_and_none_if_it_changed_nothing(client, vault):
     added = client.post("/api/entries", json={"text": "Bins go out Tuesday"}).json()
     again = client.post("/api/entries", json={"text": "Bins go out Tuesday"}).json()

@@ -131,7 +131,8 @@ def test_every_error_that_can_reach_the_page_has_its_chinese():
 def test_every_translated_sentence_is_still_one_that_the_library_says():
     said, chinese = all_templates(), catalogue("library")
 
-    # Some are put together from a file's name and the rest.
-    assert [english for english in chinese if not {english, english.removeprefix("{} ")} & said] == []
+    # Some are put together from a lead, such as a file's name, and the rest.
+    rests = {english: {english.removeprefix(lead) for lead in ("", "{}", "{} ")} for english in chinese}
+    assert [english for english in chinese if not rests[english] & said] == []
     for english, translated in chinese.items():
         assert all(int(place) < english.count("{}") for place in re.findall(r"{(\d)", translated)), english

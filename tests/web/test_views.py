@@ -30,6 +30,7 @@ def test_asking_why_a_memory_was_not_recalled_gives_each_reason_with_its_fix(vis
     expect(verdict).to_contain_text("Only in teashop")
     press(verdict, "Move to Notes, for every project")
     expect(verdict).to_contain_text("Nothing in it matches the message")
+    expect(verdict).to_contain_text("Sessions here start with it")
     press(verdict, "Add this message as a cue")
 
     expect(verdict).to_contain_text("It would be recalled")
@@ -127,8 +128,8 @@ def test_sessions_and_the_overview_follow_another_programs_turns_and_recalls(vis
     agent.recall("which port does staging listen on?", session="s1")
     agent.sessions.add([Turn(session="s1", time=agent.now() + 1, user="Which port?")])
     sessions.get_by_role("link", name="Which port?").click()
-    sessions.get_by_text("The agent was given 1 memory").click()
-    expect(sessions.locator(".given")).to_contain_text("For the messageStaging listens on port 3080")
+    sessions.get_by_text("For the message: 1 memory").click()
+    expect(sessions.get_by_role("link", name="Staging listens on port 3080")).to_be_visible()
     agent.sessions.forget("s1")
 
     expect(sessions.get_by_text("No turn of this session is kept")).to_be_visible()
@@ -197,6 +198,21 @@ def test_a_review_links_its_entries_and_either_decision_is_taken_back(visit, vau
 
     expect(message(page)).to_contain_text("waiting again")
     assert (len(vault.reviews()), len(vault.entries())) == (1, 2)
+
+
+def test_a_review_that_purges_asks_first_and_offers_no_undo(visit, vault, folder):
+    vault.add("Owns a canoe")
+    entry = vault.add("Earns 91k at Numbatcorp")
+    old_copy = (folder / "MEMORY.md").read_bytes()
+    vault.forget(entry.id, purge=True)
+    (folder / "MEMORY.md").write_bytes(old_copy)
+    page = visit("review")
+
+    press(page, "Erase again")
+    answer(page, "Erase")
+
+    expect(message(page)).to_have_text("Erased for good.")
+    assert texts(vault) == ["Owns a canoe"]
 
 
 def test_a_hermes_file_over_its_limit_and_its_overflow_are_plain_to_see(visit, open_vault, home):

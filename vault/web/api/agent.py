@@ -43,6 +43,9 @@ def why(vault: Vault, asked: arguments.Question) -> Json:
     for verdict, data in zip(verdicts, [*answer["candidates"], answer["asked_about"]], strict=True):
         if verdict:
             data["hit"] |= place_of(verdict.hit.entry)
+    if asked.entry and (about := explanation.asked_about):
+        opening = vault.opening(vault.situation(workspace=workspace), preview=True)
+        answer["asked_about"]["in_opener"] = any(entry.id == about.hit.entry.id for entry in opening.entries)
     return answer
 
 

@@ -102,6 +102,8 @@ def _filtered(vault: Vault, asked: arguments.Filters) -> list[Entry]:
 
 def _matches(vault: Vault, asked: arguments.Filters, most: int) -> tuple[list[Entry], list[Entry], bool]:
     """The close matches, the few nearest of the rest, and whether `most` cut the close ones short."""
+    if named := vault.lookup(asked.q.strip()):  # messages, here and in a terminal, name an entry by its id
+        return [named], [], False
     hits: list[Hit] = []
     for limit in (_FIRST_HITS, most):
         hits = vault.search(asked.q, limit, everywhere=True, **_scope(asked))

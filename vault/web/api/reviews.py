@@ -3,7 +3,7 @@
 from msgspec.structs import replace
 
 from vault.core import Vault
-from vault.entries.change import Review
+from vault.entries.change import PURGE, Review
 from vault.json_data import to_data
 from vault.web import arguments
 from vault.web.api.answers import Json, edit_data, previews, with_diffs
@@ -22,8 +22,9 @@ def edits(vault: Vault, asked: arguments.Edits) -> list[Json]:
 
 
 def accept(vault: Vault, asked: arguments.Numbered) -> Json:
-    """Carry out a review."""
-    return _review(vault, vault.accept(asked.id))
+    """Carry out a review. One that purges comes with a `note` on what git still holds."""
+    review = vault.accept(asked.id)
+    return _review(vault, review) | {"note": vault.sync.purge_note() if review.source == PURGE else ""}
 
 
 def reject(vault: Vault, asked: arguments.Numbered) -> Json:

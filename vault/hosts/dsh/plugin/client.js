@@ -6,8 +6,8 @@ window.__ModuleLoader__.load({
     const { createElement: h } = require('react')
     const PANEL = '/memvault/'
     const WORDS = {
-      en: { memory: 'Memory', apart: 'Open in a new tab' },
-      zh: { memory: '记忆', apart: '在新标签页中打开' },
+      en: { language: 'en', memory: 'Memory', apart: 'Open in a new tab' },
+      zh: { language: 'zh', memory: '记忆', apart: '在新标签页中打开' },
     }
     const COLUMN = { display: 'flex', flexDirection: 'column', gap: 8, height: '100%' }
     const LINK = { alignSelf: 'flex-end', color: 'inherit', fontSize: 13 }
@@ -21,7 +21,7 @@ window.__ModuleLoader__.load({
           'div',
           { style: COLUMN },
           h('a', { href: PANEL, target: '_blank', rel: 'noopener', style: LINK }, word('apart')),
-          h('iframe', { src: PANEL, title: 'memvault', style: FRAME }),
+          h('iframe', { src: PANEL, title: 'memvault', lang: word('language'), style: FRAME }),
         )
       const section = { name: 'settings.section', id: 'memvault', order: 30, label: () => word('memory') }
       ctx.slots.inject(section.name, () => ctx.slots.register(section, Section))

@@ -40,14 +40,16 @@ export async function redo(change, entry = "") {
     toast(t("Redone"), { action: t("Undo"), onAction: () => undo(change, entry) });
 }
 
-/** Purge entries, once the person has confirmed it; whether that was done. */
-export async function erase(ids) {
-  const isSure = await confirmed(
-    counted(ids.length, "Erase this memory for good?", "Erase {n} memories for good?"),
-    t("The text also leaves the history and the past turns that hold it. This cannot be undone."),
-    t("Erase"),
-  );
-  const answer = isSure && (await act("DELETE", "selection", { ids, purge: true }));
+/** Purge entries; whether that was done. */
+export function erase(ids) {
+  const question = counted(ids.length, "Erase this memory for good?", "Erase {n} memories for good?");
+  return purge(question, "DELETE", "selection", { ids, purge: true });
+}
+
+/** A write that erases for good, once the person has confirmed it; whether it was made. */
+export async function purge(question, method, path, body) {
+  const consequence = t("The text also leaves the history and the past turns that hold it. This cannot be undone.");
+  const answer = (await confirmed(question, consequence, t("Erase"))) && (await act(method, path, body));
   if (answer) toast(`${t("Erased for good.")} ${said(answer.note)}`, { stays: Boolean(answer.note) });
   return Boolean(answer);
 }

@@ -12,6 +12,7 @@ const relative = new Intl.RelativeTimeFormat(locale, { numeric: "auto" });
 const FILES = { USER: t("Profile"), MEMORY: t("Notes"), ARCHIVE: t("Archive"), skills: t("Skills") };
 const SOURCES = {
   editor: t("Text editor"),
+  purge: t("Text editor"),
   panel: t("This panel"),
   cli: t("Command line"),
   library: t("Python library"),

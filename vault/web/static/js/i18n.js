@@ -2,7 +2,7 @@
 
 const LANGUAGE = "memvault.language";
 
-const isChinese = (localStorage.getItem(LANGUAGE) ?? navigator.language).startsWith("zh");
+const isChinese = (localStorage.getItem(LANGUAGE) || frameElement?.lang || navigator.language).startsWith("zh");
 export const locale = isChinese ? "zh-CN" : navigator.language.startsWith("en") ? navigator.language : "en";
 export const otherLanguage = isChinese ? { code: "en", name: "English" } : { code: "zh-CN", name: "中文" };
 const [{ chinese = {} } = {}, { translate } = {}] = await Promise.all(

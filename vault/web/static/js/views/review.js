@@ -1,6 +1,6 @@
 // Suggestions that wait for a person, those that were turned down, and consolidation.
 
-import { act } from "../actions.js";
+import { act, purge } from "../actions.js";
 import { getFirst, inOrder } from "../api.js";
 import { fill, h, remembering } from "../dom.js";
 import { editList, unfolding } from "../edits.js";
@@ -17,6 +17,7 @@ const KINDS = {
   suggestion: { name: t("Suggestion"), yes: t("Accept"), no: t("Reject") },
   conflict: { name: t("Disputed"), yes: t("Accept"), no: t("Keep as it is") },
   restore: { name: t("Lost in a save"), yes: t("Restore"), no: t("Leave it out") },
+  purge: { name: t("Erased before"), yes: t("Erase again"), no: t("Keep as it is") },
 };
 
 export function open({ rejected }, attempt) {
@@ -72,7 +73,7 @@ function nothing(isRejected) {
 }
 
 function card(review, isRejected, onMore) {
-  const kind = KINDS[review.kind];
+  const kind = KINDS[review.source === "purge" ? "purge" : review.kind];
   const deciding = (decision, message) => firstClickOnly(() => decide(review, decision, message));
   return h(
     "article.sheet.card.review",
@@ -107,7 +108,9 @@ function reason({ reason, kind, source, relies_on: others }) {
 }
 
 async function decide(review, decision, message) {
-  if (await act("POST", `reviews/${review.id}/${decision}`))
+  if (decision === "accept" && review.source === "purge")
+    await purge(t("Erase these words for good?"), "POST", `reviews/${review.id}/accept`);
+  else if (await act("POST", `reviews/${review.id}/${decision}`))
     toast(message, { action: t("Undo"), onAction: () => reopen(review) });
 }
 

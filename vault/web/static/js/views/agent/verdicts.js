@@ -62,6 +62,7 @@ function answer(verdict, message, onFixed) {
     verdict.recalled ? ".answer.recalled" : ".answer",
     h("strong", verdict.recalled ? t("It would be recalled") : t("It would not be recalled")),
     grounds(verdict),
+    verdict.in_opener && h("p.hint", t("Sessions here start with it, so the agent has it anyway.")),
     fixButton(verdict, message, onFixed),
   );
 }

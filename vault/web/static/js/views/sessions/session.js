@@ -46,7 +46,7 @@ export function openSession({ id, turn: sought, q = "" }, attempt) {
       }));
       // Those of a turn that has not ended, or that was not kept.
       const later = hasMore ? [] : receipts.filter(({ time }) => time > (found.at(-1)?.time ?? 0));
-      fill(list, cards(turns), later.length > 0 && h(".sheet.card.turn", given(later, true)));
+      fill(list, cards(turns), later.length > 0 && h(".sheet.card.turn", given(later)));
       fill(ending, hasMore && more, !list.children.length && nothing());
       eraseAll.hidden = !found.length;
       highlight(list, q);
@@ -93,17 +93,18 @@ function turnCard(turn, isSought, old) {
       "dl",
       sides.map(([label, text]) => text && [h("dt", label), h("dd.said", { dir: "auto" }, text)]),
     ),
-    turn.receipts.length > 0 && given(turn.receipts, old?.querySelector("details")?.open),
+    turn.receipts.length > 0 && given(turn.receipts, old),
   );
 }
 
-function given(receipts, open) {
-  const count = new Set(receipts.flatMap((receipt) => receipt.given.map(({ id }) => id))).size;
+/** What was unfolded in the `old` card stays so. */
+function given(receipts, old) {
+  const unfolded = [...(old?.querySelectorAll("details") ?? [])].map((details) => details.open);
   const item = ({ entry }) => h("li", entry ? entryLink(entry) : h("span.hint", t("A memory that is deleted now")));
-  return h(
-    "details.given",
-    { open },
-    h("summary", counted(count, "The agent was given {n} memory", "The agent was given {n} memories")),
-    receipts.map(({ reason, given }) => [h("h3", OCCASIONS[reason]), h("ul.brief", given.map(item))]),
-  );
+  const step = ({ reason, given }, place) => {
+    const memories = counted(given.length, "{n} memory", "{n} memories");
+    const summary = h("summary", t("{occasion}: {memories}", { occasion: OCCASIONS[reason], memories }));
+    return h("details", { open: unfolded[place] }, summary, h("ul.brief", given.map(item)));
+  };
+  return h("section.given", h("h2", t("Given to the agent")), receipts.map(step));
 }
