@@ -160,6 +160,18 @@ def test_last_months_change_is_found_by_its_words_or_its_day_then_undone_and_red
     assert "The boiler was serviced" in texts(vault)
 
 
+def test_a_deleted_memory_is_erased_from_the_history(visit, vault):
+    vault.forget(vault.add("Earns 91k at Numbatcorp").id)
+    page = visit("history")
+
+    page.locator(".edit").get_by_role("link", name="History").first.click()
+    press(page, "Erase for good")
+    answer(page, "Erase")
+
+    expect(page.get_by_text("Any change can be undone alone")).to_be_visible()
+    assert (vault.was_erased("Earns 91k at Numbatcorp"), vault.log(text="Numbatcorp")) == (True, [])
+
+
 def test_each_of_24_edits_is_reached_and_the_card_says_which_are_undone(visit, vault):
     add_all(vault, (f"Shelf {n}." for n in range(24)))
     page = visit("history")

@@ -35,6 +35,7 @@ export function draftForm({ kind, id, subject, label, initial, fields, save, exp
       discard();
     } catch (error) {
       fill(trouble, (await explain(error, { retry: submit, discard })) || notice(error.message));
+      trouble.scrollIntoView({ block: "nearest" });
     }
     isSaving = false;
   }

@@ -9,6 +9,9 @@ const SHOWN_MILLISECONDS = 10_000;
 export const toasts = h(".toasts", { role: "status" });
 let timer;
 
+// A failure is about the view in which it happened.
+addEventListener("hashchange", () => toasts.querySelector(".failed")?.remove());
+
 /** One that `stays`, as a failure does, waits to be dismissed; any other only while it is pointed at or has the focus. */
 export function toast(message, { action, onAction, key = "u", failed, stays = failed } = {}) {
   const dismiss = () => fill(toasts);

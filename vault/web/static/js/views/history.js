@@ -127,10 +127,15 @@ function item(change, entry, onMore) {
       editList(
         change,
         () => onMore(change),
-        (edit) => isReversible && change.size > 1 && editControl(change, edit),
+        (edit) => [!entry && ownHistory(edit), isReversible && change.size > 1 && editControl(change, edit)],
       ),
     ),
   );
+}
+
+/** A memory that is gone has no place in the list, so this is the way to its past, and to erasing it. */
+function ownHistory({ before, after, exists }) {
+  return !exists && h("a", { href: link("history", { entry: (after ?? before).id }) }, t("History"));
 }
 
 function editControl(change, edit) {
