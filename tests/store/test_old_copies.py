@@ -72,3 +72,18 @@ def test_twins_that_came_and_went_do_not_hide_an_old_copy(folder, vault):
     vault.accept(vault.reviews()[0].id)
 
     assert texts(vault) == []
+
+
+def test_an_entry_that_was_forgotten_between_old_copies_is_not_restored(folder, vault):
+    first, entry = vault.add("The first note"), vault.add("Earns 91k")
+    vault.update(entry.id, file="USER")
+    save(folder / "USER.md")
+    vault.refresh()
+    save(folder / "MEMORY.md", first.text, entry.text)
+    vault.forget(entry.id)
+    save(folder / "MEMORY.md", first.text, entry.text)
+
+    while waiting := vault.reviews():
+        vault.accept(waiting[-1].id)
+
+    assert texts(vault) == [first.text]

@@ -62,9 +62,12 @@ def _was_deleted_again(recorder: Recorder, edit: Edit, review: Review) -> bool:
     """Whether an entry came back and was then deleted on purpose, rather than as a stray copy in a review."""
     if recorder.state_db.deleted_at(edit.entry.id) in (None, review.time):
         return False
-    return not any(
-        change.accepts for change in recorder.history.changes(limit=1, entry=edit.entry.id, edits_each=0)
-    )
+    changes = recorder.history.changes(entry=edit.entry.id)
+    if not any(change.accepts for change in changes[:1]):
+        return True
+    # It may have been forgotten before an old copy left that stray. An editor's removal may be an old copy too.
+    removals = (change for change in changes if change.time > review.time and not change.edits[0].after)
+    return any(not (change.accepts or change.undone or change.source == EDITOR) for change in removals)
 
 
 def _is_done(edit: Edit, state: State) -> bool:
