@@ -102,7 +102,7 @@ def panel(folder: Path) -> Iterator[Operations]:
     """The JSON routes of `memvault serve`; bench.panel times the page itself."""
     import httpx
 
-    command = [*_MEMVAULT, "serve", "--dir", str(folder)]
+    command = [*_MEMVAULT, "serve", "--port", "0", "--dir", str(folder)]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL, text=True) as server:
         assert server.stdout
         address, _, token = server.stdout.readline().strip().rpartition("token=")

@@ -27,12 +27,12 @@ export function consolidation(onDone) {
     try {
       // Not in the queue of writes: a model may take minutes over this.
       const report = await send("POST", "consolidate");
+      await onDone();
       fill(
         outcome,
         summary(report),
         report.problems.map((problem) => notice(said(problem))),
       );
-      await onDone();
     } catch (error) {
       fill(outcome, notice(error.message));
     }
