@@ -1,0 +1,22 @@
+"""What the import check can't see of the code's layout."""
+
+import ast
+
+import pytest
+
+from tests.support.programs import ROOT
+
+
+@pytest.mark.parametrize("part", ["cli", "hosts", "tools", "web"])
+def test_an_interface_does_not_reach_through_the_vault_into_its_store(part):
+    files = sorted((ROOT / "vault" / part).rglob("*.py"))
+
+    uses = [
+        f"{path.name}:{node.lineno}"
+        for path in files
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Attribute) and node.attr == "store"
+    ]
+
+    assert files
+    assert uses == []
