@@ -19,7 +19,7 @@ from bench.recall.cases import labelled_sets, remembering_embedder
 from bench.recall.fit import left_out_file
 from bench.recall.measures import HEADINGS, Outcome, cells, measures
 from bench.recall.variants import without_cues
-from bench.sets import INVENTED, Note, Query, Sample, load_off_topic, write_memory
+from bench.sets import INVENTED, Note, Query, Sample, comparable, load_off_topic, write_memory
 from bench.tables import print_table
 from vault import Reply, Request, Vault
 from vault.recall.embed.embedder import Embedder
@@ -65,16 +65,16 @@ class Setup:
                 ranked = [
                     labels[hit.entry.id] for hit in vault.search(query.q, CANDIDATES, before=query.before)
                 ]
-                injected = [labels[hit.entry.id] for hit in vault.recall(situation)]
-                is_judged = sample.is_traffic and vault.recall(situation, model=_PicksNothing()).rerank.shown
-                yield Outcome(query, ranked, injected, ranked if is_judged else None)
+                recall = vault.recall(situation)
+                judged = vault.recall(situation, model=_PicksNothing()) if sample.is_traffic else recall
+                injected = [labels[hit.entry.id] for hit in recall]
+                yield Outcome(query, ranked, injected, ranked if judged.rerank.shown else None)
 
 
 def traffic_rows(setup: Setup, sets: Sets) -> Iterator[list[str]]:
     """The measures of each set of an agent's traffic, with its cues and without."""
     for name, samples in sets.items():
-        # A vault with no previous replies and no entries that merely may come is labelled too differently.
-        alike = [sample for sample in samples if any(query.before or query.ok for query in sample.queries)]
+        alike = comparable(samples)
         yield [f"{name}, with cues", *cells(setup.outcomes(alike))]
         yield [f"{name}, no cues", *cells(setup.outcomes(list(map(without_cues, alike))))]
 
@@ -157,11 +157,11 @@ def main() -> None:
             "LLM": Setup(load_settings(rerank=True), embedder, options.left_out),
         }
         rows = (
-            [f"{name}, {label}", *cells(s.outcomes(sets[name]), 5)]
+            [f"{name}, {label}", *cells(s.outcomes(sets[name]))]
             for name in sets
             for label, s in judges.items()
         )
-        print_table(["Re-rank", *HEADINGS[:5]], rows)
+        print_table(["Re-rank", *HEADINGS], rows)
 
 
 def _fill(vault: Vault, sample: Sample) -> dict[str, str]:

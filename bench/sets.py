@@ -57,6 +57,11 @@ class Sample(msgspec.Struct):
         return not all(query.gold for query in self.queries)
 
 
+def comparable(samples: list[Sample]) -> list[Sample]:
+    """The vaults of traffic that are labelled alike: with previous replies, or entries that merely may come."""
+    return [sample for sample in samples if any(query.before or query.ok for query in sample.queries)]
+
+
 def load_invented() -> list[Sample]:
     """The vaults in `bench/vaults`."""
     return [msgspec.json.decode(file.read_bytes(), type=Sample) for file in sorted(_VAULTS.glob("*.json"))]
@@ -65,6 +70,18 @@ def load_invented() -> list[Sample]:
 def load_small_talk() -> list[Query]:
     """Invented messages, in several languages, that need nothing from any vault."""
     return [Query(line, []) for line in (_VAULTS / "small-talk.txt").read_text("utf-8").splitlines()]
+
+
+def load_general() -> list[Query]:
+    """Invented questions and orders that stand by themselves, and so need nothing from any vault."""
+    return [Query(line, []) for line in (_VAULTS / "general.txt").read_text("utf-8").splitlines()]
+
+
+def load_typical() -> list[Note]:
+    """Invented notes of the kinds that many vaults hold, with their cues."""
+    lines = (_VAULTS / "typical-notes.txt").read_text("utf-8").splitlines()
+    pairs = (line.split(" | ") for line in lines if not line.startswith("#"))
+    return [Note(text, text, cues=tuple(cues.split("; "))) for text, cues in pairs]
 
 
 def load_sets(path: Path) -> dict[str, list[Sample]]:

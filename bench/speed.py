@@ -1,6 +1,6 @@
 """memvault's speed beside mem0, basic-memory and the floors, in one run. See docs/benchmarks.md.
 
-python -m bench.speed SETS_FOLDER_OR_LOCOMO10_JSON [--no-peers] [--entries N]
+python -m bench.speed SETS_FOLDER_OR_LOCOMO10_JSON [--no-peers | --peer NAME] [--entries N]
 """
 
 import argparse
@@ -13,6 +13,7 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 from bench.peers.install import BASIC_MEMORY, MEM0, QUIET, lend_model
 from bench.peers.protocol import JOB_FILE, Figures, Job
@@ -47,10 +48,9 @@ def make_job(data: Path, size: int) -> Job:
     return Job(texts, [first, *random.Random(0).sample(rest, min(len(rest), _QUERIES))])
 
 
-def measure(python: Path, name: str, steps: tuple[str, ...], job: Job, scratch: Path) -> Figures:
+def run_steps(python: Path, name: str, steps: tuple[str, ...], job: Job, scratch: Path) -> dict[str, Any]:
     """Run a system's steps, each in a new process with a home folder of its own and none of the user's keys."""
-    folder = scratch / name
-    folder.mkdir()
+    folder = Path(tempfile.mkdtemp(prefix=name, dir=scratch))
     (folder / JOB_FILE).write_text(json.dumps(job._asdict()), "utf-8")
     environment = QUIET | {
         "PATH": os.environ["PATH"],
@@ -59,7 +59,7 @@ def measure(python: Path, name: str, steps: tuple[str, ...], job: Job, scratch: 
         "HF_HUB_CACHE": str(hub_cache()),
         "FASTEMBED_CACHE_PATH": str(scratch / "models"),
     }
-    figures: Figures = {}
+    figures: dict[str, Any] = {}
     for step in steps:
         print(f"{name}: {step}", file=sys.stderr)
         command = [str(python), "-m", f"bench.peers.{name.replace('-', '_')}_run", step]
@@ -96,10 +96,11 @@ def main() -> None:
     parser.add_argument("data", type=Path, help="a folder with the two LoCoMo sets, or locomo10.json")
     parser.add_argument("--entries", type=int, default=_ALL_LOCOMO_FACTS)
     parser.add_argument("--no-peers", action="store_true", help="time only memvault and the floors")
+    parser.add_argument("--peer", choices=(MEM0.name, BASIC_MEMORY.name), help="time only this peer")
     options = parser.parse_args()
     job = make_job(options.data, options.entries)
-    peers = [] if options.no_peers else [MEM0, BASIC_MEMORY]
-    for peer in peers:
+    peers = [] if options.no_peers else [p for p in (MEM0, BASIC_MEMORY) if options.peer in (None, p.name)]
+    for peer in dict.fromkeys([MEM0, *peers] if peers else []):  # mem0's Python helps to lend the model
         peer.install()
     Index(CacheFolder(None), Embedder(Settings().embedding_model)).warm()  # fetches the model if need be
 
@@ -107,8 +108,8 @@ def main() -> None:
         scratch = Path(temporary)
         if peers:
             lend_model(scratch / "models")
-        own = measure(Path(sys.executable), "memvault", (*_STEPS, "floors"), job, scratch)
-        theirs = [measure(peer.python, peer.name, _STEPS, job, scratch) for peer in peers]
+        own = run_steps(Path(sys.executable), "memvault", (*_STEPS, "floors"), job, scratch)
+        theirs = [run_steps(peer.python, peer.name, _STEPS, job, scratch) for peer in peers]
 
     machine = f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}"
     print(f"{len(job.texts):,} entries; {machine}, Python {platform.python_version()}.\n")

@@ -12,7 +12,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from vault.recall.inject.standing import BIAS, WEIGHTS, features, scale
+from vault.recall.bag_of_words import bag_of_words, scale
+from vault.recall.inject.standing import BIAS, WEIGHTS
 
 _HERE = Path(__file__).parent
 _FOLDS = 5
@@ -36,12 +37,12 @@ def examples() -> tuple[list[Example], list[Example]]:
     for kind, lines in tomllib.loads((_HERE / "statements.toml").read_text("utf-8")).items():
         for line in lines.strip().splitlines():
             heading, _, text = line.rpartition(" > ")
-            rules.append(Example(_STATEMENTS, features(text, heading), kind == "rule"))
+            rules.append(Example(_STATEMENTS, bag_of_words(text, heading), kind == "rule"))
             if kind != "rule":
-                cores.append(Example(_STATEMENTS, features(text, heading), kind == "core"))
+                cores.append(Example(_STATEMENTS, bag_of_words(text, heading), kind == "core"))
     for path in sorted((_HERE.parent / "vaults").glob("*.json")):
         for entry in json.loads(path.read_bytes())["entries"]:
-            rules.append(Example(path.stem, features(entry["text"]), entry.get("rule", False)))
+            rules.append(Example(path.stem, bag_of_words(entry["text"]), entry.get("rule", False)))
     return rules, cores
 
 

@@ -1,7 +1,6 @@
-"""Times mem0: hybrid search on a local Qdrant store, with no LLM in the loop."""
+"""Runs mem0: hybrid search on a local Qdrant store, with no LLM in the loop."""
 
 import sys
-from collections.abc import Sized
 from pathlib import Path
 from typing import Any
 
@@ -20,13 +19,13 @@ from bench.peers.protocol import (
 
 _USER = "user"
 _QUERIES = 60
+_RANKED = 15
 
 
 def load(job: Job) -> Figures:
     """Its own `add`, with extraction switched off."""
     memory = _open()
-    if memory.vector_store._get_bm25_encoder() is None:
-        raise SystemExit("mem0 could not load its keyword encoder, so its search would not be hybrid.")
+    _check_is_hybrid(memory)
     loaded = seconds(lambda: [memory.add(text, user_id=_USER, infer=False) for text in job.texts])
     return {"searchable": loaded, "loaded": loaded}
 
@@ -41,6 +40,22 @@ def serve(job: Job) -> Figures:
 def cold(job: Job) -> Figures:
     """A script that opens the store and searches once, since the library has no local command."""
     return {"cold": median_command([sys.executable, "-m", __spec__.name, "once"], job.queries[:4])}
+
+
+def rank(job: Job) -> dict[str, list[list[int]]]:
+    """For each query, the places of the texts that it finds with its default threshold."""
+    memory = _open()
+    _check_is_hybrid(memory)
+    added = (memory.add(text, user_id=_USER, infer=False)["results"][0]["id"] for text in job.texts)
+    places = {name: place for place, name in enumerate(added)}
+    return {
+        "places": [[places[hit["id"]] for hit in _search(memory, query, _RANKED)] for query in job.queries]
+    }
+
+
+def _check_is_hybrid(memory: Any) -> None:
+    if memory.vector_store._get_bm25_encoder() is None:
+        raise SystemExit("mem0 could not load its keyword encoder, so its search would not be hybrid.")
 
 
 def _open() -> Any:
@@ -63,13 +78,12 @@ def _open() -> Any:
     )
 
 
-def _search(memory: Any, query: str) -> Sized:
-    found: Sized = memory.search(query, top_k=LIMIT, filters={"user_id": _USER})["results"]
-    return found
+def _search(memory: Any, query: str, limit: int = LIMIT) -> list[Any]:
+    return list(memory.search(query, top_k=limit, filters={"user_id": _USER})["results"])
 
 
 if __name__ == "__main__":
     if sys.argv[1] == "once":
         print(_search(_open(), sys.argv[2]))
     else:
-        run_step({"load": load, "serve": serve, "cold": cold})
+        run_step({"load": load, "serve": serve, "cold": cold, "rank": rank})

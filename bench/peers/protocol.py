@@ -26,7 +26,7 @@ class Job(NamedTuple):
     queries: list[str]
 
 
-def run_step(steps: Mapping[str, Callable[[Job], Figures]]) -> None:
+def run_step(steps: Mapping[str, Callable[[Job], Mapping[str, object]]]) -> None:
     """Carry out the step named on the command line."""
     job = Job(**json.loads(Path(JOB_FILE).read_text("utf-8")))
     Path(f"{sys.argv[1]}.json").write_text(json.dumps(steps[sys.argv[1]](job)), "utf-8")

@@ -9,7 +9,7 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from bench.recall import variants
-from bench.sets import INVENTED, Sample, load_invented, load_sets, load_small_talk
+from bench.sets import INVENTED, Query, Sample, load_general, load_invented, load_sets, load_small_talk
 from vault.recall.arrays import Floats
 from vault.recall.cache import CacheFolder
 from vault.recall.embed.embedder import Embedder, Model
@@ -19,6 +19,9 @@ from vault.text.tokens import terms
 
 _SMALL_SIZES = (2, 5, 10, 20)
 _LARGE_SIZE = 2_000
+_SHORT_MESSAGE = 60
+# The variant that stands for an embedding model for which no typical notes come with memvault.
+NO_TYPICAL = "no cues, no typical notes"
 
 
 class Case(NamedTuple):
@@ -56,9 +59,9 @@ def cases(sets: dict[str, list[Sample]], folds: int) -> Iterator[Case]:
         for variant, varied, has_model in made(sample, mates, chance):
             yield Case(name, variant, varied, fold, sample.is_traffic, has_model)
     for fold in range(folds):
-        yield from _of_small_talk(
-            [sample for _, sample in listed[fold::folds] if sample.is_traffic], fold, folds
-        )
+        traffic = [sample for name, sample in listed[fold::folds] if name == INVENTED]
+        yield from _with_decoys(traffic, fold, folds)
+        yield from _of_general(traffic, fold, folds)
 
 
 def remembering_embedder(name: str = Settings().embedding_model) -> Embedder:
@@ -100,6 +103,7 @@ def _of_traffic(
 
     yield from (("good cues", sample, True), ("no cues", bare, True), ("mixed cues", mixed, True))
     yield "poor cues", _some(variants.with_cues_of(sample, ("poor",), chance), 30, chance), True
+    yield NO_TYPICAL, _some(bare, 20, chance), True
     yield "good cues", _some(sample, 25, chance), False
     yield "no cues", _some(bare, 25, chance), False
     if len(sample.entries) > max(_SMALL_SIZES):
@@ -110,9 +114,9 @@ def _of_traffic(
             large = variants.grown(any_cues(), mates, _LARGE_SIZE, chance)
             yield f"{_LARGE_SIZE:,} entries", _some(large, 20, chance), True
     for has_model in (True, False):
-        few = variants.shrunk(bare, chance.choice((1, 3, 10)), chance)
+        few = variants.shrunk(bare, chance.choice((1, 3, 10, 20)), chance)
         yield "look-ups", variants.looked_up(any_cues(), 10, chance), has_model
-        yield "look-ups", variants.looked_up(few, 4, chance), has_model
+        yield "look-ups", variants.looked_up(few, 6, chance), has_model
         yield "days", variants.with_days(variants.shrunk(any_cues(), 30, chance), chance), has_model
 
 
@@ -126,20 +130,36 @@ def _of_questions(
     yield "off topic", _some(idle, max(count // 12, 2), chance), False
 
 
-def _of_small_talk(samples: list[Sample], fold: int, folds: int) -> Iterator[Case]:
+def _with_decoys(samples: list[Sample], fold: int, folds: int) -> Iterator[Case]:
+    """Small vaults of one message each, in which a shared word misleads."""
     chance = random.Random(fold)
-    notes = [(note, set(terms(note.text))) for sample in samples for note in sample.entries]
-    for query in load_small_talk()[fold::folds] if samples else ():
-        for has_model, has_cues in itertools.product((True, True, False), (True, False)):
-            sample = replace(variants.decoys(query, notes, chance), id=f"small-talk-{fold}")
-            yield Case(
-                INVENTED,
-                "small talk",
-                sample if has_cues else variants.without_cues(sample),
-                fold,
-                True,
-                has_model,
-            )
+    notes = {sample.id: [(note, set(terms(note.text))) for note in sample.entries] for sample in samples}
+
+    def case(variant: str, query: Query, own: Sample | None, *, has_model: bool) -> Case:
+        wanted = [note for note in own.entries if note.id in query.gold] if own else []
+        others = [pair for name, pairs in notes.items() if not own or name != own.id for pair in pairs]
+        sample = replace(variants.decoys(query, wanted, others, chance), id=f"decoys-{fold}")
+        varied = chance.choice((sample, variants.without_cues(sample)))
+        return Case(INVENTED, variant, varied, fold, True, has_model)
+
+    for query, has_model in itertools.product(load_small_talk()[fold::folds], (True, True, False) * 2):
+        yield case("small talk", query, None, has_model=has_model)
+    for query, has_model in itertools.product(load_general()[fold::folds], (True, True, False)):
+        yield case("general questions", query, None, has_model=has_model)
+    for sample in samples:
+        for query in sample.queries:
+            if query.gold and query.moment == "message" and len(query.q) < _SHORT_MESSAGE:
+                yield case("shared words", query, sample, has_model=True)
+
+
+def _of_general(samples: list[Sample], fold: int, folds: int) -> Iterator[Case]:
+    """Messages that need nothing, put to whole vaults: some at the start, some after a reply on another subject."""
+    chance, general = random.Random(fold), load_general()[fold::folds]
+    for sample in samples:
+        replies = [query.before for query in sample.queries]
+        for varied in (sample, variants.without_cues(sample)):
+            asked = [replace(query, before=chance.choice(replies)) for query in chance.sample(general, 20)]
+            yield Case(INVENTED, "general questions", replace(varied, queries=asked), fold, True)
 
 
 def _some(sample: Sample, count: int, chance: random.Random) -> Sample:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from bench.recall.cases import Case
+from bench.recall.cases import NO_TYPICAL, Case
 from bench.recall.variants import TODAY
 from bench.sets import Query
 from vault.entries.entry import Entry
@@ -49,6 +49,8 @@ def examples(cases: Iterable[Case], embedder: Embedder) -> Examples:
             ids = [notes[place].id for place in places]
             asked.append((case, query))
             rows.append(features(evidence, places) if ids else np.zeros((0, len(FEATURES)), np.float32))
+            if case.variant == NO_TYPICAL:
+                rows[-1][:, ["typical" in name for name in FEATURES]] = 0
             labels += [GOLD if name in query.gold else OK if name in query.ok else OTHER for name in ids]
             vectors.append(meaning.grasp * meaning.probes[0] if meaning else np.zeros(embedder.model.width))
         index.close()

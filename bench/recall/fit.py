@@ -16,11 +16,14 @@ from bench.recall.cases import cases, labelled_sets, remembering_embedder
 from bench.recall.examples import GOLD, OK, Examples, examples
 from bench.recall.measures import HEADINGS, Outcome, cells, measures
 from bench.recall.training import Recipe, fit
+from bench.sets import load_typical
 from bench.tables import print_table
-from vault.recall.arrays import Floats, offsets
+from vault.recall.arrays import Floats, as_bytes, offsets
+from vault.recall.embed.embedder import Model
 from vault.recall.rank.features import BEFORE, FEATURES
 from vault.recall.rank.ranking import RELEVANT, STRICT
 from vault.recall.rank.scorer import SCORER_FILE, Numbers, Scorer
+from vault.recall.rank.typical import LOT, typical_file
 from vault.settings import Settings
 
 FOLDS = 4
@@ -28,15 +31,17 @@ _SETTINGS = Settings()
 # The features that an ablation drops together, each for the message and for the reply before it.
 _GROUPS = {
     "words": "words common_words scraps words_held words_against_the_best",
+    "names and long words": "names long_word",
     "text and blend": "text blend",
     "ending, phrases and single words": "ending phrase word each_word cue_ending cue_phrase",
-    "apart from the rest": "apart_from_the_rest",
+    "typical notes": " ".join(name for name in FEATURES if name.startswith("typical")),
     "the cues' words": "cue_words cue_common_words cue_scraps cue_covered",
     "the cues' vectors": "all_cues nearest_cue cue_ending cue_phrase best_cue mean_cues",
     "the previous reply": " ".join(["has_before same_topic", *(f for f in FEATURES if f.startswith(BEFORE))]),
     "the best, mean and spread": "best_words best_text best_cue mean_text mean_cues spread",
-    "the kind of message": "length brevity known asks characters command error",
+    "the kind of message": "length brevity known pieces asks characters command error",
     "the direction of need": "need",
+    "the words of need": "need_words",
     "the kind of entry": "generic cues_agree in_profile entry_length thinness",
     "other candidates": "like_the_best like_a_better_one bridge new_words",
     "neighbours in the file": "reply episode nearby coherence",
@@ -58,12 +63,15 @@ def log_odds(known: Examples, fits: dict[int, Numbers]) -> list[Floats]:
     """For each query, its candidates' scores under the fit that left its vault out."""
     scorers = {fold: Scorer(numbers) for fold, numbers in fits.items()}
     scores = []
-    for case, rows, vector in zip(
-        known.cases, np.split(known.rows, offsets(known.sizes)[1:-1]), known.vectors, strict=True
-    ):
+    each = np.split(known.rows, offsets(known.sizes)[1:-1])
+    for case, query, rows, vector in zip(known.cases, known.queries, each, known.vectors, strict=True):
         scorer, grasp = scorers[case.fold], float(np.linalg.norm(vector))
         fitness = scorer.fitness(rows)[-1]
-        shift = scorer.shift(fitness, scorer.numbers.model, vector / (grasp or 1), grasp) if len(rows) else 0
+        shift = (
+            scorer.shift(fitness, query.q, scorer.numbers.model, vector / (grasp or 1), grasp)
+            if len(rows)
+            else 0
+        )
         scores.append(scorer.numbers.sharpness * fitness + shift)
     return scores
 
@@ -121,8 +129,20 @@ def write_numbers(path: Path, numbers: Numbers) -> None:
     """As JSON with a line for each feature, so that a refit's changes can be read."""
     fields = msgspec.to_builtins(numbers)
     inputs = ",\n".join(f'    "{name}": {row}' for name, row in fields.pop("inputs").items())
-    others = ",\n".join(f'  "{name}": {json.dumps(value)}' for name, value in fields.items())
+    others = ",\n".join(
+        f'  "{name}": {json.dumps(value, ensure_ascii=False)}' for name, value in fields.items()
+    )
     path.write_text(f'{{\n  "inputs": {{\n{inputs}\n  }},\n{others}\n}}\n', "utf-8")
+
+
+def write_typical(model: Model) -> None:
+    """The vectors of the typical notes and of their cues, at one byte a number."""
+    notes = load_typical()
+    texts = [own[0] for own in model.embed([note.text for note in notes])]
+    cues = [np.concatenate(model.embed(note.cues)).sum(axis=0) for note in notes]
+    # The first notes come again if the last lot has room.
+    rows = np.array([texts, cues]).take(range(-(-len(notes) // LOT) * LOT), axis=1, mode="wrap")
+    np.save(typical_file(model.name), as_bytes(rows).reshape(2, -1, LOT, model.width))
 
 
 def main() -> None:
@@ -135,7 +155,10 @@ def main() -> None:
     parser.add_argument("--left-out", type=Path, help="write here, for each vault, a fit that left it out")
     parser.add_argument("--ablation", action="store_true", help="refit without each group of features")
     options = parser.parse_args()
-    known, recipe = examples(cases(labelled_sets(options.data), FOLDS), remembering_embedder()), Recipe()
+    embedder = remembering_embedder()
+    if options.write and embedder.model:
+        write_typical(embedder.model)
+    known, recipe = examples(cases(labelled_sets(options.data), FOLDS), embedder), Recipe()
     if options.write:
         write_numbers(SCORER_FILE, fit(known, np.arange(len(known.sizes)), _SETTINGS.embedding_model, recipe))
     fits = left_out_fits(known, recipe)

@@ -3,6 +3,7 @@
 The loss has two parts: that the needed entries come first, and that the probabilities are right.
 """
 
+from collections import Counter
 from collections.abc import Collection
 from dataclasses import dataclass
 
@@ -10,7 +11,9 @@ import numpy as np
 
 from bench.recall.cases import Case
 from bench.recall.examples import GOLD, OK, Examples
+from bench.sets import INVENTED
 from vault.recall.arrays import Floats, Ints, offsets
+from vault.recall.bag_of_words import bag_of_words, scale
 from vault.recall.match import BASE
 from vault.recall.rank.features import FEATURES
 from vault.recall.rank.scorer import Numbers
@@ -28,6 +31,8 @@ _FREE = (
     "like_a_better_one",
 )
 _DIGITS = 4
+# A word gets a weight of need if this many different invented messages have it, and keeps it if it is this large.
+_LEAST_MESSAGES, _LEAST_WEIGHT = 2, 0.15
 
 
 @dataclass(frozen=True)
@@ -39,14 +44,14 @@ class Recipe:
     epochs: int = 10
     batch: int = 64
     rate: float = 0.015
-    decay: float = 0.01
-    need_decay: float = 0.004
+    decay: float = 0.005
+    need_decay: float = 0.002
+    need_words_decay: float = 0.0004
     ok_in_ranking: float = 0.15  # what an entry that may come counts for, beside one that must
     ok_weight: float = 0.5
     ok_target: float = 0.7
     # A question set labels only a question's answer, so its other entries are not known to be unwanted.
     unlabelled_weight: float = 0.12
-    uncued_gold_weight: float = 1.0
     seed: int = 0
 
     def weight(self, case: Case) -> float:
@@ -98,13 +103,14 @@ class _Trainer:
         self._usual = vectors.sum(axis=0) / max(np.linalg.norm(vectors, axis=1).sum(), 1)
         self._needs = examples.vectors - np.linalg.norm(examples.vectors, axis=1, keepdims=True) * self._usual
         self._needs *= "need" not in without
+        self._words = [] if "need_words" in without else _usual_words(examples, queries)
+        self._bags = _bags(examples, self._words)
         self._rising = np.array([signal != BASE and name not in _FREE for name, signal in FEATURES.items()])
         self._bends = np.array([0] + [1] * recipe.upward_units + [-1] * recipe.downward_units, np.float32)
         self._weights = np.array([recipe.weight(case) for case in examples.cases], np.float32)
         is_partly_labelled = [not c.is_traffic and bool(q.gold) for c, q in zip(*examples[:2], strict=True)]
         self._others = np.where(is_partly_labelled, recipe.unlabelled_weight, 1).astype(np.float32)
         self._golds = np.where(is_partly_labelled, 2, 1).astype(np.float32)
-        self._golds[[c.variant == "no cues" for c in examples.cases]] = recipe.uncued_gold_weight
 
     def start(self, chance: np.random.Generator) -> _Weights:
         units = len(self._bends)
@@ -115,6 +121,7 @@ class _Trainer:
             "sharpness": np.ones(1),
             "rivalry": np.full(1, 0.2),
             "need": np.zeros(self._needs.shape[1]),
+            "need_words": np.zeros(len(self._words)),
         }
         weights["offsets"][0], weights["outputs"][0], weights["inputs"][:, 0] = -3, 1, 0
         return {name: values.astype(np.float32) for name, values in weights.items()}
@@ -135,7 +142,12 @@ class _Trainer:
         top = np.maximum.reduceat(fitness, starts)
         together = top + np.log(np.add.reduceat(np.exp(fitness - top.repeat(sizes)), starts))
         shares = np.exp(fitness - together.repeat(sizes))
-        shift = self._needs[batch] @ weights["need"] - weights["rivalry"] * together
+        bags = self._bags[batch]
+        shift = (
+            self._needs[batch] @ weights["need"]
+            + bags @ weights["need_words"]
+            - weights["rivalry"] * together
+        )
         probability = (1 + np.tanh((weights["sharpness"] * fitness + shift.repeat(sizes)) / 2)) / 2
 
         weight = self._weights[batch].repeat(sizes) / len(batch)
@@ -157,6 +169,7 @@ class _Trainer:
             "sharpness": by_odds @ fitness,
             "rivalry": -by_shift @ together,
             "need": by_shift @ self._needs[batch] + recipe.need_decay * weights["need"],
+            "need_words": by_shift @ bags + recipe.need_words_decay * weights["need_words"],
         }
 
     def numbers(self, weights: _Weights, model: str) -> Numbers:
@@ -176,4 +189,25 @@ class _Trainer:
             model=model,
             need=rounded(weights["need"]),
             need_offset=round(-float(self._usual @ weights["need"]), _DIGITS),
+            need_words={
+                word: round(weight, 2)
+                for word, weight in zip(self._words, weights["need_words"].tolist(), strict=True)
+                if abs(weight) >= _LEAST_WEIGHT
+            },
         )
+
+
+def _usual_words(examples: Examples, queries: Ints) -> list[str]:
+    """Only of invented messages, so that no word of another's data is shipped."""
+    said = {examples.queries[n].q for n in queries if examples.cases[n].set_name == INVENTED}
+    counts = Counter(word for text in said for word in bag_of_words(text))
+    return sorted(word for word, count in counts.items() if count >= _LEAST_MESSAGES)
+
+
+def _bags(examples: Examples, words: list[str]) -> Floats:
+    columns = {word: column for column, word in enumerate(words)}
+    bags = np.zeros((len(examples.queries), len(words)), np.float32)
+    for row, query in zip(bags, examples.queries, strict=True):
+        found = bag_of_words(query.q)
+        row[[columns[word] for word in found if word in columns]] = scale(len(found))
+    return bags

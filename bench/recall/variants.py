@@ -19,7 +19,15 @@ _OFF_TOPIC = ("chat", "smalltalk", "thanks", "general")
 _COPIES = ("Earlier note: {}", "{} (confirmed again)", "As agreed, {}")
 _DAY_FORMS = ("({0}) {1}", "{1} on {0}", "{1} on {0.day} {0:%B}", "{0.month}月{0.day}日 {1}")
 _DAY_NAMES = {-2: "the day before yesterday|前天", -1: "yesterday|昨天", 0: "today|今天", 1: "tomorrow|明天"}
-_DAY_QUESTIONS = ("{}", "{}?", "what's on {}", "anything planned {}?", "what happened {}?", "{}有什么事")
+_DAY_QUESTIONS: tuple[str, ...] = (
+    "{}",
+    "{}?",
+    "what's on {}",
+    "anything planned {}?",
+    "what happened {}?",
+    "{}有什么事",
+)
+_DAY_QUESTIONS += ("what do I have {}", "is something going on {}?", "what was {} again")
 
 
 def without_cues(sample: Sample) -> Sample:
@@ -96,26 +104,28 @@ def looked_up(sample: Sample, count: int, chance: random.Random) -> Sample:
         picked = chance.sample(rare, min(len(rare), chance.choice((1, 1, 2))))
         sharing = set.intersection(*(holders[term] for piece in picked for term in terms(piece)))
         typed = " ".join(picked)
-        # A name in the middle of a long paste.
-        log = [
-            f"{n // 60:02}:{n % 60:02} job {chance.getrandbits(24):x} queued"
-            for n in range(chance.choice((9, 300)))
-        ]
         pasted = (
-            "\n".join([*log, f"failed: {typed}", *log]) if not typed.replace(" ", "").isalpha() else typed
+            _in_a_log(typed, chance)
+            if not (typed.replace(" ", "").isalpha() and typed[1:].islower())
+            else typed
         )
         asked = chance.choice((typed, pasted, _misspelt(typed, chance), f"what about {typed}?", note.text))
         queries.append(Query(asked, [note.id], sorted(sharing - {note.id})))
-    return replace(sample, queries=queries)
+    return replace(sample, queries=[*queries, Query(_in_a_log("unknown", chance), [])])
 
 
 def with_days(sample: Sample, chance: random.Random) -> Sample:
     """With some entries put on the days around `TODAY`, and questions about those days."""
     noon = datetime.datetime.combine(TODAY, datetime.time(12)).timestamp()
     # A vault that was adopted lately, so that the day on which an entry was added says nothing of it.
-    added = noon - chance.choice((0, 1, 2, 90)) * SECONDS_A_DAY
+    age = chance.choice((0, 1, 2, 90))
+    added = noon - age * SECONDS_A_DAY
     entries, queries = [replace(note, added=added) for note in sample.entries], []
     offsets = [*_DAY_NAMES, *chance.sample(range(2, 60), 3)]
+    if age in (0, 1, 2) and chance.random() < 0.5:
+        offsets.remove(-age)
+        names = [*_DAY_NAMES[-age].split("|"), TODAY - datetime.timedelta(age)]
+        queries += [Query(chance.choice(_DAY_QUESTIONS).format(name), []) for name in names]
     for place, offset in zip(chance.sample(range(len(entries)), len(entries) // 2), offsets, strict=False):
         day, note = TODAY + datetime.timedelta(offset), entries[place]
         entries[place] = replace(note, text=chance.choice(_DAY_FORMS).format(day, note.text))
@@ -129,15 +139,18 @@ def with_days(sample: Sample, chance: random.Random) -> Sample:
     return Sample(entries, queries, sample.id)
 
 
-def decoys(query: Query, notes: Sequence[tuple[Note, set[str]]], chance: random.Random) -> Sample:
-    """A small vault for a message that needs nothing, in which some entries share a word with it by chance."""
+def decoys(
+    query: Query, wanted: Sequence[Note], notes: Sequence[tuple[Note, set[str]]], chance: random.Random
+) -> Sample:
+    """A small vault of the entries that a message needs, and of some that share a word with it by chance."""
     asked = set(terms(query.q))
     sharing = [note for note, own in notes if not own.isdisjoint(asked)]
-    picked = chance.sample(sharing, min(len(sharing), chance.choice((1, 2))))
+    # A shared word is most of a short entry, which makes it the better decoy.
+    picked = sorted(chance.sample(sharing, min(len(sharing), 5)), key=lambda note: len(note.text))
+    picked = picked[: chance.choice((1, 2))]
     picked += [note for note, _ in chance.sample(notes, min(len(notes), chance.choice((1, 5, 15))))]
-    return Sample(
-        [replace(note, id=str(number)) for number, note in enumerate(dict.fromkeys(picked))], [query]
-    )
+    others = (replace(note, id=str(number)) for number, note in enumerate(dict.fromkeys(picked)))
+    return Sample([*wanted, *others], [query])
 
 
 def off_topic(samples: Sequence[Sample]) -> list[Query]:
@@ -150,10 +163,24 @@ def off_topic(samples: Sequence[Sample]) -> list[Query]:
     ]
 
 
+def _in_a_log(name: str, chance: random.Random) -> str:
+    job, state = (
+        chance.choice(("job", "task", "req", "pid")),
+        chance.choice(("queued", "ok", "skipped", "sent")),
+    )
+    count = chance.choice((9, 60, 300))
+    log = [f"{n // 60:02}:{n % 60:02} {job} {n} {chance.getrandbits(24):x} {state}" for n in range(count)]
+    return "\n".join([*log, f"failed: {name}", *log])
+
+
 def _misspelt(text: str, chance: random.Random) -> str:
     if len(text) < 6 or not text.isalpha():
         return text
     at = chance.randrange(2, len(text) - 1)
     return chance.choice(
-        (text[:at] + text[at + 1] + text[at] + text[at + 2 :], text[:at] + text[at + 1 :], text[:-2])
+        (
+            text[:at] + text[at + 1] + text[at] + text[at + 2 :],
+            text[:at] + text[at + 1 :],
+            text[: max(len(text) * 2 // 3, 5)],
+        )
     )

@@ -3,10 +3,18 @@ import subprocess
 import sys
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 
-from bench.sets import load_sets
+from bench.recall.cases import Case
+from bench.recall.examples import examples
+from bench.recall.fit import log_odds, outcomes
+from bench.recall.measures import measures
+from bench.recall.training import Recipe, fit
+from bench.sets import INVENTED, load_invented, load_sets
 from tests.support.programs import ROOT
+from vault.recall.match import BASE
+from vault.recall.rank.features import FEATURES
 
 CONVERSATION = {
     "conversation": {
@@ -54,22 +62,28 @@ def test_locomo_gives_dated_turns_and_facts_with_gold_from_its_evidence(locomo):
 
 
 def test_the_quality_benchmark_tells_search_by_meaning_from_search_by_words(embedder, locomo, tmp_path):
-    printed = run("bench.quality", locomo, "--chart", tmp_path / "chart.svg")
+    printed = run("bench.quality", locomo, "--no-invented", "--chart", tmp_path / "chart.svg")
 
     assert "| memvault, R@6 | 1.000 | 1.000 |" in printed
     assert "| memvault, no model, R@6 | 0.500 | 0.500 |" in printed
-    assert "| `meaning` |" in printed
     assert "0.50" in ElementTree.parse(tmp_path / "chart.svg").getroot().itertext()
 
 
 def test_the_quality_benchmark_measures_the_rerank_of_any_endpoint(embedder, locomo, llm):
     llm.say(*[{"relevant": []}] * 4)
 
-    printed = run("bench.quality", locomo, "--no-ablation", "--rerank")
+    printed = run("bench.quality", locomo, "--no-invented", "--rerank")
 
-    rows = {row[1].strip(): row[2] for row in (line.split("|") for line in printed.splitlines() if line)}
-    assert float(rows["LLM: re-ranked"]) > 0 == float(rows["No LLM: re-ranked"])
-    assert float(rows["LLM: gold injected"]) < float(rows["No LLM: gold injected"])
+    rows = [line.strip("| ").split(" | ") for line in printed.splitlines() if line.startswith("| locomo")]
+    recalled, reranked = (
+        {
+            judge: sum(float(row[column]) for row in rows if row[0].endswith(judge))
+            for judge in (", LLM", "no LLM")
+        }
+        for column in (4, 7)
+    )
+    assert reranked[", LLM"] > 0 == reranked["no LLM"]
+    assert recalled[", LLM"] < recalled["no LLM"]
 
 
 def test_the_speed_benchmark_times_every_row_for_memvault(embedder, locomo):
@@ -77,3 +91,15 @@ def test_the_speed_benchmark_times_every_row_for_memvault(embedder, locomo):
 
     assert "n/a" not in printed
     assert "| Keyword stage, with typo matching |" in printed
+
+
+def test_the_fit_finds_out_which_features_matter(embedder):
+    sample = next(sample for sample in load_invented() if sample.id == "terse-developer")
+    known = examples([Case(INVENTED, "good cues", sample, 0, is_traffic=True)], embedder)
+
+    def found(without):
+        numbers = fit(known, np.arange(len(known.sizes)), embedder.name, Recipe(epochs=100), without)
+        return measures(outcomes(known, log_odds(known, {0: numbers})))["Recall"]
+
+    assert found(()) > 0.8
+    assert found([name for name, signal in FEATURES.items() if signal != BASE]) < 0.5

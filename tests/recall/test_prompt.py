@@ -115,7 +115,7 @@ def test_why_names_the_reason_for_an_entry_that_is_not_recalled(vault, tmp_path)
     elsewhere = vault.add("Staging listens on 3080", workspace=tmp_path / "other")
     unrelated = vault.add("Is vegetarian")
 
-    assert "another workspace" in vault.why("staging port", elsewhere.id).asked_about.reason
+    assert vault.why("staging port", elsewhere.id).asked_about.reason == "only in other"
     assert not vault.why("staging port", unrelated.id).asked_about.recalled
 
 

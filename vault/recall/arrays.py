@@ -45,3 +45,9 @@ def unit(vectors: Floats) -> Floats:
     """Each vector scaled to length 1. A zero vector stays zero."""
     scaled: Floats = vectors / np.maximum(np.sqrt(np.vecdot(vectors, vectors)), 1e-9)[..., None]
     return scaled
+
+
+def as_bytes(vectors: Floats) -> Ints:
+    """Each vector's direction at one byte a number."""
+    scaled: Floats = vectors * (127 / np.maximum(np.abs(vectors).max(axis=-1, keepdims=True), 1e-9))
+    return scaled.round().astype(np.int8)

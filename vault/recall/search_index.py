@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Collection, Sequence
+from functools import cached_property
 
 import numpy as np
 
@@ -37,9 +38,13 @@ class Index:
         self._embedder = embedder
         self._corpus = Corpus.empty(TermTable.load(self._cache))
         self._backlog = Backlog(self._cache, embedder, self._corpus) if embedder else None
-        self.scorer: Scorer = shipped_scorer()
         self._unsaved = 0
         self._writing = threading.Lock()
+
+    @cached_property
+    def scorer(self) -> Scorer:
+        """The shipped scorer. A refit never asks for it, and so can change the features."""
+        return shipped_scorer()
 
     def sync(self, entries: Sequence[Entry]) -> None:
         """Make the index hold exactly these entries, given in file order. Only new texts are read."""

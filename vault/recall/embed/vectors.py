@@ -7,7 +7,7 @@ from typing import NamedTuple, Self
 import msgspec
 import numpy as np
 
-from vault.recall.arrays import Floats, Ints, Keys, find, offsets, unit
+from vault.recall.arrays import Floats, Ints, Keys, as_bytes, find, offsets, unit
 from vault.recall.cache import CacheFolder
 
 _FILES = "vectors-*"
@@ -32,9 +32,7 @@ class Batch(NamedTuple):
     def of(cls, keys: list[int], vectors: list[Floats], width: int) -> Self:
         """New vectors, rounded at once so that a search gives the same before and after caching."""
         each = [own if len(own) else np.zeros((1, width), np.float32) for own in vectors]
-        rows = np.concatenate(each)
-        scaled = rows * (127 / np.maximum(np.abs(rows).max(axis=1, keepdims=True), 1e-9))
-        return cls(np.array(keys, np.uint64), np.array(list(map(len, each))), scaled.round().astype(np.int8))
+        return cls(np.array(keys, np.uint64), np.array(list(map(len, each))), as_bytes(np.concatenate(each)))
 
     @classmethod
     def joined(cls, batches: list["Batch"]) -> Self:

@@ -16,6 +16,7 @@ _DAYS_AFTER, _DAYS_BEFORE = 7, 2
 # The day on which an entry was added, perhaps with a whole file, says little of what it is about.
 ADDED_THEN = 0.5
 _MOST_YEARS = 30
+_LONGEST_NAMED = 200  # days
 _DIGIT = re.compile(r"\d")
 # A date that touches one of these is part of an identifier, such as report-2024-03-09.csv.
 _JOINED_BEFORE, _JOINED_AFTER = re.compile(r"[\w./:@-]", re.ASCII), re.compile(r"[./:@-]?\w", re.ASCII)
@@ -49,7 +50,7 @@ class Calendar(NamedTuple):
         for period in self._periods(query, today):
             first, last = period.first.toordinal(), period.last.toordinal()
             # A whole year is no more what an entry of that year is about than any other thing that it says.
-            if last - first < 365:
+            if last - first < _LONGEST_NAMED:
                 named[self.places[self._written_in(period)]] = 1
             # "A film for tonight" is no reason to bring up all of today's notes.
             if period == (today, today) and not bare:

@@ -6,7 +6,7 @@ from itertools import groupby
 
 import numpy as np
 
-from vault.recall.arrays import Floats, Ints
+from vault.recall.arrays import Floats, Ints, Mask
 from vault.recall.index.corpus import Corpus
 from vault.recall.index.fields import FILLER, SPELLING, SUBJECT
 from vault.recall.index.vocabulary import SHORTEST_GUESS, is_guessable
@@ -76,6 +76,11 @@ class Keywords:
         self.kinds: Ints = np.array([held[number][0] for number in rarest], np.intp)
         self.trust: Floats = np.array([held[number][1] for number in rarest])
         self.weights: Floats = self.trust * np.take(_WORTH, self.kinds)
+        spellings = (spelt.get(corpus.table.vocabulary.names[number]) for number in rarest)
+        self.is_name: Mask = np.array([spelling in self._names for spelling in spellings], bool)
+        self.letters: Ints = np.array(
+            [len(corpus.table.vocabulary.names[n].encode()) for n in rarest], np.intp
+        )
 
         postings = [corpus.postings(number) for number in rarest]
         self._terms = np.arange(len(postings)).repeat([len(found.places) for found in postings])
@@ -119,12 +124,17 @@ class Keywords:
     def _kinds(self, text: str, spelt: dict[str, str]) -> dict[str, int]:
         """The kind of each term that is not filler in the text's language."""
         sample = text[:_CHARS_THAT_SHOW_THE_LANGUAGE]
-        language, names, scraps = language_of(sample), capitalised(sample), _scraps(self.words)
+        language = language_of(sample)
+        scraps = _scraps(self.words, language.common)
+        # No part of `orders.py` is a word of the language.
+        self._names = names = capitalised(sample).union(
+            *(word.spellings for word in self.words.values() if _is_identifier(word))
+        )
         is_pasted = len(spelt) > _MOST_TERMS
         self._foreign_filler = []
         kinds = {}
         for term, spelling in spelt.items():
-            if spelling in names:
+            if spelling in names and not term.isdigit():
                 kinds[term] = TELLING
             elif spelling in language.filler:
                 self._foreign_filler.append(term)
@@ -167,14 +177,18 @@ def _spellings(corpus: Corpus, analysed: Iterable[Word]) -> dict[str, str]:
     }
 
 
-def _scraps(analysed: dict[str, Word]) -> set[str]:
+def _is_identifier(word: Word) -> bool:
+    return len(word.terms) > 1 and not is_unspaced(word.terms[0]) and not word.terms[0].isdigit()
+
+
+def _scraps(analysed: dict[str, Word], common: frozenset[str]) -> set[str]:
     """The terms that an unrelated entry holds by chance, unless they are all that is asked for."""
     scraps: set[str] = set()
     whole: set[str] = set()
     for word, parts in analysed.items():
         if is_unspaced(word):
             # Between particles, as in 我的猫呢, one character is a whole word.
-            for filler, run in groupby(word, FILLER_WORDS.__contains__):
+            for filler, run in groupby(word, lambda one: one in FILLER_WORDS or one in common):
                 characters = list(run)
                 (whole if len(characters) == 1 and not filler else scraps).update(characters)
             scraps.update(term for term in parts.terms if len(term) > 1 and not FILLER_WORDS.isdisjoint(term))

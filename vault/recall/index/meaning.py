@@ -1,6 +1,8 @@
 """The meaning stage: how near each entry's vectors, and those of its cues, are to a text's."""
 
+import math
 from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -20,7 +22,7 @@ _LUCK = 0.02
 # means less to it, so its letters keep more of their say.
 _SPELT_OUT = 3
 _LONGEST_WORD = 200
-_SAMPLED_ENTRIES = 1024
+_SAMPLED_ENTRIES, _SAMPLED_WORDS = 1024, 12
 _PHRASE = 12  # tokens
 _MOST_PROBES = 16
 
@@ -33,6 +35,7 @@ class Meaning(NamedTuple):
     )
     starts: list[int]  # where each of those four kinds starts
     grasp: float  # from 0 to 1: how much of the text the model can read
+    pieces: float  # 0 if the model knows each word whole; more in a language that it has to spell out
     to_texts: Floats  # for each entry: the similarity of its nearest passage
     to_cues: Floats  # for each entry: that of its cues taken together, or of its text if they have no vectors
 
@@ -71,11 +74,16 @@ class Space:
         if self._any_cues:
             to_cues = self.calibrated(_nearest(self.cues.scanned, vectors)[self._cues_of])
             to_cues = np.where(self.has_cues, to_cues, to_texts)
-        return Meaning(probes, starts, grasp, to_texts, to_cues)
+        return Meaning(probes, starts, grasp, self._pieces(keywords), to_texts, to_cues)
 
-    def text_vectors(self, places: Ints) -> Floats:
-        """The vector of the first passage of each of these entries; zeros for one that has none."""
-        return _rows(self.texts.scanned, self._first_rows[places], self.has_text[places])
+    def text_vectors(self, places: Ints, near: Floats | None = None) -> Floats:
+        """The vector of each of these entries' first passage, or of that nearest to some vectors; or zeros."""
+        rows, has_text = self._first_rows[places], self.has_text[places]
+        if near is not None:
+            ends = self.texts.starts[self._text_of[places] + 1]
+            for slot in (has_text & (ends - rows > 1)).nonzero()[0]:
+                rows[slot] += _nearest(self.texts.scanned[rows[slot] : ends[slot]], near).argmax()
+        return _rows(self.texts.scanned, rows, has_text)
 
     def mean_cue_vectors(self, places: Ints) -> Floats:
         """The vector of each of these entries' cues taken together; zeros for one that has none."""
@@ -125,6 +133,10 @@ class Space:
         words = (-stress).argsort(kind="stable")[: min(np.count_nonzero(stress) or len(stress), _MOST_PROBES)]
         starts = [0, len(whole), len(whole) + 1, len(whole) + 1 + len(phrases)]
         return unit(np.vstack((*whole, ending, phrases, states[words]))), starts
+
+    def _pieces(self, keywords: Keywords) -> float:
+        words = self.model.readable(" ".join(islice(filter(str.isalpha, keywords.words), _SAMPLED_WORDS)))
+        return math.log(max(len(self.model.tokens(words)) / (len(words.split()) or 1), 1))
 
     def _to_texts(self, vectors: Floats) -> Floats:
         if not self.embedded:

@@ -15,16 +15,17 @@ _Values = dict[str, Floats | float]
 
 # For the message, and again for the reply before it.
 _OF_A_TEXT = {
-    "words": "words common_words scraps words_held words_against_the_best",
-    "meaning": "text blend ending phrase word each_word apart_from_the_rest",
+    "words": "words common_words scraps names long_word words_held words_against_the_best",
+    "meaning": "text blend ending phrase word each_word "
+    "typical_cues typical_word typical_link typical_need typical_overlap",
     "cues": "cue_words cue_common_words cue_scraps cue_covered all_cues nearest_cue cue_ending cue_phrase",
-    BASE: "length brevity known grasp best_words best_text best_cue mean_text mean_cues spread",
+    BASE: "length brevity known grasp pieces best_words best_text best_cue mean_text mean_cues spread",
 }
 _OTHERS = {
     "words": "subject new_words",
     "date": "date_named date_near",
     "context": "reply episode nearby bridge like_the_best like_a_better_one",
-    BASE: "has_vector has_cues has_cue_vectors generic cues_agree in_profile entry_length thinness "
+    BASE: "has_vector has_cues has_cue_vectors generic typical cues_agree in_profile entry_length thinness "
     "has_before same_topic size asks characters command error coherence share_with_cues names_a_date",
 }
 BEFORE = "before."
@@ -47,8 +48,8 @@ _IMAGINED_ENTRIES, _USUAL_SPREAD = 5, 0.08
 def features(evidence: Evidence, places: Ints) -> Floats:
     """A row of `FEATURES` for each of these entries, the most promising first. What does not apply is 0."""
     words = CandidateWords(evidence.corpus, places)
-    vectors = CandidateVectors(evidence.space, places) if evidence.space else None
     message, before = evidence.message, evidence.before
+    vectors = CandidateVectors(evidence.space, places, message.meaning) if evidence.space else None
     found = _of_a_text(evidence, message, places, words, vectors)
     found |= _of_the_query(evidence) | _of_the_entries(evidence, places)
     found |= words.among_themselves(message.keywords)
@@ -84,6 +85,7 @@ def _of_a_text(
         squares = np.square(to_cues - mean_cues).sum() + _IMAGINED_ENTRIES * _USUAL_SPREAD**2
         found |= {
             "grasp": meaning.grasp,
+            "pieces": meaning.pieces,
             "best_text": meaning.grasp * to_texts.max(initial=0),
             "best_cue": similar["nearest_cue"].max(),
             "mean_text": meaning.grasp * to_texts.sum() / (evidence.size + 2),

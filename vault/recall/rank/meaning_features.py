@@ -4,26 +4,29 @@ import numpy as np
 
 from vault.recall.arrays import Floats, Ints, unit
 from vault.recall.index.meaning import Meaning, Space
+from vault.recall.rank.typical import Resemblance, shipped_typical
 
 _BEST = 8
 # How sharply the best candidates outweigh the others, where they are compared with each other.
 _SHARPNESS = 5
-_ENTRIES_TO_KNOW_THE_CENTRE = 30
 
 
 class CandidateVectors:
     """The vectors of some entries: of each one's text, of its cues, and a blend of the two."""
 
-    def __init__(self, space: Space, places: Ints) -> None:
+    def __init__(self, space: Space, places: Ints, message: Meaning | None) -> None:
         self._space = space
         self._places = places
         self._has_cues = space.has_cues[places]
-        self._texts = space.text_vectors(places)
+        self._texts = space.text_vectors(places, message.probes[: message.starts[1]] if message else None)
         self._blends, self._cues, self._agreement = self._texts, None, np.zeros(len(places))
         if self._has_cues.any():
             means = space.mean_cue_vectors(places)
             self._blends, self._cues = unit(self._texts + means), space.cue_vectors(places)
             self._agreement = np.vecdot(self._texts, means)
+        self._uncued = (space.has_text[places] & ~self._has_cues).nonzero()[0]
+        typical = shipped_typical(space.model.name, space.model.width) if len(self._uncued) else None
+        self._resemblance = Resemblance(typical, self._texts[self._uncued]) if typical else None
 
     def matching(self, meaning: Meaning) -> dict[str, Floats]:
         """Each candidate's similarities to a text, which count as far as the model can read that text."""
@@ -43,7 +46,9 @@ class CandidateVectors:
             ("cue_ending", "cue_phrase"), np.maximum.reduceat(to_any, starts, axis=1).T[1:], strict=False
         )
         found["each_word"] = np.maximum(to_any, to_blends)[:, starts[3] :].mean(axis=1)
-        found["apart_from_the_rest"] = self._apart(meaning.probes[0])
+        if self._resemblance:
+            borrowed = self._resemblance.matching(meaning.probes, starts)
+            found |= {name: self._of_uncued(values) for name, values in borrowed.items()}
         return {name: meaning.grasp * values for name, values in found.items()}
 
     def own(self) -> dict[str, Floats]:
@@ -58,6 +63,7 @@ class CandidateVectors:
             "has_vector": space.has_text[self._places].astype(float),
             "has_cue_vectors": self._has_cues.astype(float),
             "generic": generic,
+            "typical": self._of_uncued(self._resemblance.closest if self._resemblance else 0),
             "cues_agree": self._agreement,
         }
 
@@ -72,11 +78,8 @@ class CandidateVectors:
             "like_a_better_one": (likeness * (leads[best] > leads[:, None])).max(axis=1),
         }
 
-    def _apart(self, vector: Floats) -> Floats:
-        """The similarity that is left without the direction which the whole vault has in common."""
-        space = self._space
-        centre = unit(space.centre) * min(space.embedded / _ENTRIES_TO_KNOW_THE_CENTRE, 1) ** 0.5
-        own, theirs = vector @ centre, np.vecdot(self._blends, centre)
-        left = np.vecdot(self._blends, vector) - own * theirs
-        apart: Floats = left / np.sqrt(np.maximum((1 - own**2) * (1 - theirs**2), 0.05))
-        return apart
+    def _of_uncued(self, values: Floats | float) -> Floats:
+        """For each candidate its value, or 0 if it has cues of its own."""
+        spread = np.zeros(len(self._places))
+        spread[self._uncued] = values
+        return spread

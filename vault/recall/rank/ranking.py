@@ -12,8 +12,8 @@ from vault.recall.rank.evidence import Evidence
 from vault.recall.rank.features import features
 from vault.recall.rank.scorer import STEPS, Scorer
 
-# The probabilities from which an entry is shown to the re-rank; is injected; is injected though nobody has
-# asked, after a command or an error, or though it has faded; and needs no re-rank.
+# The probabilities from which an entry is shown to the re-rank; is injected; is injected after a command or an
+# error, when nobody has asked; and needs no re-rank, or is injected though it has faded.
 PLAUSIBLE, RELEVANT, STRICT, SURE = 0.05, 0.3, 0.45, 0.8
 # No labelled set has these, so they are not fitted. They are log-odds, and the first only parts near equals.
 _STANDING, _LINKED, _ENDED = 0.2, 1.0, -1.5
@@ -69,7 +69,7 @@ class Ranking:
         if self._shift is None:
             meaning, model = evidence.message.meaning, evidence.space.model.name if evidence.space else ""
             vector, grasp = (meaning.probes[0], meaning.grasp) if meaning else (None, 0)
-            self._shift = scorer.shift(fitness[-1], model, vector, grasp)
+            self._shift = scorer.shift(fitness[-1], evidence.query.text, model, vector, grasp)
         log_odds = fitness * scorer.numbers.sharpness
         facts = evidence.corpus.facts[places]
         signals = np.empty((len(_SIGNALS), len(places)))
@@ -110,5 +110,5 @@ class Ranking:
                 probability,
                 signals,
                 strength,
-                probability >= (STRICT if entry.faded else bar),
+                probability >= (SURE if entry.faded else bar),
             )

@@ -10,6 +10,7 @@ import msgspec
 import numpy as np
 
 from vault.recall.arrays import Floats
+from vault.recall.bag_of_words import bag_of_words, scale
 from vault.recall.match import BASE, SIGNALS
 from vault.recall.rank.features import FEATURES
 
@@ -23,17 +24,14 @@ class Numbers(msgspec.Struct):
 
     inputs: dict[str, list[float]]  # each feature's weight in each unit
     offsets: list[float]
-    bends: list[
-        float
-    ]  # 1 for a unit that bends upwards, as "both" does; -1 for one like "either"; 0 for neither
+    bends: list[float]  # 1 for a unit that bends upwards, as "both" does; -1 for one like "either"; or 0
     outputs: list[float]
     sharpness: float  # log-odds for each point of the network's output
     rivalry: float  # what a candidate loses for the strength of all the candidates together
     model: str  # the embedding model that `need` is for
-    need: list[
-        float
-    ]  # the direction of messages that need memory, away from small talk and general questions
+    need: list[float]  # the direction of messages that need memory, away from small talk
     need_offset: float
+    need_words: dict[str, float]  # the same by a message's words, for when the model can't read it
 
 
 class Scorer:
@@ -56,10 +54,12 @@ class Scorer:
         fitness: Floats = (sums + self._bends * np.sqrt(sums * sums + 1)) @ self._outputs
         return fitness.astype(float)
 
-    def shift(self, fitness: Floats, model: str, vector: Floats | None, grasp: float) -> float:
-        """What is added to every candidate's log-odds, given the fitness of all and the message's vector."""
+    def shift(self, fitness: Floats, text: str, model: str, vector: Floats | None, grasp: float) -> float:
+        """What is added to every candidate's log-odds, given the fitness of all, the message and its vector."""
         numbers = self.numbers
         shift = -numbers.rivalry * float(np.logaddexp.reduce(fitness))
+        words = bag_of_words(text)
+        shift += scale(len(words)) * sum(numbers.need_words.get(word, 0) for word in sorted(words))
         if vector is not None and model == numbers.model:
             shift += grasp * (float(vector @ self._need) + numbers.need_offset)
         return shift

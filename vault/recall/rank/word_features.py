@@ -14,6 +14,7 @@ _SEEDS, _MOST_LENT = 5, 1000
 # What is left of a query word's worth for each better match that already holds it.
 _REPEATED = 0.65
 _CUES_K1 = 1.2
+_LONG_WORD = 12
 
 
 class CandidateWords:
@@ -52,6 +53,11 @@ class CandidateWords:
         in_text = by_kind(corpus.saturated(cells.counts[shared], self._places[slots]))
         found = dict(zip(("words", "common_words", "scraps"), in_text, strict=True))
         found["words_held"] = np.minimum(np.bincount(slots, worth, count) / (keywords.mass or 1), 1)
+        found["names"] = np.bincount(slots, scaled * keywords.is_name[term], count)
+        # A long word is a rare one in any language, and says as much in a pasted log as in a short question.
+        length = np.minimum(keywords.letters[term] / _LONG_WORD, 1) ** 2
+        found["long_word"] = np.zeros(count)
+        np.maximum.at(found["long_word"], slots, length * worth / corpus.top_rarity)
         if self._cue_mass is not None:
             cues = np.bitwise_count(cells.cues[shared])
             in_cues = by_kind((_CUES_K1 + 1) * cues / (cues + _CUES_K1))
