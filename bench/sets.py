@@ -77,11 +77,19 @@ def load_general() -> list[Query]:
     return [Query(line, []) for line in (_VAULTS / "general.txt").read_text("utf-8").splitlines()]
 
 
+def load_traps() -> list[Sample]:
+    """Invented vaults of two: a note that a message needs, and one that has a word of it in another sense."""
+    samples = []
+    for message, *notes in _rows("traps.txt"):
+        pairs = zip(("needed", "decoy"), (note.split(": ") for note in notes), strict=True)
+        entries = [Note(name, text, cues=tuple(cues.split("; "))) for name, (text, cues) in pairs]
+        samples.append(Sample(entries, [Query(message, ["needed"])]))
+    return samples
+
+
 def load_typical() -> list[Note]:
     """Invented notes of the kinds that many vaults hold, with their cues."""
-    lines = (_VAULTS / "typical-notes.txt").read_text("utf-8").splitlines()
-    pairs = (line.split(" | ") for line in lines if not line.startswith("#"))
-    return [Note(text, text, cues=tuple(cues.split("; "))) for text, cues in pairs]
+    return [Note(text, text, cues=tuple(cues.split("; "))) for text, cues in _rows("typical-notes.txt")]
 
 
 def load_sets(path: Path) -> dict[str, list[Sample]]:
@@ -106,6 +114,11 @@ def write_memory(folder: Path, texts: list[str], file: str = "MEMORY") -> None:
     """Write texts as one of a vault's files, in order."""
     folder.mkdir(parents=True, exist_ok=True)
     (folder / f"{file}.md").write_text("\n§\n".join(texts) + "\n", "utf-8")
+
+
+def _rows(name: str) -> list[list[str]]:
+    lines = (_VAULTS / name).read_text("utf-8").splitlines()
+    return [line.split(" | ") for line in lines if not line.startswith("#")]
 
 
 def _sample(talk: dict[str, Any], notes: list[tuple[Note, set[str]]]) -> Sample:

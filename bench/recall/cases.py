@@ -9,7 +9,16 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from bench.recall import variants
-from bench.sets import INVENTED, Query, Sample, load_general, load_invented, load_sets, load_small_talk
+from bench.sets import (
+    INVENTED,
+    Query,
+    Sample,
+    load_general,
+    load_invented,
+    load_sets,
+    load_small_talk,
+    load_traps,
+)
 from vault.recall.arrays import Floats
 from vault.recall.cache import CacheFolder
 from vault.recall.embed.embedder import Embedder, Model
@@ -62,6 +71,10 @@ def cases(sets: dict[str, list[Sample]], folds: int) -> Iterator[Case]:
         traffic = [sample for name, sample in listed[fold::folds] if name == INVENTED]
         yield from _with_decoys(traffic, fold, folds)
         yield from _of_general(traffic, fold, folds)
+    for fold in range(folds):
+        yield from _of_traps(
+            [sample for name, sample in listed[fold::folds] if name == INVENTED], fold, folds
+        )
 
 
 def remembering_embedder(name: str = Settings().embedding_model) -> Embedder:
@@ -139,6 +152,8 @@ def _with_decoys(samples: list[Sample], fold: int, folds: int) -> Iterator[Case]
         wanted = [note for note in own.entries if note.id in query.gold] if own else []
         others = [pair for name, pairs in notes.items() if not own or name != own.id for pair in pairs]
         sample = replace(variants.decoys(query, wanted, others, chance), id=f"decoys-{fold}")
+        if variant == "small talk" and chance.random() < 0.4:
+            sample = variants.with_a_word_of(sample, query, chance)
         varied = chance.choice((sample, variants.without_cues(sample)))
         return Case(INVENTED, variant, varied, fold, True, has_model)
 
@@ -160,6 +175,16 @@ def _of_general(samples: list[Sample], fold: int, folds: int) -> Iterator[Case]:
         for varied in (sample, variants.without_cues(sample)):
             asked = [replace(query, before=chance.choice(replies)) for query in chance.sample(general, 20)]
             yield Case(INVENTED, "general questions", replace(varied, queries=asked), fold, True)
+
+
+def _of_traps(samples: list[Sample], fold: int, folds: int) -> Iterator[Case]:
+    """Each trap alone and among other entries."""
+    chance, notes = random.Random(fold), [note for sample in samples for note in sample.entries]
+    for trap, count in itertools.product(load_traps()[fold::folds], (0, 2, 6, 12, 30)):
+        others = [replace(note, id=str(number)) for number, note in enumerate(chance.sample(notes, count))]
+        sample = replace(trap, entries=trap.entries + others, id=f"traps-{fold}")
+        for varied in (sample, variants.without_cues(sample)):
+            yield Case(INVENTED, "words in another sense", varied, fold, True)
 
 
 def _some(sample: Sample, count: int, chance: random.Random) -> Sample:

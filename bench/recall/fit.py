@@ -31,7 +31,7 @@ _SETTINGS = Settings()
 # The features that an ablation drops together, each for the message and for the reply before it.
 _GROUPS = {
     "words": "words common_words scraps words_held words_against_the_best",
-    "names and long words": "names long_word",
+    "names and long words": "names long_word lacks_a_name",
     "text and blend": "text blend",
     "ending, phrases and single words": "ending phrase word each_word cue_ending cue_phrase",
     "typical notes": " ".join(name for name in FEATURES if name.startswith("typical")),
@@ -46,7 +46,7 @@ _GROUPS = {
     "other candidates": "like_the_best like_a_better_one bridge new_words",
     "neighbours in the file": "reply episode nearby coherence",
     "subject": "subject",
-    "dates": "date_named date_near names_a_date",
+    "dates": "date_named date_near names_a_date lacks_the_day",
 }
 
 

@@ -26,10 +26,12 @@ _FREE = (
     "common_words",
     "scraps",
     "words_against_the_best",
-    "new_words",
     "bridge",
     "like_a_better_one",
 )
+# These variants are small beside how often their kind comes up. With no model, only words can tell small talk.
+_WEIGHTS = {"good cues": 2, "days": 2, "days, no model": 2, "small talk, no model": 10}
+_WEIGHTS |= {"words in another sense": 2, "look-ups": 2}
 _DIGITS = 4
 # A word gets a weight of need if this many different invented messages have it, and keeps it if it is this large.
 _LEAST_MESSAGES, _LEAST_WEIGHT = 2, 0.15
@@ -41,12 +43,12 @@ class Recipe:
 
     upward_units: int = 10
     downward_units: int = 6
-    epochs: int = 10
-    batch: int = 64
+    epochs: int = 16
+    batch: int = 128
     rate: float = 0.015
     decay: float = 0.005
     need_decay: float = 0.002
-    need_words_decay: float = 0.0004
+    need_words_decay: float = 0.00012
     ok_in_ranking: float = 0.15  # what an entry that may come counts for, beside one that must
     ok_weight: float = 0.5
     ok_target: float = 0.7
@@ -56,9 +58,9 @@ class Recipe:
 
     def weight(self, case: Case) -> float:
         """How much each query of a case counts."""
-        if not case.is_traffic or case.variant in ("look-ups", "days"):
+        if not case.is_traffic:
             return 0.5
-        return 2 if case.label == "good cues" else 1
+        return _WEIGHTS.get(case.label, 1)
 
 
 def fit(

@@ -11,12 +11,14 @@ from msgspec.structs import replace
 from bench import prose
 from bench.sets import Note, Query, Sample
 from vault.text.dates import SECONDS_A_DAY
-from vault.text.tokens import telling_terms, terms, words
+from vault.text.tokens import is_unspaced, telling_terms, terms, words
 
 TODAY = datetime.date(2027, 6, 16)
 # The kinds of query in `bench/vaults` that no vault has an answer to.
 _OFF_TOPIC = ("chat", "smalltalk", "thanks", "general")
 _COPIES = ("Earlier note: {}", "{} (confirmed again)", "As agreed, {}")
+_FRAMES = ("what about {}?", "and my {}?", "anything on {}", "remind me about the {}")
+_CHINESE_FRAMES = ("那{}呢", "我的{}怎么样了", "{}的事呢", "我的{}在哪")
 _DAY_FORMS = ("({0}) {1}", "{1} on {0}", "{1} on {0.day} {0:%B}", "{0.month}月{0.day}日 {1}")
 _DAY_NAMES = {-2: "the day before yesterday|前天", -1: "yesterday|昨天", 0: "today|今天", 1: "tomorrow|明天"}
 _DAY_QUESTIONS: tuple[str, ...] = (
@@ -28,6 +30,7 @@ _DAY_QUESTIONS: tuple[str, ...] = (
     "{}有什么事",
 )
 _DAY_QUESTIONS += ("what do I have {}", "is something going on {}?", "what was {} again")
+_DAY_QUESTIONS += ("what's coming up {}", "anything happening {}", "what am I doing {}", "any events {}?")
 
 
 def without_cues(sample: Sample) -> Sample:
@@ -109,7 +112,8 @@ def looked_up(sample: Sample, count: int, chance: random.Random) -> Sample:
             if not (typed.replace(" ", "").isalpha() and typed[1:].islower())
             else typed
         )
-        asked = chance.choice((typed, pasted, _misspelt(typed, chance), f"what about {typed}?", note.text))
+        framed = chance.choice(_CHINESE_FRAMES if is_unspaced(typed) else _FRAMES).format(typed)
+        asked = chance.choice((typed, pasted, _misspelt(typed, chance), framed, framed, note.text))
         queries.append(Query(asked, [note.id], sorted(sharing - {note.id})))
     return replace(sample, queries=[*queries, Query(_in_a_log("unknown", chance), [])])
 
@@ -151,6 +155,17 @@ def decoys(
     picked += [note for note, _ in chance.sample(notes, min(len(notes), chance.choice((1, 5, 15))))]
     others = (replace(note, id=str(number)) for number, note in enumerate(dict.fromkeys(picked)))
     return Sample([*wanted, *others], [query])
+
+
+def with_a_word_of(sample: Sample, query: Query, chance: random.Random) -> Sample:
+    """With one of a message's words put before the shortest entry, since few entries share one with small talk."""
+    said = [word for word in words(query.q) if terms(word)]
+    if not said:
+        return sample
+    shortest, *others = sorted(sample.entries, key=lambda note: len(note.text))
+    return replace(
+        sample, entries=[replace(shortest, text=f"{chance.choice(said)[:12]} {shortest.text}"), *others]
+    )
 
 
 def off_topic(samples: Sequence[Sample]) -> list[Query]:

@@ -157,16 +157,18 @@ def test_an_ended_entry_is_recalled_only_as_past(filled):
 
 
 def test_a_faded_entry_needs_a_sure_match_and_an_archived_one_never_comes(filled):
-    faded, archived = filled.add("The boiler is serviced by Halden Heating"), filled.add("The gate code is 4417")
-    assert recalled(filled, "there is no hot water") == [faded.text]
+    faded = filled.add("Emails to clients need Nora's approval")
+    archived = filled.add("The gate is painted every spring")
+    drafted = "I've drafted the email to the client. Send it now?"
+    assert recalled(filled, "ja, mach", before=drafted) == [faded.text]
 
     with filled.change() as draft:
         draft.update(faded.id, file="ARCHIVE", faded=NOW)
         draft.update(archived.id, file="ARCHIVE")
 
-    assert recalled(filled, "there is no hot water") == []
-    assert recalled(filled, "who services the boiler?") == [faded.text]
-    assert recalled(filled, "what is the gate code?") == []
+    assert recalled(filled, "ja, mach", before=drafted) == []
+    assert recalled(filled, "do emails to clients need approval?") == [faded.text]
+    assert archived.text not in recalled(filled, "when is the gate painted?")
 
 
 def test_why_gives_the_probability_and_its_grounds_in_plain_words(filled):

@@ -126,7 +126,7 @@ class Keywords:
         sample = text[:_CHARS_THAT_SHOW_THE_LANGUAGE]
         language = language_of(sample)
         scraps = _scraps(self.words, language.common)
-        # No part of `orders.py` is a word of the language.
+        # Neither `c++` nor any part of `orders.py` is a word of the language.
         self._names = names = capitalised(sample).union(
             *(word.spellings for word in self.words.values() if _is_identifier(word))
         )
@@ -178,7 +178,8 @@ def _spellings(corpus: Corpus, analysed: Iterable[Word]) -> dict[str, str]:
 
 
 def _is_identifier(word: Word) -> bool:
-    return len(word.terms) > 1 and not is_unspaced(word.terms[0]) and not word.terms[0].isdigit()
+    first = word.terms[0] if word.terms else ""
+    return first.endswith(("+", "#")) or (len(word.terms) > 1 and not (is_unspaced(first) or first.isdigit()))
 
 
 def _scraps(analysed: dict[str, Word], common: frozenset[str]) -> set[str]:

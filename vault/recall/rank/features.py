@@ -26,7 +26,8 @@ _OTHERS = {
     "date": "date_named date_near",
     "context": "reply episode nearby bridge like_the_best like_a_better_one",
     BASE: "has_vector has_cues has_cue_vectors generic typical cues_agree in_profile entry_length thinness "
-    "has_before same_topic size asks characters command error coherence share_with_cues names_a_date",
+    "has_before same_topic size asks characters command error coherence share_with_cues names_a_date "
+    "lacks_a_name lacks_the_day",
 }
 BEFORE = "before."
 # Each feature with the signal that its effect is reported under. One under `BASE` is no evidence by itself:
@@ -58,6 +59,9 @@ def features(evidence: Evidence, places: Ints) -> Floats:
     if vectors:
         leads = message.lead[places] + (before.lead[places] / 2 if before else 0)
         found |= vectors.own() | vectors.among_themselves(leads)
+    # What another candidate has of the names and the day in the message, and this one has not.
+    for lack, name in (("lacks_a_name", "names"), ("lacks_the_day", "date_named")):
+        found[lack] = np.max(found.get(name, 0)) - found.get(name, 0)
     return _matrix(found, len(places))
 
 
@@ -129,7 +133,8 @@ def _of_the_entries(evidence: Evidence, places: Ints) -> _Values:
         found["thinness"] = np.maximum(math.log1p(_FULL_LENGTH) - length, 0) * corpus.coherence
         found |= {"reply": evidence.reply[places], "episode": evidence.episode[places]}
     if evidence.dates:
-        found |= {"date_named": evidence.dates.named[places], "date_near": evidence.dates.near[places]}
+        found["date_named"] = evidence.dates.named[places]
+        found["date_near"] = evidence.dates.near[places] * (corpus.facts["day"][places] > 0)
     return found
 
 

@@ -14,9 +14,9 @@ from vault.recall.rank.scorer import STEPS, Scorer
 
 # The probabilities from which an entry is shown to the re-rank; is injected; is injected after a command or an
 # error, when nobody has asked; and needs no re-rank, or is injected though it has faded.
-PLAUSIBLE, RELEVANT, STRICT, SURE = 0.05, 0.3, 0.45, 0.8
+PLAUSIBLE, RELEVANT, STRICT, SURE = 0.05, 0.33, 0.45, 0.8
 # No labelled set has these, so they are not fitted. They are log-odds, and the first only parts near equals.
-_STANDING, _LINKED, _ENDED = 0.2, 1.0, -1.5
+_STANDING, _LINKED, _ADDED_THEN, _ENDED = 0.2, 1.0, 1.0, -1.5
 _SIGNALS = (*STEPS, "entry", "ended")
 _LEAST_SIGNAL = 1e-5
 _LOT = 64
@@ -75,6 +75,8 @@ class Ranking:
         signals = np.empty((len(_SIGNALS), len(places)))
         signals[: len(STEPS)] = log_odds[1:] - log_odds[:-1]
         signals[_SIGNALS.index("context")] += _LINKED * evidence.linked[places]
+        if evidence.dates:
+            signals[_SIGNALS.index("date")] += _ADDED_THEN * evidence.dates.near[places] * (facts["day"] == 0)
         signals[-2] = _STANDING * evidence.corpus.standing[places]
         signals[-1] = _ENDED * ((facts["until"] > 0) & (facts["until"] < evidence.query.today.toordinal()))
         # Without cues, the similarity of an entry's text stands in for theirs.
