@@ -61,7 +61,7 @@ def features(evidence: Evidence, places: Ints) -> Floats:
         found |= vectors.own() | vectors.among_themselves(leads)
     # What another candidate has of the names and the day in the message, and this one has not.
     for lack, name in (("lacks_a_name", "names"), ("lacks_the_day", "date_named")):
-        found[lack] = np.max(found.get(name, 0)) - found.get(name, 0)
+        found[lack] = float(np.max(found.get(name, 0))) - found.get(name, 0)
     return _matrix(found, len(places))
 
 
