@@ -85,7 +85,7 @@ def test_an_entrys_life_by_short_id():
         ("Staging is on 3081", True, "human")
     ]
     assert [change["edits"][0]["action"] for change in data("log")] == ["add", "forget", "update", "add"]
-    assert "recalled: it is relevant" in memvault("why", "staging 3081", short).stdout
+    assert "recalled: it is likely to be needed" in memvault("why", "staging 3081", short).stdout
     assert (data("stats")["entries"], data("stats")["pinned"]) == (1, 1)
 
 
@@ -363,7 +363,7 @@ def test_empty_results_are_worded_for_what_happened(vault):
 
     assert "Add one" not in memvault("list", "-t", "nope").stderr
     explained = memvault("why", "zzzz", entry.id, env=os.environ | {"MEMVAULT_EMBEDDINGS": "false"}).stdout
-    assert explained.rstrip().endswith("score 0.00")
+    assert "not recalled: nothing in it matches the message" in explained
 
 
 def test_the_history_shows_a_skill_as_words(folder):
