@@ -76,12 +76,25 @@ def test_twins_that_came_and_went_do_not_hide_an_old_copy(folder, vault):
 
 def test_an_entry_that_was_forgotten_between_old_copies_is_not_restored(folder, vault):
     first, entry = vault.add("The first note"), vault.add("Earns 91k")
-    vault.update(entry.id, file="USER")
+    vault.update(entry.id, "Earns 93k", file="USER")
     save(folder / "USER.md")
     vault.refresh()
     save(folder / "MEMORY.md", first.text, entry.text)
     vault.forget(entry.id)
     save(folder / "MEMORY.md", first.text, entry.text)
+
+    while waiting := vault.reviews():
+        vault.accept(waiting[-1].id)
+
+    assert texts(vault) == [first.text]
+
+
+def test_nor_is_one_that_an_old_copy_brought_back_and_half_a_save_then_lacked(folder, vault):
+    first, entry = vault.add("The first note"), vault.add("Earns 91k")
+    vault.forget(entry.id)
+    for held in ([first.text, entry.text], [], [first.text, entry.text]):
+        save(folder / "MEMORY.md", *held)
+        vault.refresh()
 
     while waiting := vault.reviews():
         vault.accept(waiting[-1].id)

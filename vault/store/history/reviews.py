@@ -1,5 +1,7 @@
 """Which reviews still wait for a person, and turning one down or reopening it."""
 
+from itertools import islice
+
 from msgspec.structs import replace
 
 from vault.entries.change import EDITOR, Edit, Mark, Review
@@ -65,9 +67,9 @@ def _was_deleted_again(recorder: Recorder, edit: Edit, review: Review) -> bool:
     changes = recorder.history.changes(entry=edit.entry.id)
     if not any(change.accepts for change in changes[:1]):
         return True
-    # It may have been forgotten before an old copy left that stray. An editor's removal may be an old copy too.
-    removals = (change for change in changes if change.time > review.time and not change.edits[0].after)
-    return any(not (change.accepts or change.undone or change.source == EDITOR) for change in removals)
+    # It may have been forgotten before an old copy left that stray. Any editor's save may be an old copy.
+    meant = (change for change in changes if not (change.accepts or change.undone or change.source == EDITOR))
+    return any(change.edits[0].after is None for change in islice(meant, 1))
 
 
 def _is_done(edit: Edit, state: State) -> bool:
