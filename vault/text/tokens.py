@@ -4,11 +4,13 @@ import functools
 import re
 import threading
 import unicodedata
-from collections import Counter
 from collections.abc import Iterable
+from importlib.util import find_spec
 from itertools import filterfalse, pairwise
+from pathlib import Path
 from typing import NamedTuple
 
+import msgspec
 import Stemmer  # type: ignore[import-not-found]
 import stopwords  # type: ignore[import-untyped]
 
@@ -88,8 +90,8 @@ def telling_terms(text: str) -> list[str]:
 def language_of(text: str) -> Language:
     """The language whose filler a text has most of, or else English."""
     said = {word.casefold() for word in words(text)}
-    counts = Counter(code for word in said for code in _languages_by_filler().get(word, ()))
-    code = max(sorted(counts), key=counts.__getitem__, default="en")
+    counts = {code: len(said & filler) for code, filler in _fillers().items()}
+    code = max(counts, key=counts.__getitem__)
     is_shown = counts[code] > counts["en"] and (
         counts[code] >= _WORDS_TO_SHOW_A_LANGUAGE or not text.isascii()
     )
@@ -138,21 +140,20 @@ def forget_words() -> None:
 
 
 @functools.cache
-def _languages_by_filler() -> dict[str, list[str]]:
-    languages: dict[str, list[str]] = {}
-    for code in stopwords.LANGUAGE_MAPPING:
-        for word in _folded(stopwords.get_stopwords(code)):
-            languages.setdefault(word, []).append(code)
-    return languages
+def _fillers() -> dict[str, frozenset[str]]:
+    return {code: _folded(stopwords.get_stopwords(code)) for code in sorted(stopwords.LANGUAGE_MAPPING)}
 
 
 @functools.cache
 def _language(code: str) -> Language:
-    import stopwordsiso
-
+    # The package's file is read directly, since importing it would add a tenth to a one-shot search.
+    package = find_spec("stopwordsiso")
+    assert package
+    file = Path(str(package.origin)).with_name("stopwords-iso.json")
+    lists = msgspec.json.decode(file.read_bytes(), type=dict[str, list[str]])
     # English and Chinese words turn up in the messages of any language.
-    common = stopwordsiso.stopwords((code.partition("-")[0], "en", "zh", "ja"))
-    return Language(_folded(stopwords.get_stopwords(code)), _folded(common))
+    common = (word for name in (code.partition("-")[0], "en", "zh", "ja") for word in lists.get(name, ()))
+    return Language(_fillers()[code], _folded(common))
 
 
 def _folded(listed: Iterable[str]) -> frozenset[str]:
