@@ -265,3 +265,16 @@ def test_any_text_can_be_indexed_and_searched(embedder, texts, query, with_model
             assert abs(match.score) < 100
             assert match.strength != "none" or not match.relevant
     assert all(0 < similarity <= 1 for *_, similarity in index.similar_pairs())
+
+
+def test_a_filter_that_was_used_before_a_write_holds_after_it(vault):
+    kiln, wheel = (vault.add(f"The {name} is in the shed", tags=["studio"]) for name in ("kiln", "wheel"))
+    spade = vault.add("The spade is in the shed")
+    vault.search("shed", tag="studio", mode="keyword")
+
+    vault.forget(kiln.id)
+    vault.update(wheel.id, tags=[])
+    vault.update(spade.id, tags=["studio"])
+    clay = vault.add("The clay is in the shed", file="USER", tags=["studio"])
+
+    assert {hit.entry.id for hit in vault.search("shed", tag="studio", mode="keyword")} == {spade.id, clay.id}

@@ -55,6 +55,9 @@ class Corpus:
         self.table = table
         self._postings: dict[int, Postings] = {}
         self._masks: dict[Within, Mask] = {}
+        # The masks of the corpus before this one, and each entry's place there or -1.
+        self._earlier_masks: dict[Within, Mask] = {}
+        self._earlier_places: Ints = np.empty(0, np.int64)
 
     @classmethod
     def empty(cls, table: TermTable) -> "Corpus":
@@ -70,6 +73,7 @@ class Corpus:
             return False
         for place in changed:
             self.entries[place] = entries[place]
+        self._earlier_masks = {}
         for within, mask in list(self._masks.items()):
             mask[changed] = [within(entries[place]) for place in changed]
         return True
@@ -84,7 +88,9 @@ class Corpus:
         new = (before < 0).nonzero()[0].tolist()
         known[new] = np.array([facts(listed[place]) for place in new], FACTS)
         table, read = self.table.arranged(known["text_key"] ^ known["cues_key"], listed)
-        return Corpus(listed, known, table), read
+        following = Corpus(listed, known, table)
+        following._earlier_masks, following._earlier_places = dict(self._masks) if self.size else {}, before
+        return following, read
 
     def vector_keys(self) -> Keys:
         """The keys of every entry's text and cues."""
@@ -96,7 +102,15 @@ class Corpus:
         if mask is None:
             if len(self._masks) >= _MOST_MASKS:
                 self._masks = {}
-            mask = self._masks[within] = np.fromiter(map(within, self.entries), bool, self.size)
+            mask = self._masks[within] = self._new_mask(within)
+        return mask
+
+    def _new_mask(self, within: Within) -> Mask:
+        masks, before = self._earlier_masks, self._earlier_places
+        if within not in masks:
+            return np.fromiter(map(within, self.entries), bool, self.size)
+        mask, new = masks[within][before], (before < 0).nonzero()[0].tolist()
+        mask[new] = [within(self.entries[place]) for place in new]
         return mask
 
     def number(self, term: str) -> int | None:

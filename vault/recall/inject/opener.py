@@ -28,7 +28,8 @@ _TITLES = {
 }
 # The most of the room that a group takes before the others have had their turn.
 _SHARES = {"imported": 0.5, "rules": 0.6, "profile": 0.35}
-_PROJECT_BONUS, _PROFILE_BONUS, _OWN_BONUS, _IMPORTANCE_STEP = 0.3, 0.15, 0.1, 0.15
+_KIND_BONUS = {"project": 0.3, "profile": 0.15, "person": 0.15}
+_OWN_BONUS, _IMPORTANCE_STEP = 0.1, 0.15
 _SHORT_ID = 4
 _MOST_LINKED = 500
 
@@ -111,15 +112,13 @@ def is_rule(entry: Entry) -> bool:
 
 
 def _by_priority(entries: Sequence[Entry], wording: Wording) -> list[Entry]:
-    def priority(entry: Entry) -> tuple[bool, bool, float, float]:
-        kind, standing, rule = entry.location.kind, standing_of(entry.text, entry.heading), is_rule(entry)
+    def priority(entry: Entry) -> tuple[bool, bool, bool, int, float]:
+        kind, standing = entry.location.kind, standing_of(entry.text, entry.heading)
         worth = max(standing) + _IMPORTANCE_STEP * (entry.importance - 5) + _OWN_BONUS * wording.is_own(entry)
-        worth += _PROJECT_BONUS if kind == "project" else _PROFILE_BONUS * _is_about_the_user(entry)
-        return not entry.pinned, not rule, -round(worth, 1), -entry.updated
+        worth += _KIND_BONUS.get(kind, 0)
+        return kind == "linked", not entry.pinned, not is_rule(entry), -round(worth * 10), -entry.updated
 
-    linked = [entry for entry in entries if not entry.location.is_writable]
-    ours = [entry for entry in entries if entry.location.is_writable]
-    return [*sorted(ours, key=priority), *sorted(linked, key=priority)]
+    return sorted(entries, key=priority)
 
 
 def _choose(ranked: Sequence[Entry], room: int, wording: Wording) -> dict[str, None]:

@@ -15,6 +15,7 @@ from vault.recall.bag_of_words import bag_of_words, scale
 
 WEIGHTS = Path(__file__).with_name("standing.json")
 BIAS = ""
+_PARTS = 100
 
 
 class Standing(NamedTuple):
@@ -28,11 +29,12 @@ class Standing(NamedTuple):
 def standing_of(text: str, heading: str = "") -> Standing:
     """How a text stands."""
     weights, found = _weights(), bag_of_words(text, heading)
-    known = [weights[feature] for feature in sorted(found & weights.keys())]
-    sums = (weights[BIAS][n] + scale(len(found)) * sum(pair[n] for pair in known) for n in (0, 1))
-    return Standing(*(1 / (1 + math.exp(-total)) for total in sums))
+    total = (weights[BIAS] + scale(len(found)) * sum(filter(None, map(weights.get, found)))) / _PARTS
+    return Standing(1 / (1 + math.exp(-total.real)), 1 / (1 + math.exp(-total.imag)))
 
 
 @cache
-def _weights() -> dict[str, tuple[float, float]]:
-    return msgspec.json.decode(WEIGHTS.read_bytes(), type=dict[str, tuple[float, float]])
+def _weights() -> dict[str, complex]:
+    """Each word's two weights as one number, in whole parts: one sum adds both, and is the same in any order."""
+    pairs = msgspec.json.decode(WEIGHTS.read_bytes(), type=dict[str, tuple[float, float]])
+    return {word: complex(round(rule * _PARTS), round(core * _PARTS)) for word, (rule, core) in pairs.items()}

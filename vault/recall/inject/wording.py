@@ -83,16 +83,16 @@ class Wording:
     ) -> Part:
         """An entry, or its stretch in `span`, or the `limit` characters of it that are nearest to the query.
 
-        `beside` are the entries shown with it. `lead` replaces its id and headings.
+        `beside` are the entries shown with it. `lead` replaces its id and headings, and is not masked.
         """
         # Masking comes first: a secret cut in two would no longer be recognised.
         text = safe_text(entry)
         span = span or (nearest_span(text, query, limit) if limit is not None else None)
         span = None if span and span[0] == 0 and span[1] >= len(text) else span
         if lead is None:
-            lead = f"[{entry.id}] {label(entry).rstrip(':：')}: " if label(entry) else f"[{entry.id}] "
+            lead = f"[{entry.id}] " + as_data(f"{label(entry).rstrip(':：')}: " if label(entry) else "")
         after = as_data(self._dates(entry, beside) + self._dispute_note(entry))
-        shown = f"{as_data(lead)}{cut_out(text, span) if span else text}{after}"
+        shown = f"{lead}{cut_out(text, span) if span else text}{after}"
         # The pieces are safe, but a fence's name could still begin in one and end in the next.
         shown = as_data(shown, has_no_secret=True)
         return Part(shown, entry.id, self.version(entry), self.dispute(entry), span, self.is_own(entry))

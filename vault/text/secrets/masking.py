@@ -38,7 +38,7 @@ def find_secrets(text: str) -> list[Secret]:
 
 def mask(text: str) -> str:
     """`text` with every secret replaced by `MASK`."""
-    return _with_masks(text, find_secrets(text))
+    return text and _with_masks(text, find_secrets(text))
 
 
 def masked(data: Any) -> Any:
