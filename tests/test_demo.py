@@ -19,6 +19,6 @@ def test_the_demo_runs_the_main_job_and_leaves_the_sample_alone():
 
     _, _, recall, _, uncued, _, cued, search, log, opener = done.stdout.split("\n$ memvault ")
     assert "vegetarian" in recall
-    assert ("surgery" in uncued, "surgery" in cued) == (False, True)
+    assert ("02:00" in uncued, "02:00" in cued) == (False, True)
     assert all("port 3081" in output for output in (search, log, opener))
     assert all_bytes(ROOT / "sample_vault") == before

@@ -164,7 +164,11 @@ def test_a_typed_secret_stays_in_the_file_and_reaches_no_model(folder, llm, open
     llm.say({"relevant": [1, 2, 3, 4, 5, 6]})
     vault = open_vault()
 
-    seen = [vault.recall(f"does the billing API take {KEY}?").text, vault.opener(), *llm.prompts]
+    seen = [
+        vault.recall(f"which billing note is about the API and {KEY}?").text,
+        vault.opener(),
+        *llm.prompts,
+    ]
 
     assert [MASK in text and KEY not in text for text in seen] == [True] * 3
     assert KEY in (folder / "MEMORY.md").read_text("utf-8")

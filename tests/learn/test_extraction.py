@@ -134,6 +134,7 @@ def test_an_injected_memory_echoed_through_twenty_turns_adds_nothing(vault, llm)
     vault.add("Owns a canoe")
     injected = vault.recall("Owns a canoe").text
     assert "canoe" in injected
+    llm.requests.clear()  # a re-rank
     llm.default = reply(
         add("Owns a canoe"),
         add("The user has a canoe", "your canoe"),
