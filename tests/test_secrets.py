@@ -160,12 +160,12 @@ def test_add_refuses_a_secret_and_says_why(vault):
 
 
 def test_a_typed_secret_stays_in_the_file_and_reaches_no_model(folder, llm, open_vault):
-    save(folder / "MEMORY.md", f"Billing API uses {KEY}", *(f"Billing note {n}" for n in range(9)))
-    llm.say({"relevant": [1, 2, 3, 4, 5, 6]})
+    save(folder / "MEMORY.md", f"Billing API uses {KEY}", *(f"The billing API takes plan {n}" for n in range(9)))
+    llm.say({"relevant": list(range(1, 11))})
     vault = open_vault()
 
     seen = [
-        vault.recall(f"which billing note is about the API and {KEY}?").text,
+        vault.recall(f"does the billing API take {KEY}?").text,
         vault.opener(),
         *llm.prompts,
     ]
