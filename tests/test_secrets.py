@@ -160,8 +160,8 @@ def test_add_refuses_a_secret_and_says_why(vault):
 
 
 def test_a_typed_secret_stays_in_the_file_and_reaches_no_model(folder, llm, open_vault):
-    save(folder / "MEMORY.md", f"Billing API uses {KEY}", *(f"The billing API takes plan {n}" for n in range(9)))
-    llm.say({"relevant": list(range(1, 11))})
+    save(folder / "MEMORY.md", *(f"Billing API uses {KEY} for plan {n}" for n in range(10)))
+    llm.say({"relevant": [1, 2, 3, 4, 5, 6]})
     vault = open_vault()
 
     seen = [
