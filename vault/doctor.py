@@ -10,6 +10,7 @@ from vault.entries.location import SKILLS
 from vault.llm.probe import try_model
 from vault.recall.match import Progress
 from vault.store.disk.folder import path_of
+from vault.text.counts import counted
 from vault.text.secrets import find_secrets
 
 if TYPE_CHECKING:
@@ -47,14 +48,16 @@ def _files(vault: "Vault") -> Iterator[Check]:
     if not vault.folder.exists():
         yield Check("warn", "files", f"{vault.folder} is not there yet; the first memory creates it.")
     elif not problems:
-        count = len(vault.entries(archived=True))
-        yield Check("ok", "files", f"{count:,} {'entry' if count == 1 else 'entries'} in {vault.folder}")
+        entries = counted(len(vault.entries(archived=True)), "entry", "entries")
+        yield Check("ok", "files", f"{entries} in {vault.folder}")
     yield from (Check("warn", "skills", problem) for problem in vault.skills.problems())
     yield from (
         Check("warn", "projects", project.problem) for project in vault.project_list() if project.problem
     )
     for link in vault.links.list():
-        fine = Check("ok", "links", f"{link.path}: {link.entries:,} blocks in {link.files:,} files")
+        fine = Check(
+            "ok", "links", f"{link.path}: {counted(link.entries, 'block')} in {counted(link.files, 'file')}"
+        )
         yield from [Check("warn", "links", problem) for problem in link.problems] or [fine]
     findings = [*vault.store.findings(), *vault.sync.findings()]
     yield from (Check(found.level, found.subject, found.detail) for found in findings)

@@ -15,8 +15,9 @@ from vault.cli.options import (
     json_option,
     open_vault,
 )
-from vault.cli.output import counted, print_json, print_lines, printable, warn
+from vault.cli.output import print_json, print_lines, printable, warn
 from vault.errors import InvalidInput, NotFound
+from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.importers.adoption import Adoption, Candidate

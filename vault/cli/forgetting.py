@@ -14,7 +14,6 @@ from vault.cli.options import (
     yes_option,
 )
 from vault.cli.output import (
-    counted,
     dim,
     entry_line,
     one_line,
@@ -22,6 +21,7 @@ from vault.cli.output import (
     warn,
 )
 from vault.errors import NotFound
+from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault

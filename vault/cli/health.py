@@ -7,7 +7,6 @@ import click
 
 from vault.cli.options import chosen_folder, dir_option, json_option, with_vault
 from vault.cli.output import (
-    counted,
     dim,
     mention_reviews,
     one_line,
@@ -17,6 +16,7 @@ from vault.cli.output import (
     progress_bar,
 )
 from vault.errors import InvalidInput
+from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault

@@ -9,7 +9,6 @@ import click
 from vault.cli.hosts import borrow_model
 from vault.cli.options import json_option, with_vault, workspace_option
 from vault.cli.output import (
-    counted,
     dim,
     edit_lines,
     mention_reviews,
@@ -21,6 +20,7 @@ from vault.cli.output import (
     warn,
 )
 from vault.errors import InvalidInput
+from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault

@@ -9,7 +9,8 @@ import click
 
 from vault.cli.moving import PATH, embed_while_watched, everywhere_option, pasteable, project_option
 from vault.cli.options import json_option, with_vault
-from vault.cli.output import counted, print_json, print_lines, printable, warn
+from vault.cli.output import print_json, print_lines, printable, warn
+from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault

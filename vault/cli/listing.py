@@ -13,7 +13,6 @@ from vault.cli.options import (
 )
 from vault.cli.output import (
     change_lines,
-    counted,
     dim,
     entry_line,
     mention_reviews,
@@ -24,6 +23,7 @@ from vault.cli.output import (
     warn,
     when,
 )
+from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault

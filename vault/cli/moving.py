@@ -18,8 +18,9 @@ from vault.cli.options import (
     with_vault,
     yes_option,
 )
-from vault.cli.output import counted, edit_lines, print_json, print_lines, printable, progress_bar, warn
+from vault.cli.output import edit_lines, print_json, print_lines, printable, progress_bar, warn
 from vault.errors import NotFound
+from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault

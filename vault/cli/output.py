@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING
 
 import click
 
+from vault.text.counts import counted
+
 if TYPE_CHECKING:
     from vault.core import Vault
     from vault.entries.change import Change, Edit
@@ -39,11 +41,6 @@ def dim(text: str) -> str:
 def warn(message: str) -> None:
     """One line on standard error."""
     click.secho(printable(message), fg="yellow", err=True)
-
-
-def counted(number: int, one: str, many: str = "") -> str:
-    """Such as `1 entry` or `2,000 entries`."""
-    return f"{number:,} {one if number == 1 else many or one + 's'}"
 
 
 def when(seconds: float) -> str:

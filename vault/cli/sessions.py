@@ -9,8 +9,9 @@ from typing import TYPE_CHECKING
 import click
 
 from vault.cli.options import TEXT, TextCommand, confirm, json_option, with_vault, yes_option
-from vault.cli.output import counted, dim, one_line, print_json, print_lines, printable, warn, when
+from vault.cli.output import dim, one_line, print_json, print_lines, printable, warn, when
 from vault.errors import NotFound
+from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault

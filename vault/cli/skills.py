@@ -5,7 +5,8 @@ from typing import TYPE_CHECKING
 import click
 
 from vault.cli.options import json_option, with_vault
-from vault.cli.output import counted, dim, one_line, print_json, print_lines, printable, warn, when
+from vault.cli.output import dim, one_line, print_json, print_lines, printable, warn, when
+from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault

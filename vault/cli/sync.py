@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING
 import click
 
 from vault.cli.options import ENTRY_ID, json_option, with_vault
-from vault.cli.output import counted, mention_reviews, print_json, print_lines, printable, warn
+from vault.cli.output import mention_reviews, print_json, print_lines, printable, warn
+from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault
