@@ -6,7 +6,6 @@ import signal
 import sys
 import threading
 from collections.abc import Callable, Iterable
-from contextlib import suppress
 from typing import TYPE_CHECKING, Any
 
 import msgspec
@@ -19,6 +18,7 @@ from vault.hosts.hermes.writes import Write, credit_writes
 from vault.hosts.runtime.briefing import Briefing
 from vault.hosts.runtime.channel import BorrowedModel, Channel
 from vault.hosts.runtime.learner import Learner
+from vault.hosts.runtime.lifetime import close_in_time, start_warming
 from vault.json_data import to_data
 from vault.settings import load_settings
 from vault.situation import Situation, ToolRun
@@ -32,7 +32,6 @@ if TYPE_CHECKING:
 
 # The versions of each host's plugin that work with this engine. Hermes's first could not tell people apart.
 PROTOCOLS = {"dsh": (1, 2), "hermes": (2,), "opencode": (2,)}
-_CLOSE_SECONDS = 2
 _ARGUMENT_CHARS = 2_000
 
 
@@ -104,7 +103,7 @@ class Engine:
         self._blocked: list[str] | None = None
         self._panel: Panel | None = None
         self._starting_panel = threading.Lock()
-        threading.Thread(target=self._warm, name="memvault-warm", daemon=True).start()
+        start_warming(self.vault)
 
     def describe(self) -> dict[str, Any]:
         """What a host needs before its first step."""
@@ -227,10 +226,6 @@ class Engine:
             self._panel = self._panel or Panel(self.vault).start()
         return {"port": self._panel.port, "token": self._panel.token}
 
-    def _warm(self) -> None:
-        with suppress(VaultError):  # the first recall meets the same trouble, and reports it
-            self.vault.warm()
-
 
 def _as_captured(message: _Message) -> dict[str, Any]:
     arguments = json.dumps(message.arguments, ensure_ascii=False) if message.arguments else ""
@@ -263,10 +258,7 @@ def serve(channel: Channel) -> None:
 
     channel.serve(handle)
     for engine in engines:
-        # Closing only saves caches, so a lock that some thread holds is not worth waiting for.
-        closing = threading.Thread(target=engine.vault.close, daemon=True)
-        closing.start()
-        closing.join(_CLOSE_SECONDS)
+        close_in_time(engine.vault.close)
 
 
 def main() -> None:

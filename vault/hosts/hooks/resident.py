@@ -2,15 +2,13 @@
 
 import os
 import threading
-from contextlib import suppress
 
-from vault.core import Vault
-from vault.errors import VaultError
 from vault.hosts.hooks import background
 from vault.hosts.hooks.adapter import Adapter
 from vault.hosts.hooks.events import Event, reply_to
 from vault.hosts.hooks.host import HookHost, hook_settings
 from vault.hosts.runtime.learner import Learner
+from vault.hosts.runtime.lifetime import start_warming
 
 
 class Resident:
@@ -47,7 +45,7 @@ class Resident:
         vault = self._host.open_vault(self._folder, hook_settings(self._folder), self._notices.append)
         self._learner = Learner(vault, self._notices.append)
         self._adapter = Adapter(vault, self._host, self._notices.append, self._learner.wake)
-        threading.Thread(target=_warm, args=(vault,), name="memvault-warm", daemon=True).start()
+        start_warming(vault)
         if self._has_variables:
             self._learner.wake(starting=True)
 
@@ -59,8 +57,3 @@ class Resident:
             self._has_variables = True
             self._learner.wake(starting=True)
         return context
-
-
-def _warm(vault: Vault) -> None:
-    with suppress(VaultError):  # the first recall meets the same trouble, and reports it
-        vault.warm()

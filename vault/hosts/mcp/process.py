@@ -2,7 +2,6 @@
 
 import os
 import signal
-import threading
 import uuid
 from collections.abc import Callable
 from functools import cache
@@ -14,9 +13,9 @@ from vault.hosts.hooks.listener import Listener
 from vault.hosts.hooks.resident import Resident
 from vault.hosts.runtime.briefing import Briefing
 from vault.hosts.runtime.learner import Learner
+from vault.hosts.runtime.lifetime import close_in_time
 from vault.tools import Caller
 
-_CLOSE_SECONDS = 2
 _SESSION = f"mcp-{uuid.uuid4().hex[:12]}"
 
 
@@ -46,10 +45,7 @@ def serve_with_hooks(host_name: str, folder: str, report: Callable[[str], None])
     def leave(*_: object) -> NoReturn:
         """At once, since the thread that reads standard input would hold up an orderly exit."""
         listener.remove()
-        # Closing only saves caches, so a lock that some thread holds is not worth waiting for.
-        closing = threading.Thread(target=resident.close, daemon=True)
-        closing.start()
-        closing.join(_CLOSE_SECONDS)
+        close_in_time(resident.close)
         os._exit(0)
 
     for ending in (signal.SIGINT, signal.SIGTERM):  # which is how both agents end a server

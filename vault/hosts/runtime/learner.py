@@ -52,10 +52,10 @@ class Learner:
         self._attempt(self._consolidate)
         self._tell(self._vault.sync.run_if_due(ending=True))
 
-    def work_until_done(self, *, starting: bool = False) -> None:
+    def work_until_done(self) -> None:
         """Do what is due, for a host that has no lasting process. One process a vault stays for the rest."""
         self._attempt(self._learn)
-        self._tell(self._vault.sync.run_if_due(starting=starting))
+        self._tell(self._vault.sync.run_if_due())
         with suppress(Conflict):
             while True:
                 with self._learning.alone("wait"):
