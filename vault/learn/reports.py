@@ -10,6 +10,7 @@ from vault.entries.change import Edit, Review
 from vault.entries.location import SKILLS
 from vault.errors import InvalidInput, UnreadableFile
 from vault.store.write.draft import Draft
+from vault.text.counts import counted
 from vault.text.secrets import mask
 
 
@@ -94,7 +95,7 @@ class CueReport(msgspec.Struct, kw_only=True):
     def summary(self) -> str:
         """The outcome in one line."""
         left = f" {self.waiting:,} still without." if self.waiting else ""
-        return f"Cues written for {self.written:,} {'entry' if self.written == 1 else 'entries'}.{left}"
+        return f"Cues written for {counted(self.written, 'entry', 'entries')}.{left}"
 
 
 class ConsolidationReport(Report, kw_only=True):
@@ -120,7 +121,7 @@ class ConsolidationReport(Report, kw_only=True):
             "moved back": self.restored,
             "cleared of dead links": self.unlinked,
         }
-        opening = f"{self.entries:,} {'entry' if self.entries == 1 else 'entries'} checked"
+        opening = f"{counted(self.entries, 'entry', 'entries')} checked"
         line = self._line(opening, counts, "nothing to tidy")
         left = f" {self.unjudged:,} similar pair{'s' * (self.unjudged != 1)} not judged yet."
         return line + (left if self.unjudged else "")

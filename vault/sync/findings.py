@@ -11,6 +11,7 @@ from vault.sync.git.plain_git import lacks_driver
 from vault.sync.git.remote import Offline, Remote
 from vault.sync.git.repository import MERGED, Repository
 from vault.sync.state import Status, load_state
+from vault.text.counts import counted
 
 _FETCH_SECONDS = 10
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
@@ -34,13 +35,13 @@ def _distance(store: Store, status: Status) -> Finding:
     since = (
         f"Last synced with {status.remote} {_ago(store.now() - status.synced) if status.synced else 'never'}"
     )
-    gaps = [f"{_counted(status.unsent, 'change')} not sent"] if status.unsent else []
+    gaps = [f"{counted(status.unsent, 'change')} not sent"] if status.unsent else []
     try:
         machines = _machines_ahead(store, status)
     except Offline as error:
         return Finding("warn", "sync", f"{'; '.join([since, *gaps])}. {error}")
     if machines:
-        gaps.append(f"{_counted(len(machines), 'commit')} behind {', '.join(dict.fromkeys(machines))}")
+        gaps.append(f"{counted(len(machines), 'commit')} behind {', '.join(dict.fromkeys(machines))}")
     summary = "; ".join([since, *(gaps or ["up to date"])])
     if status.problem and not status.offline:
         return Finding("warn", "sync", f"{summary}. {status.problem}")
@@ -64,10 +65,6 @@ def _machines_ahead(store: Store, status: Status) -> list[str]:
 
 def _ago(seconds: float) -> str:
     return next(
-        (f"{_counted(int(seconds // size), unit)} ago" for unit, size in _UNITS if seconds >= size),
+        (f"{counted(int(seconds // size), unit)} ago" for unit, size in _UNITS if seconds >= size),
         "just now",
     )
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'s' * (number != 1)}"
