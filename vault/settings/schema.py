@@ -39,6 +39,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
     recall_chars: _Count = 4_000
     opener_chars: _Count = 4_500
     inject: bool = True
+    guards: bool = True
+    notices: bool = True
     rerank: bool = True
     rerank_timeout: _Seconds = 2.0
     cold_start_timeout: _Seconds = 5.0
@@ -47,6 +49,8 @@ class Settings(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=
 
     capture: bool = True
     no_capture: tuple[str, ...] = ()
+    keep_apart: tuple[str, ...] = ()
+    approve: bool = False
     linking: bool = True
     learn_cooldown: _Seconds = 300.0
     consolidate_hours: _Seconds = 6.0
@@ -79,10 +83,12 @@ _TAKEN_BY_TYPE: dict[object, str] = {
     tuple[str, ...]: "a list of texts",
     tuple[Link, ...]: "a list of tables, each with a `path`, as `memvault link` writes it",
 }
+_FOLDERS = "a list of folders, each by its full path or from ~"
 _TAKEN_BY_KEY = {
     "dir": "a folder's path",
     "timezone": "a time zone's name, such as Europe/Lisbon",
-    "no_capture": "a list of folders, each by its full path or from ~",
+    "no_capture": _FOLDERS,
+    "keep_apart": _FOLDERS,
 }
 
 
@@ -136,7 +142,7 @@ def list_from_text(text: str) -> list[object]:
 def _makes_sense(key: str, value: Any) -> bool:
     if key == "dir":
         return bool(value.strip()) and _is_path(value)
-    if key == "no_capture":
+    if key in ("no_capture", "keep_apart"):
         # A relative folder would protect another place in each process.
         return all(_is_path(folder) and (folder[:1] == "~" or os.path.isabs(folder)) for folder in value)  # noqa: PTH117
     return key != "timezone" or not value or _is_zone(value)
