@@ -90,10 +90,11 @@ def test_version_1s_sidecar_is_enough_for_its_metadata(stored):
     assert (entry.importance, entry.tags, entry.title, entry.pinned) == (8, ("ops",), "Deploys", True)
 
 
-def test_the_newest_fixture_uses_every_field():
+def test_version_2s_fixture_uses_every_field_that_it_had():
     blank, entries = to_data(Entry(id="", text="", file="")), expected_of(2)["entries"]
 
-    assert [name for name in blank if all(entry.get(name) in (None, blank[name]) for entry in entries)] == []
+    had = blank.keys() & entries[0].keys()
+    assert [name for name in had if all(entry[name] in (None, blank[name]) for entry in entries)] == []
 
 
 def test_version_2s_sidecars_are_enough_for_all_that_travels(stored):

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from vault.core import Vault
     from vault.entries.change import Change, Edit, Review
-    from vault.entries.entry import Entry
+    from vault.entries.entry import Entry, Occasion
     from vault.errors import (
         Conflict,
         InvalidInput,
@@ -33,6 +33,7 @@ __all__ = [
     "ModelError",
     "ModelTimeout",
     "NotFound",
+    "Occasion",
     "Recall",
     "Reply",
     "Request",

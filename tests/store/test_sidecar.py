@@ -126,7 +126,7 @@ def test_the_markdown_alone_has_every_entry(folder, vault, entries, open_vault):
 
 def test_a_newer_sidecar_is_read_around_and_nothing_is_written(folder, open_vault):
     save(folder / "MEMORY.md", "a note")
-    (folder / "memories.index.json").write_text('{"version": 3, "entries": {"new": "shape"}}')
+    (folder / "memories.index.json").write_text('{"version": 4, "entries": {"new": "shape"}}')
     before = all_bytes(folder)
     vault = open_vault()
 
@@ -139,7 +139,7 @@ def test_a_newer_sidecar_is_read_around_and_nothing_is_written(folder, open_vaul
 
 
 def test_a_sidecar_that_turns_newer_stops_writes_but_not_hand_edits(folder, vault, entries):
-    retype(folder / "memories.index.json", '"version": 2', '"version": 3')
+    retype(folder / "memories.index.json", '"version": 3', '"version": 4')
     sidecar = (folder / "memories.index.json").read_bytes()
     retype(folder / "MEMORY.md", "3080", "3081")
 

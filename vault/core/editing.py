@@ -27,18 +27,22 @@ class Editing(VaultBase):
         tag: str = "",
         owner: str = "",
         archived: bool = False,
+        hand_offs: bool = False,
         newest: bool = False,
         as_of: datetime.date | str | None = None,
     ) -> list[Entry]:
         """Entries of every project and person, in the order of their files or `newest` first.
 
-        The archive comes on request. With `as_of`, they are those that the vault held at the end of that day.
+        The archive and hand-offs come on request, as by naming their file.
+        With `as_of`, the entries are those that the vault held at the end of that day.
         """
         self.refresh()
         scope = Scope(file=self._file(file), tag=tag, owner=owner, archived=archived)
         held = self.store.entries_as_of(self._end_of(as_of)) if as_of else self.store.entries()
         is_filtered = file or tag or owner
         entries = [e for e in held if (scope(e) if is_filtered else archived or not e.location.archived)]
+        if not (hand_offs or locate(scope.file).kind == "work"):
+            entries = [entry for entry in entries if entry.location.kind != "work"]
         return sorted(entries, key=lambda entry: entry.created)[::-1] if newest else entries
 
     def add(

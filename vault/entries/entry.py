@@ -11,12 +11,23 @@ from vault.text.dates import split_date
 from vault.text.digest import words_digest
 
 Owner = Literal["human", "auto"]
+EntryKind = Literal["rule", "habit", "note", "hand-off"]
+SaidBy = Literal["", "user", "assistant", "attached"]
 
 # Below this likeness, out of 100, a new text is taken for another statement, and not a rewording.
 _REWORDING_LIKENESS = 60
 _COMPARED_CHARS = 2_000
 
 _Time = Annotated[float, msgspec.Meta(ge=-(2**53), le=2**53)]
+
+
+class Occasion(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
+    """One time that the user asked for what became a habit."""
+
+    session: str = ""
+    time: _Time = 0
+    quote: str = ""
+    turn: str = ""  # the digest of the turn, as in `Entry.turn`
 
 
 class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
@@ -45,6 +56,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     heading: str = ""  # the headings and bullets above it, in a file laid out that way
     source: str = ""  # what wrote its text last, such as "cli", "editor", "learn" or "hermes"
     quote: str = ""  # the words that it was learned from
+    said_by: SaidBy = ""  # whose words those are; empty if that is not known
     learned_in: str = ""  # the session in which they were said
     requested: bool = False  # the user asked to have it remembered, so it never fades
     turn: str = ""  # the digest of the past turn that it came from, which a purge takes along
@@ -54,6 +66,16 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     cues_by_hand: bool = False  # a person set the cues, so they stay
     described: str = ""  # the `words_digest` of the text for which a model gave `cues`, `rule` and `subject`
     rule: bool = False  # it is a standing rule
+    habit: bool = False  # the user keeps asking for it, so it is a default
+    kind_by_hand: bool = False  # a person made it a rule, a habit or a note, so no model changes that
+    guards: tuple[str, ...] = ()  # the commands before which a rule is shown, such as "git push --force"
+    guards_by_hand: bool = False  # a person set the guards, so they stay
+    paths: tuple[str, ...] = ()  # globs of the files that it is about
+    occasions: tuple[Occasion, ...] = ()  # when a habit was asked for
+    personal: bool | None = None  # it is about private life; `None` until that has been judged
+    agent: str = ""  # of a hand-off's session
+    branch: str = ""  # that a hand-off's work is on
+    done: bool = False  # a hand-off's work is finished
     subject: str = ""  # the thing that it settles, such as "employer"
     until: datetime.date | None = None  # the last day on which it holds
     not_secret: bool = False  # a person vouches that this very text only looks like a secret
@@ -71,6 +93,13 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     def location(self) -> Location:
         """Whose it is, of which project, and whether it is archived."""
         return locate(self.file, self.archived_from)
+
+    @property
+    def kind(self) -> EntryKind:
+        """Which of the four things that memory holds it is."""
+        if self.location.kind == "work":
+            return "hand-off"
+        return "rule" if self.rule else "habit" if self.habit else "note"
 
     @property
     def in_profile(self) -> bool:
@@ -99,7 +128,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
             return self
         from rapidfuzz import fuzz
 
-        entry = replace(self, text=text, quote="", learned_in="", not_secret=False)
+        entry = replace(self, text=text, quote="", said_by="", learned_in="", not_secret=False)
         # A rewording's cues serve until a model rewrites them; another statement's would mislead meanwhile.
         if fuzz.token_sort_ratio(self.text[:_COMPARED_CHARS], text[:_COMPARED_CHARS]) >= _REWORDING_LIKENESS:
             return entry

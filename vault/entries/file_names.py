@@ -4,12 +4,24 @@ import re
 from collections.abc import Collection
 from unicodedata import normalize
 
-from vault.entries.location import ARCHIVE, ARCHIVES, MEMORY, OVERFLOW, PEOPLE, PROJECTS, SKILLS, USER, locate
+from vault.entries.location import (
+    ARCHIVE,
+    ARCHIVES,
+    MEMORY,
+    OVERFLOW,
+    PEOPLE,
+    PROJECTS,
+    SKILLS,
+    USER,
+    WORK,
+    locate,
+)
 from vault.errors import InvalidInput
 
 FIXED_FILES = (USER, USER + OVERFLOW, MEMORY, MEMORY + OVERFLOW, ARCHIVE, SKILLS)
 
-FOLDERS = (PROJECTS, PEOPLE, ARCHIVES + PROJECTS, ARCHIVES + PEOPLE)  # each holds any number of memory files
+# Each holds any number of memory files.
+FOLDERS = (PROJECTS, WORK, PEOPLE, ARCHIVES + PROJECTS, ARCHIVES + WORK, ARCHIVES + PEOPLE)
 STRAY_NAME = re.compile(r"^[.#~]|\.sync-conflict-|conflicted copy|\(conflict\b", re.I)
 
 _UNSAFE_IN_A_NAME = re.compile(r'[\0-\x1f\\/:*?"<>|]|^(?:con|prn|aux|nul|com\d|lpt\d)(?=\.|$)', re.I)

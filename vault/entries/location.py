@@ -12,12 +12,13 @@ SKILLS = "skills"
 OVERFLOW = ".overflow"
 PROJECTS = "projects/"
 PEOPLE = "people/"
+WORK = "work/"  # before the name of a project, for its hand-offs
 # Before the name of a project's or a person's file. Their archives are apart, so that the Markdown says whose.
 ARCHIVES = "archive/"
 LINKED = "linked:"  # before the path of a file outside the vault
 
-Kind = Literal["profile", "notes", "project", "person", "linked", "skills"]
-_PREFIXES: dict[str, Kind] = {PROJECTS: "project", PEOPLE: "person", LINKED: "linked"}
+Kind = Literal["profile", "notes", "project", "work", "person", "linked", "skills"]
+_PREFIXES: dict[str, Kind] = {PROJECTS: "project", WORK: "work", PEOPLE: "person", LINKED: "linked"}
 _FIXED: dict[str, Kind] = {USER: "profile", SKILLS: "skills"}
 
 
@@ -31,8 +32,13 @@ class Location(msgspec.Struct, frozen=True):
 
     @property
     def project(self) -> str:
-        """The name of the project that the entries are for; empty if they are for all."""
+        """The name of the project whose notes the entries are; empty for other entries, hand-offs included."""
         return self.name if self.kind == "project" else ""
+
+    @property
+    def project_file(self) -> str:
+        """The file of the project that the notes or hand-offs belong to; empty if they belong to none."""
+        return PROJECTS + self.name if self.kind in ("project", "work") else ""
 
     @property
     def person(self) -> str:
@@ -47,7 +53,7 @@ class Location(msgspec.Struct, frozen=True):
     @property
     def archive(self) -> str:
         """The file that the entries go to when they are archived."""
-        return ARCHIVES + self.home if self.kind in ("project", "person") else ARCHIVE
+        return ARCHIVES + self.home if self.kind in ("project", "work", "person") else ARCHIVE
 
 
 @lru_cache(maxsize=2**16)

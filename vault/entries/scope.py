@@ -44,7 +44,7 @@ class Scope(msgspec.Struct, frozen=True, kw_only=True):
     def _out_of_reach(self, entry: Entry, location: Location) -> Exclusion:
         if not self.admits(location.person, entry.chat):
             return "chat" if self.admits(location.person, self.chat) else "person"
-        if location.kind == "project" and self.projects is not None and location.home not in self.projects:
+        if self.projects is not None and (project := location.project_file) and project not in self.projects:
             return "project"
         if location.kind == "linked" and self.linked is not None and entry.file not in self.linked:
             return "link"

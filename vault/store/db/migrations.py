@@ -107,4 +107,7 @@ def _note_what_reviews_rely_on(database: sqlite3.Connection) -> None:
         database.execute("UPDATE reviews SET body = ? WHERE id = ?", (to_json(review), number))
 
 
-MIGRATIONS: Migrations = [_VERSION_1, _to_version_2]
+# Entries gain fields in version 3, which an earlier release would drop from the bodies that it rewrote.
+_TO_VERSION_3 = "CREATE INDEX changes_time ON changes (time)"
+
+MIGRATIONS: Migrations = [_VERSION_1, _to_version_2, _TO_VERSION_3]

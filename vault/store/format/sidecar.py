@@ -33,8 +33,13 @@ def _to_version_2(content: dict[str, Any]) -> dict[str, Any]:
     return content | {"gone": []}
 
 
+def _to_version_3(content: dict[str, Any]) -> dict[str, Any]:
+    """Version 3 only adds fields, but a release that knows no hand-offs would take them for deleted."""
+    return content
+
+
 # Step N makes version N + 1 of version N. They run in memory; the file changes with the next write to it.
-_MIGRATIONS: list[Callable[[dict[str, Any]], dict[str, Any]]] = [_to_version_2]
+_MIGRATIONS: list[Callable[[dict[str, Any]], dict[str, Any]]] = [_to_version_2, _to_version_3]
 VERSION = len(_MIGRATIONS) + 1
 
 
@@ -70,7 +75,7 @@ class _Envelope(msgspec.Struct):
 
 
 class _AsWritten(msgspec.Struct):
-    version: Literal[2]
+    version: Literal[3]
     layouts: dict[str, Layout]
     entries: list[Entry]
     gone: list[Mark | None]

@@ -73,6 +73,9 @@ def _attempt(recorder: Recorder, draft: Draft) -> bool:
     for edit in draft.edits.values():
         for name in edit.files:
             by_file[name].append(edit)
+        project = edit.after.location.project_file if edit.after and edit.after.kind == "hand-off" else ""
+        if project in draft.projects and not recorder.state.file(project).digest:
+            by_file.setdefault(project, [])  # its front matter says which project the hand-off is for
     rewrites = []
     # Files that gain entries go first, so that a crash in between leaves a copy too many, not one too few.
     for name in sorted(by_file, key=lambda n: (not any(arrives_in(e, n) for e in by_file[n]), n)):

@@ -13,7 +13,7 @@ from vault.entries.change import PURGED, Author, Change, Edit, Mark, Place, Revi
 from vault.entries.entry import Entry
 from vault.entries.file_names import file_name
 from vault.entries.ids import new_id
-from vault.entries.location import ARCHIVE, MEMORY, OVERFLOW, SKILLS, USER
+from vault.entries.location import ARCHIVE, MEMORY, OVERFLOW, SKILLS, USER, WORK, locate
 from vault.entries.merge import carry_over
 from vault.errors import Conflict, InvalidInput, NotFound
 from vault.store.disk.folder import path_of
@@ -113,6 +113,10 @@ class Draft:
         name, project = self._recorder.project_finder.file_for(self.projects, workspace)
         self.projects[name] = project
         return name
+
+    def work_file(self, workspace: str) -> str:
+        """The name of the file for the hand-offs of a folder's project."""
+        return WORK + locate(self.project(workspace)).name
 
     def add(
         self, text: str, file: str = MEMORY, *, defaults: Mapping[str, Any] | None = None, **fields: Any
