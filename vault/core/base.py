@@ -26,6 +26,7 @@ from vault.system.lazy import lazy
 from vault.text.dates import zone_named
 
 if TYPE_CHECKING:
+    from vault.failures import Failures
     from vault.learn.capture.sessions import Sessions
     from vault.learn.capture.turns import Turn
     from vault.learn.learning import Learning
@@ -217,6 +218,13 @@ class VaultBase:
         from vault.llm.meter import Meter
 
         return Meter(self.store.folder.private, self.settings, self._clock)
+
+    @lazy
+    def failures(self) -> "Failures":
+        """What keeps failing on this machine, such as learning or sync."""
+        from vault.failures import Failures
+
+        return Failures(self.store.folder.private, self._clock)
 
     @lazy
     def links(self) -> "Links":
