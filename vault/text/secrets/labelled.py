@@ -18,7 +18,8 @@ _UNIT = r" ?(?:char|digit|bit|byte|day|sec|min|hour|time|iter|round|位|个|次|
 _SEED_WORDS = r"[a-z]{3,8}(?:,? [a-z]{3,8}\b){11,23}"
 _CODE_LIST = r"(?:[ ,;\n]{1,3}(?=[a-zA-Z-]{0,12}\d)[A-Za-z0-9-]{4,24}\b){0,40}"
 _NAMES_A_SECRET = r"\b(?:kubectl|oc|docker|gh) (?:[\w-]+ ){0,3}\Z"  # `kubectl describe secret NAME`
-_USER_AND = r"[\w.@\\-]{1,60}(?: ?/ ?|:|, )(?=\S)"
+# An hour is no user's name, nor is the rest of the time their password.
+_USER_AND = r"(?!(?:[\d-]{10}T)?\d\d?:\d\d)[\w.@\\-]{1,60}(?: ?/ ?|:|, )(?=\S)"
 
 
 def by_label(text: str, lowered: str) -> Found:

@@ -27,9 +27,10 @@ _STAND_IN = r"""(?x)
   | (?i:(?:.*[\W_])?(?:your|insert|replace|generate|change[_-]?me|placeholder|redacted|dummy)(?:[\W_].*)?)
   # tags and options
   | [:!*&][a-z_]+ | --?[a-z][a-z-]*(?:=.*)?
-  # paths, files and addresses
+  # paths, files, places in a stack trace, and addresses
   | (?:~|\.\.?)?/[a-z._-]{2}[a-z0-9._-]*(?:/.*)? | (?:~|\.\.?)/.* | [A-Z]:\\.* | \.[a-z][\w.-]* | id_[a-z]\w*
   | [\w./-]+\.(?:md|txt|json|ya?ml|toml|env|pem|key|p12|jks|kdbx|py|[jt]sx?|sh|conf|ini|xml|com|org|net|io|dev)
+  | (?:.*/)?[\w.@-]+\.[a-z]{1,5}(?:\?\w+=\w+)?(?::\d+){1,2} | /@\w+/.*
   | [\w+]+://.* | arn:.* | [\w.+-]+@(?:[\w-]+(?:\.[\w-]+)*\.[a-z]{2,}|\d+(?:\.\d+){3})
 """
 _CODE = r"""(?x)
@@ -48,6 +49,7 @@ _CODE = r"""(?x)
 # Dates, versions, sizes, tickets and the names of algorithms have digits, but are nobody's password.
 _TERM = r"""(?xi)
     \d{4}-\d\d(?:-\d\d(?:T[\d:.+Z-]+)?)? | v?\d{1,4}(?:[./:,-]\d{1,4})+\+? | v\d+ | \d+\+
+  | \d\d?:\d\d(?::\d\d(?:[.,]\d+)?)?(?:z|[ap]m|utc|[+-]\d\d:?\d\d)?[)\]*_]*
   | \d[\d.,]{0,6}[ -]?(?:[kmgt]i?b?|[mn]?s|[hdx%]|px|min|sec|st|nd|rd|th|(?:bit|byte|char\w*|digit|day|hour)s?)
   | (?:sha|md|base|utf|aes|rsa|argon|o?auth|pbkdf|ed|[hre]s|tls|ssl|saml|pkcs|ipv|wpa|iso|rfc|nist|fido|ec|[xski]
       |scram-sha|hmac-sha|chacha|blake|http|log|u?int)v?[-_.]?\d{1,5}[a-z]{0,2}(?:[-_./][a-z0-9]{1,9}){0,3}
@@ -119,7 +121,9 @@ def look_of(value: str, *, is_quoted: bool = False) -> Look:
     if value.isalpha() and len(value) < 16 and value[1:].islower():
         return Look.WORD
     value = value[:200]
-    if compiled(_STAND_IN).fullmatch(value) or compiled(_TERM).fullmatch(value):
+    # Brackets around a path or a count, as in "tests pass (40/40)", don't make it a secret.
+    forms = {value, value[1:].removesuffix(")")} if value[0] == "(" else {value}
+    if any(compiled(harmless).fullmatch(form) for harmless in (_STAND_IN, _TERM) for form in forms):
         return Look.HARMLESS
     if not is_quoted and compiled(_CODE).fullmatch(value) and (len(value) < 24 or not is_choppy(value)):
         return Look.HARMLESS
