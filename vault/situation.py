@@ -18,6 +18,7 @@ class ToolRun(msgspec.Struct, frozen=True):
     command: str = ""  # the shell command, or else the tool's arguments
     output: str = ""
     failed: bool = False
+    files: tuple[str, ...] = ()  # those that it wrote to
 
 
 class Situation(msgspec.Struct, frozen=True, kw_only=True):
@@ -26,9 +27,14 @@ class Situation(msgspec.Struct, frozen=True, kw_only=True):
     person: str = ""  # a gateway user's id; empty for the vault's owner
     chat: str = ""  # the group chat, if others read along
     is_subagent: bool = False
+    subagent: str = ""  # which one, if the host names it
+    scheduled: bool = False  # a timer or a script is speaking, and no person
 
     session: str = ""
+    turn: str = ""  # the host's name for this turn, or one that was made up for it
+    agent: str = ""  # the host, such as claude-code
     workspace: str = ""  # the folder that the agent works in
+    route: str = ""  # the provider and account that the session talks to; see `llm.routes`
     loaded_files: tuple[str, ...] = ()  # paths that the host itself puts before the model, such as AGENTS.md
 
     time: float = 0  # seconds since the epoch
@@ -39,6 +45,12 @@ class Situation(msgspec.Struct, frozen=True, kw_only=True):
     attached: str = ""  # the rest of the message: quotations, pastes and notices
     before: str = ""  # the assistant's previous reply
     work: tuple[ToolRun, ...] = ()  # since the agent's last step
+
+    # The privacy gate sets these.
+    off_the_record: bool = False  # the user asked that this turn, or this session, not be saved
+    confidential: bool = (
+        False  # for that reason or under `no_capture`, no call or file of ours gets its words
+    )
 
     @property
     def text(self) -> str:
