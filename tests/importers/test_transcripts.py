@@ -5,7 +5,6 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-import zstandard
 
 from tests.hosts.messages_model import Call
 from tests.hosts.real_dsh import installed
@@ -15,6 +14,7 @@ from vault.errors import UnreadableFile
 from vault.learn.capture import sessions
 from vault.learn.capture.turns import Turn
 from vault.people import person_id
+from vault.system.compressed import zstd
 
 HERMES_SESSIONS = """
 from pathlib import Path
@@ -148,7 +148,7 @@ def log(tmp_path):
         path = tmp_path / "sessions" / "--w--" / name / "session.v4.jsonl.zstd"
         path.parent.mkdir(parents=True)
         lines = [{"type": "session", "id": name, "cwd": "/w"} | header, *events]
-        path.write_bytes(b"".join(zstandard.compress(json.dumps(line).encode() + b"\n") for line in lines))
+        path.write_bytes(b"".join(zstd.compress(json.dumps(line).encode() + b"\n") for line in lines))
         return path
 
     return write_log
@@ -167,9 +167,7 @@ def test_a_fork_counts_once_and_a_subagent_not_at_all(vault, log, bring, tmp_pat
     ]
 
 
-@pytest.mark.parametrize(
-    ("damage", "failures"), [(zstandard.compress(b"x" * 99)[:9], 0), (b"not a frame", 1)]
-)
+@pytest.mark.parametrize(("damage", "failures"), [(zstd.compress(b"x" * 99)[:9], 0), (b"not a frame", 1)])
 def test_a_log_that_ends_badly_gives_the_turns_before_that(vault, log, bring, damage, failures):
     path = log("s", exchange("one"))
     path.write_bytes(path.read_bytes() + damage)

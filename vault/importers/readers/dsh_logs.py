@@ -1,16 +1,14 @@
 """DSH's session logs, as turns of what a person and the agent said."""
 
-import io
 from collections.abc import Iterable, Iterator
 from pathlib import Path
-from typing import IO, Any
-
-import zstandard
+from typing import Any
 
 from vault.importers.batch import Batch
 from vault.importers.files import is_message, json_object, not_a_store, unreadable
 from vault.importers.readers.messages import Message, turns_of, words_of
 from vault.importers.values import as_number, as_text
+from vault.system.compressed import ZstdError, open_maybe_compressed
 
 LOG_GLOB = "session*.jsonl*"
 _MAX_LINE_CHARS = 64_000_000
@@ -68,19 +66,17 @@ def _read_log(path: Path, batch: Batch) -> tuple[dict[str, Any], list[tuple[str,
 
 def _lines(path: Path, batch: Batch) -> Iterator[str]:
     try:
-        with path.open("rb") as file:
-            stream: IO[bytes] = file
-            if file.peek(4).startswith(zstandard.FRAME_HEADER):
-                stream = zstandard.ZstdDecompressor().stream_reader(file, read_across_frames=True)
-            with io.TextIOWrapper(stream, "utf-8-sig") as lines:
-                while line := lines.readline(_MAX_LINE_CHARS):
-                    if len(line) == _MAX_LINE_CHARS:
-                        raise OSError(f"a line is longer than the limit of {_MAX_LINE_CHARS:,} characters")
-                    if line.strip():
-                        yield line
+        with open_maybe_compressed(path) as lines:
+            while line := lines.readline(_MAX_LINE_CHARS):
+                if len(line) == _MAX_LINE_CHARS:
+                    raise OSError(f"a line is longer than the limit of {_MAX_LINE_CHARS:,} characters")
+                if line.strip():
+                    yield line
+    except EOFError:
+        return  # The last frame is still being written.
     except OSError as error:
         raise unreadable(path, error) from None
-    except (zstandard.ZstdError, UnicodeError) as error:
+    except (ZstdError, UnicodeError) as error:
         batch.failures.append(str(unreadable(path, f"part of it is damaged or not UTF-8 ({error})")))
 
 
