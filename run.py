@@ -46,6 +46,8 @@ CORDIS = {
 }
 NODE_ENVIRONMENTS: dict[str, dict[str, object]] = {
     "npm": {"dependencies": NPM},
+    # Apart, since its program has the same name as version 1's.
+    "opencode2": {"dependencies": {"@opencode/cli": "2.2.5"}},
     "dsh-web": {"dependencies": DSH_WEB, "pnpm": {"overrides": CORDIS}},
 }
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
