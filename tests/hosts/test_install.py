@@ -3,7 +3,6 @@
 import json
 import re
 import shlex
-import subprocess
 import sys
 import tomllib
 
@@ -16,6 +15,7 @@ from tests.hosts.real_hook_hosts import own_path
 from tests.support.programs import memvault
 from vault import InvalidInput, UnreadableFile
 from vault.hosts import dsh, registry
+from vault.hosts.hooks import handlers
 from vault.hosts.install.config_file import ConfigFile
 
 FILES = {
@@ -40,6 +40,13 @@ AS_PEOPLE_KEEP_THEM = [
     ("codex", '# Mine\nmodel = "x"  # why\n\n[mcp_servers.other]\ncommand = "y"\n\n# The end\n'),
     ("codex", '\ufeffmcp_optional_startup_grace_ms = 0\r\n[projects."/a b"]\r\ntrust_level = "trusted"'),
     ("codex", "[mcp_servers]\n\n\n"),
+    ("codex", '[[a.b]]\nx = [\n[1],\n]\n[c]\ny = """\n[mcp_servers.memvault]\n"""\n[[a.b]]\nx = 2\n'),
+    (
+        "codex",
+        "[mcp_servers.memvault]\ncommand='uvx' # why\nenabled = false\n[mcp_servers.memvault.env]\nA='b'",
+    ),
+    ("codex", '[mcp_servers."memvault"]\r\nargs = [\r\n  "a", # one\r\n]\r\ncommand = "x"'),
+    ("claude-code", json.dumps({"permissions": {"allow": ["mcp__memvault"]}})),
     ("claude-code", json.dumps(THEIR_HOOK | {"permissions": {"allow": ["Read"]}})),
     ("claude-code", json.dumps(THEIR_HOOK)),
     ("claude-code", json.dumps(THEIR_HOOK, indent="\t") + "\n"),
@@ -80,6 +87,108 @@ def test_installing_twice_is_once_and_uninstalling_restores_every_byte(home, tmp
     registry.uninstall(host)
     assert files(home) == before
     assert registry.installed() == []
+
+
+@pytest.mark.parametrize(
+    ("host", "theirs"),
+    [
+        (
+            "claude-code",
+            {".claude.json": '{"mcpServers": {"memvault": {"command": "uvx", "env": {"A": "b"}}}}'},
+        ),
+        ("dsh", {FILES["dsh"]: "- insert:\n  - id: memvault\n    name: dsh-memvault  # by hand\n"}),
+        ("opencode", {".config/opencode/plugins/memvault.js": "export const Mine = () => ({})"}),
+        (
+            "hermes",
+            {".hermes/plugins/memvault/__init__.py": "", FILES["hermes"]: "memory: {provider: memvault}"},
+        ),
+    ],
+)
+def test_what_the_user_has_under_our_name_comes_back_the_same(home, folder, host, theirs):
+    for name, text in theirs.items():
+        put(home, name, text)
+    before = files(home)
+
+    assert "not installed" in registry.uninstall(host)[0]
+    assert files(home) == before
+    assert any(line.startswith("Your own") for line in registry.install(host, folder))
+    registry.install(host, folder)
+    assert [pin.faults for pin in registry.HOSTS[host].pins()] == [()]
+    registry.uninstall(host)
+
+    assert files(home) == before
+
+
+def test_a_remote_server_with_our_name_is_left_alone(home, folder):
+    put(home, ".claude.json", '{"mcpServers": {"memvault": {"type": "http", "url": "https://example.com"}}}')
+    before = files(home)
+
+    with pytest.raises(InvalidInput, match="another server called memvault"):
+        registry.install("claude-code", folder)
+
+    assert files(home) == before
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("zed/settings.json", '// Zed\n{\n  /* a, } */\n  "url": "http://x", // why\n}\n'),
+        ("zed/settings.json", '{\r\n\t"vim_mode": true // why\r\n\t// "off": 1,\r\n}'),
+        ("zed/settings.json", '{\n  "context_servers": {\n    // none yet\n  }\n}\n'),
+        ("opencode.jsonc", '{\n  "mcp": {\n    "a": {"command": ["x",],}, /* two\n lines */\n  },\n}'),
+        ("opencode.jsonc", '{"model": "x" /* why */}'),
+    ],
+)
+def test_json_with_comments_is_edited_and_each_comment_stays_in_its_place(home, folder, name, text):
+    put(home, name, text)
+
+    registry.install("mcp", folder, client_file=home / name)
+
+    assert registry.installed() == [("mcp", folder)]
+    edited = (home / name).read_bytes().decode()
+    assert all(comment in edited for comment in re.findall(r"(?s)// [^\r\n]*|/\*.*?\*/", text))
+    assert not re.search(r"},? // why", edited)
+    registry.uninstall("mcp")
+    assert (home / name).read_bytes() == text.encode()
+
+
+def test_install_warns_before_it_replaces_another_machines_paths(home, folder):
+    settings = home / FILES["claude-code"]
+    assert memvault("install", "claude-code", "--dir", folder).stderr == ""
+    settings.write_text(settings.read_text().replace(sys.executable, "/Users/ana/env/bin/python"))
+
+    done = memvault("install", "claude-code", "--dir", folder)
+
+    assert "/Users/ana/env/bin/python" in done.stderr
+    assert "another machine" in done.stderr
+    assert "keep_apart" in done.stdout
+
+
+def test_on_windows_codexs_hook_is_a_line_for_powershell(home, tmp_path, monkeypatch):
+    monkeypatch.setattr(handlers, "IS_WINDOWS", True)
+    monkeypatch.setattr(sys, "executable", r"C:\Program Files\Python\python.exe")
+    folder, hooks = tmp_path / "Ana's ‘$x’", home / ".codex" / "hooks.json"
+
+    registry.install("codex", folder)
+
+    [handler] = json.loads(hooks.read_bytes())["hooks"]["Stop"][0]["hooks"]
+    assert handler["command"].startswith(r"& 'C:\Program Files\Python\python.exe' '-P' ")
+    assert handler["command"].endswith("Ana''s ‘‘$x’’'")
+    assert registry.HOSTS["codex"].pins() == [(folder, sys.executable, hooks, ())]
+    old = {"type": "command", "command": f'"{sys.executable}" -P -m vault.hosts.hooks.client codex C:\\m'}
+    hooks.write_text(json.dumps({"hooks": {"Stop": [{"hooks": [old]}]}}))
+    assert "earlier version" in registry.HOSTS["codex"].pins()[0].faults[0]
+
+
+@pytest.mark.parametrize("name", [".claude/settings.json", "shop/.claude/settings.local.json"])
+def test_auto_memory_in_a_folder_of_the_users_choice_is_left_on(home, folder, name):
+    put(home, name, '{"autoMemoryDirectory": "~/notes"}')
+    put(home, ".claude.json", json.dumps({"projects": {str(home / "shop"): {}}}))
+
+    said = memvault("install", "claude-code", "--dir", folder, "--yes").stdout
+
+    assert "left on, as it is kept in ~/notes" in said
+    assert "autoMemoryEnabled" not in (home / FILES["claude-code"]).read_text()
 
 
 def test_what_the_user_adds_after_installing_survives_both_commands(home, folder, tmp_path):
@@ -157,6 +266,7 @@ def test_an_mcp_clients_file_is_remembered_for_uninstall_and_without_one_nothing
         (".vscode/mcp.json", None, "servers"),
         ("zed/settings.json", '{"vim_mode": true}', "context_servers"),
         ("opencode.json", '{"model": "x"}', "mcp"),
+        ("mcp.json", '{"mcpServers": {"memvault": {"command":"uvx", "args": [ "memvault" ]}}}', "mcpServers"),
         (".codex/config.toml", None, "mcp_servers"),
         ("elsewhere.toml", '[mcp_servers.a]\ncommand = "x"\n', "mcp_servers"),
         (".hermes/config.yaml", "model: x\n", "mcp_servers"),
@@ -245,18 +355,15 @@ def test_claude_codes_auto_memory_is_imported_and_off_until_uninstall(home, fold
     assert settings.read_text() == text
 
 
-def test_the_hooks_of_version_0_1_say_to_install_again_which_replaces_them(home, folder, vault):
+def test_the_hooks_of_version_0_1_are_named_by_doctor_and_replaced_by_install(home, folder, vault):
     words = [sys.executable, "-P", "-m", "vault.hosts.claude_code.hook", str(folder)]
     group = [{"hooks": [{"type": "command", "command": shlex.join(words), "timeout": 20}]}]
     hooks = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop"), group)
     put(home, FILES["claude-code"], json.dumps({"hooks": hooks}))
-
-    done = subprocess.run(words, input="{}", capture_output=True, text=True)
-    assert (done.returncode, done.stdout) == (1, "")
-    [line] = done.stderr.splitlines()
     assert "earlier version. Run: memvault install claude-code" in registry.checks(vault)[0].detail
 
-    memvault(*shlex.split(line.partition("Run: memvault ")[2]))
+    registry.install("claude-code", folder)
+
     assert "claude_code.hook" not in (home / FILES["claude-code"]).read_text()
     assert registry.checks(vault)[0].level == "ok"
 

@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from vault.core import Vault
 
 _HOSTS = click.Choice(["dsh", "hermes", "claude-code", "codex", "opencode", "mcp"])
+KEEP_APART = (
+    "To keep a folder's sessions apart from the rest of your memory: memvault config keep_apart FOLDER"
+)
 
 
 @click.command()
@@ -44,6 +47,8 @@ def install(host: str | None, client_file: Path | None, yes: bool, folder: str |
         raise InvalidInput("--config is for an MCP client: use `memvault install mcp --config FILE`.")
     else:
         _offer_each(_folder(folder), yes=yes)
+    if host != "mcp" or client_file:  # or else what was printed is to be pasted
+        print_lines([KEEP_APART])
 
 
 @click.command()
@@ -114,15 +119,28 @@ def _install(host: str, folder: str, client_file: Path | None, *, yes: bool) -> 
     from vault.hosts import registry
     from vault.hosts.claude_code import setup as claude_code
 
+    for caution in registry.cautions(host, folder):
+        warn(caution)
+        if sys.stdin.isatty() and not (yes or click.confirm("Replace them?")):
+            return
     print_lines(map(printable, registry.install(host, folder, client_file=client_file)))
     if host == "claude-code" and claude_code.has_auto_memory():
-        fact = "Claude Code's own auto-memory is on, so a fact could reach the model twice."
-        if _agreed(fact, "Import it and switch it off?", [host, "--yes", "--dir", folder], yes=yes):
-            from vault.cli.moving import import_claude_memory
+        _offer_to_replace_auto_memory(folder, yes=yes)
 
-            with open_vault(folder) as vault:
-                print_lines(map(printable, import_claude_memory(vault)))
-            print_lines(claude_code.switch_off_auto_memory())
+
+def _offer_to_replace_auto_memory(folder: str, *, yes: bool) -> None:
+    from vault.cli.moving import import_claude_memory
+    from vault.hosts.claude_code import setup as claude_code
+
+    fact = "Claude Code's own auto-memory is on, so a fact could reach the model twice."
+    if elsewhere := claude_code.auto_memory_elsewhere():
+        # Nothing there says which project a note is about.
+        advice = "To replace it, run `memvault import` on that, then set autoMemoryEnabled to false."
+        print_lines([printable(f"{fact} It is left on, as it is kept in {', '.join(elsewhere)}. {advice}")])
+    elif _agreed(fact, "Import it and switch it off?", ["claude-code", "--yes", "--dir", folder], yes=yes):
+        with open_vault(folder) as vault:
+            print_lines(map(printable, import_claude_memory(vault)))
+        print_lines(claude_code.switch_off_auto_memory())
 
 
 def _agreed(fact: str, question: str, arguments: list[str], *, yes: bool) -> bool:

@@ -1,6 +1,7 @@
 """Installing in a host, and finding and checking what is installed."""
 
 import subprocess
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cache
@@ -75,6 +76,23 @@ def lent_model(vault: "Vault") -> Model | None:
             ):
                 return model
     return None
+
+
+def cautions(host: str, folder: Path | str) -> list[str]:
+    """What to know before `install`: that it would replace paths which another machine may rely on."""
+    wanted, found = (Path(folder).expanduser().absolute(), sys.executable), []
+    with suppress(UnreadableFile):
+        for pin in _installer(host).pins():
+            is_from_elsewhere = not (Path(pin.python).exists() and pin.folder.parent.exists())
+            is_in_dotfiles = any(
+                path.is_symlink() or (path / ".git").exists() for path in (pin.file, *pin.file.parents[:2])
+            )
+            if (pin.folder, pin.python) != wanted and (is_from_elsewhere or is_in_dotfiles):
+                found.append(
+                    f"{pin.file} names {pin.python} and {pin.folder}. If another machine shares this file, "
+                    "memory will stop there: give each machine its own file, or use the same paths on both."
+                )
+    return found
 
 
 def install(host: str, folder: Path | str, *, client_file: Path | None = None) -> list[str]:

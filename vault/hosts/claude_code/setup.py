@@ -1,14 +1,17 @@
 """Adding the hooks, the tools and their permission to Claude Code's user settings."""
 
 import os
+from contextlib import suppress
 from pathlib import Path
 
+from vault.errors import UnreadableFile
 from vault.hosts.claude_code import HOST
 from vault.hosts.claude_code.files import claude_home
 from vault.hosts.hooks import handlers
 from vault.hosts.hooks.transcript import SHELL_TOOLS
 from vault.hosts.install.common import Pin, folder_from, is_on_machine, spending_line
 from vault.hosts.install.config_file import ConfigFile, items_at
+from vault.hosts.install.replaced import Replaced
 from vault.hosts.mcp.listing import MCP_SERVERS, server_command
 from vault.settings import settings_path
 
@@ -25,6 +28,7 @@ def is_present() -> bool:
 def install(folder: Path) -> list[str]:
     """Add a hook for each event, and the tools with permission to use them."""
     settings, state = _settings(), _state()
+    is_new = not handlers.our_hook(settings, "Stop")
     words = handlers.hook_words(HOST.name, folder)
     # On Windows the shell may be Git Bash or PowerShell, which quote differently; with `args` there is none.
     handler = (
@@ -33,14 +37,17 @@ def install(folder: Path) -> list[str]:
         else {"command": handlers.shell_line(words)}
     )
     handlers.add_hooks(settings, _events(), lambda _: handler)
-    if _OUR_RULE not in items_at(settings.data, *_ALLOWED):
+    lines = MCP_SERVERS.add(state, server_command(folder, HOST.name))
+    if _OUR_RULE not in (allowed := items_at(settings.data, *_ALLOWED)):
         settings.append(_ALLOWED, _OUR_RULE)
-    MCP_SERVERS.add(state, server_command(folder, HOST.name))
+    elif is_new:
+        Replaced(settings, _ALLOWED[:1]).set(_ALLOWED[1:], allowed)
     settings.save()
     state.save()
     return [
         f"Claude Code remembers in {folder} from its next start.",
         f"The hooks and the tools' permission are in {settings.path}, and the tools in {state.path}.",
+        *lines,
         spending_line("Claude Code's Haiku"),
     ]
 
@@ -49,8 +56,9 @@ def uninstall() -> list[str]:
     """Remove the hooks and the tools, and switch auto-memory on again if we switched it off."""
     settings, state, record = _settings(), _state(), _record()
     lines = [f"Removed the hooks from {settings.path}."] if handlers.remove_hooks(settings) else []
-    lines += [f"Removed the tools from {state.path}."] if MCP_SERVERS.remove(state) else []
-    if _OUR_RULE in (allowed := items_at(settings.data, *_ALLOWED)):
+    lines += [f"Removed the tools from {state.path}."] if MCP_SERVERS.remove(state, HOST.name) else []
+    was_theirs = Replaced(settings, _ALLOWED[:1]).forget()
+    if lines and not was_theirs and _OUR_RULE in (allowed := items_at(settings.data, *_ALLOWED)):
         settings.remove([*_ALLOWED, allowed.index(_OUR_RULE)])
     if str(settings.path) in record.data:
         if settings.get(_AUTO_MEMORY) is False:
@@ -68,7 +76,7 @@ def uninstall() -> list[str]:
 def pins() -> list[Pin]:
     """What `install` set up, if it did."""
     settings = _settings()
-    faults = [] if MCP_SERVERS.pins(_state()) else ["the tools are missing"]
+    faults = [] if MCP_SERVERS.pins(_state(), HOST.name) else ["the tools are missing"]
     faults += [] if _OUR_RULE in items_at(settings.data, *_ALLOWED) else ["the tools lack permission"]
     return handlers.hook_pins(settings, _events(), *faults)
 
@@ -84,6 +92,20 @@ def has_auto_memory() -> bool:
     switch = "CLAUDE_CODE_DISABLE_AUTO_MEMORY"
     disabled = str(_settings().get("env", switch) or os.environ.get(switch, "")).lower()
     return _settings().get(_AUTO_MEMORY) is not False and disabled not in ("1", "true", "yes", "on")
+
+
+def auto_memory_elsewhere() -> list[str]:
+    """The folders that the user's settings, or a project's, name for Claude Code's own memory."""
+    projects = _state().get("projects")
+    homes = [
+        claude_home(),
+        *(Path(name, ".claude") for name in (projects if isinstance(projects, dict) else ())),
+    ]
+    found = []
+    for path in (home / name for home in homes for name in ("settings.json", "settings.local.json")):
+        with suppress(UnreadableFile):
+            found.append(ConfigFile(path).get("autoMemoryDirectory"))
+    return list(dict.fromkeys(map(str, filter(None, found))))
 
 
 def switch_off_auto_memory() -> list[str]:

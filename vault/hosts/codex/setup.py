@@ -34,15 +34,14 @@ def install(folder: Path) -> list[str]:
         return {"command": line} | ({"additionalContextLimit": 0} if event in _WITH_CONTEXT else {})
 
     handlers.add_hooks(hooks, _events(), handler)
-    CODEX_SERVERS.add(config, server_command(folder, HOST.name))
-    approval = [*CODEX_SERVERS.keys, "default_tools_approval_mode"]
-    config.set(approval, config.get(*approval) or "approve")
+    lines = CODEX_SERVERS.add(config, server_command(folder, HOST.name))
     config.add_default(_WAIT_FOR_SERVERS, _WAIT_MILLISECONDS)
     hooks.save()
     config.save()
     return [
         f"Codex remembers in {folder} from its next start.",
         f"The hooks are in {hooks.path}, and the tools in {config.path}.",
+        *lines,
         spending_line("Codex's model"),
     ]
 
@@ -51,7 +50,7 @@ def uninstall() -> list[str]:
     """Remove the hooks and the tools."""
     hooks, config = _hooks(), TomlFile(config_path())
     lines = [f"Removed the hooks from {hooks.path}."] if handlers.remove_hooks(hooks) else []
-    lines += [f"Removed the tools from {config.path}."] if CODEX_SERVERS.remove(config) else []
+    lines += [f"Removed the tools from {config.path}."] if CODEX_SERVERS.remove(config, HOST.name) else []
     config.remove_default(_WAIT_FOR_SERVERS)
     hooks.save()
     config.save()
@@ -60,7 +59,7 @@ def uninstall() -> list[str]:
 
 def pins() -> list[Pin]:
     """What `install` set up, if it did."""
-    faults = [] if CODEX_SERVERS.pins(TomlFile(config_path())) else ["the tools are missing"]
+    faults = [] if CODEX_SERVERS.pins(TomlFile(config_path()), HOST.name) else ["the tools are missing"]
     return handlers.hook_pins(_hooks(), _events(), *faults)
 
 

@@ -8,16 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from vault.errors import InvalidInput, UnreadableFile
-from vault.hosts.install.common import (
-    Pin,
-    copy_plugin,
-    folder_from,
-    is_on_machine,
-    plugin_faults,
-    remove_plugin,
-    spending_line,
-)
+from vault.hosts.install.common import Pin, folder_from, is_on_machine, spending_line
 from vault.hosts.install.config_file import ConfigFile, Keys, items_at, value_at
+from vault.hosts.install.plugin import Plugin
+from vault.hosts.install.replaced import Replaced
 from vault.settings import load_settings
 
 PLUGIN = Path(__file__).with_name("plugin")
@@ -54,18 +48,25 @@ def mounted_memory_plugins() -> dict[str, dict[str, Any]]:
 def install(folder: Path) -> list[str]:
     """Mount the plugin for every profile. Settings that the user added to its row stay."""
     patch = _patch()
-    name = (_plugin_copy() / "index.mjs").as_uri()
+    name = (_plugin().folder / "index.mjs").as_uri()
     config = {"python": sys.executable, "memDir": str(folder)}
+    lines = []
     if row := _our_row(patch):
-        patch.set([*row, "name"], name)
-        for key, value in config.items():
-            patch.set([*row, "config", key], value)
+        replaced = Replaced(patch, row, _ID)
+        is_theirs = replaced or not _is_our_copy(patch, row)
+        lines += ["Your own row with the id memvault comes back when you uninstall."] if is_theirs else []
+        for *keys, value in [("name", name), *(("config", *item) for item in config.items())]:
+            if is_theirs:
+                replaced.set(keys, value)
+            else:
+                patch.set([*row, *keys], value)
     else:
         patch.append([], {"insert": [{"id": _ID, "name": name, "config": config}]})
-    copy_plugin(PLUGIN, _plugin_copy())
+    lines += _plugin().install(folder)
     patch.save()
     return [
         f"DSH remembers in {folder} from its next start. The plugin is mounted in {patch.path}.",
+        *lines,
         spending_line("DSH's model"),
     ]
 
@@ -73,10 +74,11 @@ def install(folder: Path) -> list[str]:
 def uninstall() -> list[str]:
     """Unmount the plugin."""
     patch = _patch()
-    if row := _our_row(patch):
+    row = _our_row(patch)
+    if (is_mounted := _is_our_copy(patch, row)) and not Replaced(patch, row, _ID).restore():
         patch.remove(row)
         patch.save()
-    return [f"Removed the plugin from {dsh_home()}."] if remove_plugin(_plugin_copy()) or row else []
+    return [f"Removed the plugin from {dsh_home()}."] if _plugin().uninstall() or is_mounted else []
 
 
 def pins() -> list[Pin]:
@@ -90,12 +92,12 @@ def pins() -> list[Pin]:
     config = {snake_case(key): value for key, value in given.items()} if isinstance(given, dict) else {}
     python, named = config.pop("python", "python3"), config.pop("mem_dir", None) or load_settings().dir
     config.pop("await_learning", None)
-    faults = plugin_faults(PLUGIN, _plugin_copy())
+    faults = _plugin().faults()
     try:
         load_settings(**config)
     except InvalidInput as error:
         faults += (f"correct the plugin's row in {patch.path} ({error})",)
-    return [Pin(dsh_home() / Path(str(named)).expanduser(), str(python), faults)]
+    return [Pin(dsh_home() / Path(str(named)).expanduser(), str(python), patch.path, faults)]
 
 
 def warnings(folder: Path) -> list[str]:
@@ -117,8 +119,13 @@ def _patch() -> ConfigFile:
     return ConfigFile(dsh_home() / _PATCH, list)
 
 
-def _plugin_copy() -> Path:
-    return dsh_home() / "memvault-plugin"
+def _plugin() -> Plugin:
+    return Plugin(dsh_home(), "memvault-plugin", (PLUGIN,), mark="engine.mjs")
+
+
+def _is_our_copy(patch: ConfigFile, row: Keys) -> bool:
+    """Or else the user has mounted something under our id."""
+    return str(patch.get(*row, "name")).endswith("/memvault-plugin/index.mjs")
 
 
 def _our_row(patch: ConfigFile) -> Keys:

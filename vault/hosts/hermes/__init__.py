@@ -1,27 +1,17 @@
 """Making memvault Hermes Agent's memory provider."""
 
-import json
 import sys
 from pathlib import Path
 
-from vault.hosts.install.common import (
-    Pin,
-    copy_plugin,
-    folder_from,
-    is_on_machine,
-    plugin_faults,
-    remove_plugin,
-    spending_line,
-)
+from vault.hosts.install.common import Pin, folder_from, is_on_machine, spending_line
 from vault.hosts.install.config_file import ConfigFile
-from vault.system.atomic import write_atomically
+from vault.hosts.install.plugin import Plugin
 
 PLUGIN = Path(__file__).with_name("plugin")
 _NAME = "memvault"
 _PROVIDER = ("memory", "provider")
 # Without this, Hermes answers a plugin only with its main model.
 _MAY_CHOOSE_MODEL = ("plugins", "entries", _NAME, "llm", "allow_model_override")
-_PINNED = "memvault.json"
 
 
 def hermes_home() -> Path:
@@ -39,60 +29,43 @@ def is_present() -> bool:
 
 def install(folder: Path) -> list[str]:
     """Copy the provider in and select it, noting what was selected before."""
-    from vault.tools import GUIDANCE, definitions
-
     config = _config()
     lines = [f"Hermes recalls from {folder} from its next start. The provider is selected in {config.path}."]
     before, memory = config.get(*_PROVIDER), config.get("memory")
-    if before == _NAME:
-        replaced = _pinned().get("replaced")
+    if before == _NAME and (pinned := _plugin().pinned).data:
+        replaced = pinned.get("replaced")
     else:
         replaced = config.source(_PROVIDER) if isinstance(memory, dict) and "provider" in memory else None
         lines += [f"Hermes takes one provider, so {before} is off until you uninstall."] if before else []
     config.set(_PROVIDER, _NAME)
     if config.get(*_MAY_CHOOSE_MODEL) is None:
         config.set(_MAY_CHOOSE_MODEL, True)
-    # Hermes asks for the tools before it starts the provider, and should not have to wait for them.
-    pinned = {"python": sys.executable, "dir": str(folder), "replaced": replaced, "guidance": GUIDANCE}
-    copy_plugin(PLUGIN, _plugin_copy())
-    write_atomically(
-        _plugin_copy() / _PINNED, json.dumps(pinned | {"tools": definitions()}, indent=2).encode()
-    )
+    lines += _plugin().install(folder, replaced=replaced)
     config.save()
     return [*lines, spending_line("Hermes's model, or its provider's cheap one")]
 
 
 def uninstall() -> list[str]:
     """Select what was selected before, and delete the provider."""
-    config = _config()
+    config, plugin = _config(), _plugin()
+    if plugin.folder.exists() and not plugin.pinned.data:  # a plugin of the user's own
+        return []
     if config.get(*_MAY_CHOOSE_MODEL) is True:
         config.remove(_MAY_CHOOSE_MODEL)
     if is_selected := config.get(*_PROVIDER) == _NAME:
-        if (replaced := _pinned().get("replaced")) is None:
+        if (replaced := _plugin().pinned.get("replaced")) is None:
             config.remove(_PROVIDER)
         else:
             config.retype(_PROVIDER, replaced)
     config.save()
-    return (
-        [f"Removed the provider from {hermes_home()}."]
-        if remove_plugin(_plugin_copy()) or is_selected
-        else []
-    )
+    return [f"Removed the provider from {hermes_home()}."] if _plugin().uninstall() or is_selected else []
 
 
 def pins() -> list[Pin]:
     """What `install` set up, if it did."""
-    pinned = _pinned()
-    if not pinned.data:
-        return []
-    from vault.tools import definitions
-
-    faults = plugin_faults(PLUGIN, _plugin_copy())
-    if pinned.get("tools") != definitions():
-        faults += ("its tools are those of another version",)
-    if _config().get(*_PROVIDER) != _NAME:
-        faults += (f"memory.provider in {_config().path} is not {_NAME}",)
-    return [Pin(Path(str(pinned.get("dir"))), str(pinned.get("python")), faults)]
+    if not _plugin().pinned.data or _config().get(*_PROVIDER) == _NAME:
+        return _plugin().pins()
+    return _plugin().pins(f"memory.provider in {_config().path} is not {_NAME}")
 
 
 def warnings(folder: Path) -> list[str]:
@@ -103,7 +76,7 @@ def warnings(folder: Path) -> list[str]:
     own = hermes_home() / "memories"
     found = [
         *sharing_warnings(hermes_home(), folder),
-        *blocked_entries(hermes_home(), _plugin_copy() / "scanner.txt"),
+        *blocked_entries(hermes_home(), _plugin().folder / "scanner.txt"),
     ]
     if own.resolve() != folder.resolve() and any(own.glob("*.md")):
         found.append(
@@ -116,9 +89,5 @@ def _config() -> ConfigFile:
     return ConfigFile(hermes_home() / "config.yaml")
 
 
-def _plugin_copy() -> Path:
-    return hermes_home() / "plugins" / _NAME
-
-
-def _pinned() -> ConfigFile:
-    return ConfigFile(_plugin_copy() / _PINNED)
+def _plugin() -> Plugin:
+    return Plugin(hermes_home(), f"plugins/{_NAME}", (PLUGIN,))

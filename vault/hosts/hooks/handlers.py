@@ -1,7 +1,7 @@
 """Adding our hooks to an agent's settings, finding them and taking them out."""
 
+import re
 import shlex
-import subprocess
 import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
@@ -14,7 +14,8 @@ from vault.hosts.install.config_file import ConfigFile, Keys, items_at, value_at
 from vault.system.processes import module_command
 
 _CLIENT = "vault.hosts.hooks.client"
-_OURS = " -P -m vault.hosts."  # also in the command that version 0.1 installed
+_OURS = re.compile(r"-m'? '?vault\.hosts\.")  # also in the command that version 0.1 installed
+_QUOTES = "'‘’‚‛"  # PowerShell takes any of them for a single quote
 _TIMEOUT_SECONDS = 20
 _END_TIMEOUT_SECONDS = 3  # the most that Codex allows
 
@@ -31,8 +32,11 @@ def hook_words(host_name: str, folder: Path) -> list[str]:
 
 def shell_line(words: list[str]) -> str:
     """The words as a line for the system's shell."""
-    # With `exec` the hook stays the agent's own child, which is how it finds the session's listener.
-    return subprocess.list2cmdline(words) if IS_WINDOWS else f"exec {shlex.join(words)}"
+    if not IS_WINDOWS:
+        # With `exec` the hook stays the agent's own child, which is how it finds the session's listener.
+        return f"exec {shlex.join(words)}"
+    # Codex runs it in PowerShell, to which a quoted program is only a string unless `&` calls it.
+    return " ".join(["&", *("'" + re.sub(f"[{_QUOTES}]", r"\g<0>\g<0>", word) + "'" for word in words)])
 
 
 def add_hooks(
@@ -43,6 +47,8 @@ def add_hooks(
         if keys := our_hook(config, event):
             for key, value in handler(event).items():
                 config.set([*keys, key], value)
+            if matcher and len(config.get(*keys[:-1])) == 1:
+                config.set([*keys[:-2], "matcher"], matcher)
         else:
             timeout = _END_TIMEOUT_SECONDS if event == "SessionEnd" else _TIMEOUT_SECONDS
             hooks = [{"type": "command", **handler(event), "timeout": timeout}]
@@ -70,17 +76,18 @@ def hook_pins(config: ConfigFile, events: Mapping[str, str], *faults: str) -> li
         raise UnreadableFile(
             f"The hook in {config.path} was changed: run `memvault install` again."
         ) from None
-    if words[module] != _CLIENT:
-        return [Pin(folder, python, ("the hooks are from an earlier version",))]
+    is_misquoted = IS_WINDOWS and str(config.get(*found[0], "command")).startswith('"')
+    if words[module] != _CLIENT or is_misquoted:
+        return [Pin(folder, python, config.path, ("the hooks are from an earlier version",))]
     missing = [f"the {event} hook is missing" for event in events if not our_hook(config, event)]
-    return [Pin(folder, python, (*missing, *faults))]
+    return [Pin(folder, python, config.path, (*missing, *faults))]
 
 
 def our_hook(config: ConfigFile, event: str) -> Keys:
     """Where our handler for an event is; empty if there is none."""
     for group, matcher in enumerate(items_at(config.data, "hooks", event)):
         for position, hook in enumerate(items_at(matcher, "hooks")):
-            if _OURS in " ".join(map(str, [value_at(hook, "command"), *items_at(hook, "args")])):
+            if _OURS.search(" ".join(map(str, [value_at(hook, "command"), *items_at(hook, "args")]))):
                 return ["hooks", event, group, "hooks", position]
     return []
 
@@ -93,4 +100,6 @@ def _our_hooks(config: ConfigFile) -> list[Keys]:
 def _words(handler: dict[str, Any]) -> list[str]:
     if arguments := items_at(handler, "args"):
         return list(map(str, [handler.get("command"), *arguments]))
-    return [word.strip('"') for word in shlex.split(str(handler["command"]), posix=not IS_WINDOWS)]
+    if (line := str(handler["command"])).startswith("& '"):
+        return [re.sub(rf"([{_QUOTES}])\1", r"\1", word) for word in re.findall("'((?:[^']|'')*)'", line)]
+    return [word.strip('"') for word in shlex.split(line, posix=not IS_WINDOWS)]

@@ -3,6 +3,7 @@
 import copy
 import json
 import re
+from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
@@ -10,23 +11,28 @@ from typing import Any
 import yaml
 
 from vault.errors import UnreadableFile
-from vault.hosts.install.value_spans import Span, json_spans, load_yaml, yaml_spans
+from vault.hosts.install.value_spans import (
+    Span,
+    as_plain_json,
+    json_spans,
+    load_yaml,
+    without_comments,
+    yaml_spans,
+)
 from vault.system.atomic import write_atomically
 from vault.text.saved import BOM, newline_of
 
 Keys = Sequence[str | int]
 
 
-class ConfigFile:
-    """A file whose root is a mapping or a list. Edits are made in memory, until `save`.
+class SettingsFile(ABC):
+    """A file of settings. Edits are made in memory, until `save`.
 
     Each edit is read back and compared with what was meant, so an unforeseen layout is refused, never damaged.
     """
 
-    def __init__(self, path: Path, root: type[dict[Any, Any]] | type[list[Any]] = dict) -> None:
+    def __init__(self, path: Path) -> None:
         self.path = path
-        self._root = root
-        self._is_json = path.suffix not in (".yml", ".yaml")
         try:
             saved = path.read_bytes().decode() if path.exists() else ""
             self._bom = BOM if saved.startswith(BOM) else ""
@@ -34,13 +40,84 @@ class ConfigFile:
             self.data = self._load(self._text)
         except (OSError, ValueError, yaml.YAMLError, RecursionError) as error:
             raise self._refusal(" ".join(_cause(error).split())) from None
-        if not isinstance(self.data, root):
-            raise self._refusal(f"it should hold a {'list' if root is list else 'mapping'}")
         self._newline = newline_of(self._text)
 
     def get(self, *keys: str | int) -> Any:
         """The value under these keys, or `None`."""
         return value_at(self.data, *keys)
+
+    @abstractmethod
+    def source(self, keys: Keys) -> str:
+        """An existing value, as it is typed."""
+
+    @abstractmethod
+    def retype(self, keys: Keys, source: str) -> None:
+        """Put this text, which has been read by `source`, in the place of an existing value."""
+
+    @abstractmethod
+    def set(self, keys: Keys, value: Any) -> None:
+        """Set a value, adding what is missing above it."""
+
+    @abstractmethod
+    def remove(self, keys: Keys) -> None:
+        """Remove an existing value."""
+
+    def save(self) -> None:
+        """Write the file if it changed. One that is left with nothing in it is deleted."""
+        if self._text == self._saved:
+            return
+        if self._text.strip() in ("", "{}") and not self.path.is_symlink():
+            self.path.unlink(missing_ok=True)
+        else:
+            write_atomically(self.path, (self._bom + self._text + self._ending()).encode())
+        self._saved = self._text
+
+    @abstractmethod
+    def _parse(self, text: str) -> Any: ...
+
+    def _load(self, text: str) -> Any:
+        return self._parse(text)
+
+    def _ending(self) -> str:
+        return ""
+
+    def _copy(self) -> Any:
+        return copy.deepcopy(self.data)
+
+    def _with(self, keys: Keys, value: Any) -> Any:
+        data = self._copy()
+        parent, key = value_at(data, *keys[:-1]), keys[-1]
+        if isinstance(parent, list) and key == len(parent):
+            parent.append(value)
+        else:
+            parent[key] = value
+        return data
+
+    def _take(self, text: str, expected: Any) -> None:
+        try:
+            is_right = self._load(text) == expected
+        except (ValueError, yaml.YAMLError):
+            is_right = False
+        if not is_right:
+            raise self._refusal("its layout can't be edited without changing other settings")
+        self._text, self.data = text, expected
+
+    def _refusal(self, cause: str) -> UnreadableFile:
+        return UnreadableFile(f"Can't use {self.path}: {cause}. It is left as it is.")
+
+
+class ConfigFile(SettingsFile):
+    """JSON or YAML, whose root is a mapping or a list. JSON may have `comments` where its program allows them."""
+
+    def __init__(
+        self, path: Path, root: type[dict[Any, Any]] | type[list[Any]] = dict, *, comments: bool = False
+    ) -> None:
+        self._root = root
+        self._is_json = path.suffix not in (".yml", ".yaml")
+        self._has_comments = comments and self._is_json
+        super().__init__(path)
+        if not isinstance(self.data, root):
+            raise self._refusal(f"it should hold a {'list' if root is list else 'mapping'}")
 
     def source(self, keys: Keys) -> str:
         """An existing value, as it is typed."""
@@ -75,26 +152,31 @@ class ConfigFile:
     def remove(self, keys: Keys) -> None:
         """Remove an existing value, and the mappings and lists that held nothing else."""
         *above, key = keys
-        if above and len(self.get(*above)) == 1:
+        if above and len(self.get(*above)) == 1 and not self._has_comment_beside(keys):
             self.remove(above)
             return
-        expected = copy.deepcopy(self.data)
+        expected = self._copy()
         del value_at(expected, *above)[key]
         self._take(self._removed(self._span(above), self._span(keys)), expected)
 
-    def save(self) -> None:
-        """Write the file if it changed. One that is left with nothing in it is deleted."""
-        if self._text == self._saved:
-            return
-        if self._text.strip() in ("", "{}") and not self.path.is_symlink():
-            self.path.unlink(missing_ok=True)
-            return
+    def _ending(self) -> str:
         # DSH does not start on a patch file that holds only comments.
-        filler = f"{self._newline}[]{self._newline}" if self._root is list and self._is_blank() else ""
-        write_atomically(self.path, (self._bom + self._text + filler).encode())
+        return f"{self._newline}[]{self._newline}" if self._root is list and self._is_blank() else ""
 
     def _parse(self, text: str) -> Any:
-        return json.loads(text.strip() or "null") if self._is_json else load_yaml(text)
+        return json.loads(self._plain(text).rstrip() or "null") if self._is_json else load_yaml(text)
+
+    def _plain(self, text: str) -> str:
+        return as_plain_json(text) if self._has_comments else text
+
+    def _bare(self) -> str:
+        """The text less JSON's comments."""
+        return without_comments(self._text) if self._has_comments else self._text
+
+    def _has_comment_beside(self, keys: Keys) -> bool:
+        parent, item, bare = self._span(keys[:-1]), self._span(keys), self._bare()
+        sides = (slice(parent.start, item.head), slice(item.end, parent.end))
+        return any(self._text[side] != bare[side] for side in sides)
 
     def _load(self, text: str) -> Any:
         data = self._parse(text)
@@ -104,30 +186,12 @@ class ConfigFile:
         return self._parse(self._text) is None
 
     def _span(self, keys: Keys) -> Span:
-        span = json_spans(self._text) if self._is_json else yaml_spans(self._text)
+        span = json_spans(self._plain(self._text)) if self._is_json else yaml_spans(self._text)
         for key in keys:
             if key not in span.items:
                 raise self._refusal(f"`{key}` comes from an alias")
             span = span.items[key]
         return span
-
-    def _with(self, keys: Keys, value: Any) -> Any:
-        data = copy.deepcopy(self.data)
-        parent, key = value_at(data, *keys[:-1]), keys[-1]
-        if isinstance(parent, list) and key == len(parent):
-            parent.append(value)
-        else:
-            parent[key] = value
-        return data
-
-    def _take(self, text: str, expected: Any) -> None:
-        try:
-            is_right = self._load(text) == expected
-        except (ValueError, yaml.YAMLError):
-            is_right = False
-        if not is_right:
-            raise self._refusal("its layout can't be edited without changing other settings")
-        self._text, self.data = text, expected
 
     def _added(self, above: Keys, key: str | int, value: Any) -> str:
         text, newline = self._text, self._newline
@@ -147,30 +211,40 @@ class ConfigFile:
             return f"{text[: last.end]}, {_json(alone)[1:-1]}{text[last.end :]}"
         step = margin[: len(margin) // (len(above) + 1)] or "  "
         lines = _json(alone, step)[1:-2].replace(f"\n{step}", newline + margin)
-        return f"{text[: last.end]},{lines}{text[last.end :]}"
+        # A comment at the end of the last item's line stays with that item, and a last comma stays last.
+        bare, line_end = self._bare(), self._line_end(last.end)
+        rest = text[last.end : line_end]
+        is_free = not bare[last.end : line_end].strip(" \t,") and rest.count("/*") <= rest.count("*/")
+        at = line_end if is_free and rest.strip() else last.end
+        if "," in bare[last.end : at]:
+            return f"{text[:at]}{lines},{text[at:]}"
+        return f"{text[: last.end]},{text[last.end : at]}{lines}{text[at:]}"
 
     def _removed(self, parent: Span, item: Span) -> str:
-        text, siblings = self._text, list(parent.items.values())
+        text, bare, siblings = self._text, self._bare(), list(parent.items.values())
         position = siblings.index(item)
         if not parent.flow:
             start, end = self._line_start(item.head), self._line_end(item.end)
             above = text[:start].removesuffix("\n").removesuffix("\r")
             return above + text[end:] if start else text[end:].removeprefix("\r").removeprefix("\n")
-        if position:
-            return text[: siblings[position - 1].end] + text[item.end :]
+        before, after = text[: item.head], text[item.end :]
+        if bare[item.end :].lstrip().startswith(","):
+            comma = bare.index(",", item.end)
+            after = text[item.end : comma] + text[comma + 1 :]
+        elif position:
+            comma = bare.index(",", siblings[position - 1].end)
+            before = text[:comma] + text[comma + 1 : item.head]
         if len(siblings) > 1:
-            return text[: item.head] + text[siblings[1].head :]
-        is_on_own_lines = text[item.end : parent.end - 1].isspace()
-        return text[: parent.start + 1 if is_on_own_lines else item.head] + text[parent.end - 1 :]
+            return before + after.lstrip(" ") if item.head == parent.start + 1 else before.rstrip() + after
+        is_on_own_lines = after[0].isspace() and not text[parent.start + 1 : item.head].strip()
+        is_emptied = is_on_own_lines and after.lstrip()[0] in "]}"
+        return before.rstrip() + after.lstrip() if is_emptied else before + after
 
     def _line_start(self, position: int) -> int:
         return max(self._text.rfind(end, 0, position) for end in "\r\n") + 1
 
     def _line_end(self, position: int) -> int:
         return position + len(re.split("[\r\n]", self._text[position:], maxsplit=1)[0])
-
-    def _refusal(self, cause: str) -> UnreadableFile:
-        return UnreadableFile(f"Can't use {self.path}: {cause}. It is left as it is.")
 
 
 def value_at(data: Any, *keys: str | int) -> Any:

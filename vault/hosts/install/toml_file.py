@@ -1,121 +1,139 @@
 """Editing another program's TOML settings in place: comments, order and layout stay."""
 
-import copy
-import re
 import tomllib
-from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
-from vault.errors import UnreadableFile
-from vault.hosts.install.config_file import Keys, value_at
-from vault.system.atomic import write_atomically
+from vault.hosts.install.config_file import Keys, SettingsFile, value_at
 
-_BOM = "\ufeff"
 _OURS = "# added by memvault"
 
 
-class TomlFile:
-    """Like `ConfigFile`, for tables of our own: each edit is read back, and refused if it changed anything else."""
+class TomlFile(SettingsFile):
+    """tomlkit is given one section at a time, since in a whole file it moves tables that are out of order."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
-        try:
-            saved = path.read_bytes().decode() if path.exists() else ""
-            self._bom = _BOM if saved.startswith(_BOM) else ""
-            self._saved = self._text = saved.removeprefix(_BOM)
-            self.data = tomllib.loads(self._text)
-        except (OSError, ValueError, RecursionError) as error:
-            raise self._refusal(
-                "it is not UTF-8" if isinstance(error, UnicodeError) else str(error)
-            ) from None
-        self._newline = "\r\n" if "\r\n" in saved else "\n"
+    def source(self, keys: Keys) -> str:
+        """An existing value, as it is typed."""
+        import tomlkit
 
-    def get(self, *keys: str | int) -> Any:
-        """The value under these keys, or `None`."""
-        return value_at(self.data, *keys)
+        sections, at = self._section_of(keys[:-1])
+        return str(_table(tomlkit.parse(sections[at]), keys[:-1]).item(keys[-1]).as_string())
+
+    def retype(self, keys: Keys, source: str) -> None:
+        """Put this text, which has been read by `source`, in the place of an existing value."""
+        import tomlkit
+
+        self._put(keys, tomlkit.value(source), tomllib.loads(f"value = {source}")["value"])
 
     def set(self, keys: Keys, value: Any) -> None:
         """Set a value in a table. A table that is missing goes at the end of the file."""
-        import tomlkit
-
-        *above, key = map(str, keys)
-        if self.get(*keys) == value:
-            return
-        if self.get(*above) is None:
-            header = f"\n[{'.'.join(above)}]\n".replace("\n", self._newline)
-            self._take(self._text + header, lambda data: _table(data, above))
-        start, end = self._lines_of(above)
-        table = tomlkit.parse(self._text[start:end])
-        _table(table, above)[key] = value
-        lines = re.sub("\r?\n", self._newline, tomlkit.dumps(table))
-        self._take(
-            self._text[:start] + lines + self._text[end:],
-            lambda data: _table(data, above).update({key: value}),
-        )
+        if self.get(*keys[:-1]) is None:
+            header = f"\n[{'.'.join(map(str, keys[:-1]))}]\n".replace("\n", self._newline)
+            expected = self._copy()
+            _table(expected, keys[:-1])
+            self._take(self._text + header, expected)
+        if self.get(*keys) != value:
+            self._put(keys, value, value)
 
     def remove(self, keys: Keys) -> None:
-        """Remove a table, and the tables below it."""
-        *above, key = names = list(map(str, keys))
-        text = self._text
-        for start, end in reversed(self._tables(names, r"(\.[^\n]*?)?")):
-            before, after = text[:start], text[end:]
-            # The line end that `set` put before the table goes too, unless it alone ends a line.
-            is_spare = before.endswith(self._newline * 2) or not after
-            text = (before.removesuffix(self._newline) if is_spare else before) + after
-        is_last = len(self.get(*above)) == 1 and not self._tables(above)
-        self._take(text, lambda data: data.pop(above[0]) if is_last else _table(data, above).pop(key))
+        """Remove a value, or a table with the tables below it."""
+        *above, key = keys
+        sections = _sections(self._text)
+        kept = [section for section in sections if not _is_within(section, keys)]
+        if kept == sections:
+            self._put(keys, None, None)
+            return
+        first = next(at for at, section in enumerate(sections) if _is_within(section, keys))
+        before, after = "".join(kept[:first]), "".join(kept[first:])
+        # The line end that `set` put before the table goes too, unless it alone ends a line.
+        is_spare = before.endswith(self._newline * 2) or not after
+        text, expected = (before.removesuffix(self._newline) if is_spare else before) + after, self._copy()
+        del value_at(expected, *above)[key]
+        if not value_at(expected, *above) and above[0] not in self._parse(text):
+            del expected[above[0]]
+        self._take(text, expected)
 
     def add_default(self, key: str, number: int) -> None:
         """Set a key at the top, marked as ours, unless the user has set it."""
         if key not in self.data:
-            self._take(
-                f"{key} = {number}  {_OURS}{self._newline}{self._text}", lambda d: d.update({key: number})
-            )
+            self._take(self._default_line(key, number) + self._text, self._with([key], number))
 
     def remove_default(self, key: str) -> None:
         """Take back `add_default`."""
-        if line := re.search(rf"^{key} = \d+ +{_OURS}\r?\n", self._text, re.M):
-            self._take(self._text[: line.start()] + self._text[line.end() :], lambda data: data.pop(key))
+        if (line := self._default_line(key, self.get(key))) in self._text:
+            others = {name: value for name, value in self.data.items() if name != key}
+            self._take(self._text.replace(line, "", 1), others)
 
-    def save(self) -> None:
-        """Write the file if it changed. One that is left with nothing in it is deleted."""
-        if self._text == self._saved:
-            return
-        if self._text or self.path.is_symlink():
-            write_atomically(self.path, (self._bom + self._text).encode())
-        else:
-            self.path.unlink(missing_ok=True)
+    def _default_line(self, key: str, number: int) -> str:
+        return f"{key} = {number}  {_OURS}{self._newline}"
 
-    def _tables(self, names: list[str], below: str = "") -> list[tuple[int, int]]:
-        """Where each such table is, from its header to its last value. Comments after that are the next one's."""
-        header = r"\.".join(f'"?{re.escape(name)}"?' for name in names)
-        table = rf"^\[{header}{below}\][^\n]*\n?(?:(?:[ \t]*(?:#[^\n]*)?\r?\n)*[ \t]*[^\s#\[][^\n]*\n?)*"
-        return [found.span() for found in re.finditer(table, self._text, re.M)]
+    def _parse(self, text: str) -> Any:
+        return tomllib.loads(text)
 
-    def _lines_of(self, names: list[str]) -> tuple[int, int]:
-        for start, end in self._tables(names):
-            with suppress(tomllib.TOMLDecodeError):
-                tomllib.loads(self._text[start:end])
-                return start, end
-        raise self._refusal(f"`{'.'.join(names)}` is not a table of its own")
+    def _put(self, keys: Keys, item: Any, value: Any) -> None:
+        """Give a key an item, which should read as `value`. TOML has no `None`, so that removes the key."""
+        import tomlkit
 
-    def _take(self, text: str, change: Callable[[dict[str, Any]], object]) -> None:
-        expected = copy.deepcopy(self.data)
-        with suppress(tomllib.TOMLDecodeError):
-            data = tomllib.loads(text)
-            change(expected)
-            if data == expected:
-                self._text, self.data = text, data
-                return
-        raise self._refusal("its layout can't be edited without changing other settings")
+        sections, at = self._section_of(keys[:-1])
+        # A file's last line may have no end. It is left without one, so that this edit can be taken back.
+        has_end = sections[at].endswith("\n")
+        document = tomlkit.parse(sections[at].replace("\r\n", "\n") + "\n" * (not has_end))
+        expected = self._copy()
+        for table, new in ((_table(document, keys[:-1]), item), (_table(expected, keys[:-1]), value)):
+            if new is None:
+                del table[keys[-1]]
+            else:
+                table[keys[-1]] = new
+        text = tomlkit.dumps(document).replace("\r\n", "\n")
+        sections[at] = (text if has_end else text.removesuffix("\n")).replace("\n", self._newline)
+        self._take("".join(sections), expected)
 
-    def _refusal(self, cause: str) -> UnreadableFile:
-        return UnreadableFile(f"Can't use {self.path}: {cause}. It is left as it is.")
+    def _section_of(self, table: Keys) -> tuple[list[str], int]:
+        """The sections, and which of them has this table's own values."""
+        sections = _sections(self._text)
+        found = [at for at, section in enumerate(sections) if value_at(_read(section), *table) is not None]
+        if not found:
+            raise self._refusal(f"`{'.'.join(map(str, table))}` is not a table")
+        return sections, min(found, key=lambda at: len(_header(sections[at])))
 
 
-def _table(data: Any, names: list[str]) -> Any:
-    for name in names:
-        data = data.setdefault(name, {})
+def _sections(text: str) -> list[str]:
+    """A text in pieces: each table from its header to its last value, and what lies between them."""
+    tables: list[list[str]] = [[]]
+    for line in text.splitlines(keepends=True):
+        # Within a list or a string, such a line is no header, and what precedes it does not parse.
+        if line.lstrip().startswith("[") and _read("".join(tables[-1])) is not None:
+            tables.append([])
+        tables[-1].append(line)
+    sections: list[str] = []
+    for lines in tables:
+        end = max((n for n, line in enumerate(lines, 1) if line.strip()[:1] not in ("", "#")), default=0)
+        body, after = "".join(lines[:end]), "".join(lines[end:])
+        sections += filter(None, (body, after))
+    return sections
+
+
+def _header(section: str) -> list[str]:
+    """The keys that a section's header names."""
+    names: list[str] = []
+    level = _read(section.splitlines()[0]) if section.lstrip().startswith("[") else None
+    while isinstance(level, dict) and level:
+        [(name, level)] = level.items()
+        names.append(name)
+    return names
+
+
+def _is_within(section: str, table: Keys) -> bool:
+    return _header(section)[: len(table)] == list(table)
+
+
+def _read(text: str) -> dict[str, Any] | None:
+    with suppress(tomllib.TOMLDecodeError):
+        return tomllib.loads(text)
+    return None
+
+
+def _table(data: Any, keys: Keys) -> Any:
+    for key in keys:
+        data = data.setdefault(key, {})
     return data

@@ -8,6 +8,9 @@ from typing import Any
 import yaml
 
 _BETWEEN = re.compile(r"[\s,:]*")
+_STRING = r'"(?:[^"\\\n]|\\.)*+"?'
+_COMMENT = re.compile(rf"{_STRING}|(//[^\r\n]*|/\*(?s:.*?)(?:\*/|\Z))")
+_LAST_COMMA = re.compile(rf"{_STRING}|(,)(?=\s*[\]}}])")
 _DECODER = json.JSONDecoder()
 
 
@@ -39,6 +42,20 @@ def yaml_spans(text: str) -> Span:
     root = yaml.compose(text, _Loader)
     assert root
     return _from_node(root, text, 0)
+
+
+def without_comments(text: str) -> str:
+    """JSON with spaces in the place of its comments, so that everything else stays where it is."""
+    return _COMMENT.sub(_blank, text)
+
+
+def as_plain_json(text: str) -> str:
+    """The same, also less the commas that end a list or a mapping."""
+    return _LAST_COMMA.sub(_blank, without_comments(text))
+
+
+def _blank(found: re.Match[str]) -> str:
+    return re.sub(r"[^\r\n]", " ", found[1]) if found[1] else found[0]
 
 
 def json_spans(text: str, start: int = 0) -> Span:

@@ -1,18 +1,18 @@
-"""Listing `memvault mcp` in an MCP client's settings, in the shape that this client reads."""
+"""Shape `memvault mcp` in an MCP client's settings, in the shape that this client reads."""
 
 import json
 from pathlib import Path
 
 from vault.errors import InvalidInput
 from vault.hosts.install.common import Pin
-from vault.hosts.install.config_file import ConfigFile
+from vault.hosts.install.config_file import ConfigFile, SettingsFile
 from vault.hosts.install.toml_file import TomlFile
 from vault.hosts.mcp import listing
-from vault.hosts.mcp.listing import MCP_SERVERS, ClientFile, Listing, server_command
+from vault.hosts.mcp.listing import MCP_SERVERS, Shape, server_command
 from vault.settings import settings_path
 
 # The first pattern that fits a file's path decides. `None` is a file that looks right, but is not read for servers.
-_BY_PATH: dict[str, Listing | None] = {
+_BY_PATH: dict[str, Shape | None] = {
     "opencode.json": listing.OPENCODE_SERVERS,
     "opencode.jsonc": listing.OPENCODE_SERVERS,
     ".vscode/mcp.json": listing.VS_CODE_SERVERS,
@@ -38,10 +38,10 @@ def is_present() -> bool:
 def install(folder: Path, client_file: Path | None = None) -> list[str]:
     """Add the server to a client's file, else to those that have it. With neither, say what to paste."""
     record, command, lines = _record(), server_command(folder), []
-    if client_file and str(client_file) not in record.data:
+    if is_new := bool(client_file) and str(client_file) not in record.data:
         record.set([str(client_file)], True)
     for client, shape in [_named(client_file)] if client_file else _listed():
-        shape.add(client, command)
+        lines += shape.add(client, command, is_new=is_new)
         client.save()
         lines.append(f"The server for {folder} is listed under `{shape.key}` in {client.path}.")
     record.save()
@@ -58,11 +58,7 @@ def uninstall() -> list[str]:
     """Remove the server from every file that `install` added it to."""
     lines = []
     for client in _clients():
-        if [
-            shape
-            for shape in (*_BY_KEY, listing.OPENCODE_SERVERS)
-            if shape.pins(client) and shape.remove(client)
-        ]:
+        if [shape for shape in (*_BY_KEY, listing.OPENCODE_SERVERS) if shape.remove(client)]:
             client.save()
             lines.append(f"Removed the server from {client.path}.")
     _record().path.unlink(missing_ok=True)
@@ -79,21 +75,21 @@ def warnings(folder: Path) -> list[str]:
     return []
 
 
-def _named(path: Path) -> tuple[ClientFile, Listing]:
+def _named(path: Path) -> tuple[SettingsFile, Shape]:
     client = _open(path)
     if not (shape := _shape(client)):
         raise InvalidInput(
             f"No MCP client that memvault knows reads its servers from {path}, so nothing was written. "
             "`memvault install mcp` prints the command to add by hand."
         )
-    if "--hooks" in (client.get(*shape.keys, "args") or ()):
+    if shape.hook_host(client):
         raise InvalidInput(
             f"{path} has the tools already, with the hooks that `memvault install` gave its agent."
         )
     return client, shape
 
 
-def _shape(client: ClientFile) -> Listing | None:
+def _shape(client: SettingsFile) -> Shape | None:
     """By the file's path, else by the servers that it lists. A JSON file for servers alone gets the usual shape."""
     path = client.path
     for pattern, shape in _BY_PATH.items():
@@ -106,8 +102,8 @@ def _shape(client: ClientFile) -> Listing | None:
     return MCP_SERVERS if path.suffix == ".json" and is_for_servers else None
 
 
-def _open(path: Path) -> ClientFile:
-    return TomlFile(path) if path.suffix == ".toml" else ConfigFile(path)
+def _open(path: Path) -> SettingsFile:
+    return TomlFile(path) if path.suffix == ".toml" else ConfigFile(path, comments=True)
 
 
 def _record() -> ConfigFile:
@@ -115,9 +111,9 @@ def _record() -> ConfigFile:
     return ConfigFile(settings_path().with_name("mcp-clients.json"))
 
 
-def _clients() -> list[ClientFile]:
+def _clients() -> list[SettingsFile]:
     return [_open(Path(name)) for name in _record().data]
 
 
-def _listed() -> list[tuple[ClientFile, Listing]]:
+def _listed() -> list[tuple[SettingsFile, Shape]]:
     return [(client, shape) for client in _clients() if (shape := _shape(client)) and shape.pins(client)]
