@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 import click
 
+from vault.cli.hosts import KEEP_APART
 from vault.cli.links import make_link
 from vault.cli.moving import PATH, amounts, embed_while_watched, import_lines, pasteable
 from vault.cli.options import (
@@ -65,7 +66,7 @@ def adopt(
         return
     with open_vault(str(named)) as vault:
         found = adoption.adopt(vault, previous)
-        talk.say(*_adoption_lines(found))
+        talk.say(*_adoption_lines(found), KEEP_APART)
         for message in found.warnings:
             warn(message)
         for old in found.left_behind:
