@@ -15,9 +15,33 @@ const LINK_STYLE = [
   'font:12px/18px system-ui,sans-serif;text-decoration:none;color:inherit;background:#8882',
 ].join(';')
 const LINK = `<a href="${PATH}/" target="_blank" rel="noopener" style="${LINK_STYLE}">memvault</a>`
+// By status: what is wrong and what to do, in English and in Chinese.
+const REFUSALS = {
+  401: [
+    ['You are not signed in to DSH.', 'Open the address that DSH printed, then come back.'],
+    ['你尚未登录 DSH。', '请打开 DSH 输出的地址，然后再回来。'],
+  ],
+  403: [
+    ["The panel answers only DSH's own page, on this machine.", 'Open it there, under Settings → Memory.'],
+    ['面板只响应本机上 DSH 自己的页面。', '请在那里的“设置 → 记忆”中打开。'],
+  ],
+  503: [
+    [
+      'The memory engine is not answering.',
+      'Run `memvault doctor` in a terminal. If Python or memvault was moved or removed, install memvault, ' +
+        'run `memvault install dsh` and restart DSH.',
+    ],
+    [
+      '记忆引擎没有响应。',
+      '请在终端运行 `memvault doctor`。如果 Python 或 memvault 已被移动或删除，请安装 memvault，' +
+        '运行 `memvault install dsh`，然后重启 DSH。',
+    ],
+  ],
+}
+const PAGE_STYLE = 'color-scheme:light dark;font:15px/1.5 system-ui,sans-serif;padding:1rem;overflow-wrap:anywhere'
 
 export function servePanel(ctx, openPanel) {
-  const handler = (req, res) => answer(ctx, openPanel, req, res).catch((error) => fail(res, error))
+  const handler = (req, res) => answer(ctx, openPanel, req, res).catch((error) => fail(req, res, error))
   ctx.effect(() => ctx.webServer.register({ kind: 'prefix', path: PATH, handler }))
   ctx.on('webserver/index-inject', (rows) => void rows.push({ kind: 'html', placement: 'body', html: LINK }))
   if (ctx.webServer.tapIndex) ctx.effect(() => ctx.webServer.tapIndex(withSettingsPage))
@@ -48,8 +72,8 @@ async function answer(ctx, openPanel, req, res) {
     return res.writeHead(200, { 'content-type': 'text/javascript', 'cache-control': 'no-cache' }).end(script)
   }
   const rejection = rejectionOf(ctx, req)
-  if (rejection === 401) return refuse(res, 401, 'Open the address that DSH printed, then come back.')
-  if (rejection) return refuse(res, 403, "The panel answers only DSH's own page, on this machine.")
+  if (rejection === 401) return refuse(req, res, 401)
+  if (rejection) return refuse(req, res, 403)
   if (!path.startsWith('/')) return res.writeHead(308, { location: `${PATH}/` }).end()
 
   const { port, token } = await openPanel()
@@ -61,16 +85,28 @@ async function answer(ctx, openPanel, req, res) {
     res.writeHead(reply.statusCode, replyHeaders)
     pipeline(reply, res, () => {})
   })
-  onward.on('error', (error) => fail(res, error))
+  onward.on('error', (error) => fail(req, res, error))
   res.on('close', () => onward.destroy())
   req.pipe(onward)
 }
 
-function fail(res, error) {
+function fail(req, res, error) {
   if (res.headersSent) res.destroy()
-  else refuse(res, 503, `The memory engine is not answering: ${error.message}`)
+  else refuse(req, res, 503, error.message)
 }
 
-function refuse(res, status, error) {
-  res.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ error }))
+/** A person who opens the panel gets a page, and the panel's own requests get JSON. */
+function refuse(req, res, status, cause = '') {
+  const language = req.headers['accept-language']?.startsWith('zh') ? 'zh' : 'en'
+  const [wrong, next] = REFUSALS[status][language === 'zh' ? 1 : 0]
+  if (!req.headers.accept?.includes('text/html')) {
+    const error = [wrong, cause && `(${cause})`, next].filter(Boolean).join(' ')
+    return res.writeHead(status, { 'content-type': 'application/json' }).end(JSON.stringify({ error }))
+  }
+  const shown = cause.replace(/[&<]/g, (mark) => `&#${mark.charCodeAt(0)};`)
+  res.writeHead(status, { 'content-type': 'text/html; charset=utf-8' }).end(
+    `<!doctype html><html lang="${language}" style="${PAGE_STYLE}"><title>memvault</title>
+    <meta name="viewport" content="width=device-width">
+    <h1 style="font-size:1.2rem">${wrong}</h1><p>${shown}</p><p>${next.replace(/`(.+?)`/g, '<code>$1</code>')}</p>`,
+  )
 }
