@@ -13,6 +13,7 @@ import msgspec
 from vault.entries.change import Author
 from vault.entries.entry import Entry
 from vault.entries.file_names import FIXED_FILES, FOLDERS
+from vault.entries.location import LINKED
 from vault.errors import InvalidInput, NotFound, WriteFailed
 from vault.links.catalog import Audience, Catalog
 from vault.links.descriptions import Descriptions
@@ -66,6 +67,13 @@ class Links:
     def entries(self) -> list[Entry]:
         """Every linked entry, as of the last `refresh`."""
         return self._catalog.entries
+
+    def entries_of(self, path: str) -> list[Entry]:
+        """The entries of one link, by its `path`, or of one linked file, by its location's name."""
+        with self._lock:
+            sources = (source for link, source in self._sources.items() if link.path == path)
+            files = {LINKED + path, *(note.file for source in sources for note in source.notes)}
+            return [entry for entry in self._catalog.entries if entry.file in files]
 
     def get(self, entry_id: str) -> Entry | None:
         """The linked entry with exactly this id, as of the last `refresh`."""

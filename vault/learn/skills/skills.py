@@ -1,7 +1,6 @@
 """Learned procedures in `skills.json`, kept in a form that both DSH and Hermes accept."""
 
 import builtins
-import json
 import os
 import re
 import unicodedata
@@ -16,16 +15,19 @@ from vault.entries.entry import Entry, Owner
 from vault.entries.location import SKILLS
 from vault.errors import Conflict, InvalidInput, NotFound, UnreadableFile
 from vault.learn.skills.folders import read_skill_folders, write_skill_folders
+from vault.store.format.skills_json import MAX_NAME_CHARS, skill_fields, skill_text
 from vault.store.store import Store
 from vault.store.write.draft import Draft
 from vault.text.digest import digest_of
 from vault.text.secrets import refuse_secrets
 
 PREFIX = "learned-"
-MAX_NAME_CHARS = 60
 MAX_DESCRIPTION_CHARS = 1_024
 MAX_CONTENT_CHARS = 95_000  # Hermes takes a file of 100,000, front matter included
 _NAME = re.compile(r"[a-z0-9]+(?:-[a-z0-9]+)*")
+
+# What a caller last saw of a skill: its content, or any of its texts by the name of their field.
+Expected = str | Mapping[str, str] | None
 
 
 class Skill(msgspec.Struct, frozen=True, kw_only=True):
@@ -74,10 +76,21 @@ class Skills:
                 return skill
         raise NotFound(f"There is no skill {name[:MAX_NAME_CHARS]!r}: `memvault skills` lists them.")
 
-    def remove(self, name: str) -> Skill:
-        """Remove a skill, which `undo` brings back."""
+    def add(self, name: str, *, description: str, content: str, when_to_use: str = "") -> Skill:
+        """Store a new skill. Raises `Conflict` if there is one of that name."""
+        for text in (description, when_to_use, content):
+            refuse_secrets(text)
+        given = {"name": name, "description": description, "whenToUse": when_to_use, "content": content}
         with self._store.change(self._author) as draft:
-            skill = self.get(name)
+            if self._in_draft(draft, taken := skill_name(name)):
+                raise Conflict(f"There is a skill {taken} already, which is left as it is.")
+            entry = self.put(draft, given)
+        return self.get(entry.id)
+
+    def remove(self, name: str, *, expect: Expected = None) -> Skill:
+        """Remove a skill, which `undo` brings back. Raises `Conflict` unless it is still as `expect` says."""
+        with self._store.change(self._author) as draft:
+            skill = self._unchanged(name, expect)
             draft.remove(skill.id)
         return skill
 
@@ -88,16 +101,12 @@ class Skills:
         description: str | None = None,
         when_to_use: str | None = None,
         content: str | None = None,
-        expect: str | None = None,
+        expect: Expected = None,
     ) -> Skill:
-        """Change what is given. Raises `Conflict` unless the skill's content is still `expect`."""
+        """Change what is given. Raises `Conflict` unless the skill is still as `expect` says."""
         given = {"description": description, "whenToUse": when_to_use, "content": content}
         with self._store.change(self._author) as draft:
-            skill = self.get(name)
-            if expect not in (None, skill.content):
-                raise Conflict(
-                    f"The skill {skill.name} was changed in the meantime, so it is left as it is now."
-                )
+            skill = self._unchanged(name, expect)
             for text in filter(None, given.values()):
                 refuse_secrets(text, already_in=f"{skill.description}\n{skill.when_to_use}\n{skill.content}")
             # A skill that was written by hand keeps its name, even one without our prefix.
@@ -154,6 +163,13 @@ class Skills:
                     raise InvalidInput(f"{sources[entry.id]} and {path} have the same name: rename one.")
         return [skill for skill in self.list() if skill.id in sources]
 
+    def _unchanged(self, name: str, expect: Expected) -> Skill:
+        skill = self.get(name)
+        seen = {"content": expect} if isinstance(expect, str) else expect or {}
+        if any(getattr(skill, field, None) != text for field, text in seen.items()):
+            raise Conflict(f"The skill {skill.name} was changed in the meantime, so it is left as it is now.")
+        return skill
+
     def _read(self) -> tuple[builtins.list[Skill], builtins.list[str]]:
         self._store.refresh()
         skills: dict[str, Skill] = {}
@@ -198,10 +214,7 @@ def skill_name(wanted: str) -> str:
 
 def fields_of(entry: Entry) -> dict[str, Any]:
     """The JSON object that a skill's entry holds; empty if a hand edit made it something else."""
-    try:
-        return msgspec.json.decode(entry.text, type=dict[str, Any])
-    except (msgspec.MsgspecError, RecursionError):
-        return {}
+    return skill_fields(entry.text)
 
 
 def readable(entry: Entry | None) -> str:
@@ -236,7 +249,6 @@ def _seconds(milliseconds: object, otherwise: float) -> float:
 
 def _as_text(fields: Mapping[str, Any]) -> str:
     try:
-        text = json.dumps(fields, ensure_ascii=False, indent=2, allow_nan=False)
+        return skill_text(fields)
     except (TypeError, ValueError) as error:
         raise InvalidInput(f"The skill {fields['name']!r} can't be written as JSON: {error}.") from None
-    return text.replace("\n", "\n    ")

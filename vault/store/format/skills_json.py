@@ -4,12 +4,16 @@ An entry's text is one skill's JSON object, exactly as the file holds it.
 """
 
 import json
+from collections.abc import Iterable, Mapping
+from itertools import count
+from typing import Any
 
 import msgspec
 
 from vault.store.format.document import Document
 from vault.text.saved import BOM, newline_of, unix_lines
 
+MAX_NAME_CHARS = 60
 _EMPTY = '{\n  "skills": [\n  ]\n}\n'
 
 
@@ -44,6 +48,34 @@ def parse_skills(text: str, codec: str = "utf-8") -> Document:
         newline=newline,
         codec=codec,
     )
+
+
+def with_free_name(text: str, others: Iterable[str]) -> str:
+    """A skill's text, with a number after its name if one of the `others` has that name."""
+    name, taken = _name_in(text), set(map(_name_in, others))
+    if not name or name not in taken:
+        return text
+    numbered = (f"{name[: MAX_NAME_CHARS - len(str(n)) - 1].rstrip('-')}-{n}" for n in count(2))
+    free = next(one for one in numbered if one not in taken)
+    return skill_text(skill_fields(text) | {"name": free})
+
+
+def skill_text(fields: Mapping[str, Any]) -> str:
+    """A skill as the file holds it. Raises `TypeError` or `ValueError` for what JSON can't hold."""
+    return json.dumps(fields, ensure_ascii=False, indent=2, allow_nan=False).replace("\n", "\n    ")
+
+
+def skill_fields(text: str) -> dict[str, Any]:
+    """The JSON object that a skill's text holds; empty if a hand edit made it something else."""
+    try:
+        return msgspec.json.decode(text, type=dict[str, Any])
+    except (msgspec.MsgspecError, RecursionError):
+        return {}
+
+
+def _name_in(text: str) -> str:
+    name = skill_fields(text).get("name")
+    return name if isinstance(name, str) else ""
 
 
 def _start_of_skills(text: str, values: dict[str, msgspec.Raw]) -> int:
