@@ -14,7 +14,11 @@ from vault.recall.inject.selection import Hit
 def to_data(value: object) -> Any:
     """`value` as dicts, lists and scalars, with every field present, and a hit flattened into its entry."""
     if isinstance(value, Entry):
-        return value.as_dict() | {"until": to_data(value.until)}
+        return value.as_dict() | {
+            "until": to_data(value.until),
+            "occasions": to_data(value.occasions),
+            "kind": value.kind,
+        }
     if isinstance(value, Hit):
         return to_data(value.entry) | to_data(value.match)
     if isinstance(value, Edit):

@@ -22,6 +22,15 @@ def test_a_hand_off_is_seen_only_in_its_project_even_one_with_no_notes(vault, ho
     assert not again.scope(again.situation(workspace=blog))(entry)
 
 
+def test_a_bare_undo_passes_over_a_hand_off(vault, home):
+    vault.add("Owns a canoe")
+    hand_off = leave_hand_off(vault, repository(home / "shop", "https://example.org/acme/shop"))
+
+    vault.undo()
+
+    assert [entry.id for entry in vault.entries(hand_offs=True)] == [hand_off.id]
+
+
 def test_hand_offs_are_listed_only_on_request(vault, home):
     hand_off = leave_hand_off(vault, repository(home / "shop", "https://example.org/acme/shop"))
 

@@ -2,6 +2,7 @@
 
 import sys
 from collections.abc import Iterator
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -32,26 +33,35 @@ class _ChangeNumber(click.IntRange):
 @click.command()
 @click.argument("entry_id", metavar="[ID]", type=ENTRY_ID, default="")
 @click.option(
-    "--limit", "-n", type=click.IntRange(0), default=20, help="At most this many changes; 20 by default."
+    "--limit", "-n", type=click.IntRange(0), help="At most this many changes; 20 unless --since is given."
 )
 @click.option("--full", is_flag=True, help="Every edit of each change, not just the first 20.")
-@click.option("--search", "words", type=TEXT, default="", help="Only edits whose text holds these words.")
-@click.option("--until", metavar="DATE", default="", help="Start at this day, given as YYYY-MM-DD.")
+@click.option("--search", "text", type=TEXT, default="", help="Only edits whose text holds these words.")
+@click.option("--since", metavar="DATE", default="", help="Only from this day on, given as YYYY-MM-DD.")
+@click.option("--until", metavar="DATE", default="", help="Only up to this day.")
+@click.option("--upkeep", "--all", is_flag=True, help="Include cues, hand-offs, syncs and other upkeep.")
 @json_option
 @with_vault
-def log(vault: "Vault", entry_id: str, limit: int, full: bool, words: str, until: str, as_json: bool) -> None:
-    """Show who changed what, newest first; with ID, for one entry.
+def log(
+    vault: "Vault", entry_id: str, limit: int | None, full: bool, upkeep: bool, as_json: bool, **filters: Any
+) -> None:
+    """Show who changed what, newest first; with ID, all that befell one entry.
 
     \b
       memvault log -n 5
       memvault log 3fa9
+      memvault log --since 2026-03-01
       memvault log --search staging --until 2026-03-01
     """
-    changes = vault.log(limit, entry_id=entry_id, text=words, until=until, edits_each=-1 if full else 20)
+    limit = (-1 if filters["since"] else 20) if limit is None else limit
+    ask = partial(vault.log, entry_id=entry_id, edits_each=-1 if full else 20, **filters)
+    changes = ask(limit=limit, upkeep=upkeep or bool(entry_id))
     if as_json:
         print_json(changes)
     else:
-        nothing = "No change matches." if words or until else "No changes yet."
+        nothing = "No change matches." if any(filters.values()) else "No changes yet."
+        if limit and not changes and ask(limit=1):
+            nothing = "There is only upkeep, such as syncs: add --upkeep to see it."
         print_lines([line for change in changes for line in change_lines(change)] or [nothing])
         mention_reviews(vault)
 

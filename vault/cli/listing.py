@@ -1,5 +1,6 @@
 """The commands that list and show entries."""
 
+from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -27,6 +28,7 @@ from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault
+    from vault.entries.entry import Entry
 
 FILES = "USER, MEMORY, ARCHIVE or projects/NAME"
 owner_option = click.option(
@@ -42,6 +44,7 @@ only_tag_option = click.option("--tag", "-t", type=TEXT, default="", help="Only 
 @owner_option
 @as_of_option
 @click.option("--archived", is_flag=True, help="Include the archive.")
+@click.option("--hand-offs", is_flag=True, help="Include the hand-offs.")
 @click.option("--newest", is_flag=True, help="Newest first, rather than in the order of the files.")
 @click.option("--limit", "-n", type=click.IntRange(0), help="At most this many.")
 @json_option
@@ -61,8 +64,9 @@ def list_(vault: "Vault", owner: str | None, limit: int | None, as_json: bool, *
     print_lines(map(entry_line, entries))
     if not entries and filters["as_of"]:
         warn(f"The history knows of no such entries on {filters['as_of']}.")
-    elif not entries and (total := len(vault.entries(archived=True))):
-        warn(f"Nothing to show of {counted(total, 'entry', 'entries')}. For all: memvault list --archived")
+    elif not entries and (total := len(vault.entries(archived=True, hand_offs=True))):
+        everything = "memvault list --archived --hand-offs"
+        warn(f"Nothing to show of {counted(total, 'entry', 'entries')}. For all: {everything}")
     elif not entries:
         warn(f"No entries to show in {vault.folder}. Add one with: memvault add TEXT")
     mention_reviews(vault)
@@ -87,14 +91,25 @@ def show(vault: "Vault", entry_id: str, as_json: bool) -> None:
     if as_json:
         print_json(to_data(entry) | {"history": changes})
         return
-    times = {name: when(getattr(entry, name)) for name in ("created", "updated", "last_used")}
-    fields = (
-        entry.as_dict() | times | {"faded": entry.faded and when(entry.faded), "cues": " | ".join(entry.cues)}
-    )
-    fields = {name: value for name, value in fields.items() if name not in ("text", "described", "judged")}
-    lines = [printable(entry.text), ""]
-    for name, value in fields.items():
-        if value or name == "hits":
-            shown = ", ".join(value) if isinstance(value, tuple) else "yes" if value is True else str(value)
-            lines.append(f"{dim(name.replace('_', ' ').ljust(13))} {one_line(shown, 2_000)}")
-    print_lines([*lines, "", *(line for change in changes for line in change_lines(change))])
+    details = (f"{dim(name.ljust(14))} {one_line(value, 2_000)}" for name, value in _details(entry))
+    history = (line for change in changes for line in change_lines(change))
+    print_lines([printable(entry.text), "", *details, "", *history])
+
+
+def _details(entry: "Entry") -> Iterator[tuple[str, str]]:
+    """The name and the value of each detail that the entry has."""
+    from vault.entries.fields import FIELDS
+
+    yield "kind", entry.kind
+    for name, field in FIELDS.items():
+        value, label = getattr(entry, name), name.replace("_", " ")
+        if name == "occasions":
+            yield from (("occasion", f"{when(o.time)}  session {o.session}  “{o.quote}”") for o in value)
+        elif name in ("created", "updated", "last_used") or (name == "faded" and value):
+            yield label, when(value)
+        elif field.shown == "never" or name in ("rule", "habit") or not (value or name == "hits"):
+            continue
+        elif isinstance(value, tuple):
+            yield label, (" | " if field.by_hand else ", ").join(value)
+        else:
+            yield label, "yes" if value is True else str(value)

@@ -1,8 +1,8 @@
 """The commands that add and change entries."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 import click
 
@@ -25,25 +25,27 @@ from vault.cli.output import (
     warn,
     what_changed,
 )
+from vault.entries.details import ARGUMENTS
 from vault.errors import InvalidInput, VaultError
 
 if TYPE_CHECKING:
     from vault.core import Vault
     from vault.entries.entry import Entry
 
-importance_option = click.option("--importance", "-i", type=int, help="From 1 to 10.")
-title_option = click.option("--title", type=TEXT, help="A short title.")
-cue_option = click.option(
-    "--cue",
-    "cues",
-    type=TEXT,
-    multiple=True,
-    help="Words that come up when it matters; may be repeated. '' clears them.",
-)
-until_option = click.option(
-    "--until", type=TEXT, metavar="DATE", help="The last day on which it holds, YYYY-MM-DD; '' for none."
-)
-not_secret_option = click.option("--not-secret", is_flag=True, help="Vouch that it only looks like a secret.")
+
+def _detail_options(command: Callable[..., None]) -> Callable[..., None]:
+    """Give a command an option for each of an entry's details. One that is left out is `None`, or `()`."""
+    for name, argument in reversed(ARGUMENTS.items()):
+        how: dict[str, Any] = {"type": TEXT, "help": argument.help, "metavar": argument.metavar}
+        if argument.json_type is bool:
+            how |= {"type": None, "is_flag": True, "default": None}
+        elif argument.json_type == list[str]:
+            how |= {"multiple": True, "help": f"{argument.help} May be repeated; '' for none."}
+        elif argument.json_type is not str:
+            choices = get_args(argument.json_type)
+            how["type"] = int if int in choices else click.Choice(choices)
+        command = click.option(*argument.options.split(), name, **how)(command)
+    return command
 
 
 @click.command(cls=TextCommand)
@@ -55,17 +57,10 @@ not_secret_option = click.option("--not-secret", is_flag=True, help="Vouch that 
     callback=check_workspace,
     help="Recall it only in this folder's project.",
 )
-@importance_option
-@click.option("--tag", "--tags", "-t", "tags", type=TEXT, multiple=True, help="A tag; may be repeated.")
-@title_option
-@click.option("--key", type=TEXT, help="A name; adding with the same key again replaces the entry.")
-@click.option("--pin", "pinned", is_flag=True, help="Always put it in the opener.")
-@cue_option
-@until_option
-@not_secret_option
+@_detail_options
 @json_option
 @with_vault
-def add(vault: "Vault", text: tuple[str, ...], pinned: bool, as_json: bool, **fields: Any) -> None:
+def add(vault: "Vault", text: tuple[str, ...], as_json: bool, **fields: Any) -> None:
     """Store a memory, given as an argument or on standard input.
 
     \b
@@ -73,10 +68,12 @@ def add(vault: "Vault", text: tuple[str, ...], pinned: bool, as_json: bool, **fi
       memvault add --file USER "Is vegetarian"
       memvault add --workspace . "Uses pnpm, never npm" --cue "add a dependency"
       memvault add "Priya is on leave" --until 2027-03-12
+      memvault add "Never rewrite shared history" --guard "git push --force"
+      memvault add --workspace . "Amounts are whole cents" --path "src/billing/**"
     """
     given, last = text_or_stdin(text), vault.newest_change()
     with _naming_new_projects(vault):
-        entry = vault.add(given, pinned=pinned or None, **_without_unset(fields))
+        entry = vault.add(given, **_without_unset(fields))
     _report(vault, entry, as_json)
     edits = [edit for change in vault.log(1, entry_id=entry.id, after=last) for edit in change.edits]
     if not edits:
@@ -90,30 +87,23 @@ def add(vault: "Vault", text: tuple[str, ...], pinned: bool, as_json: bool, **fi
 @click.command(cls=TextCommand)
 @click.argument("entry_id", metavar="ID", type=ENTRY_ID)
 @click.argument("text", nargs=-1, type=TEXT)
-@importance_option
-@click.option(
-    "--tag", "--tags", "-t", "tags", type=TEXT, multiple=True, help="Replaces the tags; '' clears them."
-)
-@title_option
-@click.option("--pin/--unpin", "pinned", default=None, help="Whether it is always in the opener.")
 @click.option("--file", "-f", type=TEXT, help=f"Move it to {FILES}.")
 @click.option(
     "--workspace", type=click.Path(), callback=check_workspace, help="Move it to this folder's project."
 )
-@cue_option
-@until_option
-@not_secret_option
+@_detail_options
 @json_option
 @with_vault
 def update(vault: "Vault", entry_id: str, text: tuple[str, ...], as_json: bool, **fields: Any) -> None:
     """Change an entry's text, details or file.
 
-    A TEXT of - is read from standard input.
+    A TEXT of - is read from standard input. Tags, guards, paths and cues replace the old ones.
 
     \b
       memvault update 3fa9 "Staging listens on port 3081"
       memvault update 3fa9 --importance 8 --pin
       memvault update 3fa9 --cue "ship it" --cue "deploy"
+      memvault update 3fa9 --kind habit
     """
     if not (text or _without_unset(fields)):
         raise click.UsageError("Give a new text, or an option that says what to change.")
@@ -151,9 +141,8 @@ def edit(vault: "Vault", target: str) -> None:
 
 
 def _without_unset(options: dict[str, Any]) -> dict[str, Any]:
-    """The options that were given. Click has no `None` for a repeated option or a flag that was left out."""
-    given = options | {"not_secret": options["not_secret"] or None}
-    return {name: value for name, value in given.items() if value not in (None, ())}
+    """The options that were given. Click has no `None` for a repeated option that was left out."""
+    return {name: value for name, value in options.items() if value not in (None, ())}
 
 
 @contextmanager

@@ -63,7 +63,13 @@ def entry_line(entry: "Entry", detail: str = "") -> str:
         if entry.location.is_writable
         else " > ".join(filter(None, (entry.location.name, entry.heading)))
     )
-    marks = [detail, where, "pinned" * entry.pinned, "auto" * (entry.owner == "auto")]
+    marks = [
+        detail,
+        where,
+        entry.kind * (entry.kind != "note"),
+        "pinned" * entry.pinned,
+        "auto" * (entry.owner == "auto"),
+    ]
     marks += [f"until {entry.until}" if entry.until else "", "faded" * bool(entry.faded)]
     marks += [f"#{tag}" for tag in entry.tags]
     text = printable(_readable(entry)).replace("\n", "\n" + " " * (len(entry.id) + 2))
@@ -156,25 +162,14 @@ def _readable(entry: "Entry") -> str:
 def what_changed(before: "Entry", after: "Entry") -> str:
     """The details that differ between two versions of an entry."""
 
-    def shown(value: object) -> str:
-        return (
-            one_line(", ".join(value) if isinstance(value, tuple) else str(value), 40)
-            if value not in (None, "", ())
-            else "none"
-        )
+    from vault.entries.fields import FIELDS
 
-    names = [
-        "file",
-        "heading",
-        "importance",
-        "pinned",
-        "owner",
-        "title",
-        "key",
-        "tags",
-        "keywords",
-        "context",
-    ]
-    names += ["links", "cues", "until", "rule", "subject", "not_secret"]
-    pairs = ((name, getattr(before, name), getattr(after, name)) for name in names)
-    return "; ".join(f"{name} {shown(old)} → {shown(new)}" for name, old, new in pairs if old != new)
+    def shown(entry: "Entry", name: str) -> str:
+        value = len(entry.occasions) if name == "occasions" else getattr(entry, name)
+        if value in (None, "", ()):
+            return "none"
+        return one_line(", ".join(value) if isinstance(value, tuple) else str(value), 40)
+
+    names = (name for name, field in FIELDS.items() if field.shown == "in changes")
+    changed = (name for name in names if getattr(before, name) != getattr(after, name))
+    return "; ".join(f"{name} {shown(before, name)} → {shown(after, name)}" for name in changed)

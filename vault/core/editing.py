@@ -1,19 +1,21 @@
 """Listing, adding, changing and forgetting entries."""
 
 import datetime
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Any
+from typing import Unpack
 
 from vault.core.base import Folder, VaultBase, absolute
 from vault.entries.change import Author
+from vault.entries.details import Details
 from vault.entries.entry import Entry
-from vault.entries.location import MEMORY, locate
+from vault.entries.location import MEMORY, WORK, locate
+from vault.entries.merge import merged_items
 from vault.entries.project import Project
 from vault.entries.scope import Scope
-from vault.entries.validation import require_writable, tidy_tags, validated
-from vault.errors import Conflict
+from vault.entries.validation import chosen, require_writable, tidy_tags, validated
+from vault.errors import Conflict, InvalidInput
 from vault.store.write.draft import Draft
 
 
@@ -46,41 +48,16 @@ class Editing(VaultBase):
         return sorted(entries, key=lambda entry: entry.created)[::-1] if newest else entries
 
     def add(
-        self,
-        text: str,
-        *,
-        file: str = MEMORY,
-        workspace: Folder | None = None,
-        importance: int | None = None,
-        tags: Iterable[str] | None = None,
-        title: str | None = None,
-        key: str | None = None,
-        pinned: bool | None = None,
-        cues: Iterable[str] | None = None,
-        until: datetime.date | str | None = None,
-        not_secret: bool | None = None,
+        self, text: str, *, file: str = MEMORY, workspace: Folder | None = None, **details: Unpack[Details]
     ) -> Entry:
         """Store a memory, durably; with `workspace`, in that folder's project file.
 
         An entry that has the same key, or already says exactly this, is updated instead.
         """
-        fields = self._given(
-            None,
-            text=text,
-            importance=importance,
-            tags=tags,
-            title=title,
-            key=key,
-            pinned=pinned,
-            cues=cues,
-            until=until,
-            not_secret=not_secret,
-        )
+        fields = chosen(self.settings, None, text, details) | {"owner": "human"}
         with self.store.change(self.author) as draft:
-            target = self._target(draft, file, workspace)
-            entry = draft.add(
-                file=target, owner="human", defaults={"importance": self.settings.importance}, **fields
-            )
+            target = self._file_for_kind(draft, self._target(draft, file, workspace), details)
+            entry = draft.add(file=target, defaults={"importance": self.settings.importance}, **fields)
         return self.store.get(entry.id) or entry
 
     def update(
@@ -88,37 +65,31 @@ class Editing(VaultBase):
         entry_id: str,
         text: str | None = None,
         *,
-        importance: int | None = None,
-        tags: Iterable[str] | None = None,
-        title: str | None = None,
-        pinned: bool | None = None,
         file: str | None = None,
         workspace: Folder | None = None,
-        cues: Iterable[str] | None = None,
-        until: datetime.date | str | None = None,
-        not_secret: bool | None = None,
         expect: str | None = None,
+        seen: Mapping[str, Iterable[str]] | None = None,
+        **details: Unpack[Details],
     ) -> Entry:
         """Change what is given; `file` or `workspace` moves the entry.
 
-        Raises `Conflict` unless its text is still `expect`."""
+        Raises `Conflict` unless its text is still `expect`. `seen` holds lists, such as `tags`, as the caller
+        last saw them: only what it has added to those or taken out is then changed.
+        """
         with self.store.change(self.author) as draft:
             [entry] = self._writable([entry_id], expect)
-            fields = self._given(
-                entry,
-                text=text,
-                importance=importance,
-                tags=tags,
-                title=title,
-                pinned=pinned,
-                cues=cues,
-                until=until,
-                not_secret=not_secret,
+            fields = chosen(self.settings, entry, text, details)
+            for name, was in (seen or {}).items():
+                if isinstance(fields.get(name), tuple):
+                    fields[name] = merged_items(tuple(was), fields[name], getattr(entry, name))
+            target = self._target(draft, file, workspace) if file or workspace else entry.file
+            if (target := self._file_for_kind(draft, target, details)) != entry.file:
+                fields["file"] = target
+            holder = (
+                draft.find_key(fields.get("key", ""), target, entry.session) if details.get("key") else None
             )
-            if pinned:  # or a model could forget what a person chose to keep in view
-                fields["owner"] = "human"
-            if file or workspace:
-                fields["file"] = self._target(draft, file, workspace)
+            if holder and holder.id != entry.id:
+                raise Conflict(f"Entry {holder.id} has that key already.")
             entry = draft.update(entry.id, **fields)
         return self.store.get(entry.id) or entry
 
@@ -131,8 +102,9 @@ class Editing(VaultBase):
         add_tags: Iterable[str] = (),
         remove_tags: Iterable[str] = (),
         importance: int | None = None,
+        restore: bool = False,
     ) -> list[Entry]:
-        """Move, archive, tag or weigh several entries, as one change."""
+        """Move, archive, tag or weigh several entries, as one change. `restore` takes each out of its archive."""
         given = validated(self.settings, tags=add_tags, importance=importance)
         added, unwanted = given.pop("tags"), {tag.casefold() for tag in tidy_tags(remove_tags)}
         with self.store.change(self.author) as draft:
@@ -141,7 +113,8 @@ class Editing(VaultBase):
             for entry in self._writable(ids):
                 kept = tuple(tag for tag in entry.tags if tag.casefold() not in unwanted)
                 new = (tag for tag in added if tag.casefold() not in map(str.casefold, kept))
-                updated.append(draft.update(entry.id, tags=(*kept, *new), **given))
+                home = {"file": entry.location.home} if restore and entry.location.archived else {}
+                updated.append(draft.update(entry.id, **given | home | {"tags": (*kept, *new)}))
         return updated
 
     def forget(self, entry_id: str, *, purge: bool = False, expect: str | None = None) -> Entry:
@@ -214,12 +187,17 @@ class Editing(VaultBase):
                 raise Conflict(f"Entry {entry.id} was changed in the meantime, so it is left as it is now.")
         return list(entries.values())
 
-    def _given(self, entry: Entry | None, **given: Any) -> dict[str, Any]:
-        """The fields that a person gave, checked. Their cues stay; none hands the cues back to the model."""
-        fields = validated(self.settings, entry, **given)
-        return (
-            fields | {"cues_by_hand": bool(fields["cues"]), "described": ""} if "cues" in fields else fields
-        )
+    def _file_for_kind(self, draft: Draft, file: str, details: Details) -> str:
+        """Where an entry that is bound for a file goes, since being a hand-off is a matter of the file."""
+        location = locate(file)
+        if details.get("kind") == "hand-off":
+            if location.project_file:
+                return file if location.kind == "work" else WORK + location.name
+            if location.person or not self.project_finder.is_project(self.workspace):
+                raise InvalidInput("A hand-off belongs to a project: name its folder with --workspace.")
+            return draft.work_file(self.workspace)
+        is_another_kind = details.get("kind") or details.get("rule") or details.get("guards")
+        return location.project_file if location.kind == "work" and is_another_kind else file
 
     def _target(self, draft: Draft, typed: str | None, workspace: Folder | None) -> str:
         """A file to write to. A project file that is new is for the vault's own workspace."""

@@ -3,8 +3,16 @@
 import datetime
 from collections.abc import Callable
 
+from msgspec.structs import replace
+
 from vault.core.editing import Editing
 from vault.entries.change import PURGE, Author, Change, Edit, Review
+from vault.entries.validation import end_date
+from vault.store.history.credit import credit
+from vault.store.history.reviews import accept, reopen
+from vault.store.history.undo import redo, undo
+
+_EPOCH = datetime.date(1970, 1, 1)
 
 
 class History(Editing):
@@ -18,17 +26,27 @@ class History(Editing):
         before: int = 0,
         after: int = 0,
         text: str = "",
+        since: datetime.date | str | None = None,
         until: datetime.date | str | None = None,
+        upkeep: bool = True,
         edits_each: int = 20,
     ) -> list[Change]:
         """Changes, newest first, each with its first `edits_each` edits. A negative count means all.
 
-        `before` and `after` are change numbers. `text` keeps what holds those words, and `until` is the last day.
+        `before` and `after` are change numbers, and `since` and `until` the first day and the last.
+        `text` keeps what holds those words. `upkeep` is such as cues, hand-offs and syncs.
         """
         self.refresh()
-        entry, time = self._any_id(entry_id), self._end_of(until) if until else None
         return self.store.log(
-            limit=limit, before=before, after=after, entry=entry, text=text, until=time, edits_each=edits_each
+            limit=limit,
+            before=before,
+            after=after,
+            since=self._start_of(since) if since else None,
+            until=self._end_of(until) if until else None,
+            entry=self._any_id(entry_id),
+            text=text,
+            upkeep=upkeep,
+            edits_each=edits_each,
         )
 
     def newest_change(self) -> int:
@@ -43,15 +61,23 @@ class History(Editing):
 
     def undo(self, change_id: int | None = None, *, entry_id: str = "") -> Change:
         """Take back the last change or a named one, or just its edit to one entry. Later changes stay."""
-        return self.store.undo(self.author, change_id, self._any_id(entry_id))
+        with self.change() as draft:
+            return undo(draft, change_id, self._any_id(entry_id))
 
     def redo(self, change_id: int | None = None, *, entry_id: str = "") -> Change:
         """Make again the change that was undone last, or a named one."""
-        return self.store.redo(self.author, change_id, self._any_id(entry_id))
+        with self.change() as draft:
+            redone = redo(draft, change_id, self._any_id(entry_id))
+        # Its edits may have been undone one at a time.
+        while change_id and not entry_id and any(edit.undone for edit in self.edits(change_id)):
+            with self.change() as draft:
+                redone = replace(redone, edits=redone.edits + redo(draft, change_id, "").edits)
+        return redone
 
     def credit(self, author: Author, is_theirs: Callable[[Edit], bool], since: float = 0) -> list[Edit]:
         """Record recent hand edits that were in fact another program's as that author's, and give them back."""
-        return self.store.credit(author, is_theirs, since)
+        with self.change(author) as draft:
+            return credit(draft.recorder, author, is_theirs, since)
 
     def reviews(self) -> list[Review]:
         """Suggestions, and changes lost to an editor's old copy, that wait for a person."""
@@ -65,7 +91,8 @@ class History(Editing):
 
     def accept(self, review_id: int) -> Review:
         """Carry out a review."""
-        review = self.store.accept(self.author, review_id)
+        with self.change() as draft:
+            review = accept(draft, review_id)
         if review.source == PURGE:
             self._purge([edit.entry.id for edit in review.edits])
         return review
@@ -76,7 +103,13 @@ class History(Editing):
 
     def reopen(self, review_id: int) -> Review:
         """Take back the acceptance or rejection of a review, which then waits again."""
-        return self.store.reopen(self.author, review_id)
+        with self.change() as draft:
+            return reopen(draft, review_id)
+
+    def _start_of(self, day: datetime.date | str) -> float:
+        if isinstance(day, datetime.datetime):
+            return day.timestamp()
+        return self._end_of(max(end_date(day) or _EPOCH, _EPOCH) - datetime.timedelta(days=1))
 
     def _any_id(self, name: str) -> str:
         return self.get(name, deleted=True).id if name else ""

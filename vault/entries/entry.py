@@ -1,17 +1,19 @@
 """One memory."""
 
 import datetime
+from collections.abc import Callable, Iterator
 from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec.structs import replace
 
+from vault.entries.details import EntryKind
+from vault.entries.fields import FIELDS, PRIVATE, Outlives
 from vault.entries.location import ARCHIVE, Location, locate
 from vault.text.dates import split_date
 from vault.text.digest import words_digest
 
 Owner = Literal["human", "auto"]
-EntryKind = Literal["rule", "habit", "note", "hand-off"]
 SaidBy = Literal["", "user", "assistant", "attached"]
 
 # Below this likeness, out of 100, a new text is taken for another statement, and not a rewording.
@@ -33,7 +35,7 @@ class Occasion(msgspec.Struct, frozen=True, omit_defaults=True, gc=False):
 class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=False):
     """A memory's text, exactly as its file holds it, with what is known about it.
 
-    Times are seconds since the epoch, and 0 for never.
+    Times are seconds since the epoch, and 0 for never. Each field is also declared in `fields.py`.
     """
 
     id: str
@@ -102,6 +104,11 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
         return "rule" if self.rule else "habit" if self.habit else "note"
 
     @property
+    def turns(self) -> set[str]:
+        """The digests of the past turns that it came from."""
+        return {self.turn, *(occasion.turn for occasion in self.occasions)} - {""}
+
+    @property
     def in_profile(self) -> bool:
         """Whether it is a live part of the owner's profile."""
         location = self.location
@@ -122,22 +129,56 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
             return self
         return replace(self, file=file, archived_from=self.location.home if file == ARCHIVE else "", faded=0)
 
-    def reworded(self, text: str) -> "Entry":
-        """The entry with another text, less what held only for the old one."""
+    def reworded(self, text: str, now: float) -> "Entry":
+        """The entry with another text, less what held only for the old one. If it had ended, it holds again."""
         if text == self.text:
             return self
         from rapidfuzz import fuzz
 
-        entry = replace(self, text=text, quote="", said_by="", learned_in="", not_secret=False)
+        entry = replace(self.without_what_outlives("nothing"), text=text, updated=now).revived(now)
         # A rewording's cues serve until a model rewrites them; another statement's would mislead meanwhile.
-        if fuzz.token_sort_ratio(self.text[:_COMPARED_CHARS], text[:_COMPARED_CHARS]) >= _REWORDING_LIKENESS:
-            return entry
-        return replace(
-            entry, cues=self.cues if self.cues_by_hand else (), described="", rule=False, subject=""
+        likeness = fuzz.token_sort_ratio(self.text[:_COMPARED_CHARS], text[:_COMPARED_CHARS])
+        return entry if likeness >= _REWORDING_LIKENESS else entry.without_what_outlives("a rewording")
+
+    def revived(self, now: float) -> "Entry":
+        """The entry without an end date that has passed."""
+        has_ended = self.until and self.has_ended(datetime.datetime.fromtimestamp(now).astimezone().date())
+        return replace(self, until=None) if has_ended else self
+
+    def without_what_outlives(self, outlives: Outlives) -> "Entry":
+        """The entry less the fields that outlive only so much, unless a person set them."""
+        lapsed = (
+            name
+            for name, field in FIELDS.items()
+            if field.outlives == outlives and not (field.by_hand and getattr(self, field.by_hand))
         )
+        return replace(self, **{name: getattr(BLANK, name) for name in lapsed})
+
+    def private_texts(self) -> Iterator[tuple[str, str]]:
+        """Each text of the entry that may hold a person's words, after the name of its field."""
+        for name in PRIVATE:
+            if value := getattr(self, name):
+                for item in value if isinstance(value, tuple) else (value,):
+                    yield name, item.quote if isinstance(item, Occasion) else item
+
+    def scrubbed(self, scrub: Callable[[str], str]) -> "Entry":
+        """The entry with each private text passed through `scrub`. A tag, cue or the like that changes, goes."""
+        fields: dict[str, Any] = {}
+        for name in {name for name, text in self.private_texts() if scrub(text) != text}:
+            value = getattr(self, name)
+            if name == "occasions":
+                fields[name] = tuple(replace(occasion, quote=scrub(occasion.quote)) for occasion in value)
+            elif isinstance(value, tuple):
+                fields[name] = tuple(item for item in value if scrub(item) == item)
+            else:
+                fields[name] = "" if name == "unknown" else scrub(value)  # scrubbed, it might not be JSON
+        return replace(self, **fields)
 
     def as_dict(self) -> dict[str, Any]:
         """Every known field, defaults included, for JSON output."""
         fields = msgspec.structs.asdict(self)
         del fields["unknown"]
         return fields
+
+
+BLANK = Entry(id="", text="", file="")  # every other field has its default

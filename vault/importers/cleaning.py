@@ -4,6 +4,7 @@ import re
 
 import msgspec
 
+from vault.entries.fields import FIELDS, PRIVATE
 from vault.entries.location import SKILLS
 from vault.errors import InvalidInput
 from vault.importers.batch import Batch, Item, Remarks
@@ -13,10 +14,12 @@ from vault.store.write.draft import MAX_METADATA_BYTES
 from vault.text.saved import BOM, unix_lines
 
 MAX_LINKS = 100
+# The details that tell two records with one text apart, and that an import adds to an entry which lacks them.
+LABELS = tuple(name for name in PRIVATE if FIELDS[name].merge in ("value", "set"))
 _LONE_MARK = re.compile(rf"^((?:[^\S\n]|[{BOM}\u200b])*+)§(?=(?:[^\S\n]|[{BOM}\u200b])*+$)", re.M)
 # The rest is for links, the id and the fields that an item leaves at their defaults.
 _ROOM_FOR_DETAILS = MAX_METADATA_BYTES - 1_500
-_WORDY = ("title", "context", "tags", "keywords", "key", "quote", "learned_in", "source")
+_WORDY = (*(name for name in PRIVATE if name not in ("text", "occasions")), "learned_in", "source")
 _MOST_HITS = 2**53
 
 
@@ -27,7 +30,7 @@ def storable_items(batch: Batch) -> list[Item]:
         if not _fit(item, batch):
             batch.remarks.add("Records with no text were left out", item.origin or "no id")
             continue
-        details = (item.fields.get(name) for name in ("key", "title", "context", "tags", "keywords"))
+        details = (item.fields.get(name) for name in LABELS)
         first = kept.setdefault(
             item if batch.is_ours else (item.text, item.file, item.workspace, *details), item
         )
@@ -43,7 +46,9 @@ def storable_items(batch: Batch) -> list[Item]:
 def _fit(item: Item, batch: Batch) -> bool:
     remarks = batch.remarks
     for name, value in item.fields.items():
-        if value and isinstance(value, str | tuple):
+        if (
+            value and isinstance(value, str | tuple) and name != "occasions"
+        ):  # only our own exports have those
             item.fields[name] = storable(value) if isinstance(value, str) else tuple(map(storable, value))
     if "hits" in item.fields:
         item.fields["hits"] = min(item.fields["hits"], _MOST_HITS)

@@ -19,7 +19,7 @@ from vault.entries.entry import Entry
 from vault.entries.location import OVERFLOW, SKILLS
 from vault.errors import InvalidInput
 from vault.importers.batch import Batch, Item
-from vault.importers.cleaning import MAX_LINKS, storable_items
+from vault.importers.cleaning import LABELS, MAX_LINKS, storable_items
 from vault.importers.files import json_object
 from vault.importers.known import IMPORT, KnownEntries, import_note, same_words
 from vault.importers.placing import Placing
@@ -27,7 +27,6 @@ from vault.learn.capture.turns import Exchange, Turn, cleaned
 from vault.store.write.draft import Draft
 from vault.text.secrets import find_secrets
 
-_DETAILS = ("title", "context", "tags", "keywords", "key")
 _SKILL_NAME_CHARS = 56
 
 
@@ -149,7 +148,7 @@ class _Merger:
     def _complete(self, entry: Entry, item: Item) -> None:
         """Give an entry that already says what an item does the details that it lacks."""
         details = {
-            name: item.fields[name] for name in _DETAILS if item.fields.get(name) and not getattr(entry, name)
+            name: item.fields[name] for name in LABELS if item.fields.get(name) and not getattr(entry, name)
         }
         if self._draft.find_key(details.get("key", ""), entry.file, entry.session):
             del details["key"]

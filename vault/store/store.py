@@ -1,19 +1,17 @@
 """The vault's files and history behind one object that threads and processes can share."""
 
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
-from vault.entries.change import Author, Change, Edit, Review
+from vault.entries.change import Author, Review
 from vault.entries.entry import Entry
-from vault.errors import NotFound, WriteFailed
+from vault.errors import WriteFailed
 from vault.store import health
 from vault.store.disk.folder import path_of
 from vault.store.format.sidecar import SIDECAR
 from vault.store.history import reviews
-from vault.store.history.credit import credit
-from vault.store.history.undo import redo, undo
 from vault.store.view import StoreView
 from vault.store.write.commit import commit
 from vault.store.write.draft import Draft
@@ -58,40 +56,10 @@ class Store(StoreView):
         with self._locking.frozen() as recorder:
             yield Draft(recorder, author, on_request=on_request)
 
-    def undo(self, author: Author, number: int | None = None, entry_id: str = "") -> Change:
-        """Take back one change, or its edit to one entry, keeping later changes. Gives back what was undone."""
-        with self.change(author) as draft:
-            return undo(self._recorder, draft, number, entry_id)
-
-    def redo(self, author: Author, number: int | None = None, entry_id: str = "") -> Change:
-        """Take back the last undo, of one change or of any. Gives back what was made again."""
-        with self.change(author) as draft:
-            return redo(self._recorder, draft, number, entry_id)
-
-    def credit(self, author: Author, is_theirs: Callable[[Edit], bool], since: float = 0) -> list[Edit]:
-        """Make each recent hand edit that `is_theirs` a change of the author's own, and give those edits back."""
-        with self._locking.writing() as recorder:
-            return credit(recorder, author, is_theirs, since)
-
-    def accept(self, author: Author, number: int) -> Review:
-        """Carry out a review, as one change."""
-        with self.change(author, f"accepted review {number}") as draft:
-            review = self._review(number)
-            draft.accepts = number
-            draft.replay(review.edits)
-        return review
-
     def reject(self, number: int) -> Review:
         """Turn a review down, so that it is not proposed again."""
         with self._locking.writing() as recorder:
-            review = self._review(number)
-            reviews.reject(recorder, review)
-        return review
-
-    def reopen(self, author: Author, number: int) -> Review:
-        """Take back the rejection or the acceptance of a review, which then waits again."""
-        with self.change(author) as draft:
-            return reviews.reopen(self._recorder, draft, number)
+            return reviews.reject(recorder, number)
 
     def purge(self, author: Author, ids: Collection[str]) -> "Purged":
         """Forget entries, live or deleted, and erase them from the history, with those that they absorbed."""
@@ -129,9 +97,3 @@ class Store(StoreView):
             recorder.record_edits()
             recorder.write_sidecars([SIDECAR])
             return kept
-
-    def _review(self, number: int) -> Review:
-        for review in self.reviews():
-            if review.id == number:
-                return review
-        raise NotFound(f"Review {number} is not waiting, or its entries have changed: see `memvault review`.")

@@ -3,7 +3,7 @@
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Unpack
 
 import msgspec
 
@@ -13,6 +13,7 @@ from vault.entries.location import SKILLS
 from vault.entries.project import Project
 from vault.errors import InvalidInput, NotFound
 from vault.store import health
+from vault.store.db.history import LogQuery
 from vault.store.disk.folder import Folder
 from vault.store.disk.hermes_limits import hermes_home
 from vault.store.format.sidecar import SIDECAR
@@ -163,28 +164,10 @@ class StoreView:
             state = recorder.state
             return {name: project for name, project in state.projects().items() if state.file(name).digest}
 
-    def log(
-        self,
-        *,
-        limit: int = -1,
-        before: int = 0,
-        after: int = 0,
-        entry: str = "",
-        text: str = "",
-        until: float | None = None,
-        edits_each: int = -1,
-    ) -> list[Change]:
-        """Changes, newest first; with `entry` or `text`, only such edits. A negative count means all."""
+    def log(self, **asked: Unpack[LogQuery]) -> list[Change]:
+        """Changes, newest first."""
         with self._locking.reading() as recorder:
-            return recorder.history.changes(
-                limit=limit,
-                before=before,
-                after=after,
-                entry=entry,
-                text=text,
-                until=until,
-                edits_each=edits_each,
-            )
+            return recorder.history.changes(**asked)
 
     def edits(self, number: int, start: int = 0, limit: int = -1) -> list[Edit]:
         """A stretch of one change's edits."""

@@ -8,9 +8,9 @@ from msgspec.structs import replace
 
 from vault.entries.change import Edit
 from vault.entries.entry import Entry
+from vault.entries.merge import merged_mapping
 from vault.store.write.draft import Draft, WholeFile
 from vault.sync.merge.entries import Clash, Knowledge, Merged, Side, merge_entries
-from vault.sync.merge.fields import merged_mapping
 from vault.sync.merge.files import as_hermes_accepts, merge_file
 from vault.sync.merge.projects import with_free_names
 from vault.sync.merge.version import Version

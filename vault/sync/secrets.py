@@ -12,8 +12,6 @@ from vault.store.format.document import Document
 from vault.sync.merge.version import Version
 from vault.text.secrets import find_secrets
 
-_DETAILS = ("title", "context", "key", "tags", "keywords", "cues", "subject", "quote")
-
 
 def secrets_among(ours: Version, theirs: Version, files: Mapping[str, bytes]) -> Iterator[str]:
     """A line for each secret that sending these files would add to the remote. None quotes the secret."""
@@ -39,10 +37,9 @@ def _new_secret(text: str, had: str) -> str:
 
 def _parts(entry: Entry) -> Iterator[tuple[str, str]]:
     """Each text that travels with an entry, after the name of its field."""
-    yield from (("text", text) for text in (_strings(entry.text) if entry.file == SKILLS else [entry.text]))
-    for name in _DETAILS:
-        if value := getattr(entry, name):
-            yield name, value if isinstance(value, str) else "\n".join(value)
+    for name, text in entry.private_texts():
+        is_skill = name == "text" and entry.file == SKILLS
+        yield from ((name, part) for part in (_strings(text) if is_skill else [text]))
 
 
 def _strings(skill: str) -> Iterable[str]:

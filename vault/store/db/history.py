@@ -2,7 +2,7 @@
 
 import sqlite3
 from collections.abc import Callable, Collection, Iterator
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, TypedDict, Unpack
 
 from msgspec import json
 from msgspec.structs import replace
@@ -18,6 +18,20 @@ _LARGEST_ID = 2**63 - 1
 _RECENT_EDITS = 50_000
 _HOLDS_TEXT = "holds(json_extract(body, '$.before.text', '$.after.text'), :text)"
 _decode_edit = json.Decoder(Edit).decode
+
+
+class LogQuery(TypedDict, total=False):
+    """Which changes are wanted; by default all of them, whole. A negative count means all."""
+
+    limit: int
+    before: int  # the number of a change
+    after: int
+    since: float | None
+    until: float | None
+    entry: str  # only the edits to the entry with this id
+    text: str  # only the edits whose texts hold these words
+    upkeep: bool
+    edits_each: int
 
 
 class PastEdit(NamedTuple):
@@ -111,35 +125,33 @@ class History:
         )
         return [_decode_edit(body).entry for (body,) in rows]
 
-    def changes(
-        self,
-        *,
-        limit: int = -1,
-        before: int = 0,
-        after: int = 0,
-        entry: str = "",
-        text: str = "",
-        until: float | None = None,
-        edits_each: int = -1,
-    ) -> list[Change]:
-        """Changes between two ids, newest first; with `entry` or `text`, only the edits that concern it."""
-        conditions = ["id < :before AND id > :after"]
-        conditions += ["time <= :until"] * (until is not None)
-        conditions += ["id IN (SELECT change FROM edits WHERE entry = :entry)"] * bool(entry)
-        conditions += [f"EXISTS (SELECT 1 FROM edits WHERE change = changes.id AND {_HOLDS_TEXT})"] * bool(
-            text
-        )
-        bounds = {"before": before or _LARGEST_ID, "after": after, "limit": limit}
+    def changes(self, **asked: Unpack[LogQuery]) -> list[Change]:
+        """The changes that are asked for, newest first."""
+        entry, text = asked.get("entry", ""), asked.get("text", "")
+        applies = {
+            "id < :before AND id > :after": True,
+            "time >= :since": asked.get("since") is not None,
+            "time <= :until": asked.get("until") is not None,
+            "NOT upkeep": not asked.get("upkeep", True),
+            "id IN (SELECT change FROM edits WHERE entry = :entry)": entry,
+            f"EXISTS (SELECT 1 FROM edits WHERE change = changes.id AND {_HOLDS_TEXT})": text,
+        }
+        conditions = filter(applies.get, applies)
+        bounds = {
+            "before": asked.get("before") or _LARGEST_ID,
+            "after": asked.get("after", 0),
+            "limit": asked.get("limit", -1),
+        }
         rows = self._run(
             f"SELECT {', '.join(_COLUMNS)} FROM changes WHERE {' AND '.join(conditions)} "
             "ORDER BY id DESC LIMIT :limit",
-            _within_range(bounds) | {"until": until, "entry": entry, "text": _folded(text)},
+            {**asked, **_within_range(bounds), "text": _folded(text)},
         )
         changes = []
         for row in rows.fetchall():
             fields = dict(zip(_COLUMNS, row, strict=True))
             fields |= {flag: bool(fields[flag]) for flag in ("undone", "upkeep")}
-            edits = self.edits(fields["id"], limit=edits_each, entry=entry, text=text)
+            edits = self.edits(fields["id"], limit=asked.get("edits_each", -1), entry=entry, text=text)
             changes.append(Change(**fields, edits=tuple(edits)))
         return changes
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from vault.entries.change import EDITOR, Author, Change, Edit
+from vault.entries.entry import Entry
 from vault.store.db.state import Delta
 from vault.store.reconcile.recorder import Recorder
 
@@ -18,7 +19,7 @@ def credit(recorder: Recorder, author: Author, is_theirs: Callable[[Edit], bool]
         return []
     written = {(edit.after.id, edit.after.text) for _, edit in claimed if edit.after}
     live = filter(None, (recorder.state.entries.get(entry_id) for entry_id, _ in written))
-    entries = [replace(e, owner=author.by, source=author.source) for e in live if (e.id, e.text) in written]
+    entries = [_as_theirs(e, author) for e in live if (e.id, e.text) in written]
     with recorder.recording(Delta(entries), durable=True):
         # A change's last remaining edit keeps its number, so the first goes last and the writes stay in order.
         firsts = {change.id: edit for change, edit in reversed(claimed)}
@@ -41,6 +42,12 @@ def credit(recorder: Recorder, author: Author, is_theirs: Callable[[Edit], bool]
     return [edit for _, edit in claimed]
 
 
+def _as_theirs(entry: Entry, author: Author) -> Entry:
+    """A program's words do not inherit the authority that a person gave to the ones before them."""
+    entry = replace(entry, owner=author.by, source=author.source)
+    return replace(entry, kind_by_hand=False, guards_by_hand=False) if author.by == "auto" else entry
+
+
 def _claimed(
     recorder: Recorder, author: Author, is_theirs: Callable[[Edit], bool], since: float
 ) -> list[tuple[Change, Edit]]:
@@ -49,6 +56,6 @@ def _claimed(
         if change.source == EDITOR and change.time >= since:
             for edit in recorder.history.edits(change.id):
                 if edit.files and not edit.undone and is_theirs(edit):
-                    after = edit.after and replace(edit.after, owner=author.by, source=author.source)
+                    after = edit.after and _as_theirs(edit.after, author)
                     claimed.append((change, replace(edit, after=after)))
     return claimed

@@ -20,8 +20,17 @@ def waiting(recorder: Recorder) -> list[Review]:
     return [review for review in current if review.edits]
 
 
-def reject(recorder: Recorder, review: Review) -> None:
+def accept(draft: Draft, number: int) -> Review:
+    """Put into the draft what a review proposes."""
+    review = _numbered(draft.recorder, number)
+    draft.note, draft.accepts = f"accepted review {number}", number
+    draft.replay(review.edits)
+    return review
+
+
+def reject(recorder: Recorder, number: int) -> Review:
     """Turn a review down. What a save dropped, and is not to be restored, was then deleted on purpose."""
+    review = _numbered(recorder, number)
     dropped = [edit.entry for edit in review.edits if edit.before is None and review.source == EDITOR]
     marks = [
         Mark.of_deleted(entry, recorder.now()) for entry in dropped if recorder.state_db.was_used(entry.id)
@@ -29,10 +38,12 @@ def reject(recorder: Recorder, review: Review) -> None:
     with recorder.recording(Delta(marks=marks), durable=True):
         recorder.reviews.set_status(review.id, "rejected")
         recorder.update_sidecars(mark.file for mark in marks)
+    return review
 
 
-def reopen(recorder: Recorder, draft: Draft, number: int) -> Review:
+def reopen(draft: Draft, number: int) -> Review:
     """Take back a rejection, or put into the draft what takes back an acceptance."""
+    recorder = draft.recorder
     if rejected := recorder.reviews.find(number, "rejected"):
         with recorder.recording(Delta(), durable=True):
             recorder.reviews.set_status(number, "open")
@@ -41,8 +52,15 @@ def reopen(recorder: Recorder, draft: Draft, number: int) -> Review:
         raise NotFound(f"Review {number} was neither accepted nor rejected.")
     if not (change := recorder.history.acceptance_of(number)):
         raise Conflict(f"Accepting review {number} changed nothing, so there is nothing to take back.")
-    undo(recorder, draft, change, "")
+    undo(draft, change, "")
     return accepted
+
+
+def _numbered(recorder: Recorder, number: int) -> Review:
+    review = recorder.reviews.find(number, "open")
+    if review and (left := _what_is_left(recorder, review)).edits:
+        return left
+    raise NotFound(f"Review {number} is not waiting, or its entries have changed: see `memvault review`.")
 
 
 def _what_is_left(recorder: Recorder, review: Review) -> Review:

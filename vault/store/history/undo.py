@@ -5,13 +5,12 @@ from msgspec.structs import replace
 from vault.entries.change import ADOPTION, Change
 from vault.errors import Conflict, InvalidInput, NotFound
 from vault.store.db.state import Delta
-from vault.store.reconcile.recorder import Recorder
 from vault.store.write.draft import Draft
 
 
-def undo(recorder: Recorder, draft: Draft, number: int | None, entry_id: str) -> Change:
+def undo(draft: Draft, number: int | None, entry_id: str) -> Change:
     """Put into the draft what takes back a change, by default the last, or its edit to one entry."""
-    history = recorder.history
+    recorder, history = draft.recorder, draft.recorder.history
     if number is None and not (number := history.last_undoable(entry_id)):
         raise NotFound(f"There is nothing to undo{' for that entry' * bool(entry_id)}.")
     change = history.change(number, entry=entry_id)
@@ -35,11 +34,11 @@ def undo(recorder: Recorder, draft: Draft, number: int | None, entry_id: str) ->
     return replace(change, edits=tuple(edit for edit in edits if edit.entry.id in draft.edits))
 
 
-def redo(recorder: Recorder, draft: Draft, number: int | None, entry_id: str) -> Change:
+def redo(draft: Draft, number: int | None, entry_id: str) -> Change:
     """Put into the draft what takes back the last undo, of one change or of any. Gives what is made again."""
-    if not (last := recorder.history.last_undo(number or 0, entry_id)):
+    if not (last := draft.recorder.history.last_undo(number or 0, entry_id)):
         raise NotFound(f"Change {number} is not undone." if number else "There is nothing to redo.")
-    taken_back = undo(recorder, draft, last, entry_id)
+    taken_back = undo(draft, last, entry_id)
     draft.note = f"redo of change {taken_back.undoes}"
-    change = recorder.history.change(taken_back.undoes, edits_each=0)
+    change = draft.recorder.history.change(taken_back.undoes, edits_each=0)
     return replace(change, undone=False, edits=tuple(edit.inverse() for edit in taken_back.edits))

@@ -18,7 +18,6 @@ from vault.store.format.formatters import is_reformatted
 from vault.store.format.sidecar import Salvage, Sidecar, describes, imemory_records
 from vault.store.reconcile import matching
 from vault.store.reconcile.places import changes_heading, labels_of, with_places
-from vault.text.digest import text_digest
 
 # Cutting from one file and pasting into another takes two saves, in either order, this close together.
 _CLIPBOARD_SECONDS = 3_600
@@ -85,13 +84,7 @@ class Reconciliation:
         if not (known := [*salvaged, *self._sidecar.records]):
             return
         in_use = self._ids_in_use()
-        by_digest: defaultdict[str, list[Entry]] = defaultdict(list)
-        for record in reversed({r.id: r for r in known if r.id not in in_use}.values()):
-            by_digest[record.text].append(record)
-        for name, position in list(matching.open_slots(self._matches)):
-            text = self._current[name][position]
-            if records := by_digest.get(text_digest(text)):
-                self._matches[name][position] = replace(records.pop(), text=text)
+        matching.match_records((r for r in known if r.id not in in_use), self._current, self._matches)
 
     def _match_by_sidecar_position(self) -> None:
         """With no history to compare texts with, a text that took a record's place is its rewording."""
@@ -177,7 +170,7 @@ class Reconciliation:
 
     def _by_hand(self, entry: Entry, text: str, file: str, heading: str) -> Entry:
         return replace(
-            entry.reworded(text).moved_to(file),
+            entry.reworded(text, self._now).moved_to(file),
             heading=heading,
             owner="human",
             source=self._source,

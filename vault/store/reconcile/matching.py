@@ -2,12 +2,15 @@
 
 import unicodedata
 from collections import defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, count, repeat
 from operator import ne, not_
 
+from msgspec.structs import replace
+
 from vault.entries.entry import Entry
 from vault.store.format.document import Document
+from vault.text.digest import text_digest
 
 # Unrelated sentences score up to about 45. Standing in the same place is evidence in itself.
 _SIMILAR_IN_PLACE = 52
@@ -42,6 +45,28 @@ def match_exact(previous: Mapping[str, Sequence[Entry]], current: Mapping[str, D
         if candidates := moved.get(current[name].texts[position]):
             matches[name][position] = candidates.pop()
     return matches
+
+
+def match_records(records: Iterable[Entry], current: Mapping[str, Sequence[str]], matches: Matches) -> None:
+    """Fill in `matches` from a sidecar's records, by the digests of the texts.
+
+    A record of the text's own file comes first, as the same words may be in several.
+    """
+    waiting: dict[tuple[str, str], list[Entry]] = {}
+    for record in reversed({record.id: record for record in records if record.id}.values()):
+        waiting.setdefault((record.text, record.file), []).append(record)
+    for name, position in list(open_slots(matches)):
+        text = current[name][position]
+        if own := waiting.get((text_digest(text), name)):
+            matches[name][position] = replace(own.pop(), text=text)
+    moved: defaultdict[str, list[Entry]] = defaultdict(list)
+    for (digest, _), left in waiting.items():
+        if left:
+            moved[digest] += left
+    for name, position in list(open_slots(matches)) if moved else ():
+        text = current[name][position]
+        if others := moved.get(text_digest(text)):
+            matches[name][position] = replace(others.pop(), text=text)
 
 
 def common_ends(one: Sequence[object], other: Sequence[object]) -> tuple[int, int]:

@@ -11,6 +11,7 @@ from msgspec.structs import asdict, replace
 
 from vault.entries.change import PURGED, Author, Change, Edit, Mark, Place, Review
 from vault.entries.entry import Entry
+from vault.entries.fields import BY_HAND, FIELDS, NEEDING_CONSENT
 from vault.entries.file_names import file_name
 from vault.entries.ids import new_id
 from vault.entries.location import ARCHIVE, MEMORY, OVERFLOW, SKILLS, USER, WORK, locate
@@ -26,8 +27,6 @@ from vault.text.digest import words_digest
 from vault.text.secrets import unmask
 
 MAX_METADATA_BYTES = 16_000
-# What a model may not change on a person's entry. Tags, keywords, context and links only help to find it.
-_PERSONAL = ("text", "file", "importance", "pinned", "title", "key", "session", "until", "chat", "not_secret")
 
 
 class WholeFile(NamedTuple):
@@ -68,7 +67,7 @@ class Draft:
         self.change: Change | None = None  # set once written, if anything changed
         self.files: dict[str, WholeFile] = {}
         self.room = HermesRoom(recorder.folder)
-        self._recorder = recorder
+        self.recorder = recorder
         self._restrained = author.by == "auto" and not on_request
         self._by_text: defaultdict[str, list[str]] = defaultdict(list)
         self._id_attempts: dict[str, int] = {}
@@ -82,18 +81,18 @@ class Draft:
 
     def new_keys(self) -> dict[str, dict[str, Any]]:
         """Those of the `other_keys` that were changed."""
-        known = self._recorder.sidecars.other_keys()
+        known = self.recorder.sidecars.other_keys()
         return {name: keys for name, keys in self.other_keys.items() if keys != known.get(name, {})}
 
     def get(self, entry_id: str) -> Entry | None:
         """The entry with exactly this id, as the draft has it."""
         edit = self.edits.get(entry_id)
-        return edit.after if edit else self._recorder.state.entries.get(entry_id)
+        return edit.after if edit else self.recorder.state.entries.get(entry_id)
 
     def find(self, text: str, file: str = MEMORY, session: str = "") -> Entry | None:
         """The entry that already says exactly this, in the file or its overflow."""
         for entry in filter(
-            None, map(self.get, chain(self._recorder.state.ids_that_had(text), self._by_text[text]))
+            None, map(self.get, chain(self.recorder.state.ids_that_had(text), self._by_text[text]))
         ):
             if (
                 entry.text == text
@@ -110,7 +109,7 @@ class Draft:
 
     def project(self, workspace: str) -> str:
         """The name of the project file for a folder; it is created with its first entry."""
-        name, project = self._recorder.project_finder.file_for(self.projects, workspace)
+        name, project = self.recorder.project_finder.file_for(self.projects, workspace)
         self.projects[name] = project
         return name
 
@@ -123,7 +122,8 @@ class Draft:
     ) -> Entry:
         """Add an entry with any `Entry` fields, or update the one that has this key or this very text.
 
-        `defaults` are fields that only a new entry gets. The same text keeps its old tags beside the new.
+        `defaults` are fields that only a new entry gets. The same text keeps its old tags, cues and the like
+        beside the new, and holds again if it had ended.
         """
         text, file = clean_text(text), self._file(file)
         session = fields.get("session", "")
@@ -134,9 +134,10 @@ class Draft:
             }
             if self._restrained and existing.owner == "human" and existing.text == text:
                 return existing
-            if existing.text == text and given.get("tags"):
-                had = {tag.casefold() for tag in existing.tags}
-                given["tags"] = (*existing.tags, *(tag for tag in given["tags"] if tag.casefold() not in had))
+            if existing.text == text:
+                given = _beside_the_old(existing, given)
+            if existing.revived(self.now) != existing:
+                given.setdefault("until", (defaults or {}).get("until"))
             return self.update(existing.id, text=text, **given)
         return self.insert(self.new_entry(text, file, **{**(defaults or {}), **fields}))
 
@@ -153,20 +154,28 @@ class Draft:
         return self._put(None, entry, place)
 
     def revised(self, entry: Entry, **fields: Any) -> Entry:
-        """`entry` as it would be with these fields, without putting it in the draft."""
+        """`entry` as it would be with these fields, without putting it in the draft.
+
+        What a person set by hand stays under an automatic author, unless its flag is given too.
+        """
+        if self.author.by == "auto":
+            theirs = [name for name, flag in BY_HAND.items() if getattr(entry, flag) and flag not in fields]
+            fields = {name: value for name, value in fields.items() if name not in theirs}
         if "file" in fields:
             file = self._file(fields.pop("file"))
             entry = entry.moved_to(entry.location.archive if file == ARCHIVE else file)
         if "text" in fields and (text := unmask(clean_text(fields.pop("text")), entry.text)) != entry.text:
             owner = "human" if self.author.by == "human" else entry.owner
-            entry = replace(entry.reworded(text), owner=owner, source=self.author.source, updated=self.now)
+            entry = replace(entry.reworded(text, self.now), owner=owner, source=self.author.source)
         return _checked(entry, fields)
 
     def update(self, entry_id: str, **fields: Any) -> Entry:
         """Change any `Entry` fields; `file` moves the entry. Gives back the entry as it then stands."""
         before = self._require(entry_id)
         after = self.revised(before, **fields)
-        if self._is_protected(before) and any(getattr(before, n) != getattr(after, n) for n in _PERSONAL):
+        if self._is_protected(before) and any(
+            getattr(before, n) != getattr(after, n) for n in NEEDING_CONSENT
+        ):
             kind: Literal["suggestion", "conflict"] = (
                 "suggestion" if before.text == after.text else "conflict"
             )
@@ -185,17 +194,17 @@ class Draft:
 
     def file_names(self) -> list[str]:
         """The names of the vault's files as recorded."""
-        return [name for name, file in self._recorder.state.files.items() if file.digest]
+        return [name for name, file in self.recorder.state.files.items() if file.digest]
 
     def read_file(self, name: str) -> WholeFile:
         """A file as recorded, whatever the draft does to it. Raises `Conflict` if it was saved since."""
-        if not (found := self._recorder.as_recorded(name)):
+        if not (found := self.recorder.as_recorded(name)):
             raise Conflict(f"{path_of(name)} was saved just now: try again.")
-        return WholeFile(found[0].data or b"", found[1], self._recorder.state.entries_in(name))
+        return WholeFile(found[0].data or b"", found[1], self.recorder.state.entries_in(name))
 
     def put_file(self, name: str, data: bytes, document: Document, entries: Sequence[Entry]) -> None:
         """Have a file be exactly these bytes, which hold these entries. The edits follow from their ids."""
-        state, ids = self._recorder.state, {entry.id for entry in entries}
+        state, ids = self.recorder.state, {entry.id for entry in entries}
         for entry_id in state.file(name).ids:
             if entry_id not in ids and (left := self.get(entry_id)) and left.file == name:
                 self._note(left, None)
@@ -209,7 +218,7 @@ class Draft:
 
     def sidecars(self) -> dict[str, bytes]:
         """The bytes of each sidecar that describes the vault as recorded, by name."""
-        recorder = self._recorder
+        recorder = self.recorder
         names = {SIDECAR, *map(sidecar_of, recorder.state.files)}
         return {name: recorder.sidecars.render(name, recorder.state, recorder.state_db) for name in names}
 
@@ -295,18 +304,30 @@ class Draft:
         return self._restrained and entry.owner == "human"
 
     def _is_taken(self, entry_id: str) -> bool:
-        is_live = entry_id in self.edits or entry_id in self._recorder.state.entries
-        return is_live or self._recorder.state_db.was_used(entry_id)
+        is_live = entry_id in self.edits or entry_id in self.recorder.state.entries
+        return is_live or self.recorder.state_db.was_used(entry_id)
 
     def _file(self, typed: str) -> str:
-        if typed == SKILLS or typed in self._recorder.state.files or typed in self.projects:
+        if typed == SKILLS or typed in self.recorder.state.files or typed in self.projects:
             return typed
-        return file_name(typed, [*self.projects, *self._recorder.state.files])
+        return file_name(typed, [*self.projects, *self.recorder.state.files])
 
     @cached_property
     def _keys(self) -> dict[tuple[str, str, str], str]:
-        entries = self._recorder.state.entries.values()
+        entries = self.recorder.state.entries.values()
         return {_key_scope(e.key, e.file, e.session): e.id for e in entries if e.key}
+
+
+def _beside_the_old(entry: Entry, given: dict[str, Any]) -> dict[str, Any]:
+    """The given fields, with each list after the one that the entry has. A model's make way for a person's."""
+    joined = {}
+    for name, new in given.items():
+        is_list = name in FIELDS and (FIELDS[name].merge == "set" or name in BY_HAND)
+        if is_list and new and isinstance(old := getattr(entry, name), tuple):
+            kept = old if name not in BY_HAND or getattr(entry, BY_HAND[name]) else ()
+            had = {item.casefold() if name == "tags" else item for item in kept}
+            joined[name] = (*kept, *(i for i in new if (i.casefold() if name == "tags" else i) not in had))
+    return given | joined
 
 
 def _key_scope(key: str, file: str, session: str) -> tuple[str, str, str]:
@@ -315,7 +336,7 @@ def _key_scope(key: str, file: str, session: str) -> tuple[str, str, str]:
 
 
 def _checked(entry: Entry, fields: dict[str, Any]) -> Entry:
-    if unknown := fields.keys() - set(Entry.__struct_fields__):
+    if unknown := fields.keys() - FIELDS.keys():
         raise InvalidInput(f"An entry has no {', '.join(sorted(unknown))}.")
     try:
         checked = msgspec.convert(asdict(entry) | fields, Entry)

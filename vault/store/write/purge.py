@@ -28,9 +28,13 @@ class Purged(Eraser):
 
     def __init__(self, versions: Mapping[str, list[Entry]]) -> None:
         entries = [entry for listed in versions.values() for entry in listed]
-        super().__init__(text for entry in entries for text in (entry.text, entry.quote))
+        super().__init__(
+            text
+            for entry in entries
+            for text in (entry.text, entry.quote, *(o.quote for o in entry.occasions))
+        )
         self.ids = frozenset(versions)
-        self.turns = frozenset(entry.turn for entry in entries if entry.turn)
+        self.turns = frozenset(turn for entry in entries for turn in entry.turns)
 
 
 def purge(recorder: Recorder, ids: Collection[str]) -> Purged:
@@ -69,38 +73,26 @@ class _Scrubber:
     ids: frozenset[str]
 
     def entry(self, entry: Entry) -> Entry:
-        words = (
-            entry.text,
-            entry.context,
-            entry.quote,
-            entry.title,
-            *entry.tags,
-            *entry.keywords,
-            *entry.cues,
-        )
         parents = f"{entry.heading}{JOINT}{entry.title}".split(JOINT)
         if (
             self.ids.isdisjoint(entry.links)
             and self.labels.isdisjoint(parents)
-            and not self.eraser.finds("\0".join(words))
+            and not self.eraser.finds("\0".join(text for _, text in entry.private_texts()))
         ):
             return entry
         # Words that are still in the Markdown, as part of another entry, are that entry's to keep.
         live, eraser = self.state.entries.get(entry.id), self.eraser
-        names = ("context", "quote") + (() if live and eraser.finds(live.text) else ("text",))
-        fields: dict[str, object] = {name: eraser.scrub(getattr(entry, name)) for name in names}
-        fields |= {
-            n: tuple(x for x in getattr(entry, n) if not eraser.finds(x))
-            for n in ("tags", "keywords", "cues")
-        }
+        text = entry.text if live and eraser.finds(live.text) else eraser.scrub(entry.text)
         # A parent bullet lives on in its children's headings, and in their titles if they have moved since.
         kept = live.heading.split(JOINT) if live else ()
         heading, title = (
-            JOINT.join(p for p in text.split(JOINT) if p in kept or p not in self.labels)
-            for text in (entry.heading, entry.title)
+            JOINT.join(p for p in path.split(JOINT) if p in kept or p not in self.labels)
+            for path in (entry.heading, entry.title)
         )
         links = tuple(link for link in entry.links if link not in self.ids)
-        return replace(entry, links=links, heading=heading, title=eraser.scrub(title), **fields)
+        return replace(
+            replace(entry, title=title).scrubbed(eraser.scrub), text=text, links=links, heading=heading
+        )
 
     def edit(self, edit: Edit) -> Edit:
         place = edit.place

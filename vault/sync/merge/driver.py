@@ -8,13 +8,13 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from vault.entries.location import SKILLS
+from vault.entries.merge import merged_mapping
 from vault.errors import VaultError
 from vault.store.disk.swap import content
 from vault.store.format.document import Layout
 from vault.store.format.sidecar import Sidecar, merge_marks, read_sidecar, render_sidecar
 from vault.sync.git.command import Git
 from vault.sync.merge.entries import Knowledge, Merged, Side, merge_entries
-from vault.sync.merge.fields import merged_mapping
 from vault.sync.merge.files import merge_file
 from vault.sync.merge.lines import interleaved
 from vault.sync.merge.projects import are_one_project

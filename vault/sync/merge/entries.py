@@ -14,8 +14,8 @@ from vault.entries.change import Edit, Mark
 from vault.entries.entry import Entry
 from vault.entries.ids import first_id
 from vault.entries.location import SKILLS, locate
+from vault.entries.merge import combined, placed_as
 from vault.store.format.formatters import is_reformatted
-from vault.sync.merge.fields import combined, placed_as
 from vault.text.digest import text_digest, words_digest
 
 _SKILL_NAME_CHARS = 55

@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Hashable, Iterable, Sequence
 from typing import TypeVar
 
-from vault.sync.merge.fields import changed_side
+from vault.entries.merge import changed_side
 
 K = TypeVar("K", bound=Hashable)
 

@@ -1,7 +1,7 @@
 """A vault at one moment, as values: here, on the remote, or as both last had it."""
 
 from collections import defaultdict
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any
@@ -21,7 +21,7 @@ from vault.store.reconcile import matching
 from vault.store.reconcile.parsing import parse_file
 from vault.store.write.draft import WholeFile
 from vault.sync.state import SYNC
-from vault.text.digest import digest_of, text_digest
+from vault.text.digest import digest_of
 
 
 @dataclass
@@ -63,7 +63,8 @@ def read_version(
         sidecar.include(each)
     documents = {name: _document(name, data, sidecar, like) for name, data in files.items()}
     texts = {name: document.texts for name, document in documents.items()}
-    matches = _match_records(texts, sidecar.records)
+    matches: matching.Matches = {name: [None] * len(listed) for name, listed in texts.items()}
+    matching.match_records(sidecar.records, texts, matches)
     if any(matching.open_slots(matches)):
         _match_the_rest(texts, matches, like, now)
     read = {
@@ -88,34 +89,6 @@ def _document(name: str, data: bytes, sidecar: Sidecar, like: Version) -> Docume
         raise UnreadableFile(f"{path_of(name)} can't be read: {error}.") from None
 
 
-def _match_records(texts: Mapping[str, list[str]], records: Sequence[Entry]) -> matching.Matches:
-    """Each text's record: one of its own file if there is one, as the same words may be in several."""
-    unique = [record for record in {record.id: record for record in records}.values() if record.id]
-    by_file: defaultdict[str, list[Entry]] = defaultdict(list)
-    for record in unique:
-        by_file[record.file].append(record)
-    matches: matching.Matches = {}
-    waiting: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
-    for name in {**texts, **by_file}:
-        own, digests = by_file[name], list(map(text_digest, texts.get(name, ())))
-        if digests == [record.text for record in own]:  # as they are unless somebody used plain git
-            matches[name] = [
-                replace(record, text=text) for record, text in zip(own, texts.get(name, ()), strict=True)
-            ]
-            continue
-        matches[name] = [None] * len(digests)
-        for record in reversed(own):
-            waiting[record.text, name].append(record)
-    for name, position in list(matching.open_slots(matches)):
-        if own := waiting[text_digest(text := texts[name][position]), name]:
-            matches[name][position] = replace(own.pop(), text=text)
-    moved = {digest: left for (digest, _), left in waiting.items() if left}
-    for name, position in list(matching.open_slots(matches)):
-        if others := moved.get(text_digest(text := texts[name][position])):
-            matches[name][position] = replace(others.pop(), text=text)
-    return {name: matches[name] for name in texts}
-
-
 def _match_the_rest(
     texts: Mapping[str, list[str]], matches: matching.Matches, like: Version, now: float
 ) -> None:
@@ -137,7 +110,7 @@ def _match_the_rest(
                     id=entry_id, text=text, file=name, source=SYNC, created=now, updated=now
                 )
             elif not is_reformatted(known.text, text):
-                entries[position] = replace(known.reworded(text), owner="human", source=SYNC, updated=now)
+                entries[position] = replace(known.reworded(text, now), owner="human", source=SYNC)
             elif known.text != text:
                 entries[position] = replace(known, text=text)
 
