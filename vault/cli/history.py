@@ -45,7 +45,7 @@ class _ChangeNumber(click.IntRange):
 def log(
     vault: "Vault", entry_id: str, limit: int | None, full: bool, upkeep: bool, as_json: bool, **filters: Any
 ) -> None:
-    """Show who changed what, newest first; with ID, all that befell one entry.
+    """Show who changed what, newest first; with ID, for one entry.
 
     \b
       memvault log -n 5

@@ -22,6 +22,7 @@ from vault.store.disk.hermes_limits import HermesRoom
 from vault.store.format.document import Document
 from vault.store.format.markdown import clean_text
 from vault.store.format.sidecar import SIDECAR, sidecar_of
+from vault.store.format.skills_json import with_free_name
 from vault.store.reconcile.recorder import Recorder
 from vault.text.digest import words_digest
 from vault.text.secrets import unmask
@@ -262,6 +263,11 @@ class Draft:
             if current is None:
                 is_key_taken = entry.key and self.find_key(entry.key, entry.file, entry.session)
                 place = None if edit.place and edit.place.made_heading else edit.place
+                if entry.file == SKILLS:
+                    others = (
+                        skill.text for skill in self.recorder.state.entries_in(SKILLS) if self.get(skill.id)
+                    )
+                    entry = replace(entry, text=with_free_name(entry.text, others))
                 self.insert(replace(entry, key="") if is_key_taken else entry, place)
         elif edit.after is None:
             if current and current.text != edit.before.text:
