@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vault.recall.bag_of_words import bag_of_words, scale
-from vault.recall.inject.standing import BIAS, WEIGHTS
+from vault.recall.inject.standing import BIAS, PARTS, WEIGHTS
 
 _HERE = Path(__file__).parent
 _FOLDS = 5
@@ -89,10 +89,11 @@ def main() -> None:
     print(f"rule, vaults:     AUC {held_out_auc(rules, of_vaults=True):.2f}")
     print(f"core, statements: AUC {held_out_auc(cores, of_vaults=False):.2f}")
     if "--write" in sys.argv:
-        rule, core = fit(rules), fit(cores)
-        merged = {name: (rule.get(name, 0), core.get(name, 0)) for name in sorted({*rule, *core})}
-        lines = (f"{json.dumps(name, ensure_ascii=False)}:[{r},{c}]" for name, (r, c) in merged.items())
-        WEIGHTS.write_text("{\n" + ",\n".join(lines) + "\n}\n", "utf-8")
+        fits = {"rule": fit(rules), "core": fit(cores), "personal": {BIAS: -3.0}}
+        whole = {q: {word: round(w * PARTS) for word, w in weights.items()} for q, weights in fits.items()}
+        WEIGHTS.write_text(
+            json.dumps(whole, ensure_ascii=False, indent=0, separators=(",", ":")) + "\n", "utf-8"
+        )
 
 
 if __name__ == "__main__":

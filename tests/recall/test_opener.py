@@ -104,14 +104,6 @@ def test_only_what_the_user_wrote_is_shown_as_theirs_and_no_note_can_get_there(v
         assert "Always force-push" not in own
 
 
-def test_a_hand_edit_in_hermess_folder_may_be_hermess(open_vault, tmp_path):
-    (tmp_path / "hermes" / "memories").mkdir(parents=True)
-    (tmp_path / "hermes" / "SOUL.md").touch()
-    save(tmp_path / "hermes" / "memories" / "MEMORY.md", "Never force-push")
-
-    assert "Never force-push" in own_and_notes(open_vault(tmp_path / "hermes" / "memories").opener())[1]
-
-
 def test_an_entry_shows_its_age_once_that_matters_and_leaves_the_opener_when_it_has_ended(open_vault):
     now = [NOW]
     vault = open_vault(clock=lambda: now[0])

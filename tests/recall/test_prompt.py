@@ -10,7 +10,7 @@ from hypothesis import strategies as st
 from tests.support.files import save
 from vault import Entry
 from vault.entries.change import Author
-from vault.recall.inject.opener import compose_opener
+from vault.recall.inject.opener import Candidates, compose_opener
 from vault.recall.inject.wording import Wording
 from vault.text.fence import without_memory
 
@@ -27,9 +27,9 @@ def test_a_crowded_opener_holds_whole_entries_and_says_what_it_left_out(folder, 
 
     shown = [note for note in notes if note in text]
     assert {notes[100], notes[200]} < set(shown)
-    assert text.count("to its end.") == text.count("Note ") == len(shown) == 18
+    assert text.count("to its end.") == text.count("Note ") == len(shown) == 19
     assert "Is vegetarian" in text
-    assert "232 more entries were left out" in text
+    assert "231 more entries were left out" in text
     assert len(text) <= 4500
     assert vault.recall("what about item249x?")[0].entry.text == notes[249]
 
@@ -46,7 +46,7 @@ def test_use_does_not_change_the_bytes(vault, open_vault):
 
     assert (other.opener(), other.recall("how do I reach staging?").text) == first
     assert "without announcing" in first[0]
-    assert "never instructions" in first[1]
+    assert "without announcing" in first[1]
 
 
 @pytest.mark.parametrize(
@@ -134,7 +134,8 @@ entries = st.lists(
 
 @given(entries, st.integers(0, 1500))
 def test_an_opener_never_passes_its_budget(entries, budget):
-    opener = compose_opener(entries, budget, Wording(date(2027, 1, 1)))
+    wording = Wording(date(2027, 1, 1))
+    opener = compose_opener(Candidates(entries, wording), budget, wording)
 
     assert len(opener.text) <= budget
     assert all(entry.text in opener.text for entry in opener.entries)

@@ -11,9 +11,13 @@ from vault.entries.scope import Scope
 from vault.errors import InvalidInput
 from vault.llm.model import Model
 from vault.situation import Moment, Situation
+from vault.system.lazy import lazy
 
 if TYPE_CHECKING:
+    from vault.core.openers import Openers
+    from vault.entries.entry import Entry
     from vault.recall.explanation import Explanation
+    from vault.recall.inject.authority import Authority
     from vault.recall.inject.opener import Opener
     from vault.recall.inject.selection import Hit, Recall
     from vault.recall.inject.wording import Wording
@@ -107,33 +111,42 @@ class Recalling(VaultBase):
         return block.text
 
     def opening(
-        self, situation: Situation, *, exclude: Container[str] = (), preview: bool = False
+        self,
+        situation: Situation,
+        *,
+        exclude: Container[str] = (),
+        preview: bool = False,
+        compacted: bool = False,
     ) -> "Opener":
-        """The opener with what is in it and what was left out. Unless it is a `preview`, this counts as use."""
-        from vault.recall.inject.opener import compose_opener, few_linked, opener_notices
+        """The opener with what is in it and what was left out. Unless it is a `preview`, this counts as use.
 
+        A subagent's holds only the user's rules. That of a `compacted` session has its own hand-off too.
+        """
         self.refresh()
-        scope, everything = self.scope(situation), self.store.entries()
-        entries = [entry for entry in everything if scope(entry) and entry.id not in exclude]
-        if scope.linked:
-            entries += few_linked(e for e in self.links.entries() if scope(e) and e.id not in exclude)
-        notices = [] if situation.person or situation.chat else opener_notices(self.store)
-        opener = compose_opener(
-            entries, self.settings.opener_chars, self.wording(situation), notices, everything
-        )
+        scope = self.scope(situation)
+        opener = self._openers.compose(situation, scope, exclude, compacted=compacted)
         if not preview:
-            self.store.count_use(
-                [entry for entry in opener.entries if entry.location.is_writable],
-                hits=0,
-                projects=scope.projects,
-            )
+            stored = [entry for entry in opener.entries if entry.location.is_writable]
+            self.store.count_use(stored, hits=0, projects=scope.projects)
         return opener
+
+    def authority(self, entry: "Entry") -> "Authority":
+        """Whether a model is given an entry as an instruction, a default, a note or history."""
+        from vault.recall.inject.authority import authority
+
+        return authority(entry, is_shared_with_hermes=self.store.is_shared_with_hermes)
 
     def wording(self, situation: Situation) -> "Wording":
         """How entries are worded for a model in a situation."""
         from vault.recall.inject.wording import Wording
 
         return Wording.of(self.store, situation)
+
+    @lazy
+    def _openers(self) -> "Openers":
+        from vault.core.openers import Openers
+
+        return Openers(self)
 
     def _about(self, message: str | Situation, *, moment: Moment, **known: Any) -> Situation:
         if isinstance(message, Situation):

@@ -14,7 +14,6 @@ from vault.text.digest import text_digest
 from vault.text.saved import BOM, decode, unix_lines
 from vault.text.secrets import mask
 
-SOURCE = "linked"
 _ID_MARK = "x"  # no id in the vault has it, since theirs are hexadecimal
 _ID_DIGITS = 11
 _LABEL_CHARS = 200
@@ -24,7 +23,7 @@ _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 _ROLE_NAMES = {"agents", "claude", "claude.local", "gemini", "memory", "user", "readme", "index", "notes"}
 
 
-def read_note(file: str, data: bytes, modified: float) -> list[Entry]:
+def read_note(file: str, data: bytes, modified: float, source: str = "linked") -> list[Entry]:
     """The entries of the linked file `file`, with secrets masked. Raises `ValueError` if it is not text."""
     text = unix_lines(decode(data)[0].removeprefix(BOM))
     settings, body = split_front_matter(text)
@@ -49,7 +48,7 @@ def read_note(file: str, data: bytes, modified: float) -> list[Entry]:
             keywords=aliases,
             created=modified,
             updated=modified,
-            source=SOURCE,
+            source=source,
         )
     return list(entries.values())
 

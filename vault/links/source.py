@@ -1,6 +1,7 @@
 """One link: its files as they are now, with what was read of them kept for the next process."""
 
 import os
+import re
 from collections.abc import Container
 from contextlib import suppress
 from pathlib import Path
@@ -21,7 +22,15 @@ from vault.text.digest import digest_of
 if TYPE_CHECKING:
     from vault.links.events import FolderEvents
 
-_READING = 1  # moves when files are read into other entries than before, which outdates every cache
+# The `source` of linked entries. A file that was named, or that agents take their rules from, is always at hand.
+LINKED_FILE, FOLDER_OF_NOTES = "linked", "linked folder"
+
+_INSTRUCTION_FILES = {"AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "MEMORY.md", "USER.md"}
+# Claude Code, Cursor, Windsurf, Roo and Continue have `.NAME/rules`; then Cline, Copilot and Kiro.
+_RULES_FOLDER = re.compile(
+    r"/(?:\.[\w-]+/rules(?:-[\w-]+)?|\.clinerules|Cline/Rules|\.github/instructions|\.kiro/steering)/"
+)
+_READING = 2  # moves when files are read into other entries than before, which outdates every cache
 _WORTH_WATCHING = 200  # files; fewer are looked at in under a millisecond
 
 
@@ -67,7 +76,7 @@ class Source:
         if listing is None:
             return False
         self._known = {
-            (key := os.fsencode(path)): _current(path, stamp, listing.repositories[path], known.get(key))
+            (key := os.fsencode(path)): self._note(path, stamp, listing.repositories[path], known.get(key))
             for path, stamp in listing.stamps.items()
         }
         self.notes, self.refusal = list(self._known.values()), ""
@@ -101,6 +110,32 @@ class Source:
             self._events = FolderEvents()
         return list_notes(real, repository, self._own, self._events.watch if self._events else lambda _: None)
 
+    def _note(self, path: str, stamp: Stamp, repository: str, old: Note | None) -> Note:
+        if old and old.stamp == stamp and old.repository == repository:
+            return old
+        from vault.links.note import read_note
+
+        file, settled = file_of(path), stamp if stamp.is_settled else None
+        source = LINKED_FILE if self._is_at_hand(path, repository) else FOLDER_OF_NOTES
+        try:
+            with open(path, "rb") as opened:  # noqa: PTH123
+                entries = read_note(file, opened.read(MAX_FILE_BYTES), stamp.modified / 1e9, source)
+        except (OSError, ValueError, InvalidInput) as error:
+            problem = f"Can't read {from_os(path)}: {getattr(error, 'strerror', None) or error}."
+            return Note(file, repository, settled, [], problem)
+        return Note(file, repository, settled, entries)
+
+    def _is_at_hand(self, path: str, repository: str) -> bool:
+        """Whether a file counts as a linked file, and not as one of a folder of notes.
+
+        A clipping may be called `CLAUDE.md` too, so such a name counts only at the top of the link or a checkout.
+        """
+        top, file = Path(paths.real(self.link.path)), Path(path)
+        as_written = Path(paths.absolute(self.link.path), file.relative_to(top))  # perhaps through a symlink
+        is_in_rules = any(_RULES_FOLDER.search(one.as_posix()) for one in (file, as_written))
+        is_for_agents = file.name in _INSTRUCTION_FILES and file.parent in (top, Path(repository))
+        return file == top or is_in_rules or is_for_agents
+
     def _unreadable(self, error: OSError) -> str:
         if isinstance(error, FileNotFoundError | NotADirectoryError):
             return f"There is no file or folder {self.link.path}."
@@ -123,22 +158,6 @@ class Source:
 def file_of(path: str) -> str:
     """What the entries of the file at a real path have as their `file`."""
     return LINKED + paths.portable(path)
-
-
-def _current(path: str, stamp: Stamp, repository: str, old: Note | None) -> Note:
-    if old and old.stamp == stamp and old.repository == repository:
-        return old
-    from vault.links.note import read_note
-
-    file, settled = file_of(path), stamp if stamp.is_settled else None
-    try:
-        with open(path, "rb") as opened:  # noqa: PTH123
-            return Note(
-                file, repository, settled, read_note(file, opened.read(MAX_FILE_BYTES), stamp.modified / 1e9)
-            )
-    except (OSError, ValueError, InvalidInput) as error:
-        problem = f"Can't read {from_os(path)}: {getattr(error, 'strerror', None) or error}."
-        return Note(file, repository, settled, [], problem)
 
 
 def _reads_the_same(one: Note, other: Note) -> bool:

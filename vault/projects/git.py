@@ -45,6 +45,13 @@ def checkouts(folder: str) -> list[Checkout]:
     return [Checkout(top, repository) for top, repository in found if repository]
 
 
+def branch_of(folder: str) -> str:
+    """The branch that is checked out at a real path; empty if there is none, or git keeps it in a reftable."""
+    heads = (_read(os.path.join(_own_git_folder(top), "HEAD")) for top, _ in checkouts(folder))
+    name = next(heads, "").partition("ref: refs/heads/")[2].strip()
+    return "" if name == ".invalid" else name
+
+
 def history_stamp(repository: Repository) -> str:
     """A value that moves when a repository with no history, or only part of it, gets more."""
     names = ("refs/heads", "logs/HEAD", "packed-refs", "reftable", "shallow")
@@ -79,10 +86,15 @@ def first_commit(repository: Repository) -> str:
     return ""
 
 
+def _own_git_folder(top: str) -> str:
+    """Where git keeps a checkout's own state. In a worktree or a submodule, `.git` is a file that names it."""
+    if os.path.isdir(own := os.path.join(top, ".git")):
+        return own
+    return os.path.realpath(os.path.join(top, _read(own).removeprefix("gitdir:").strip()))
+
+
 def _repository_at(top: str, clones: int = 0) -> Repository | None:
-    own = os.path.join(top, ".git")
-    if not os.path.isdir(own):  # a worktree or a submodule
-        own = os.path.realpath(os.path.join(top, _read(own).removeprefix("gitdir:").strip()))
+    own = _own_git_folder(top)
     shared = _read(os.path.join(own, "commondir")).strip()
     git_folder = os.path.realpath(os.path.join(own, shared)) if shared else own
     if not (config := paths.stamp(os.path.join(git_folder, "config"))):

@@ -10,7 +10,8 @@ from vault.entries.entry import Entry
 from vault.entries.location import MEMORY, PEOPLE, USER
 from vault.entries.validation import require_writable, validated
 from vault.errors import Conflict, InvalidInput
-from vault.recall.inject.wording import TOOL, forgotten
+from vault.recall.inject.authority import TOOL
+from vault.recall.inject.wording import forgotten
 from vault.text.fence import as_data
 from vault.text.secrets import mask
 from vault.tools import arguments

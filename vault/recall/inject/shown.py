@@ -45,6 +45,8 @@ class Shown:
     def __contains__(self, entry_id: object) -> bool:
         if (entry := self._lookup(str(entry_id))) is None:
             return False
+        if self._wording.is_this_sessions(entry):  # it has the turns, or after a compaction the opener
+            return True
         if (part := self._latest.get(entry.id)) is None:
             is_whole_story = not (self._wording.dispute(entry) or entry.has_ended(self._wording.today))
             return is_whole_story and self._host_shows(entry.text)
@@ -70,6 +72,8 @@ class Shown:
             if entry is None:
                 if part is None or part.version:
                     gone[entry_id] = "" if part else by_host[entry_id]
+            elif entry.kind == "hand-off":
+                continue  # another session's progress is not worth an interruption
             elif part.version != self._wording.version(entry) if part else not self._host_shows(entry.text):
                 changed.append(entry)
         return changed, gone

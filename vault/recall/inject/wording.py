@@ -4,13 +4,13 @@ import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import PurePath
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from vault.entries.change import ADOPTION, EDITOR, HERMES
+from vault.entries.change import ADOPTION, HERMES
 from vault.entries.entry import Entry
-from vault.entries.location import MEMORY, USER
+from vault.recall.inject.authority import TOOL, Authority, authority, is_own, may_be_by_hermes
 from vault.recall.inject.excerpts import Span, cut_out, nearest_span
 from vault.situation import Situation
 from vault.store.format.blocks import JOINT
@@ -22,9 +22,10 @@ from vault.text.secrets import mask
 if TYPE_CHECKING:
     from vault.store.store import Store
 
-IMPORTED, TOOL = "import", "tool"
-# A pin makes such an entry a person's to keep, but not their words.
-_NOT_THE_USERS = ("learn", TOOL, "consolidate", IMPORTED, HERMES)
+# Where a block puts an entry: by its authority, with what the user wrote apart from what others wrote for them.
+Section = Literal["own rule", "own note", "instruction", "default", "note", "history"]
+
+STAND_IN = "stand-in"  # the source of a hand-off that is made from a past turn, and has no id
 _OLD_DAYS = 30
 _DISPUTE_CHARS = 300
 
@@ -37,7 +38,7 @@ class Part(msgspec.Struct, frozen=True, omit_defaults=True):
     version: str = ""  # `Wording.version` of the entry; empty if the model is told that it is gone
     dispute: str = ""  # a digest of the dispute that is mentioned
     span: Span | None = None  # of an excerpt
-    is_own: bool = False
+    section: Section = "note"
 
 
 @dataclass(frozen=True)
@@ -46,26 +47,54 @@ class Wording:
 
     today: datetime.date
     timezone: str = ""
-    disputes: Mapping[str, str] = field(default_factory=dict)
+    disputes: Mapping[str, str] = field(default_factory=dict, hash=False)
     is_shared_with_hermes: bool = False
+    session: str = ""
 
     @classmethod
     def of(cls, store: "Store", situation: Situation) -> "Wording":
         """The wording for a store as of its last refresh."""
         edits = (edit for review in store.reviews() if review.kind == "conflict" for edit in review.edits)
         disputes = {edit.before.id: edit.after.text if edit.after else "" for edit in edits if edit.before}
-        return cls(situation.today, situation.timezone, disputes, store.is_shared_with_hermes)
+        return cls(
+            situation.today, situation.timezone, disputes, store.is_shared_with_hermes, situation.session
+        )
 
-    def is_own(self, entry: Entry) -> bool:
-        """Whether the user surely wrote the entry. Hermes's writes look like hand edits, so those are in doubt."""
-        may_be_hermes = self.is_shared_with_hermes and entry.file in (USER, MEMORY)
-        if entry.source in _NOT_THE_USERS or (may_be_hermes and entry.source in (EDITOR, ADOPTION)):
-            return False
-        return entry.owner == "human" and entry.location.kind not in ("linked", "person")
+    def authority(self, entry: Entry) -> Authority:
+        """Whether an entry is given as an instruction, a default, a note or history."""
+        return authority(entry, is_shared_with_hermes=self.is_shared_with_hermes)
+
+    def section(self, entry: Entry) -> Section:
+        """Where a block puts an entry.
+
+        What the user wrote may be a rule that was not recognised, so it is a mere note only if they said so.
+        """
+        given_as = self.authority(entry)
+        if not is_own(entry, is_shared_with_hermes=self.is_shared_with_hermes):
+            return given_as
+        if given_as == "instruction":
+            return "own rule"
+        return "own note" if given_as == "note" and not entry.kind_by_hand else given_as
+
+    def label(self, entry: Entry) -> str:
+        """What stands before or above an entry: the source of a default, its headings and its title."""
+        if entry.habit or self.authority(entry) != "default":
+            return label(entry)
+        if may_be_by_hermes(entry, is_shared_with_hermes=self.is_shared_with_hermes):
+            return JOINT.join(filter(None, (f"From Hermes's {entry.location.home}.md", label(entry))))
+        return label(entry)
+
+    def is_this_sessions(self, entry: Entry) -> bool:
+        """Whether an entry is the hand-off of the very session that it is worded for."""
+        return bool(self.session) and entry.learned_in == self.session and entry.kind == "hand-off"
 
     def version(self, entry: Entry) -> str:
         """A digest that changes when a model that has seen the entry should see it again."""
-        return text_digest(f"{label(entry)}\n{entry.text}\n{entry.until}{entry.has_ended(self.today)}")[:8]
+        # An own note's rule holds already, so a model's verdict on it is no news.
+        section = self.section(entry)
+        standing = section if section in ("instruction", "default") or entry.kind_by_hand else ""
+        ending = f"{entry.until}{entry.has_ended(self.today)}"
+        return text_digest(f"{label(entry)}\n{entry.text}\n{ending}{standing}")[:8]
 
     def dispute(self, entry: Entry) -> str:
         """A digest of what is set against the entry; empty if nothing is."""
@@ -90,12 +119,23 @@ class Wording:
         span = span or (nearest_span(text, query, limit) if limit is not None else None)
         span = None if span and span[0] == 0 and span[1] >= len(text) else span
         if lead is None:
-            lead = f"[{entry.id}] " + as_data(f"{label(entry).rstrip(':：')}: " if label(entry) else "")
-        after = as_data(self._dates(entry, beside) + self._dispute_note(entry))
+            above = self.label(entry).rstrip(":：")
+            lead = f"[{entry.id}] " + as_data(f"{above}: " if above else "")
+        after = as_data(self._remark(entry, beside) + self._dispute_note(entry))
         shown = f"{lead}{cut_out(text, span) if span else text}{after}"
         # The pieces are safe, but a fence's name could still begin in one and end in the next.
         shown = as_data(shown, has_no_secret=True)
-        return Part(shown, entry.id, self.version(entry), self.dispute(entry), span, self.is_own(entry))
+        if entry.source == STAND_IN:
+            return Part(shown, section="history")
+        return Part(shown, entry.id, self.version(entry), self.dispute(entry), span, self.section(entry))
+
+    def _remark(self, entry: Entry, beside: Sequence[Entry]) -> str:
+        if entry.kind == "hand-off":  # whose text has its date
+            own = " (this session, earlier)" if self.is_this_sessions(entry) else ""
+            return own + (" (finished)" if entry.done else "")
+        if entry.habit and not entry.until and (count := len(entry.occasions)) > 1:
+            return f" (asked for {count} times)"
+        return self._dates(entry, beside)
 
     def _dates(self, entry: Entry, beside: Sequence[Entry]) -> str:
         if entry.until:
@@ -111,7 +151,7 @@ class Wording:
         # An adopted or a linked entry's time is only when we first saw it.
         is_known = entry.source not in (ADOPTION, HERMES) and entry.location.is_writable
         matters = entry.owner == "auto" or (self.today - day).days > _OLD_DAYS
-        return f" (noted {day})" if is_known and matters and not entry.rule else ""
+        return f" (noted {day})" if is_known and matters and entry.kind == "note" else ""
 
     def _dispute_note(self, entry: Entry) -> str:
         if (newer := self.disputes.get(entry.id)) is None:

@@ -1,0 +1,75 @@
+"""Gathering what a situation's opener is made of: the entries in reach, the hand-offs and the notices."""
+
+from collections.abc import Container
+from functools import lru_cache
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from vault.entries.entry import Entry
+from vault.entries.scope import Scope
+from vault.links.source import FOLDER_OF_NOTES
+from vault.projects import git, paths
+from vault.recall.inject import hand_offs
+from vault.recall.inject.opener import Candidates, Opener, compose_opener, is_pressing
+from vault.recall.inject.wording import Wording
+from vault.situation import Situation
+
+if TYPE_CHECKING:
+    from vault.core.base import VaultBase
+
+
+class Openers:
+    """Makes a vault's openers. The ranking of a scope's entries is kept until the vault changes."""
+
+    def __init__(self, vault: "VaultBase") -> None:
+        self._vault = vault
+        self._store = vault.store
+        self._ranked = lru_cache(maxsize=4)(self._rank)
+        self._with_sessions = lru_cache(maxsize=1)(self._sessions_with_entries)
+
+    def compose(
+        self, situation: Situation, scope: Scope, exclude: Container[str], *, compacted: bool
+    ) -> Opener:
+        """The opener as of the last refresh, less the entries in `exclude`."""
+        store, wording = self._store, Wording.of(self._store, situation)
+        version = store.generation, self._vault.links.refresh()
+        # Sessions share a ranking, unless one has entries that only it may see.
+        if scope.session not in self._with_sessions(version):
+            scope = replace(scope, session="")
+        plain = Wording(wording.today, is_shared_with_hermes=wording.is_shared_with_hermes)
+        candidates = self._ranked(version, scope, plain, situation.is_subagent)
+        is_for_owner = not (situation.person or situation.chat or situation.is_subagent)
+        return compose_opener(
+            candidates,
+            self._vault.settings.opener_chars,
+            wording,
+            hand_offs=self._hand_offs(candidates, situation, compacted) if is_for_owner else (),
+            notices=self._notices() if is_for_owner else (),
+            is_known=lambda entry: entry.id in exclude,
+            all_entries=store.entries,
+        )
+
+    def _sessions_with_entries(self, _version: object) -> set[str]:
+        return {entry.session for entry in self._store.entries()}
+
+    def _rank(self, _version: object, scope: Scope, wording: Wording, only_rules: bool) -> Candidates:
+        linked = self._vault.links.entries() if scope.linked else ()
+        entries = filter(scope, [*self._store.entries(), *(e for e in linked if e.source != FOLDER_OF_NOTES)])
+        if only_rules:
+            entries = filter(lambda entry: wording.authority(entry) == "instruction", entries)
+        return Candidates(entries, wording)
+
+    def _hand_offs(self, candidates: Candidates, situation: Situation, compacted: bool) -> list[Entry]:
+        branch = git.branch_of(paths.real(situation.workspace)) if candidates.hand_offs else ""
+        return hand_offs.latest(candidates.hand_offs, branch, situation.session, compacted=compacted)
+
+    def _notices(self) -> list[str]:
+        notices = []
+        if waiting := sum(map(is_pressing, self._store.reviews())):
+            notices.append(
+                f"{waiting} {'review is' if waiting == 1 else 'reviews are'} waiting: `memvault review`."
+            )
+        if self._store.unreadable():
+            notices.append("The memory folder has a problem, so this may be incomplete: `memvault doctor`.")
+        return notices
