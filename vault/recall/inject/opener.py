@@ -41,6 +41,7 @@ _HAND_OFF_SHARE = 0.25  # of the budget; a longer one is cut
 _PLACE_BONUS = {"project": 0.3, "profile": 0.15, "person": 0.15}
 _OWN_BONUS, _IMPORTANCE_STEP = 0.1, 0.15
 _SHORT_ID = 4
+_ORDINARY_CHARS = 120
 _MOST_PASSED_OVER = 200  # entries that are too long, before a group gives up its turn
 
 
@@ -102,7 +103,8 @@ def compose_opener(
     """
     page = _Page(candidates, wording, budget, notices, is_known)
     groups = candidates.groups | {"latest": list(hand_offs[:1]), "earlier": list(hand_offs[1:])}
-    page.fill(groups)
+    for group, share in _TURNS:
+        page.take_turn(group, groups.get(group, ()), share)
     # Tools take the start of an id too, and leaving no entry out is worth more than whole ids.
     if candidates.chars <= budget and not all(map(_is_learned_note, page.missing())):
         for short_ids in ({}, _short_ids(all_entries())):
@@ -146,20 +148,22 @@ class _Page:
         self._headings = {""}
         self._room = budget - len(Block("opener", "\n".join(["", *self._footer()])).text)
 
-    def fill(self, groups: Mapping[Group, Sequence[Entry]]) -> None:
-        """Let each group take its turns."""
-        for group, share in _TURNS:
-            allowed, passed_over = share * self._room, 0
-            for place, entry in enumerate(groups.get(group, ())):
-                if entry.id in self.chosen or entry.id in self._known:
-                    continue
-                # However long they are, the first pinned entry and the latest hand-off come if they can.
-                is_due = place == 0 and group in ("pinned", "latest")
-                cost = self._take(entry, self._room if is_due else min(allowed, self._room_for(entry, group)))
-                allowed -= cost
-                passed_over += not cost and entry.id not in self._known
-                if passed_over == _MOST_PASSED_OVER:
-                    break
+    def take_turn(self, group: Group, entries: Iterable[Entry], share: float) -> None:
+        """Take a group's best entries, within a share of the room that is left."""
+        allowed, passed_over = share * self._room, 0
+        for place, entry in enumerate(entries):
+            if entry.id in self.chosen or entry.id in self._known:
+                continue
+            # However long they are, the first pinned entry and the latest hand-off come if they can.
+            is_due = place == 0 and group in ("pinned", "latest")
+            room = self._room if is_due else min(allowed, self._room_for(entry, group))
+            allowed -= (cost := self._take(entry, room))
+            if not cost and entry.id not in self._known:
+                passed_over += 1
+                # A gap too small for an ordinary entry is not worth filling with a lesser one.
+                is_full = max(min(allowed, self._room), len(entry.text)) < _ORDINARY_CHARS
+                if is_full or passed_over == _MOST_PASSED_OVER:
+                    return
 
     def missing(self) -> Iterator[Entry]:
         """The candidates that the model would not have."""
