@@ -14,6 +14,7 @@ from tests.support.programs import eventually, memvault, on_path
 from vault.hosts import registry
 from vault.hosts.claude_code import HOST as CLAUDE_CODE
 from vault.hosts.codex import HOST as CODEX
+from vault.hosts.codex.providers import route_of
 from vault.hosts.hooks import handlers
 from vault.llm.model import Request
 
@@ -222,7 +223,7 @@ def test_codex_lends_the_cheap_model_of_an_openai_account_and_no_tools(agent, mo
     (home / ".codex" / "models_cache.json").write_bytes(models)
     monkeypatch.setattr("os.environ", agent.variables | {"CODEX_API_KEY": "none"})
 
-    reply = CODEX.model.complete(
+    reply = CODEX.model(route_of("openai", model="gpt-6.2-sol", key=True)).complete(
         Request(purpose="learn", system="Sort.", prompt="你好", max_tokens=9, timeout=90)
     )
 

@@ -2,7 +2,7 @@
 
 import pytest
 
-from vault.llm.routes import Route, is_local_address, is_same_account, may_show, read_route, server_of
+from vault.llm.routes import Route, is_same_account, may_show, read_route, runs_locally, server_of
 
 OLLAMA = str(Route(host="codex", provider="localhost:11434", account="a", is_local=True))
 OPENAI = str(Route(host="codex", provider="openai", account="a", choice={"model": "big"}))
@@ -42,4 +42,13 @@ def test_an_account_is_the_same_whichever_of_its_models_was_used():
     ],
 )
 def test_an_address_is_reduced_to_its_server(url, server, is_local):
-    assert (server_of(url), is_local_address(url)) == (server, is_local)
+    assert (server_of(url), runs_locally(url)) == (server, is_local)
+
+
+def test_a_hosted_model_at_a_local_address_is_behind_a_gateway():
+    assert not runs_locally("http://localhost:4000", "claude-opus-5")
+    assert runs_locally("http://localhost:11434", "claude-opus-5")
+    assert (runs_locally("", "qwen", "Ollama"), runs_locally("https://ollama.com", "qwen", "ollama")) == (
+        True,
+        False,
+    )

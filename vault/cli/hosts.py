@@ -89,7 +89,7 @@ def borrow_model(vault: "Vault") -> None:
     if not vault.model:
         from vault.hosts import registry
 
-        vault.model = registry.lent_model(vault)
+        registry.borrow_model(vault)
 
 
 def _folder(given: str | None) -> str:

@@ -10,12 +10,15 @@ from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from vault.errors import InvalidInput, UnreadableFile, WriteFailed
 from vault.hosts import dsh, hermes, opencode
+from vault.hosts.claude_code import model as claude_model
 from vault.hosts.claude_code import setup as claude_code
+from vault.hosts.codex import providers as codex_providers
 from vault.hosts.codex import setup as codex
 from vault.hosts.hooks.host import HOOK_HOSTS, hook_host
 from vault.hosts.install.common import Pin
 from vault.hosts.mcp import setup as mcp
-from vault.llm.model import Model
+from vault.hosts.runtime.lender import borrow
+from vault.llm.routes import Route, runs_locally, server_of
 
 if TYPE_CHECKING:
     from vault.core import Vault
@@ -65,17 +68,28 @@ def installed() -> list[Installation]:
     return list(dict.fromkeys(found))
 
 
-def lent_model(vault: "Vault") -> Model | None:
-    """The model of an agent that is installed on this vault and can be run as a command."""
-    for name in HOOK_HOSTS:
+def borrow_model(vault: "Vault") -> None:
+    """Where no model is set, use those of the agents that are installed on this vault and can be run."""
+    commands = []
+    for name in HOOK_HOSTS if vault.model is None else ():
         with suppress(UnreadableFile):
-            # An install with faults may be from before `install` said what borrowing costs.
-            folders = [pin.folder.resolve() for pin in HOSTS[name].pins() if not pin.faults]
-            if vault.folder.resolve() in folders and (
-                model := hook_host(name).borrowed_model(vault.settings)
-            ):
-                return model
-    return None
+            if vault.folder.resolve() in [pin.folder.resolve() for pin in HOSTS[name].pins()]:
+                commands.append(hook_host(name).model)
+    if found := [command for command in commands if command.find_program()]:
+        borrow(vault, found)
+
+
+def past_route(host: str, provider: str = "", model: str = "") -> str:
+    """The route of a turn in an old transcript, which says whether its model was local, but names no account."""
+    if host == "claude-code":
+        return str(claude_model.past_route(model))
+    if host == "codex":
+        route = codex_providers.likely_route(provider or codex_providers.OPENAI, model)
+        return str(Route(host=host, provider=route.provider, is_local=route.is_local))
+    url = opencode.provider_url(provider) if host == "opencode" else ""
+    return str(
+        Route(host=host, provider=server_of(url) or provider, is_local=runs_locally(url, model, provider))
+    )
 
 
 def cautions(host: str, folder: Path | str) -> list[str]:

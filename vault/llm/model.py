@@ -38,6 +38,15 @@ def is_slow(model: Model) -> bool:
     return bool(getattr(model, "is_slow", False))
 
 
+def model_for(model: Model | None, route: str, *, on_request: bool = False) -> Model | None:
+    """The model that may read words said on a route. One that the user has set reads all, but not a borrowed one.
+
+    Words that no account is known for are read by a borrowed model only if the user asks, `on_request`.
+    """
+    for_route = getattr(model, "for_route", None)
+    return for_route(route, on_request=on_request) if for_route else model
+
+
 def as_prompt(data: object) -> str:
     """The data of a request, in as few tokens as JSON allows."""
     return json.dumps(data, ensure_ascii=False, separators=(",", ":"))

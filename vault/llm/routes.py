@@ -11,6 +11,9 @@ from urllib.parse import urlsplit
 import msgspec
 
 _LOCAL_NAMES = (".localhost", ".local", ".lan", ".internal", ".home.arpa", ".ts.net")
+_LOCAL_PROVIDERS = ("ollama", "lmstudio", "lm-studio", "llama.cpp", "llamacpp", "vllm", "local")
+_OLLAMA_PORT = ":11434"
+_NEVER_LOCAL = ("claude-", "gpt-4", "gpt-5", "gpt-6", "gemini-")  # their weights are not published
 
 
 class Route(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -18,7 +21,7 @@ class Route(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True):
 
     host: str = ""  # the agent, as `install` names it
     provider: str = ""  # the server's address, or else the host's name for it
-    account: str = ""  # tells one account from another; empty if that can't be known
+    account: str = ""  # tells one account from another; empty in an old transcript
     is_local: bool = False  # the model runs on the user's own machines
     choice: dict[str, Any] = {}  # what the host needs to reach that model again
 
@@ -61,8 +64,16 @@ def server_of(url: str) -> str:
     return f"{name}:{port}" if port else name
 
 
-def is_local_address(url: str) -> bool:
-    """Whether a URL names this machine, or one on a private network."""
+def runs_locally(url: str, model: str = "", provider: str = "") -> bool:
+    """Whether a model is on the user's own machines. The provider's name counts only where there is no URL."""
+    if not url:
+        return provider.casefold() in _LOCAL_PROVIDERS
+    # Such a model at a local address is behind a gateway, unless Ollama serves another under its name.
+    is_relayed = model.startswith(_NEVER_LOCAL) and not server_of(url).endswith(_OLLAMA_PORT)
+    return _is_private(url) and not is_relayed
+
+
+def _is_private(url: str) -> bool:
     name = urlsplit(f"//{server_of(url)}").hostname or ""
     try:
         return not ipaddress.ip_address(name).is_global

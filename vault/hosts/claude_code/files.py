@@ -20,6 +20,11 @@ def claude_home() -> Path:
     return folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude")
 
 
+def state_path() -> Path:
+    """The file in which Claude Code keeps its login, its projects and the user's MCP servers."""
+    return folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json"
+
+
 def loaded_files(workspace: Path) -> list[Path]:
     """The instructions that a session starts with: the user's, those here and above, and what they import."""
     users, folders = claude_home() / "CLAUDE.md", [workspace, *workspace.parents]

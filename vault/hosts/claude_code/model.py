@@ -1,11 +1,38 @@
-"""Borrowing Claude Code's cheapest model, with `claude --print`."""
+"""Borrowing Claude Code's cheapest model, with `claude --print`, on the account that a session used."""
 
+import json
+import os
+from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import msgspec
 
-from vault.hosts.runtime.command_model import CommandModel
+from vault.hosts.claude_code.files import claude_home, state_path
+from vault.hosts.install.config_file import items_at, value_at
+from vault.hosts.runtime.command_model import UNSURE, CannotBorrow, CommandModel, account_of, settings_in
 from vault.llm.model import Reply
+from vault.llm.routes import Route, runs_locally, server_of
+from vault.settings import inspect_settings
+
+_KEY = "ANTHROPIC_API_KEY"
+_URL = "ANTHROPIC_BASE_URL"
+_CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD")
+# The variables that say where a request goes and who pays: Anthropic's own, less those about models, and these.
+_OF_CLOUDS = (
+    "AWS_PROFILE",
+    "AWS_ACCESS_KEY_ID",
+    "AWS_BEARER_TOKEN_BEDROCK",
+    "GOOGLE_APPLICATION_CREDENTIALS",
+)
+_KEY_ENDING = 20  # the characters by which Claude Code remembers that a key was approved
+_CHECK_SECONDS = 30
+_ASK_SETTINGS = '{"type": "control_request", "request_id": "1", "request": {"subtype": "get_settings"}}\n'
+_OURS = {
+    # Or an `@path` in a captured turn would send that file to the model, unmasked.
+    "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
+    "MAX_THINKING_TOKENS": "0",
+}
 
 
 class _Usage(msgspec.Struct):
@@ -23,23 +50,73 @@ class _Result(msgspec.Struct):
     usage: _Usage = msgspec.field(default_factory=_Usage)
 
 
-class Haiku(CommandModel):
-    """Safe mode turns off hooks, MCP servers and CLAUDE.md, and keeps the user's login."""
+class ClaudeModel(CommandModel):
+    """Haiku, or a local server's own model. Safe mode turns off hooks, MCP servers and CLAUDE.md."""
 
+    host = "claude-code"
     program = "claude"
-    variables = {  # noqa: RUF012 - a mapping that nothing changes
-        # Or an `@path` in a captured turn would send that file to the model, unmasked.
-        "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
-        "MAX_THINKING_TOKENS": "0",
-    }
+    places = (
+        ".local/bin/claude",
+        ".local/bin/claude.exe",
+        ".*/extensions/anthropic.claude-code-*/resources/native-binary/claude*",
+        "Library/Application Support/Claude/claude-code/*/claude",
+        "Library/Application Support/Claude/claude-code/*/claude.app/Contents/MacOS/claude",
+        "AppData/Roaming/Claude/claude-code/*/claude.exe",
+    )
+    _name = ""  # the model to ask for, once `check` has found it allowed
+
+    def __str__(self) -> str:
+        account = "API key" if self.route.choice.get("key") else "account"
+        return f"Claude Code's {self._name or 'haiku'} model, on your {account} at {self.route.provider}"
+
+    @classmethod
+    def session_route(cls, transcript: Path | None, model: str) -> Route:
+        """In a terminal a key is used only once the user has approved it, but `--print` always uses it."""
+        is_interactive = os.environ.get("CLAUDE_CODE_ENTRYPOINT", "cli") == "cli"
+        route = _route(uses_key=_is_key_among("approved") or not is_interactive, model=model)
+        project = Path(os.environ.get("CLAUDE_PROJECT_DIR", claude_home().parent), ".claude")
+        helpers = {
+            settings_in(project / f"settings{kind}.json").get("apiKeyHelper") for kind in ("", ".local")
+        }
+        # A project's settings don't apply to our calls, and an app may sign its sessions in by itself.
+        has_own_key = bool(helpers - {None, _user_settings().get("apiKeyHelper")})
+        is_unsure = has_own_key or os.environ.get("CLAUDE_CODE_ACCOUNT_UUID") not in (None, _login()[0])
+        return msgspec.structs.replace(route, account=UNSURE) if is_unsure else route
+
+    @classmethod
+    def default_route(cls) -> Route:
+        """A key counts if the user has approved it, or has no other way to sign in."""
+        has_login = any(_login()) or (claude_home() / ".credentials.json").exists()
+        uses_key = _is_key_among("approved") or not (has_login or _is_key_among("rejected"))
+        return _route(uses_key=uses_key, model=str(_user_settings().get("model") or "claude-"))
+
+    def route_now(self) -> Route:
+        """The route that a call would take from this process."""
+        return _route(uses_key=bool(self.route.choice.get("key")), model="")
+
+    def check(self) -> None:
+        """Also see that the cheap model is allowed. Where it is not, Claude Code takes its default, unasked."""
+        super().check()
+        own = self.route.choice.get("model") if self.route.is_local else None
+        for name in filter(None, (own or "haiku", inspect_settings().harness_model)):
+            alias = _variables().get(f"ANTHROPIC_DEFAULT_{name.upper()}_MODEL", name)
+            if (applied := self._applied(name)) == alias or name.casefold() in applied.casefold():
+                self._name = name
+                return
+        fix = "Set harness_model to one that it may use"
+        raise CannotBorrow(f"Claude Code does not allow {own or 'Haiku'}, and would use {applied}", fix)
+
+    def environment(self) -> Mapping[str, str]:
+        """The variables for a run, less a key that the session did not use."""
+        variables = _variables() | _OURS
+        return (
+            variables if self.route.choice.get("key") else {n: v for n, v in variables.items() if n != _KEY}
+        )
 
     def arguments(self, instructions: Path) -> list[str]:
         """The arguments for one answer with no tools."""
-        return [
-            *("--print", "--safe-mode", "--no-session-persistence", "--disable-slash-commands"),
-            *("--tools", "", "--model", "haiku", "--effort", "low", "--output-format", "json"),
-            *("--system-prompt-file", str(instructions)),
-        ]
+        common = self._common(instructions.parent, self._name)
+        return [*common, "--output-format", "json", "--system-prompt-file", str(instructions)]
 
     def read(self, output: str) -> Reply | None:
         """The reply in the command's output. With the user's `verbose` setting, it is the last of a list."""
@@ -53,3 +130,86 @@ class Haiku(CommandModel):
         usage = result.usage
         read = usage.input_tokens + usage.cache_creation_input_tokens + usage.cache_read_input_tokens
         return Reply(result.result, result.stop_reason == "max_tokens", read, usage.output_tokens)
+
+    def _common(self, folder: Path, model: str) -> list[str]:
+        # The user's settings would overrule the environment, where a project's had overruled them in turn.
+        variables, settings = self.environment(), folder / "settings.json"
+        settings.write_text(json.dumps({"env": {name: variables.get(name, "") for name in _set_by_user()}}))
+        return [
+            *("--print", "--safe-mode", "--no-session-persistence", "--disable-slash-commands"),
+            *("--tools", "", f"--model={model}", "--effort", "low", "--settings", str(settings)),
+        ]
+
+    def _applied(self, model: str) -> str:
+        """The model that Claude Code would use when asked for this one. Finding out sends no prompt."""
+        streams = ["--verbose", "--input-format", "stream-json", "--output-format", "stream-json"]
+        with self.empty_folder() as folder:
+            done = self.run([*self._common(folder, model), *streams], _ASK_SETTINGS, folder, _CHECK_SECONDS)
+        for line in done.stdout.split("\n"):
+            try:
+                if applied := value_at(json.loads(line), "response", "response", "applied", "model"):
+                    return str(applied)
+            except ValueError:
+                continue
+        raise CannotBorrow("Claude Code does not say which model it would use", "Update Claude Code")
+
+
+def past_route(model: str) -> Route:
+    """A transcript names only the model. One that is not Claude was on today's server, or else on a local one."""
+    url = _variables().get(_URL, "")
+    if not model or "claude" in model or model.startswith("<"):
+        return Route(host=ClaudeModel.host, provider="anthropic")
+    return Route(
+        host=ClaudeModel.host, provider=server_of(url) or model, is_local=not url or runs_locally(url)
+    )
+
+
+def _route(*, uses_key: bool, model: str) -> Route:
+    variables = _variables()
+    switches = (
+        name for name in _CLOUDS if variables.get(f"CLAUDE_CODE_USE_{name}", "") not in ("", "0", "false")
+    )
+    cloud, url, uses_key = next(switches, "").lower(), variables.get(_URL, ""), uses_key and _KEY in variables
+    deciding = {
+        name: value
+        for name, value in variables.items()
+        if (name.startswith("ANTHROPIC_") and "MODEL" not in name) or (cloud and name in _OF_CLOUDS)
+        if uses_key or name != _KEY
+    }
+    is_local = not cloud and runs_locally(url, model)
+    return Route(
+        host=ClaudeModel.host,
+        provider=cloud or server_of(url) or "anthropic",
+        account=account_of(
+            sorted(deciding.items()), _user_settings().get("apiKeyHelper"), _login(), claude_home()
+        ),
+        is_local=is_local,
+        choice=({"key": True} if uses_key else {}) | ({"model": model} if is_local and model else {}),
+    )
+
+
+def _variables() -> dict[str, str]:
+    """The environment as Claude Code has it, which is with the user's settings. Its children have those already."""
+    added = {} if "CLAUDECODE" in os.environ else _set_by_user()
+    return {name: value for name, value in (dict(os.environ) | added).items() if value}
+
+
+def _set_by_user() -> dict[str, str]:
+    variables = _user_settings().get("env")
+    return {name: str(value) for name, value in variables.items()} if isinstance(variables, dict) else {}
+
+
+def _user_settings() -> dict[str, Any]:
+    return settings_in(claude_home() / "settings.json")
+
+
+def _login() -> list[Any]:
+    return [
+        value_at(settings_in(state_path()), "oauthAccount", key)
+        for key in ("accountUuid", "organizationUuid")
+    ]
+
+
+def _is_key_among(answers: str) -> bool:
+    ending = _variables().get(_KEY, "").strip()[-_KEY_ENDING:]
+    return ending in items_at(settings_in(state_path()), "customApiKeyResponses", answers)

@@ -6,10 +6,10 @@ from pathlib import Path
 
 from vault.errors import UnreadableFile
 from vault.hosts.claude_code import HOST
-from vault.hosts.claude_code.files import claude_home
+from vault.hosts.claude_code.files import claude_home, state_path
 from vault.hosts.hooks import handlers
 from vault.hosts.hooks.transcript import SHELL_TOOLS
-from vault.hosts.install.common import Pin, folder_from, is_on_machine, spending_line
+from vault.hosts.install.common import Pin, is_on_machine, spending_line
 from vault.hosts.install.config_file import ConfigFile, items_at
 from vault.hosts.install.replaced import Replaced
 from vault.hosts.mcp.listing import MCP_SERVERS, server_command
@@ -133,7 +133,7 @@ def _settings() -> ConfigFile:
 
 
 def _state() -> ConfigFile:
-    return ConfigFile(folder_from("CLAUDE_CONFIG_DIR", Path.home()) / ".claude.json")
+    return ConfigFile(state_path())
 
 
 def _record() -> ConfigFile:

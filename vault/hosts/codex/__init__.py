@@ -7,7 +7,7 @@ HOST = HookHost(
     "codex",
     transcript.read,
     files.loaded_files,
-    model.CodexModel(),
+    model.CodexModel,
     has_failure_event=False,
     servers_get_variables=False,
     modes_without_questions=("bypassPermissions",),

@@ -1,16 +1,19 @@
-"""Borrowing Codex's model, with `codex exec`."""
+"""Borrowing Codex's model, with `codex exec`, on the provider and account that a session used."""
 
 import json
-from contextlib import suppress
+import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from vault.hosts.codex.files import codex_home, config_path
+from vault.hosts.codex import providers
+from vault.hosts.codex.files import codex_home
 from vault.hosts.hooks.transcript import parsed, text_of
 from vault.hosts.install.config_file import items_at, value_at
-from vault.hosts.install.toml_file import TomlFile
-from vault.hosts.runtime.command_model import CommandModel
+from vault.hosts.runtime.command_model import CannotBorrow, CommandModel, settings_in
 from vault.llm.model import Reply
+from vault.llm.routes import Route
+from vault.settings import inspect_settings
 
 # A captured turn may hold anybody's words, so the model that reads it gets nothing to act with.
 _FEATURES_OFF = (
@@ -30,30 +33,84 @@ _SETTINGS = (
 )
 # How OpenAI names its cheap models.
 _CHEAP = ("-luna", "-mini")
+_LIST_SECONDS = 30
 
 
 class CodexModel(CommandModel):
-    """The cheap model that the user's OpenAI account lists, or else the one that Codex is set to."""
+    """An OpenAI account's cheap model. With another provider, whose prices are unknown, it is the session's."""
 
+    host = "codex"
     program = "codex"
+    places = (".*/extensions/openai.chatgpt-*/bin/*/codex", ".*/extensions/openai.chatgpt-*/bin/*/codex.exe")
+    _name = ""  # the model to ask for, once `check` has chosen it; empty for the one in the settings
+
+    def __str__(self) -> str:
+        return f"Codex's {self._name or 'usual'} model, on your account at {self.route.provider}"
+
+    @classmethod
+    def session_route(cls, transcript: Path | None, model: str) -> Route:
+        """The route of the session whose hook this process has the environment of."""
+        return providers.session_route(transcript, model)
+
+    @classmethod
+    def default_route(cls) -> Route:
+        """The route of a session with no profile."""
+        settings = providers.settings_of("")
+        provider = str(settings.get("model_provider", providers.OPENAI))
+        return providers.route_of(provider, model=str(settings.get("model", "")))
+
+    def route_now(self) -> Route:
+        """The route that a call would take from this process."""
+        return providers.route_of(**self.route.choice)
+
+    def check(self) -> None:
+        """Also choose the model."""
+        super().check()
+        self._name = self.route.choice.get("model", "")
+        if self.route.choice["provider"] != providers.OPENAI or (self.route.is_local and self._name):
+            return
+        listed = (
+            str(value_at(model, "slug"))
+            for model in self._models()
+            if value_at(model, "visibility") == "list"
+        )
+        self._name = next(
+            (name for name in listed if name.endswith(_CHEAP)), inspect_settings().harness_model
+        )
+        if not self._name:
+            raise CannotBorrow("the account has no cheap model", "Set harness_model to one that it may use")
+
+    def environment(self) -> Mapping[str, str]:
+        """The variables for a run, less a key that the session did not use."""
+        return {n: v for n, v in os.environ.items() if n != providers.KEY or self.route.choice.get("key")}
 
     def arguments(self, instructions: Path) -> list[str]:
         """The arguments for one answer with no tools."""
-        config = TomlFile(config_path())
-        servers = ",".join(f"{_string(name)}={{enabled=false}}" for name in config.get("mcp_servers") or ())
+        profile = self.route.choice.get("profile", "")
+        names = providers.settings_of(profile).get("mcp_servers") or ()
+        servers = ",".join(f"{_string(name)}={{enabled=false}}" for name in names)
         settings = [
             *_SETTINGS,
             *(f"features.{name}=false" for name in _FEATURES_OFF),
             f"mcp_servers={{{servers}}}",
             f"model_instructions_file={_string(str(instructions))}",
+            f"model_provider={_string(self.route.choice['provider'])}",
         ]
-        cheap = _cheap_model() if config.get("model_provider") in (None, "openai") else ""
         return [
             *("exec", "--json", "--ephemeral", "--skip-git-repo-check", "--sandbox", "read-only"),
             *(word for setting in settings for word in ("-c", setting)),
-            *(["--model", cheap] if cheap else []),
+            *([f"--profile={profile}"] if profile else []),
+            *([f"--model={self._name}"] if self._name else []),
             "-",
         ]
+
+    def _models(self) -> list[Any]:
+        """The list that Codex has fetched for this account, else the one that it came with; best first."""
+        if fetched := items_at(settings_in(codex_home() / "models_cache.json"), "models"):
+            return fetched
+        with self.empty_folder() as folder:
+            done = self.run(["debug", "models", "--bundled"], "", folder, _LIST_SECONDS)
+        return items_at(parsed(done.stdout.encode()), "models")
 
     def read(self, output: str) -> Reply | None:
         """The reply in the command's events."""
@@ -69,15 +126,6 @@ class CodexModel(CommandModel):
                 )
                 return Reply(text, input_tokens=read, output_tokens=written)
         return None
-
-
-def _cheap_model() -> str:
-    """From the list that Codex has fetched for this account, best first."""
-    listed: list[Any] = []
-    with suppress(OSError):
-        listed = items_at(parsed((codex_home() / "models_cache.json").read_bytes()), "models")
-    names = (str(value_at(model, "slug")) for model in listed if value_at(model, "visibility") == "list")
-    return next((name for name in names if name.endswith(_CHEAP)), "")
 
 
 def _string(text: str) -> str:

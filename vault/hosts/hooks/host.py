@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from vault.errors import InvalidInput
 from vault.hosts.hooks.transcript import Reader
 from vault.hosts.runtime.command_model import CommandModel
+from vault.hosts.runtime.loaded import note_loaded
 from vault.settings import Settings, load_settings
 
 if TYPE_CHECKING:
@@ -26,22 +27,29 @@ class HookHost(NamedTuple):
     name: str
     read_transcript: Reader
     loaded_files: Callable[[Path], list[Path]]  # those that it puts before the model in a working folder
-    model: CommandModel
+    model: type[CommandModel]
     has_failure_event: bool = True  # or else only the transcript says that a tool failed
     servers_get_variables: bool = True  # or else only hooks get the user's environment
     modes_without_questions: tuple[str, ...] = ()  # permission modes in which it declines them for the user
 
-    def borrowed_model(self, settings: Settings) -> CommandModel | None:
-        """This agent's model, unless the settings name another or forbid it."""
-        borrows = settings.borrow_model and not settings.llm_url and self.model.is_installed()
-        return self.model if borrows else None
-
     def open_vault(self, folder: str, settings: Settings, report: Callable[[str], None]) -> "Vault":
-        """The vault, with the `borrowed_model`."""
+        """The vault, which borrows this agent's model unless the settings name another or forbid it."""
         from vault.core import Vault
+        from vault.hosts.runtime.lender import borrow
 
-        model = self.borrowed_model(settings)
-        return Vault(folder, settings=settings, model=model, source=self.name, on_problem=report)
+        vault = Vault(folder, settings=settings, source=self.name, on_problem=report)
+        borrow(vault, [self.model])
+        return vault
+
+    def route(self, vault: "Vault", session: str, transcript: Path | None, model: str) -> str:
+        """The route of a session that a hook has told of. From now on the vault's background work takes it."""
+        from vault.hosts.runtime.lender import Lender
+
+        route = str(self.model.session_route(transcript, model))
+        note_loaded(self.name, session, route, self.model.calling_program())
+        if isinstance(vault.model, Lender):
+            vault.model.follow(route)
+        return route
 
 
 def hook_host(name: str) -> HookHost:

@@ -54,15 +54,24 @@ def pins() -> list[Pin]:
 
 def warnings(folder: Path) -> list[str]:
     """What works against the plugin."""
+    return [
+        f"{config.path} also starts memvault as an MCP server, so the model gets each tool twice: remove it there."
+        for config in _configs()
+        if config.get("mcp", "memvault") or config.get("mcp", "servers", "memvault")
+    ]
+
+
+def provider_url(provider: str) -> str:
+    """The server that the user's settings give a provider, in the words of version 1 or 2; empty if none."""
+    ways = (("provider", provider, "options", "baseURL"), ("providers", provider, "settings", "baseURL"))
+    return next((str(url) for config in _configs() for keys in ways if (url := config.get(*keys))), "")
+
+
+def _configs() -> list[ConfigFile]:
     found = []
-    for path in (opencode_home() / name for name in ("opencode.json", "opencode.jsonc")):
+    for name in ("opencode.jsonc", "opencode.json"):
         with suppress(UnreadableFile):
-            config = ConfigFile(path, comments=True)
-            if config.get("mcp", "memvault") or config.get("mcp", "servers", "memvault"):
-                found.append(
-                    f"{path} also starts memvault as an MCP server, so the model gets each tool twice: "
-                    "remove it there."
-                )
+            found.append(ConfigFile(opencode_home() / name, comments=True))
     return found
 
 
