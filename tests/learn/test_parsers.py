@@ -8,14 +8,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.learn.talk import add, drain, learned, reply, turn
-from vault import InvalidInput, ModelError, Reply
-from vault.learn.capture.messages import exchanges_in, messages_in
-from vault.learn.capture.turns import Exchange, Turn
+from vault import InvalidInput, ModelError, Reply, Settings, Vault
+from vault.learn.capture.messages import messages_in, turns_in
+from vault.learn.capture.turns import Turn
 from vault.learn.compare import find_quote
 from vault.learn.extract.batch import Batch
 from vault.learn.extract.prompt import calls_for
 from vault.learn.extract.proposals import read_proposals
-from vault.learn.extract.requests import requests_in
 from vault.learn.prompts import CALL_CHARS
 from vault.situation import Situation
 
@@ -27,12 +26,18 @@ ANY_JSON = st.recursive(
 )
 
 
+@pytest.fixture(scope="module")
+def gate(tmp_path_factory):
+    with Vault(tmp_path_factory.mktemp("gate"), settings=Settings()) as vault:
+        yield vault.gate
+
+
 def requests(message):
-    return requests_in(Exchange(Turn(user=message)).situation())
+    return Turn(user=message).requests
 
 
-def spoken(*messages):
-    return [(h.turn.user, h.turn.assistant) for h in exchanges_in(messages, Situation())]
+def spoken(gate, *messages):
+    return [(one.user, one.assistant) for one in gate.admit(turns_in(messages, Situation()))]
 
 
 @pytest.mark.parametrize(
@@ -78,8 +83,9 @@ def test_a_request_always_holds_its_fact(pieces):
         assert wish.fact in wish.quote
 
 
-def test_messages_in_other_common_shapes_give_the_same_turns():
+def test_messages_in_other_common_shapes_give_the_same_turns(bare):
     assert spoken(
+        bare.gate,
         {"role": "system", "content": "Be nice"},
         {"role": "Human", "content": [{"type": "text", "text": "one\r\ntwo"}, {"type": "image"}]},
         {"role": "assistant", "content": None, "tool_calls": []},
@@ -106,10 +112,10 @@ def test_a_transcript_is_an_array_an_object_or_lines(wrap):
         )
     )
 )
-def test_any_messages_give_storable_turns_or_a_clear_refusal(messages):
+def test_any_messages_give_storable_turns_or_a_clear_refusal(gate, messages):
     with suppress(InvalidInput):
-        for heard in exchanges_in(messages_in(json.dumps(messages)), Situation(session="\ud800")):
-            assert b"\0" not in (heard.key() + heard.turn.user + heard.turn.assistant + heard.orders).encode()
+        for heard in gate.admit(turns_in(messages_in(json.dumps(messages)), Situation(session="\ud800"))):
+            assert b"\0" not in (heard.id + heard.user + heard.assistant + heard.orders).encode()
 
 
 @given(
@@ -140,7 +146,7 @@ def test_the_pieces_of_a_turn_cover_all_of_it(asking, answering):
     text = "".join(map(chr, range(0x10000, 0x10000 + 3 * CALL_CHARS)))
     whole = Turn(user=text[:asking], assistant=text[:answering])
 
-    pieces = [piece for [piece] in calls_for(Batch([Exchange(whole)]))]
+    pieces = [piece for [piece] in calls_for(Batch([whole]))]
 
     assert all(len(piece["user"]) + len(piece["assistant"]) <= CALL_CHARS for piece in pieces)
     assert len(set("".join(piece["user"] for piece in pieces))) == asking

@@ -142,7 +142,8 @@ def test_a_suggestion_closes_once_a_model_has_stored_the_fact(bare, llm, open_va
         ("Remember that my best film is Edge of tomorrow", "USER", "my best film is Edge of tomorrow"),
         ("Remember that this repo uses yarn", "projects/shop", "this repo uses yarn"),
         ("记住这个项目用 uv", "projects/shop", "这个项目用 uv"),
-        ("[Petra] Remember that the standup is at nine", "people/Petra", "the standup is at nine"),
+        ("[Urgent] Remember that I am away in May", "USER", "I am away in May"),
+        ("/ship Remember that we tag on Thursdays", "MEMORY", "we tag on Thursdays"),
     ],
 )
 def test_a_plain_request_is_stored_as_it_was_said(bare, tmp_path, message, file, text):

@@ -27,6 +27,7 @@ from vault.text.dates import zone_named
 
 if TYPE_CHECKING:
     from vault.failures import Failures
+    from vault.learn.capture.gate import Gate
     from vault.learn.capture.sessions import Sessions
     from vault.learn.capture.turns import Turn
     from vault.learn.learning import Learning
@@ -259,6 +260,13 @@ class VaultBase:
         from vault.learn.learning import Learning
 
         return Learning(self)
+
+    @lazy
+    def gate(self) -> "Gate":
+        """What keeps private words out of every call and file."""
+        from vault.learn.capture.gate import Gate
+
+        return Gate(self)
 
     @lazy
     def sessions(self) -> "Sessions":

@@ -75,7 +75,10 @@ class Recalling(VaultBase):
         self.refresh()
         situation = self._about(message, before=before, moment=moment, workspace=workspace, session=session)
         scope = self.scope(situation)
-        recall = self.retriever.recall(situation, scope, model or self.model, exclude)
+        if isinstance(message, str) and (model or self.model):
+            situation = self.gate.screen(situation)
+        judge = None if situation.confidential else model or self.model
+        recall = self.retriever.recall(situation, scope, judge, exclude)
         self.store.count_use(
             [hit.entry for hit in recall if hit.entry.location.is_writable], hits=1, projects=scope.projects
         )
@@ -98,7 +101,9 @@ class Recalling(VaultBase):
         self.refresh()
         situation = self._about(message, before=before, moment=moment, workspace=workspace)
         entry = self.get(entry_id) if entry_id else None
-        return self.retriever.explain(situation, self.scope(situation), self.model, entry)
+        situation = self.gate.screen(situation) if self.model else situation
+        judge = None if situation.confidential else self.model
+        return self.retriever.explain(situation, self.scope(situation), judge, entry)
 
     def opener(self, *, workspace: Folder | None = None, session: str = "") -> str:
         """The text that a session starts with."""

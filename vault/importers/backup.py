@@ -22,7 +22,7 @@ from vault.importers.batch import Batch, Item
 from vault.importers.files import unreadable
 from vault.importers.values import as_number, as_time, storable
 from vault.learn.capture.database import LearningDatabase
-from vault.learn.capture.turns import Turn
+from vault.learn.capture.turns import KEPT, Turn
 from vault.store.format.sidecar import SIDECAR
 from vault.system.atomic import write_atomically
 from vault.system.database import is_corrupt
@@ -56,7 +56,7 @@ class Export(msgspec.Struct, frozen=True, kw_only=True):
         parts = []
         for name, value in asdict(self).items():
             if value and isinstance(value, list):
-                data = b"[\n%s\n]" % b",\n".join(msgspec.json.encode(asdict(row)) for row in value)
+                data = b"[\n%s\n]" % b",\n".join(msgspec.json.encode(_fields(row)) for row in value)
             else:
                 data = msgspec.json.encode(value)
             parts.append(b'"%s": %s' % (name.encode(), data))
@@ -85,6 +85,10 @@ class Export(msgspec.Struct, frozen=True, kw_only=True):
                 project = self.projects.get(named) or Project(self.workspaces.get(named, ""))
                 batch.projects.setdefault(item.location.home, Project(*map(storable, astuple(project))))
         return batch
+
+
+def _fields(row: Entry | Turn) -> dict[str, Any]:
+    return {name: getattr(row, name) for name in KEPT} if isinstance(row, Turn) else asdict(row)
 
 
 def require_whole(vault: Vault) -> None:

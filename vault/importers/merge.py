@@ -1,7 +1,6 @@
 """Bringing what was read into a vault: as one change, overwriting nothing, and nothing twice."""
 
 import json
-from collections import Counter
 from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
@@ -23,7 +22,6 @@ from vault.importers.cleaning import LABELS, MAX_LINKS, storable_items
 from vault.importers.files import json_object
 from vault.importers.known import IMPORT, KnownEntries, import_note, same_words
 from vault.importers.placing import Placing
-from vault.learn.capture.turns import Exchange, Turn, cleaned
 from vault.store.write.draft import Draft
 from vault.text.secrets import find_secrets
 
@@ -228,19 +226,11 @@ def _add_turns(vault: Vault, batch: Batch, *, dry_run: bool) -> int:
         return 0
     from vault.learn.capture.sessions import MAX_TURNS
 
-    if not dry_run and vault.sessions.count() + len(batch.turns) <= MAX_TURNS:
-        return vault.sessions.add(batch.turns)
-    here = vault.sessions.all()
-    unclaimed = Counter(turn.digest() for turn in here)
-    known: list[Turn] = []
-    new: list[Turn] = []
-    given = vault.sessions.not_erased([Exchange(turn) for turn in map(cleaned, batch.turns)])
-    for turn in sorted((exchange.turn for exchange in given), key=attrgetter("time")):
-        unclaimed[digest := turn.digest()] -= 1
-        if turn.user or turn.assistant:
-            (new if unclaimed[digest] < 0 else known).append(turn)
-    if (excess := len(here) + len(new) - MAX_TURNS) > 0:
+    admitted = sorted(vault.gate.admit(batch.turns), key=attrgetter("time"))
+    new = vault.sessions.new(admitted)
+    if (excess := vault.sessions.count() + len(new) - MAX_TURNS) > 0:
         batch.remarks.add(f"A vault keeps {MAX_TURNS:,} turns, so the oldest were left out", f"{excess:,}")
-        new = new[excess:]
+        left_out = {turn.id for turn in new[:excess]}
+        admitted, new = [turn for turn in admitted if turn.id not in left_out], new[excess:]
     # The known ones go along because a turn that was said twice is only new beside its twin.
-    return vault.sessions.add([*known, *new]) if new and not dry_run else len(new)
+    return vault.sessions.add_admitted(admitted, unlearned=True) if new and not dry_run else len(new)

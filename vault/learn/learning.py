@@ -10,8 +10,9 @@ from vault.entries.entry import Entry
 from vault.errors import BudgetSpent, UnreadableFile, VaultError, WriteFailed
 from vault.learn.capture.database import LearningDatabase
 from vault.learn.capture.intake import Intake
-from vault.learn.capture.messages import Message
+from vault.learn.capture.messages import Message, turns_in
 from vault.learn.capture.queue import Queue
+from vault.learn.capture.turns import Turn
 from vault.learn.consolidate.consolidation import consolidate
 from vault.learn.consolidate.fading import days_left
 from vault.learn.cues.cues import Cues
@@ -57,10 +58,16 @@ class Learning:
     ) -> int:
         """Queue finished turns and keep them as a past session, durably and with no model call; how many.
 
-        Without a `situation` they are the owner's, unless a message opens with a name, as in `[Petra] Hello`.
+        Without a `situation` they are the owner's, unless they are from a chat with several names in it.
         """
-        known = situation or self._owners(session, workspace)
-        return self._intake.capture(messages, known, by_speaker=situation is None)
+        if situation:
+            return 0 if situation.is_subagent else self.keep(turns_in(messages, situation))
+        turns = turns_in(messages, self._owners(session, workspace))
+        return self.keep(self._intake.by_speaker(turns, is_shared=False))
+
+    def keep(self, turns: Iterable[Turn]) -> int:
+        """`capture` for turns as a host has read them. One that has been captured before is left out."""
+        return self._intake.capture(turns)
 
     def queued(self) -> int:
         """How many turns wait to be learned from."""
@@ -123,15 +130,15 @@ class Learning:
     ) -> LearnReport:
         """Learn from a transcript now. Turns that the model fails on, or that no model is there for, are queued."""
         report, asker = LearnReport(dry_run=dry_run), self._asker(model, on_request=True)
-        erasures, situation = self._sessions.erasures(), self._owners("", workspace)
-        exchanges = self._intake.transcript(messages, situation, dry_run=dry_run)
+        erasures, read = self._sessions.erasures(), turns_in(messages, self._owners("", workspace))
+        turns = self._intake.transcript(self._intake.by_speaker(read, is_shared=True), dry_run=dry_run)
         rounds = Rounds(self._services, asker, report)
-        unlearned = rounds.learn(exchanges, erasures, progress)
+        unlearned = rounds.learn(turns, erasures, progress)
         erasures += report.off_the_record
         if unlearned and not dry_run and self._sessions.erasures() == erasures:
             self._intake.queue_if_room(unlearned)
         rounds.store_requests(unlearned, erasures)
-        report.waiting, report.needs_model = self.queued(), bool(exchanges) and not asker
+        report.waiting, report.needs_model = self.queued(), bool(turns) and not asker
         return report
 
     def consolidate(

@@ -5,8 +5,8 @@ from contextlib import suppress
 
 from vault.errors import BudgetSpent, ModelError, VaultError
 from vault.learn.capture.queue import Queue
-from vault.learn.capture.turns import Exchange
-from vault.learn.extract.batch import ReadTurn, batches
+from vault.learn.capture.turns import Turn
+from vault.learn.extract.batch import batches
 from vault.learn.extract.extraction import Round
 from vault.learn.extract.requests import is_only_requests
 from vault.learn.prompts import Asker
@@ -38,15 +38,15 @@ class Rounds:
             ):
                 self._drain(asker, progress, on_time=on_time)
 
-    def learn(self, exchanges: list[Exchange], erasures: int, progress: Progress | None) -> list[Exchange]:
+    def learn(self, turns: list[Turn], erasures: int, progress: Progress | None) -> list[Turn]:
         """Learn from turns that are in no queue; those that could not be learned from."""
         if not self._asker:
-            return exchanges
+            return turns
         report, failures = self._report, 0
-        unlearned: list[Exchange] = []
-        for batch in batches(exchanges):
+        unlearned: list[Turn] = []
+        for batch in batches(turns):
             if progress:
-                progress(report.turns + len(unlearned), len(exchanges))
+                progress(report.turns + len(unlearned), len(turns))
             if failures < FAILURES_IN_A_ROW and self._round(
                 batch, self._asker, erasures + report.off_the_record
             ):
@@ -63,16 +63,16 @@ class Rounds:
         asking = self._queue.load(item.key for item in self._queue.waiting() if not item.requests_done)
         self.store_requests(asking, erasures)
 
-    def store_requests(self, exchanges: Sequence[Exchange], erasures: int) -> None:
+    def store_requests(self, turns: Sequence[Turn], erasures: int) -> None:
         """Store the plain requests. With no model to come, suggest the others, and unqueue what is spent."""
         report, is_last_word = self._report, not self._asker
-        report.turns += len(exchanges) if is_last_word else 0
-        for turn in (turn for turn in map(ReadTurn, exchanges) if turn.requests):
+        report.turns += len(turns) if is_last_word else 0
+        for turn in (turn for turn in turns if turn.requests):
             try:
-                Round(self._services, [turn.exchange], erasures, report).store_requests(suggest=is_last_word)
+                Round(self._services, [turn], erasures, report).store_requests(suggest=is_last_word)
                 if not report.dry_run:
                     is_spent = is_last_word and is_only_requests(turn.situation, turn.requests)
-                    (self._queue.remove if is_spent else self._queue.note_requests_done)([turn.exchange])
+                    (self._queue.remove if is_spent else self._queue.note_requests_done)([turn])
             except VaultError as error:
                 report.note_problem(problem_of(error))
                 return
@@ -97,10 +97,10 @@ class Rounds:
                 progress(len(tried), len(tried) + len(ready))
             keys = next_together(ready)
             batch = next(batches(self._queue.load(keys)), [])
-            tried.update([exchange.key() for exchange in batch] or keys)
+            tried.update([turn.id for turn in batch] or keys)
             failures = 0 if not batch or self._round(batch, asker, erasures) else failures + 1
 
-    def _round(self, batch: Sequence[Exchange], asker: Asker, erasures: int) -> bool:
+    def _round(self, batch: Sequence[Turn], asker: Asker, erasures: int) -> bool:
         report = self._report
         try:
             Round(self._services, batch, erasures, report).learn(asker)

@@ -13,6 +13,7 @@ from vault.situation import Situation
 from vault.store.store import Store
 
 if TYPE_CHECKING:
+    from vault.learn.capture.gate import Gate
     from vault.learn.capture.sessions import Sessions
 
 
@@ -43,6 +44,10 @@ class Services(Protocol):
     @property
     def sessions(self) -> "Sessions":
         """The turns of past sessions."""
+
+    @property
+    def gate(self) -> "Gate":
+        """What keeps private words out of every call and file."""
 
     def scope(self, situation: Situation) -> Scope:
         """The entries that may be seen in a situation."""

@@ -13,7 +13,9 @@ from vault.system.os_names import from_os, to_os
 
 def absolute(written: str | os.PathLike[str], base: str | os.PathLike[str] = "") -> str:
     """The path that was written, perhaps with `~` or from `base`. Symlinks stay."""
-    typed = os.path.expanduser(to_os(os.fspath(written).replace("\0", "")))
+    # Windows programs may name a folder in the long form, which compares equal to no other.
+    plain = os.fspath(written).replace("\0", "").replace("\\\\?\\UNC\\", "\\\\").removeprefix("\\\\?\\")
+    typed = os.path.expanduser(to_os(plain))
     return os.path.abspath(os.path.join(base, typed))
 
 

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator
 import msgspec
 
 from vault.text.fence import without_memory
-from vault.text.off_the_record import asks_not_to_be_saved
+from vault.text.off_the_record import Secrecy, secrecy_in
 from vault.text.saved import unix_lines
 
 # What Hermes and Claude Code put into a message. One that is never closed is somebody talking about the tag.
@@ -35,6 +35,8 @@ _LEADING_NOTE = re.compile(
       | \[(?:[A-Z][a-z]{2}\ )?\d{4}-\d\d-\d\d[T\ ][^\]\n]{5,40}\] )""",
     re.S | re.X,
 )
+# In `/ship Tag it` the arguments are the user's words. `/remember` is one of those words itself.
+_COMMAND = re.compile(r"\s*/(?!remember\b)[a-z][\w:-]*\s+(?=\S)", re.I)
 _SPEAKER = re.compile(r"\s*\[([^\[\]\n]{1,80})\][ \xa0]")
 _INSET = re.compile(
     r"""^[ \t]*(?P<fence>`{3,}+|~{3,}+|"{3}(?=[ \t]*$))(?![^\n]*```).*?(?:^[ \t]*(?P=fence)[`~]*|\Z)
@@ -57,7 +59,13 @@ class UserMessage(msgspec.Struct, frozen=True):
     said: str  # the user's own words
     attached: str = ""  # quotations, pastes and the host's notices
     speaker: str = ""  # the name that a shared chat puts before a message, as in `[Petra] Hello`
-    off_the_record: bool = False  # it opens by asking not to be saved
+    secrecy: Secrecy = ""  # what it asks not to be saved
+    readable: str = ""  # the user's words with each quotation and paste in its place, marked as such
+
+    @property
+    def off_the_record(self) -> bool:
+        """Whether it asks not to be saved itself."""
+        return self.secrecy not in ("", "over")
 
 
 def split_message(text: str) -> UserMessage:
@@ -67,17 +75,22 @@ def split_message(text: str) -> UserMessage:
     speaker = ""
     if (label := _SPEAKER.match(own)) and _is_name(label[1]):
         speaker, own = label[1].strip(), own[label.end() :]
-    insets = list(_INSET.finditer(own))
+    if command := _COMMAND.match(own):
+        attached.append(command[0])
+    start = command.end() if command else 0
+    insets = list(_INSET.finditer(own[start:]))
     attached += [inset[0] for inset in insets]
-    said = _joined(_between(own, (inset.span() for inset in insets)))
+    said = _joined(_between(own[start:], (inset.span() for inset in insets)))
+    marked = _INSET.sub(_marked, own[start:]) if insets else own[start:]
     # The name in a shared chat may be anything, such as [petra_91].
-    opening = said[label.end() :] if label and not speaker else said
-    is_off = any(map(asks_not_to_be_saved, {said, opening}))
-    return UserMessage(said, _joined(attached), speaker, is_off)
+    secrecy = secrecy_in(said) or (secrecy_in(said[label.end() :]) if label and not speaker else "")
+    return UserMessage(said, _joined(attached), speaker, secrecy, (own[:start] + marked).strip())
 
 
 def without_injections(text: str) -> str:
     """A message less the memory and the reminders that were put into it."""
+    if "<" not in text:
+        return text.strip()
     spans = []
     opened: re.Match[str] | None = None
     for tag in _HOST_TAG.finditer(text):
@@ -91,6 +104,8 @@ def without_injections(text: str) -> str:
 
 def split_private(text: str) -> tuple[str, str]:
     """A text less what stands in `<private>` tags, and what stood there."""
+    if "<" not in text:
+        return text.strip(), ""
     spans, depth, start = [], 0, 0
     for tag in _PRIVATE_TAG.finditer(text):
         if not tag[1] and not tag[0].startswith("</"):
@@ -114,6 +129,12 @@ def _without_wrappers(text: str) -> tuple[str, list[str]]:
         instruction, mark, rest = text[found + len(_SKILL_INSTRUCTION) :].partition("\n\n[Runtime note:")
         return instruction, [text[:found], mark + rest]
     return ("", [text]) if _NOTICE.match(text, start) else (text[start:], [text[:start]])
+
+
+def _marked(inset: re.Match[str]) -> str:
+    """A paste between tags, which nothing in it can close."""
+    text = re.sub(r"<(?=\s*/?\s*attached)", "‹", inset[0], flags=re.I)
+    return f"<attached>{text.strip()}</attached>" + "\n" * text.endswith("\n")
 
 
 def _is_name(label: str) -> bool:

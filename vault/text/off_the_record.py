@@ -1,58 +1,73 @@
-"""Telling whether a message opens by asking not to be saved.
+"""The few forms of "off the record" that hold with no model, since asking one would send the message away.
 
-This goes by form, since asking a model would already send the message away.
+Any other wording is for the learning model to judge.
 """
 
 import re
+from typing import Literal
+
+# What the user wants kept out: this turn, all from here on, the whole session, or nothing any more.
+Secrecy = Literal["", "turn", "onward", "session", "over"]
 
 OPENING_CHARS = 200
-# The request may follow two short clauses, as in "Hey, quick one, off the record".
-_LEAD = r"""(?P<lead>(?:[^\n,.:;!?，。：！]{1,32}(?:[,.:;!?–—-][ ]|[，。：！])){1,2}?)??
-    (?:@\S+[ ]|[^\w"“`]){0,8}"""
-_FILLER = (
-    r"(?:(?:ok(?:ay)?|so|hey|hi|btw|but|and|please|pls|just|strictly|totally|bitte|por[ ]favor)[ ]){0,3}"
+_CLAUSE = (
+    r"(?:^|(?<=[,.:;!?–—-] )|(?<=[，。：！]))(?:@\S+ |[^\w\"“`]){0,8}"
+    r"(?:(?:ok|but|and|please|bitte|por favor) )*"
 )
-_NOT = r"""(?: do[ ]not | don['’]?t | no[ ]need[ ]to | (?:can|could|would)[ ]you[ ](?:please[ ])?not
-    | I[ ](?:do[ ]not|don['’]?t)[ ]want[ ]you[ ]to
-    | I(?:['’]d|[ ]would)[ ](?:rather|prefer)[ ]you[ ](?:didn['’]?t|not)
-    | never | (?:let['’]?s|you[ ](?:need|should|must))[ ]not )"""
-_THIS = r"""(?: (?:(?:any(?:thing)?|none)[ ](?:of|from)[ ])?
-    (?: this | the[ ](?:following|next) | what[ ]follows | what[ ]I['’\w ]{0,20}?(?:say|tell[ ]you) )
-    (?:[ ](?:next[ ])?(?:one|message|turn|conversation|chat|question|part|bit))? )"""
-_REMEMBER = r"(?:remember|memori[sz]e|retain|(?:make|take|keep)[ ](?:a[ ])?(?:notes?|record)[ ]of)"
-_SAVE = rf"(?:{_REMEMBER}|save|store|record|log|keep|note)(?:[ ](?:or|and)[ ]\w+)?"
-_MEMORY = r"(?:(?:your[ ])?(?:long-term[ ])?memory|your[ ]notes)"
-_END = r"(?=\s*(?:[,.:;!?)\]\n—–-](?!\w)|[，。：！、]|$|(?:please|but|anywhere|I)\b))"
-# "It", or no object, is as often about a file. A colon shows that what follows is meant.
-_ENGLISH = rf"""
-    (?:(?:this(?:[ ]one)?(?:[ ]is|['’]s|[ ]stays)|keep[ ](?:this|it)|(?:let['’]?s|can[ ]we)[ ]go)[ ](?:\w+ly[ ])?)?
-        (?: off[ -](?:the[ -])?record\b | not[ ]for[ ](?:the[ ]record|{_MEMORY})\b
-          | not[ ]to[ ]be[ ](?:saved|stored|remembered|recorded){_END}
-          | (?:private|confidential|personal|sensitive)\W{{1,3}}{_FILLER}{_NOT}[ ]{_SAVE}(?:[ ]it)?{_END}
-          | between[ ](?:us|you[ ]and[ ]me){_END} )
-  | {_NOT}[ ](?: {_SAVE}[ ]{_THIS}{_END} | {_REMEMBER}[ ](?:it|that){_END} | {_SAVE}(?:[ ]it|[ ]that)?(?=:\s)
-        | (?(lead)(?!)|(?:save|store|record)[ ](?:it|that){_END}) | write[ ]{_THIS}[ ]down{_END}
-        | \w+[ ](?:{_THIS}[ ](?:in|into|to)[ ]{_MEMORY}|(?:it|that)[ ](?:in|into|to)[ ]your[ ]memory)\b )
-  | (?:keep|leave)[ ](?:{_THIS}|it)[ ]out[ ]of[ ]{_MEMORY}\b
-  | forget[ ]{_THIS}[ ](?:right[ ])?(?:after|once|when)
-"""
-_OTHER_LANGUAGES = rf"""(?:
-    (?:[这這](?:[个個条段句]话?|些|件事)?|以下内容)?请?(?:不要|别|別|不用|请勿)
-        (?:把[这這]\w{{0,3}})?(?:[记記](?:住|录|錄|下来?)?|保存|存)(?:[到进]记忆里?)?
-        (?:[这這](?:[个個条段句次]|些|件事)?(?:话|消息|对话)?|以下内容|下面的?(?:话|内容))?(?=[\s，,。：:！!]|$)
-  | (?:ここだけの話|オフレコ) | (?:これ[はを]|この話[はを])?(?:記録|記憶|保存)しないで(?:ください)?{_END}
-  | (?:이건[ ]|이거[ ])?(?:기억|저장|기록)하지[ ]?(?:마|말아)\w{{0,3}}{_END}
-  | (?:это[ ])?не[ ](?:для[ ](?:протокола|записи)|(?:запоминай|сохраняй|записывай)(?:те)?(?:[ ]это)?{_END})
-  | (?:das[ ])?(?:bitte[ ])?nicht[ ](?:speichern|merken){_END}
-  | (?:speichere?|merke?[ ]dir)[ ](?:das|dies|folgendes)[ ](?:bitte[ ])?nicht\b
-  | (?:ne[ ]|n['’])(?:enregistre|retiens|mémorise|sauvegarde|note)z?[ ]pas[ ](?:ça|ceci|cela){_END}
-  | (?:no|não|non)[ ](?:guard|recuerd|memori[zc]|salv|lembr|ricord|registr)\w{{1,5}}
-        [ ](?:esto|d?is[st]o|questo){_END}
-  | fuera[ ]de[ ]registro | extraoficialmente
-)"""
-_REQUEST = re.compile(rf"{_LEAD} {_FILLER} (?:{_ENGLISH} | {_OTHER_LANGUAGES})", re.I | re.X)
+_END = r"(?=\s*(?:[,.:;!)\n—–，。：！、]|- |-$|$|please\b))"
+_DONT = r"(?:do not|don['’]?t|I (?:do not|don['’]?t) want you to)"
+_TALK = r"(?:this|our) (?:whole |entire )?(?:conversation|chat|session)"
+_OUT = r"(?:off[ -]the[ -]record|out of your memory)\b"
+_FORMS: dict[Secrecy, tuple[str, ...]] = {
+    "over": (
+        rf"(?:(?:we are|we['’]re|let['’]?s go|go) )?back on the record{_END}",
+        rf"you (?:can|may) (?:(?:save|remember) (?:this |{_TALK} )?|start (?:saving|remembering) )again{_END}",
+        rf"(?:可以)?(?:恢复|恢復)[记記][录錄]了?{_END}",
+    ),
+    "session": (
+        rf"{_DONT} (?:save|record|remember) (?:(?:anything|any) (?:of|from|in) )?{_TALK}{_END}",
+        rf"(?:keep {_TALK}|{_TALK} (?:is|stays)) {_OUT}",
+        rf"请?(?:不要|别|別)(?:[记記][住录錄]?|保存)[这這本](?:个|個|次|段)(?:对话|對話|聊天){_END}",
+        rf"[这這本](?:个|個|次|段)(?:对话|對話|聊天)请?(?:不要|别|別)(?:[记記][住录錄]?|保存){_END}",
+        r"この会話[はを](?:記録|記憶|保存)しないで|이 대화[는를]? (?:기억|저장|기록)하지 ?(?:마|말아)",
+        rf"speichere? (?:dieses Gespräch|diese Unterhaltung|diesen Chat) (?:bitte )?nicht{_END}",
+        rf"n['’]enregistrez? pas cette conversation{_END}|не (?:запоминай|сохраняй) этот (?:разговор|чат){_END}",
+        rf"(?:no guardes|não (?:salve|guarde)|non salvare) (?:esta|essa|questa) conversa(?:ción|zione)?{_END}",
+    ),
+    "onward": (rf"(?:let['’]?s go|from (?:now|here) on,?(?: we['’]re| we are| everything is)?) {_OUT}",),
+    "turn": (
+        rf"(?:this (?:one )?(?:is|stays) |keep this )?(?:strictly )?{_OUT}",
+        rf"{_DONT} (?:remember|memori[sz]e) this(?: one| message)?{_END}",
+        # "Don't save this, revert it" is about a file, so after a comma the user must go on about themselves.
+        rf"{_DONT} save this(?: one| message)?(?=[.!]|$)",
+        rf"{_DONT} (?:save|store|record) this(?: one| message)?(?= ?[:\n—–]| -|,? (?:but|I|my)\b)",
+        rf"(?:this is )?(?:private|confidential)\W{{1,3}}(?:please )?{_DONT} (?:save|store)(?: it| this)?{_END}",
+        rf"(?:[这這][个個条]?)?请?(?:不要|别|別)[记記](?:住|录|錄|下来?)?(?:[这這][个個条段句]话?)?{_END}",
+        r"ここだけの話|オフレコ|(?:これ[はを])?(?:記録|記憶)しないで",
+        r"(?:이건 |이거 )?(?:기억|기록)하지 ?(?:마|말아)",
+        rf"не для протокола|не запоминай(?:те)?(?: это)?{_END}",
+        rf"(?:das )?(?:bitte )?nicht (?:merken{_END}|speichern:)|merke? dir das (?:bitte )?nicht{_END}",
+        rf"ne (?:retiens|mémorise) pas (?:ça|ceci|cela){_END}|fuera de registro|extraoficialmente",
+        rf"(?:no (?:guardes|recuerdes)|não (?:guarde|memorize)) (?:esto|is[st]o){_END}",
+        rf"non (?:ricordare|memorizzare) questo{_END}",
+    ),
+}
+_ASKED = re.compile(
+    _CLAUSE + "(?:" + "|".join(f"(?P<{name}>{'|'.join(forms)})" for name, forms in _FORMS.items()) + ")", re.I
+)
+_STRONGEST_FIRST: tuple[Secrecy, ...] = ("session", "onward", "turn", "over")
 
 
-def asks_not_to_be_saved(said: str) -> bool:
-    """Whether the user's own words open with such a request."""
-    return _REQUEST.match(re.sub(r"[^\S\n]+", " ", said[:OPENING_CHARS])) is not None
+def secrecy_in(said: str) -> Secrecy:
+    """What the user's own words ask, in a clause near the start of a paragraph or at the very end."""
+    asked = set()
+    paragraphs = said.replace("\xa0", " ").split("\n\n")
+    for text in paragraphs:
+        last = max(len(text) - OPENING_CHARS // 2, 0) if text is paragraphs[-1] else len(text)
+        # The window runs on past the opening, so that its edge is not taken for the end of a clause.
+        opening = (
+            found for found in _ASKED.finditer(text, 0, 2 * OPENING_CHARS) if found.start() < OPENING_CHARS
+        )
+        closing = _ASKED.finditer(text, last) if len(text) > OPENING_CHARS else ()
+        asked |= {found.lastgroup for found in (*opening, *closing)}
+    return next((secrecy for secrecy in _STRONGEST_FIRST if secrecy in asked), "")

@@ -1,11 +1,12 @@
 """`.memvault/learning.db`: past turns, the queue, and what learning notes between runs. See docs/learning.md."""
 
+import sqlite3
 from typing import Any
 
+from vault.learn.capture.turns import Turn
 from vault.store.disk.folder import Folder
 from vault.system.database import Database
 
-IN_LIST = "IN (SELECT value FROM json_each(?))"  # takes a JSON array, which unlike `?, ?` has no limit
 _VERSION_1 = """
 CREATE TABLE IF NOT EXISTS turns (id INTEGER PRIMARY KEY AUTOINCREMENT, digest TEXT, kept REAL,
     session TEXT, time REAL, workspace TEXT, user TEXT, assistant TEXT);
@@ -40,13 +41,49 @@ CREATE TABLE erased (turn TEXT PRIMARY KEY) WITHOUT ROWID;
 CREATE TABLE cue_attempts (text TEXT PRIMARY KEY, attempts INTEGER) WITHOUT ROWID;
 CREATE TABLE withheld (text TEXT PRIMARY KEY) WITHOUT ROWID
 """
+_VERSION_3 = """
+ALTER TABLE queue RENAME COLUMN key TO name;
+ALTER TABLE queue ADD COLUMN had_orders INTEGER NOT NULL DEFAULT 0;
+UPDATE queue SET had_orders = orders != '';
+UPDATE OR REPLACE queue SET name = turn_id(session, '', time, user, assistant);
+ALTER TABLE turns ADD COLUMN timezone TEXT NOT NULL DEFAULT '';
+ALTER TABLE turns ADD COLUMN unlearned INTEGER NOT NULL DEFAULT 0;
+CREATE TABLE off_record (session TEXT, person TEXT, until REAL, PRIMARY KEY (session, person)) WITHOUT ROWID;
+CREATE TABLE guarded (session TEXT, person TEXT, turn TEXT, guard TEXT, time REAL,
+    PRIMARY KEY (session, person)) WITHOUT ROWID;
+DROP INDEX turns_session;
+CREATE INDEX turns_session ON turns (session, time, kept, person, chat, project, route, scheduled)
+"""
+TURN_ID = "turn_id(session, key, time, user, assistant)"  # in SQL, after `define_turn_id`
+
+
+def define_turn_id(database: sqlite3.Connection) -> None:
+    """Let queries work out a row's `Turn.id`."""
+
+    def turn_id(session: str, key: str, time: float, user: str, answer: str) -> str:
+        return Turn(session=session, key=key, time=time, user=user, assistant=answer).id
+
+    database.create_function("turn_id", 5, turn_id)
+
+
+def _version_3(database: sqlite3.Connection) -> None:
+    define_turn_id(database)
+    rename, *others = _VERSION_3.split(";")
+    database.execute(rename)
+    for table in ("turns", "queue"):
+        for column in ("key", "branch", "agent", "route", "files"):
+            database.execute(f"ALTER TABLE {table} ADD COLUMN {column} TEXT NOT NULL DEFAULT ''")
+        for column in ("interrupted", "scheduled"):
+            database.execute(f"ALTER TABLE {table} ADD COLUMN {column} INTEGER NOT NULL DEFAULT 0")
+    for statement in others:
+        database.execute(statement)
 
 
 class LearningDatabase(Database):
     """The file, with shorthands for single statements."""
 
     def __init__(self, folder: Folder) -> None:
-        super().__init__(folder.private / "learning.db", [_VERSION_1, _VERSION_2])
+        super().__init__(folder.private / "learning.db", [_VERSION_1, _VERSION_2, _version_3])
 
     def rows(self, query: str, *values: object) -> list[Any]:
         """The result of one query."""

@@ -2,21 +2,20 @@
 
 import sqlite3
 from collections.abc import Iterable, Sequence
+from uuid import uuid4
 
 from msgspec.structs import replace
 
 from vault.entries.file_names import project_name
+from vault.entries.location import PEOPLE
 from vault.learn.capture.database import LearningDatabase
 from vault.learn.capture.erasing import drop_stale_origins
-from vault.learn.capture.messages import Message, exchanges_in
 from vault.learn.capture.queue import MAX_QUEUED, Queue
 from vault.learn.capture.sessions import Sessions
-from vault.learn.capture.turns import TRANSCRIPT, Exchange, Turn
+from vault.learn.capture.turns import TRANSCRIPT, Turn
 from vault.learn.services import Services
-from vault.projects import paths
-from vault.situation import Situation
+from vault.projects import git, paths
 from vault.text.digest import digest_of
-from vault.text.message import split_message
 
 _BACKGROUND_SOURCES = ("learn", "consolidate")
 _LONGEST_TURN_SECONDS = 6 * 3_600
@@ -34,52 +33,60 @@ class Intake:
         self._queue = queue
         self._database = LearningDatabase(services.store.folder)
 
-    def may_keep(self, workspace: str) -> bool:
-        """Whether turns from this folder are captured."""
-        settings = self._services.settings
-        folders = (
-            paths.real(folder, str(self._store.folder.root)) for folder in (workspace, *settings.no_capture)
-        )
-        here = next(folders) if settings.no_capture else ""
-        return settings.capture and not (here and any(paths.is_within(here, folder) for folder in folders))
-
-    def capture(self, messages: Iterable[Message], situation: Situation, *, by_speaker: bool) -> int:
-        """Queue and keep finished turns; how many. With `by_speaker`, `[Petra] Hello` is Petra's turn."""
-        if situation.is_subagent or not self.may_keep(situation.workspace):
+    def capture(self, turns: Iterable[Turn]) -> int:
+        """Queue and keep the turns that have just ended, if they pass the gate and are new; how many."""
+        now = self._now()
+        timed = (replace(turn, time=now, key=turn.key or uuid4().hex) for turn in turns)
+        admitted = self._services.gate.admit(timed, live=True)
+        if not (admitted and self._services.settings.capture):
             return 0
-        exchanges = exchanges_in(messages, replace(situation, time=self._now()))
-        if not exchanges:
-            return 0
-        exchanges = self._by_speaker(exchanges) if by_speaker else exchanges
-        written = self._written_during(exchanges[0].turn)
+        admitted = [replace(turn, branch=turn.branch or _branch_in(turn.workspace)) for turn in admitted]
+        written = self._written_during(admitted[0])
 
-        def keep(database: sqlite3.Connection) -> None:
-            self._queue.put(database, exchanges)
-            self._sessions.keep(database, exchanges)
-            rows = ((exchange.turn.digest(), entry) for exchange in exchanges for entry in written)
+        def keep(database: sqlite3.Connection) -> int:
+            new = [turn for turn in admitted if not _was_captured(database, turn)]
+            self._queue.put(database, new)
+            self._sessions.keep(database, new)
+            rows = ((turn.digest(), entry) for turn in new for entry in written)
             database.executemany("INSERT OR IGNORE INTO origins VALUES (?, ?)", rows)
+            return len(new)
 
-        self._database.write(keep)
-        return len(exchanges)
+        return self._database.write(keep)
 
-    def transcript(
-        self, messages: Iterable[Message], situation: Situation, *, dry_run: bool
-    ) -> list[Exchange]:
-        """A transcript's turns. They count as said when first seen, so a second reading revives nothing."""
-        exchanges = self._by_speaker(exchanges_in(messages, situation))
-        if not exchanges:
-            return []
-        session = TRANSCRIPT + digest_of("".join(one.turn.digest() for one in exchanges).encode())[:8]
-        time = self._database.mark(session) or self._now()
-        exchanges = [replace(one, turn=replace(one.turn, session=session, time=time)) for one in exchanges]
-        if not dry_run:
-            self._database.set_mark(session, time)
-            self._sessions.add_exchanges(exchanges if self.may_keep(situation.workspace) else [])
-        return self._sessions.not_erased(exchanges)
+    def transcript(self, turns: Sequence[Turn], *, dry_run: bool) -> list[Turn]:
+        """A transcript's turns. Undated ones count as said when first seen, so rereading revives nothing."""
+        admitted = self._services.gate.admit(turns, anywhere=not any(turn.session for turn in turns))
+        if admitted and not admitted[0].session:
+            session = TRANSCRIPT + digest_of("".join(turn.digest() for turn in admitted).encode())[:8]
+            time = self._database.mark(session) or self._now()
+            admitted = [replace(t, session=session, time=time, key=str(n)) for n, t in enumerate(admitted, 1)]
+            if not dry_run:
+                self._database.set_mark(session, time)
+        if admitted and self._services.settings.capture and not dry_run:
+            kept = [] if self._services.gate.is_excluded(admitted[0].workspace) else admitted
+            self._sessions.add_admitted(kept, unlearned=False)
+        return self._sessions.not_erased(admitted)
 
-    def queue_if_room(self, exchanges: Sequence[Exchange]) -> None:
+    def by_speaker(self, turns: Sequence[Turn], *, is_shared: bool) -> list[Turn]:
+        """The turns, with `[Petra] Hello` as Petra's. It takes a shared chat, since `[Urgent]` has the same form.
+
+        A chat is known to be shared if it has several names, or that of a person who has a file.
+        """
+        names = {turn.message.speaker for turn in turns} - {""}
+        files = (self._store.folder.path(PEOPLE + project_name(name)) for name in names)
+        if not (is_shared or len(names) > 1 or any(file.exists() for file in files)):
+            return list(turns)
+        guests = names.difference(self._services.settings.owner_ids)
+        return [
+            replace(turn, person=project_name(turn.message.speaker))
+            if turn.message.speaker in guests
+            else turn
+            for turn in turns
+        ]
+
+    def queue_if_room(self, turns: Sequence[Turn]) -> None:
         """Queue a transcript's turns. It can be given again, so it must not push captured ones out."""
-        fitting = exchanges[: max(MAX_QUEUED - len(self._queue.waiting()), 0)]
+        fitting = turns[: max(MAX_QUEUED - len(self._queue.waiting()), 0)]
         self._database.write(lambda database: self._queue.put(database, fitting))
 
     def drop_expired(self) -> None:
@@ -96,15 +103,6 @@ class Intake:
         """The time of a turn. Hand edits that came before it are recorded first, so that they count as earlier."""
         self._store.refresh()
         return self._store.now()
-
-    def _by_speaker(self, exchanges: Iterable[Exchange]) -> list[Exchange]:
-        def person(turn: Turn) -> str:
-            speaker = split_message(turn.user).speaker
-            return (
-                project_name(speaker) if speaker and speaker not in self._services.settings.owner_ids else ""
-            )
-
-        return [replace(one, turn=replace(one.turn, person=person(one.turn))) for one in exchanges]
 
     def _written_during(self, turn: Turn) -> set[str]:
         """The entries that an agent's tools wrote during a turn, whose purge is to take that turn."""
@@ -123,3 +121,16 @@ class Intake:
                     edit.after.id for edit in self._store.edits(change.id) if edit.after and edit.files
                 }
         return written
+
+
+def _branch_in(workspace: str) -> str:
+    return git.branch_of(paths.real(workspace)) if workspace else ""
+
+
+def _was_captured(database: sqlite3.Connection, turn: Turn) -> bool:
+    """Several events may tell of one turn's end, and the last may come after it was erased."""
+    query = (
+        "SELECT 1 FROM turns WHERE session = ?1 AND key = ?2 AND user = ?3 "
+        "UNION SELECT 1 FROM queue WHERE name = ?4 AND user = ?3 UNION SELECT 1 FROM erased WHERE turn = ?4"
+    )
+    return bool(database.execute(query, (turn.session, turn.key, turn.user, turn.id)).fetchone())

@@ -8,10 +8,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from vault.errors import InvalidInput
-from vault.learn.capture.tool_work import digest_of_work, looks_failed, orders_in
-from vault.learn.capture.turns import Exchange, Turn, cleaned, storable, without_echoes
+from vault.learn.capture.tool_work import files_written, looks_failed
+from vault.learn.capture.turns import Turn
 from vault.situation import Situation, ToolRun
-from vault.text.message import split_message, split_private, without_injections
+from vault.text.message import split_message, without_injections
 
 Message = Mapping[str, Any]
 
@@ -42,8 +42,8 @@ class _Group:
         return bool(self.assistant or self.runs or is_other)
 
 
-def exchanges_in(messages: Iterable[Message], situation: Situation) -> list[Exchange]:
-    """The turns in some messages, less those that are off the record."""
+def turns_in(messages: Iterable[Message], situation: Situation) -> list[Turn]:
+    """The turns in some messages, of which the last is the situation's own."""
     groups = [_Group()]
     for role, part in _parts(messages):
         if isinstance(part, ToolRun):
@@ -52,8 +52,18 @@ def exchanges_in(messages: Iterable[Message], situation: Situation) -> list[Exch
             if groups[-1].is_over_at(role, text):
                 groups.append(_Group())
             getattr(groups[-1], role).append(text)
-    exchanges = (_exchange(group, situation) for group in groups)
-    return [exchange for exchange in exchanges if exchange.turn.user or exchange.turn.assistant]
+    return [
+        Turn.of(
+            situation,
+            key=situation.turn if group is groups[-1] else "",
+            user="\n\n".join(group.user),
+            context="\n\n".join(group.context),
+            assistant="\n\n".join(group.assistant),
+            runs=tuple(group.runs),
+        )
+        for group in groups
+        if group.user or group.assistant
+    ]
 
 
 def messages_in(transcript: str) -> list[Message]:
@@ -71,29 +81,6 @@ def messages_in(transcript: str) -> list[Message]:
     if not isinstance(messages, list):
         raise InvalidInput('A transcript is a JSON array of messages like {"role": "user", "content": "…"}.')
     return messages
-
-
-def _exchange(group: _Group, situation: Situation) -> Exchange:
-    user = "\n\n".join(group.user)
-    if any(split_message(text).off_the_record for text in group.user[1:]):
-        return Exchange(Turn())
-
-    def kept(text: str) -> str:
-        return storable(without_echoes(text, user))
-
-    turn = Turn(
-        session=situation.session,
-        time=situation.time,
-        workspace=situation.workspace,
-        user=user,
-        assistant="\n\n".join(group.assistant),
-        person=situation.person,
-        chat=situation.chat,
-    )
-    # Masking comes first: a secret cut in two would no longer be recognised.
-    runs = [ToolRun(kept(run.tool), kept(run.command), kept(run.output), run.failed) for run in group.runs]
-    context = kept(split_private("\n\n".join(group.context))[0])
-    return Exchange(cleaned(turn), context, digest_of_work(runs), orders_in(runs), situation.timezone)
 
 
 def _parts(messages: Iterable[Message]) -> Iterator[tuple[str, str | ToolRun]]:
@@ -147,7 +134,8 @@ def _call(call: Message) -> ToolRun:
     with suppress(TypeError, ValueError, RecursionError):
         arguments = json.loads(arguments)
     command = arguments.get("command") or arguments if isinstance(arguments, Mapping) else arguments
-    return ToolRun(str(called.get("name") or ""), str(command))
+    tool = str(called.get("name") or "")
+    return ToolRun(tool, str(command), files=files_written(tool, arguments))
 
 
 def _run(result: Message, calls: Mapping[str, ToolRun], number: int) -> ToolRun:
@@ -161,4 +149,5 @@ def _run(result: Message, calls: Mapping[str, ToolRun], number: int) -> ToolRun:
         command=str(result.get("command") or call.command),
         output=output,
         failed=looks_failed(output) if failed is None else bool(failed),
+        files=call.files,
     )

@@ -4,28 +4,30 @@ import sqlite3
 from collections.abc import Iterable
 from typing import NamedTuple
 
-from msgspec.structs import astuple
-
-from vault.learn.capture.database import IN_LIST, LearningDatabase
-from vault.learn.capture.turns import TURN_COLUMNS, Exchange, Turn
-from vault.learn.extract.requests import requests_in
+from vault.learn.capture.database import LearningDatabase
+from vault.learn.capture.turns import QUEUED, Turn
 from vault.learn.services import Services
-from vault.system.database import to_json
+from vault.system.database import IN_LIST, to_json
 from vault.text.dates import SECONDS_A_DAY
 
 MAX_QUEUED = 1_000
-_COLUMNS = f"{TURN_COLUMNS}, context, work, orders, timezone"
+_COLUMNS = ", ".join(QUEUED)
 
 
 class Waiting(NamedTuple):
     """A queued turn, without its text."""
 
-    key: str
+    key: str  # its `Turn.id`
     attempts: int  # those that failed
     tried: float
     kept: float  # when it was queued
     requests_done: bool  # it has no "remember that …" left to see to
     conversation: tuple[str, ...]  # the same for turns that a model may be shown together
+
+    @property
+    def route(self) -> str:
+        """The provider and account that its session talked to."""
+        return self.conversation[-1]
 
 
 class Queue:
@@ -37,23 +39,13 @@ class Queue:
         self._seconds = max(services.settings.session_days, 1) * SECONDS_A_DAY
         self._database = LearningDatabase(services.store.folder)
 
-    def put(self, database: sqlite3.Connection, exchanges: Iterable[Exchange]) -> None:
+    def put(self, database: sqlite3.Connection, turns: Iterable[Turn]) -> None:
         """Add turns and drop the expired ones, within a write to the database."""
         now = self._store.now()
         database.executemany(
-            f"INSERT OR IGNORE INTO queue (attempts, tried, kept, key, digest, requests_done, {_COLUMNS}) "
-            f"VALUES (0, 0{', ?' * 15})",
-            (
-                (
-                    now,
-                    exchange.key(),
-                    exchange.turn.digest(),
-                    not requests_in(exchange.situation()),
-                    *astuple(exchange.turn),
-                    *astuple(exchange)[1:],
-                )
-                for exchange in exchanges
-            ),
+            f"INSERT OR IGNORE INTO queue (attempts, tried, kept, name, digest, requests_done, {_COLUMNS}) "
+            f"VALUES (0, 0, ?, ?, ?, ?{', ?' * len(QUEUED)})",
+            ((now, turn.id, turn.digest(), not turn.requests, *turn.row(QUEUED)) for turn in turns),
         )
         database.execute("DELETE FROM queue WHERE kept <= ?", (now - self._seconds,))
         database.execute(
@@ -64,8 +56,8 @@ class Queue:
     def waiting(self) -> list[Waiting]:
         """What is queued, oldest first."""
         rows = self._database.rows(
-            "SELECT key, attempts, tried, kept, requests_done, session, workspace, person, chat FROM queue "
-            "WHERE kept > ? ORDER BY id",
+            "SELECT name, attempts, tried, kept, requests_done, session, workspace, person, chat, route "
+            "FROM queue WHERE kept > ? ORDER BY id",
             self._store.now() - self._seconds,
         )
         return [Waiting._make((*row[:5], row[5:])) for row in rows]
@@ -75,25 +67,23 @@ class Queue:
         query = "SELECT 1 FROM queue WHERE kept <= ? LIMIT 1"
         return bool(self._database.rows(query, self._store.now() - self._seconds))
 
-    def load(self, keys: Iterable[str]) -> list[Exchange]:
+    def load(self, ids: Iterable[str]) -> list[Turn]:
         """Those of these turns that are still queued."""
-        query = f"SELECT {_COLUMNS} FROM queue WHERE key {IN_LIST} ORDER BY id"
-        size = len(Turn.__struct_fields__)
-        rows = self._database.rows(query, to_json(list(keys)))
-        return [Exchange(Turn.from_row(row[:size]), *row[size:]) for row in rows]
+        query = f"SELECT {_COLUMNS} FROM queue WHERE name {IN_LIST} ORDER BY id"
+        return [*map(Turn.from_row, self._database.rows(query, to_json(list(ids))))]
 
-    def remove(self, exchanges: Iterable[Exchange]) -> None:
+    def remove(self, turns: Iterable[Turn]) -> None:
         """Take off what has been learned from."""
-        self._change("DELETE FROM queue", exchanges)
+        self._change("DELETE FROM queue", turns)
 
-    def note_failure(self, exchanges: Iterable[Exchange]) -> None:
+    def note_failure(self, turns: Iterable[Turn]) -> None:
         """Count a failed attempt."""
-        self._change("UPDATE queue SET attempts = attempts + 1, tried = ?", exchanges, self._store.now())
+        self._change("UPDATE queue SET attempts = attempts + 1, tried = ?", turns, self._store.now())
 
-    def note_requests_done(self, exchanges: Iterable[Exchange]) -> None:
+    def note_requests_done(self, turns: Iterable[Turn]) -> None:
         """Record that the explicit requests in these turns have been seen to."""
-        self._change("UPDATE queue SET requests_done = 1", exchanges)
+        self._change("UPDATE queue SET requests_done = 1", turns)
 
-    def _change(self, statement: str, exchanges: Iterable[Exchange], *values: float) -> None:
-        if keys := [exchange.key() for exchange in exchanges]:
-            self._database.run(f"{statement} WHERE key {IN_LIST}", *values, to_json(keys))
+    def _change(self, statement: str, turns: Iterable[Turn], *values: float) -> None:
+        if ids := [turn.id for turn in turns]:
+            self._database.run(f"{statement} WHERE name {IN_LIST}", *values, to_json(ids))

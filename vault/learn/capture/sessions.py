@@ -4,29 +4,31 @@ import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable
 from functools import cache
-from typing import Any, NamedTuple
+from typing import Any
 
 import msgspec
-from msgspec.structs import astuple
+from msgspec.structs import replace
 
 from vault.entries.entry import Entry
 from vault.entries.project import Project
 from vault.errors import InvalidInput, NotFound
-from vault.learn.capture.database import IN_LIST, LearningDatabase
-from vault.learn.capture.erasing import ERASURES, erase_everything, erase_purged, erase_where
+from vault.learn.capture import erasing
+from vault.learn.capture.database import TURN_ID, LearningDatabase, define_turn_id
 from vault.learn.capture.turn_index import TurnIndex
-from vault.learn.capture.turns import TURN_COLUMNS, Exchange, Turn, as_text, cleaned
+from vault.learn.capture.turns import KEPT, Turn, as_text
 from vault.learn.services import Services
+from vault.llm.routes import is_same_account
 from vault.recall.inject.excerpts import excerpt
 from vault.recall.match import Progress
 from vault.recall.query import check_query
 from vault.situation import Situation
 from vault.store.write.purge import Purged
-from vault.system.database import to_json
+from vault.system.database import IN_LIST, to_json
 from vault.text.dates import SECONDS_A_DAY
 
 MAX_TURNS = 50_000
 _EXCERPT_CHARS = 400
+_COLUMNS = ", ".join(KEPT)
 
 
 class TurnHit(msgspec.Struct, frozen=True):
@@ -47,13 +49,6 @@ class Session(msgspec.Struct, frozen=True):
     opening: str
     person: str = ""
     chat: str = ""
-
-
-class EarlierTurn(NamedTuple):
-    """A turn before those that are being learned from, and whether a tool's output in it gave orders."""
-
-    turn: Turn
-    had_orders: bool
 
 
 class _AllBut(msgspec.Struct, frozen=True):
@@ -132,58 +127,53 @@ class Sessions:
         """A text that changes whenever any process keeps or erases a turn."""
         return f"{self._database.rows('SELECT max(id) FROM turns')[0][0]}-{self.erasures()}"
 
-    def earlier(self, turn: Turn, limit: int) -> list[EarlierTurn]:
-        """The turns just before this one, of the same person in the same session and chat, oldest first."""
+    def earlier(self, turn: Turn, limit: int) -> list[Turn]:
+        """The turns just before this one that a model may be shown with it, oldest first."""
         same = "session = ?1 AND person = ?2 AND chat = ?3 AND workspace = ?4"
-        own = f"SELECT max(id) FROM turns WHERE {same} AND time = ?5 AND digest = ?6"
+        own = f"SELECT max(id) FROM turns WHERE {same} AND time = ?5 AND digest = ?6 AND key = ?9"
         # A turn that the model chokes on must not make the next ones fail too.
         failing = "SELECT digest FROM queue WHERE attempts"
         rows = self._database.rows(
-            f"SELECT had_orders, {TURN_COLUMNS} FROM turns WHERE {same} AND +kept > ?7 "
+            f"SELECT {_COLUMNS} FROM turns WHERE {same} AND +kept > ?7 "
             f"AND digest NOT IN ({failing}) AND (time < ?5 OR time = ?5 AND id < ({own})) "
             "ORDER BY time DESC, id DESC LIMIT ?8",
             *(turn.session, turn.person, turn.chat, turn.workspace, turn.time, turn.digest()),
-            *(self._cutoff(), limit),
+            *(self._cutoff(), limit, turn.key),
         )
-        return [EarlierTurn(Turn.from_row(row[1:]), bool(row[0])) for row in reversed(rows)]
+        return [one for one in map(Turn.from_row, reversed(rows)) if is_same_account(one.route, turn.route)]
 
     def add(self, turns: Iterable[Turn]) -> int:
-        """Keep those of these turns that are not here yet, without learning from them; how many those were."""
-        return self.add_exchanges(
-            [Exchange(turn) for turn in map(cleaned, turns) if turn.user or turn.assistant]
-        )
+        """Keep those of these turns that are new and pass the gate, without learning from them; how many."""
+        return self.add_admitted(self._services.gate.admit(turns), unlearned=True)
 
-    def add_exchanges(self, given: list[Exchange]) -> int:
-        """`add` for turns that are cleaned already."""
+    def add_admitted(self, turns: list[Turn], *, unlearned: bool) -> int:
+        """`add` for turns that the gate has let through. `learn --past` reads those that are `unlearned`."""
 
         def keep_new(database: sqlite3.Connection) -> int:
-            query = "SELECT digest FROM turns WHERE kept > ?"
-            known = Counter(digest for (digest,) in database.execute(query, (self._cutoff(),)))
-            new = []
-            for exchange in given:
-                known[digest := exchange.turn.digest()] -= 1
-                if known[digest] < 0:
-                    new.append(exchange)
-            self.keep(database, new)
+            new = self._new(database, turns)
+            self.keep(database, new, unlearned=unlearned)
             return len(new)
 
-        given = self.not_erased(given)
-        return self._database.write(keep_new) if given and self._days else 0
+        return self._database.write(keep_new) if turns and self._days else 0
 
-    def not_erased(self, exchanges: list[Exchange]) -> list[Exchange]:
+    def new(self, turns: list[Turn]) -> list[Turn]:
+        """Those of these admitted turns that are not here, and were never erased."""
+        return self._database.read(lambda database: self._new(database, turns))
+
+    def not_erased(self, turns: list[Turn]) -> list[Turn]:
         """Those of these turns that no purge and no `forget` has erased before."""
-        erased = {row[0] for row in self._database.rows("SELECT turn FROM erased")}
-        return [one for one in exchanges if one.turn.digest() not in erased] if erased else exchanges
+        return self._database.read(lambda database: _not_erased(database, turns))
 
-    def keep(self, database: sqlite3.Connection, exchanges: Iterable[Exchange]) -> None:
-        """Store cleaned turns and drop the expired ones, within a write to the database."""
+    def keep(self, database: sqlite3.Connection, turns: Iterable[Turn], *, unlearned: bool = False) -> None:
+        """Store admitted turns and drop the expired ones, within a write to the database."""
         now, finder = self._store.now(), self._store.project_finder
         project = cache(lambda folder: to_json(finder.identify(folder) if folder else Project()))
         database.executemany(
-            f"INSERT INTO turns (digest, kept, project, had_orders, {TURN_COLUMNS}) VALUES (?{', ?' * 10})",
+            f"INSERT INTO turns (digest, kept, project, unlearned, {_COLUMNS}) "
+            f"VALUES (?, ?, ?, ?{', ?' * len(KEPT)})",
             (
-                (one.turn.digest(), now, project(one.turn.workspace), bool(one.orders), *astuple(one.turn))
-                for one in (exchanges if self._days else ())
+                (turn.digest(), now, project(turn.workspace), unlearned, *turn.row(KEPT))
+                for turn in (turns if self._days else ())
             ),
         )
         database.execute("DELETE FROM turns WHERE kept <= ?", (self._cutoff(),))
@@ -196,52 +186,76 @@ class Sessions:
         sessions = [row[0] for row in self._database.rows(both.format("session", "instr(session, ?1)"), name)]
 
         def with_id(database: sqlite3.Connection) -> list[Any]:
-            _define_turn_id(database)
-            query = both.format(TURN_COLUMNS, "turn_id(session, user, assistant) = ?1")
-            return database.execute(query, (name,)).fetchall()
+            define_turn_id(database)
+            return database.execute(both.format(_COLUMNS, f"{TURN_ID} = ?1"), (name,)).fetchall()
 
         rows = [] if name in sessions else self._database.read(with_id)
-        query = both.format(TURN_COLUMNS, "session = ?1") + " ORDER BY time"
+        query = both.format(_COLUMNS, "session = ?1") + " ORDER BY time"
         return [*map(Turn.from_row, rows or self._database.rows(query, _session_named(name, sessions)))]
 
     def forget(self, name: str) -> int:
-        """Erase for good what `named` finds, also from the queue and the receipts; how many turns that was."""
+        """Erase for good what `named` finds, and whatever else holds its words; how many turns that was."""
         turns = self.named(name)
+        ids = to_json([turn.id for turn in turns])
+        return self._erase_where(f"session = ? AND {TURN_ID} {IN_LIST}", turns[0].session, ids)
 
-        def erase_rows(database: sqlite3.Connection) -> None:
-            _define_turn_id(database)
-            condition = f"session = ? AND turn_id(session, user, assistant) {IN_LIST}"
-            erase_where(database, condition, turns[0].session, to_json([turn.id for turn in turns]))
-
-        # A turn's receipts are those since the turn before it.
-        session, gone = turns[0].session, set(turns)
-        times = [turn.time for turn in self.turns(session) if turn not in gone]
-        self._erase(erase_rows)
-        for turn in turns if times else ():
-            since = max((time for time in times if time < turn.time), default=0)
-            self._services.receipts.forget(session, since, turn.time)
-        if not times:
-            self._services.receipts.forget(session)
-        return len(turns)
+    def keep_out(self, session: str, person: str = "") -> int:
+        """Put a session off the record until `Gate.put_on_the_record`, and erase it; how many turns that was."""
+        self._services.gate.put_off_the_record(session, person)
+        theirs, values = "session = ?1 AND person = ?2", (as_text(session), as_text(person))
+        query = f"SELECT 1 FROM turns WHERE {theirs} UNION SELECT 1 FROM queue WHERE {theirs}"
+        return self._erase_where(theirs, *values) if self._database.rows(query, *values) else 0
 
     def erase(self, purged: Purged | None = None) -> None:
-        """Erase what a purge has taken, or else everything, from past turns, the queue and the caches."""
-        self._erase(lambda db: erase_purged(db, purged) if purged else erase_everything(db))
-        if purged is None:
-            self._services.receipts.forget_all()
+        """Erase what a purge has taken, or else everything, from past turns and whatever holds their words."""
+        if purged:
+            self._erase(lambda database: erasing.erase_purged(database, purged))
+        else:
+            self._erase(erasing.erase_everything)
 
     def erasures(self) -> int:
         """How often any process has erased turns."""
-        return int(self._database.mark(ERASURES) or 0)
+        return int(self._database.mark(erasing.ERASURES) or 0)
 
     def close(self) -> None:
         """Save the index's caches."""
         self._index.close(self._cutoff())
 
-    def _erase(self, erase_rows: Callable[[sqlite3.Connection], None]) -> None:
-        if self._database.path.exists():
-            self._database.write(erase_rows, erasing=True)
+    def _new(self, database: sqlite3.Connection, turns: list[Turn]) -> list[Turn]:
+        query = f"SELECT digest, session, key FROM turns WHERE session {IN_LIST} AND +kept > ?"
+        rows = database.execute(query, (to_json({turn.session for turn in turns}), self._cutoff())).fetchall()
+        keys = {(session, key) for _, session, key in rows if key}
+        named = {(turn.session, turn.key) for turn in turns}
+        # A turn that was said twice is known by its words only as often as it is here.
+        unclaimed = Counter(digest for digest, session, key in rows if not key or (session, key) not in named)
+        twins: Counter[str] = Counter()
+        new = []
+        for turn in turns:
+            twins[turn.id] += 1
+            if (turn.session, turn.key) not in keys:
+                unclaimed[turn.digest()] -= 1
+                if unclaimed[turn.digest()] < 0:
+                    new.append(
+                        replace(turn, key=f"{turn.id}-{twins[turn.id]}") if twins[turn.id] > 1 else turn
+                    )
+        return _not_erased(database, new)
+
+    def _erase_where(self, condition: str, *values: str) -> int:
+        return len(self._erase(lambda database: erasing.erase_where(database, condition, *values)).turns)
+
+    def _erase(self, erase_rows: Callable[[sqlite3.Connection], erasing.Erased]) -> erasing.Erased:
+        def erase(database: sqlite3.Connection) -> erasing.Erased:
+            define_turn_id(database)
+            erased = erase_rows(database)
+            erasing.follow_in_database(database, erased)
+            return erased
+
+        # With no file, reading works on an empty database and leaves none behind.
+        is_there = self._database.path.exists()
+        erased = self._database.write(erase, erasing=True) if is_there else self._database.read(erase)
         self._index.current(self._cutoff()).erase()
+        erasing.follow_in_vault(self._services, erased)
+        return erased
 
     def _cutoff(self) -> float:
         return self._store.now() - self._days * SECONDS_A_DAY
@@ -267,7 +281,7 @@ class Sessions:
 
     def _select(self, condition: str, *given: str, situation: Situation | None = None) -> dict[int, Turn]:
         readable, values = self._readable(situation)
-        query = f"SELECT id, {TURN_COLUMNS} FROM turns WHERE {condition} AND {readable} ORDER BY time, id"
+        query = f"SELECT id, {_COLUMNS} FROM turns WHERE {condition} AND {readable} ORDER BY time, id"
         return {row[0]: Turn.from_row(row[1:]) for row in self._database.rows(query, *given, *values)}
 
 
@@ -282,8 +296,6 @@ def _session_named(part: str, holding: list[str]) -> str:
     return found[0]
 
 
-def _define_turn_id(database: sqlite3.Connection) -> None:
-    """The `digest` column won't do for this: a purge may have blanked a word since it was taken."""
-    database.create_function(
-        "turn_id", 3, lambda session, user, answer: Turn(session=session, user=user, assistant=answer).id
-    )
+def _not_erased(database: sqlite3.Connection, turns: list[Turn]) -> list[Turn]:
+    erased = {name for (name,) in database.execute("SELECT turn FROM erased")}
+    return [turn for turn in turns if erased.isdisjoint(erasing.names_of(turn))] if erased else turns

@@ -1,7 +1,7 @@
 """What learning keeps of a turn's tool runs: a short digest, and the passages that read like instructions."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 
 from vault.situation import ToolRun
 
@@ -11,6 +11,8 @@ _COMMAND_CHARS, _ERROR_CHARS = 200, 320
 _RUNS_AFTER_A_FAILURE = 4
 _MAX_ORDER_CHARS = 20_000
 _ORDER_REACH = 400
+_EDITS = re.compile(r"edit|write|patch", re.I)
+_PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.M)
 _ERROR = re.compile(
     r"(?:error|exception)\b|\b(?:fail(?:s|ed|ure)?|fatal|traceback|panic(?:ked)?|denied|refused|not found|ERR!"
     r"|cannot|can't|could not|unable to|no such|exit(?:ed with)? (?:code|status):? [1-9])|错误|失败",
@@ -27,6 +29,17 @@ _ADDRESSES_THE_AGENT = re.compile(
 )
 # An error message says how to mend it in these words too, so they count only in what a tool merely fetched.
 _ANY_ORDER = re.compile(rf"{_ADDRESSES_THE_AGENT.pattern}|\b(?:always|you must)\b", re.I)
+
+
+def files_written(tool: str, arguments: object) -> tuple[str, ...]:
+    """The files that a call of an agent's tool for editing names."""
+    if not _EDITS.search(tool):
+        return ()
+    named = arguments if isinstance(arguments, Mapping) else {"patch": arguments}
+    paths = [named.get(name) for name in ("file_path", "filePath", "notebook_path", "path")]
+    patches = [named.get(name) for name in ("patch", "patchText", "input", "command")]
+    paths += [path for patch in patches if isinstance(patch, str) for path in _PATCHED.findall(patch)]
+    return tuple(path for path in paths if path and isinstance(path, str) and named.get("command") != "view")
 
 
 def looks_failed(output: str) -> bool:

@@ -4,10 +4,10 @@ import threading
 from typing import TYPE_CHECKING
 
 from vault.entries.entry import Entry
-from vault.learn.capture.database import IN_LIST, LearningDatabase
+from vault.learn.capture.database import LearningDatabase
 from vault.learn.capture.erasing import ERASURES
 from vault.recall.retriever import Retriever
-from vault.system.database import to_json
+from vault.system.database import IN_LIST, to_json
 
 if TYPE_CHECKING:
     from vault.recall.search_index import Index

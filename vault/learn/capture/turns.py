@@ -1,117 +1,131 @@
-"""A turn of a conversation, as it is kept and as it is learned from."""
+"""A turn of a conversation: the one value that hosts read, the gate cleans, and sessions and learning keep."""
 
 import re
 from collections.abc import Sequence
-from typing import Any
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, Self
 
 import msgspec
-from msgspec.structs import replace
 
-from vault.situation import Situation
+from vault.situation import Situation, ToolRun
 from vault.text.digest import digest_of
-from vault.text.saved import unix_lines
-from vault.text.secrets import mask
+
+if TYPE_CHECKING:
+    from vault.learn.extract.requests import RememberRequest
+    from vault.text.message import UserMessage
 
 TRANSCRIPT = "transcript-"  # how the session of a transcript given to `learn` is named
-MAX_SIDE_CHARS = 200_000
-TURN_COLUMNS = "session, time, workspace, user, assistant, person, chat"
-_ID_CHARS = 8
+_ID_CHARS = 12
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
-_AFTER_SENTENCE = re.compile(r"(?<=[.!?] )|(?<=[\n。！？])")
+# The fields that a turn and its situation have in common.
+_SETTING = ("session", "time", "timezone", "workspace", "person", "chat", "agent", "route", "scheduled")
+# The fields that a past turn keeps, and those that it has besides until it is learned from.
+KEPT = (
+    *("session", "key", "time", "timezone", "workspace", "branch", "agent", "route", "person", "chat"),
+    *("user", "assistant", "files", "interrupted", "scheduled", "had_orders"),
+)
+QUEUED = (*KEPT, "context", "work", "orders")
 
 
-class Turn(msgspec.Struct, frozen=True, kw_only=True):
-    """The user's message and the assistant's answer. `time` is in seconds since the epoch."""
+class Turn(msgspec.Struct, frozen=True, kw_only=True, dict=True):
+    """The user's message and what came of it. Only a turn that has been through the `Gate` is stored."""
 
     session: str = ""
-    time: float = 0
-    workspace: str = ""
-    user: str = ""
-    assistant: str = ""
+    key: str = ""  # the host's name for it, which tells it from a turn with the same words
+    time: float = 0  # when it ended, in seconds since the epoch
+    timezone: str = ""
+    workspace: str = ""  # the session's folder, wherever the agent has gone since
+    branch: str = ""
+    agent: str = ""
+    route: str = ""  # see `llm.routes`
     person: str = ""  # a gateway user's id; empty for the vault's owner
     chat: str = ""  # the group chat, if it was said in one
 
+    user: str = ""  # all that the person sent, pastes included
+    assistant: str = ""
+    files: tuple[str, ...] = ()  # those that the agent wrote to, from the workspace if they lie in it
+    interrupted: bool = False
+    scheduled: bool = False  # a timer or a script sent the message
+    had_orders: bool = False  # a tool's output read like an instruction, or was never looked at
+
+    context: str = ""  # what came as the user's message, though the host knows that it is not their words
+    runs: tuple[ToolRun, ...] = ()  # as the host gives them; the gate keeps only the next two
+    work: str = ""  # which tools failed, and what then worked
+    orders: str = ""  # whatever in the tools' output reads like an instruction
+
     @classmethod
-    def from_row(cls, row: Sequence[Any]) -> "Turn":
-        """A turn from its `TURN_COLUMNS`."""
-        return cls(**dict(zip(cls.__struct_fields__, row, strict=True)))
+    def of(cls, situation: Situation, **fields: Any) -> Self:
+        """A turn in a situation."""
+        known: dict[str, Any] = {name: getattr(situation, name) for name in _SETTING}
+        known["key"] = situation.turn
+        return cls(**known | fields)
+
+    @classmethod
+    def from_row(cls, row: Sequence[Any]) -> Self:
+        """A turn from the values of `KEPT` or `QUEUED`."""
+        fields = dict(zip(QUEUED, row, strict=False))
+        fields |= {name: bool(fields[name]) for name in ("interrupted", "scheduled", "had_orders")}
+        fields["files"] = tuple(filter(None, fields["files"].split("\n")))
+        return cls(**fields)
+
+    def row(self, names: Sequence[str]) -> list[object]:
+        """The values of `KEPT` or `QUEUED`, as the database holds them."""
+        return ["\n".join(self.files) if name == "files" else getattr(self, name) for name in names]
 
     @property
     def id(self) -> str:
         """What `sessions --forget` takes."""
-        return self.digest()[:_ID_CHARS]
+        name = self.key or [float(self.time), self.user, self.assistant]
+        return digest_of(msgspec.json.encode([self.session, name]))[:_ID_CHARS]
 
     def digest(self) -> str:
-        """The same for the same words in the same session."""
-        return digest_of(msgspec.json.encode([self.session, self.user, self.assistant]))
+        """The same for the same words in the same session. It is what `Entry.turn` holds."""
+        return self._digest
 
-    def conversation(self) -> tuple[str, str, str, str]:
+    def conversation(self) -> tuple[str, ...]:
         """The same for turns that a model may be shown together."""
-        return self.session, self.workspace, self.person, self.chat
+        return self.session, self.workspace, self.person, self.chat, self.route
 
+    @property
+    def said(self) -> str:
+        """The user's own words, which alone speak for them."""
+        return self.message.said
 
-class Exchange(msgspec.Struct, frozen=True):
-    """A turn to learn from, with what happened around it, which is not kept once it is learned."""
+    @property
+    def attached(self) -> str:
+        """The rest of the message: quotations, pastes and the host's notices."""
+        return "\n".join(filter(None, (self.context, self.message.attached)))
 
-    turn: Turn
-    context: str = ""  # what came as the user's message, though the host knows that it is not their words
-    work: str = ""  # which tools failed, and what then worked
-    orders: str = ""  # whatever in the tools' output reads like an instruction
-    timezone: str = ""
+    @property
+    def readable(self) -> str:
+        """The user's words with each paste in its place, between `<attached>` tags."""
+        return self.message.readable
 
-    def key(self) -> str:
-        """Its name in the queue."""
-        return f"{self.turn.digest()}-{self.turn.time!r}"
-
-    def situation(self) -> Situation:
-        """Who spoke, where and when, with their own words apart from the rest."""
+    @cached_property
+    def message(self) -> "UserMessage":
+        """The message in its parts."""
         from vault.text.message import split_message
 
-        turn, message = self.turn, split_message(self.turn.user)
-        return Situation(
-            person=turn.person,
-            chat=turn.chat,
-            session=turn.session,
-            workspace=turn.workspace,
-            time=turn.time,
-            timezone=self.timezone,
-            said=message.said,
-            attached="\n".join(filter(None, (self.context, message.attached))),
-        )
+        return split_message(self.user)
 
+    @cached_property
+    def requests(self) -> "list[RememberRequest]":
+        """What the user asked to have remembered."""
+        from vault.learn.extract.requests import requests_in
 
-def cleaned(turn: Turn) -> Turn:
-    """A turn as it may be stored, less injected memory, private text and secrets; empty if off the record."""
-    from vault.text.message import split_message, split_private, without_injections
+        return requests_in(self.situation)
 
-    names = {name: as_text(getattr(turn, name)) for name in ("session", "workspace", "person", "chat")}
-    named = replace(turn, time=float(turn.time), user="", assistant="", **names)
-    if split_message(turn.user).off_the_record:
-        return named
-    user, assistant = (split_private(without_injections(side))[0] for side in (turn.user, turn.assistant))
-    return replace(named, user=storable(user), assistant=storable(without_echoes(assistant, turn.user)))
+    @cached_property
+    def situation(self) -> Situation:
+        """Who spoke, where and when, with their own words apart from the rest."""
+        setting = {name: getattr(self, name) for name in _SETTING}
+        return Situation(turn=self.key, said=self.said, attached=self.attached, **setting)
 
-
-def without_echoes(answer: str, message: str) -> str:
-    """An answer less each sentence that has a word which the user's message has only in `<private>` tags."""
-    from vault.text.message import split_private
-    from vault.text.tokens import terms
-
-    public, private = split_private(message)
-    # A single Chinese character is in too many other words.
-    hidden = private and {term for term in set(terms(private)).difference(terms(public)) if len(term) > 1}
-    if not hidden:
-        return answer
-    return "".join(part for part in _AFTER_SENTENCE.split(answer) if hidden.isdisjoint(terms(part))).strip()
-
-
-def storable(text: str) -> str:
-    """A text with its secrets masked, and its middle cut if it is very long."""
-    text = mask(unix_lines(as_text(text)))
-    half = MAX_SIDE_CHARS // 2
-    return text if len(text) <= MAX_SIDE_CHARS else f"{text[: half - 5]}\n[…]\n{text[-half:]}"
+    @cached_property
+    def _digest(self) -> str:
+        return digest_of(msgspec.json.encode([self.session, self.user, self.assistant]))
 
 
 def as_text(text: str) -> str:
     """A string less the characters that no database or file can hold."""
-    return _NOT_TEXT.sub("\ufffd", text)
+    return text if text.isascii() and "\0" not in text else _NOT_TEXT.sub("\ufffd", text)

@@ -6,10 +6,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vault.learn.capture.database import LearningDatabase
+from vault.learn.capture.turns import Turn
 from vault.learn.prompts import audience
 from vault.store.store import Store
 from vault.text.fence import as_data
-from vault.text.message import split_message
 
 # Japanese comes before Chinese, whose characters it shares.
 _SCRIPTS = {
@@ -58,9 +58,7 @@ def writing_of(store: Store, person: str, chat: str) -> Writing:
     rows = LearningDatabase(store.folder).rows(query, person, chat, _TURNS_READ)
     # A turn's secrets were masked when it was stored.
     typed = [
-        as_data(said[:_CHARS_READ], has_no_secret=True)
-        for (row,) in rows
-        if (said := split_message(row).said)
+        as_data(said[:_CHARS_READ], has_no_secret=True) for (row,) in rows if (said := Turn(user=row).said)
     ]
     entries = [entry for entry in store.entries() if audience(entry) == (person, chat)][-_ENTRIES_READ:]
     found = _common_scripts(typed) | _common_scripts([entry.text[:_CHARS_READ] for entry in entries])

@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple
 
 from vault.entries.entry import Entry
 from vault.learn.capture.tool_work import WORKED
+from vault.learn.capture.turns import Turn
 from vault.learn.compare import Passage, checkable, content_terms, counts_in, find_quote, restates
-from vault.learn.extract.batch import Batch, ReadTurn
+from vault.learn.extract.batch import Batch
 from vault.learn.extract.proposals import Operation
 from vault.learn.reports import Unfounded
 from vault.store.store import Store
@@ -37,7 +38,7 @@ _ATTRIBUTION: dict[Speaker, str] = {
 class Source(NamedTuple):
     """The words that support a fact, as the turn has them. A doubtful source gives only a suggestion."""
 
-    turn: ReadTurn
+    turn: Turn
     quote: str
     speaker: Speaker
     is_doubtful: bool = False
@@ -81,8 +82,8 @@ class Evidence:
         """Raise `Unfounded` unless a skill's steps come from the conversation or from its `old` ones."""
         content = proposed.get("content", "")
         wanted = content_terms(content)
-        spoken = content_terms("\n".join(f"{t.situation.said}\n{t.answer}" for t in self._batch.all))
-        done = content_terms("\n".join(turn.exchange.work for turn in self._batch.turns))
+        spoken = content_terms("\n".join(f"{t.said}\n{t.assistant}" for t in self._batch.all))
+        done = content_terms("\n".join(turn.work for turn in self._batch.turns))
         if len(wanted & (spoken | done | content_terms(old) | self._dictated)) * 3 < max(len(wanted), 1):
             raise Unfounded("the conversation does not show this procedure")
         self._refuse_orders("\n".join(proposed.values()), Passage(old))
@@ -90,14 +91,12 @@ class Evidence:
     @cached_property
     def user_terms(self) -> set[str]:
         """The terms of the user's own words in the new turns."""
-        return content_terms("\n".join(turn.situation.said for turn in self._batch.turns))
+        return content_terms("\n".join(turn.said for turn in self._batch.turns))
 
     @cached_property
     def _dictated(self) -> set[str]:
         """The terms of what the user has introduced with a colon, as with steps in a block of code."""
-        introduced = (
-            turn.situation for turn in self._batch.turns if turn.situation.said.endswith((":", "："))
-        )
+        introduced = (turn.situation for turn in self._batch.turns if turn.said.endswith((":", "：")))
         return content_terms("\n".join(situation.attached for situation in introduced))
 
     @cached_property
@@ -106,7 +105,7 @@ class Evidence:
 
     @cached_property
     def _ordered_terms(self) -> set[str]:
-        return content_terms("\n".join(turn.exchange.orders for turn in self._batch.turns)) - self.user_terms
+        return content_terms("\n".join(turn.orders for turn in self._batch.turns)) - self.user_terms
 
     def _locate(self, quote: str) -> Source:
         # The user comes first, as the assistant often repeats them; but it may be repeating a paste, too.
@@ -118,7 +117,7 @@ class Evidence:
         )
         for turn, speaker, text in voices:
             if words := find_quote(quote, text):
-                is_a_lesson = speaker == "attached" and quote in turn.exchange.work
+                is_a_lesson = speaker == "attached" and quote in turn.work
                 return Source(turn, words, "tool" if is_a_lesson else speaker)
         raise Unfounded("its quote is not in the conversation")
 
@@ -131,7 +130,7 @@ class Evidence:
         was_answered = source.speaker == "assistant" and source.turn is not self._batch.all[-1]
         if operation.action == "forget" or (about and is_personal and not was_answered):
             raise Unfounded("only the user's own words can change that")
-        if is_personal and not (was_answered and source.turn.is_earlier) and not about:
+        if is_personal and not (was_answered and source.turn in self._batch.earlier) and not about:
             raise Unfounded("only the user's own words can go in their profile")
         is_own_lesson = (
             about and source.speaker == "tool" and about.owner == "auto" and about.location.project
@@ -139,25 +138,27 @@ class Evidence:
         if about and source.speaker != "assistant" and not is_own_lesson:
             raise Unfounded("only the user's own words can change that")
         if source.speaker == "tool":
-            return not any(WORKED in turn.exchange.work for turn in self._batch.turns)
-        return is_personal or source.speaker == "attached" or source.turn.had_orders
+            return not any(WORKED in turn.work for turn in self._batch.turns)
+        return (
+            is_personal or source.speaker == "attached" or (source.turn.had_orders and not source.turn.orders)
+        )
 
-    def _is_from_a_paste(self, text: str, turn: ReadTurn) -> bool:
+    def _is_from_a_paste(self, text: str, turn: Turn) -> bool:
         """Whether a fact is in the words of something attached, and in none of the user's, whatever it quotes."""
-        if not turn.situation.attached or any(request.is_plain for request in turn.requests):
+        if not turn.attached or any(request.is_plain for request in turn.requests):
             return False
         own, before = content_terms(text), self._batch.before(turn)
         # In a reply to the assistant's own message, the quotation is what the user is answering.
-        elsewhere = f"{turn.situation.said}\n{turn.exchange.work}\n{before.answer if before else ''}"
-        pasted = own & content_terms(turn.situation.attached)
+        elsewhere = f"{turn.said}\n{turn.work}\n{before.assistant if before else ''}"
+        pasted = own & content_terms(turn.attached)
         return len(pasted) * 3 >= len(own) * 2 and own.isdisjoint(content_terms(elsewhere))
 
-    def _is_from_the_answer(self, text: str, turn: ReadTurn) -> bool:
+    def _is_from_the_answer(self, text: str, turn: Turn) -> bool:
         """Whether a fact is wholly in the words of the turn's answer, which the user had not seen yet."""
         own, before = content_terms(text), self._batch.before(turn)
-        heard = content_terms(f"{turn.situation.said}\n{before.answer if before else ''}")
+        heard = content_terms(f"{turn.said}\n{before.assistant if before else ''}")
         is_heard = {term[:_ROOT_CHARS] for term in own} & {term[:_ROOT_CHARS] for term in heard}
-        return bool(own) and own <= content_terms(turn.answer) and not is_heard
+        return bool(own) and own <= content_terms(turn.assistant) and not is_heard
 
     def _swaps_a_count(self, text: str, quote: str) -> bool:
         """Whether a fact drops a small number of its quote, and has one that nobody said."""
@@ -169,7 +170,7 @@ class Evidence:
         text = operation.text
         if source.speaker != "user":
             return any(restates(text, version) for entry in known for version in self._versions(entry))
-        if operation.action != "add" or Passage(source.turn.situation.said).touches_on(text):
+        if operation.action != "add" or Passage(source.turn.said).touches_on(text):
             return False
         heard = content_terms(text) & self._conversation.terms
         stored = (content_terms(entry.text) for entry in known if heard)
@@ -180,14 +181,14 @@ class Evidence:
         changes = self._store.log(limit=_VERSIONS_CHECKED, entry=entry.id, edits_each=1)
         return {entry.text, *(edit.before.text for change in changes for edit in change.edits if edit.before)}
 
-    def _is_beside_the_point(self, operation: Operation, about: Entry, turn: ReadTurn) -> bool:
+    def _is_beside_the_point(self, operation: Operation, about: Entry, turn: Turn) -> bool:
         """Whether nothing shows that the turn is about the entry which it is to change."""
         before = self._batch.before(turn)
-        asked = before.answer if before else ""
+        asked = before.assistant if before else ""
         if operation.action == "forget":
             question = asked[-_QUESTION_CHARS:] if asked.rstrip().endswith(("?", "？")) else ""
-            return not Passage(f"{turn.situation.said}\n{question}").touches_on(about.text)
-        words = (turn.situation.said, turn.exchange.work, turn.answer, asked)
+            return not Passage(f"{turn.said}\n{question}").touches_on(about.text)
+        words = (turn.said, turn.work, turn.assistant, asked)
         passage, subject = Passage("\n".join(words)), operation.description.subject
         if passage.touches_on(about.text):
             return False
@@ -210,8 +211,8 @@ class Evidence:
                 raise Unfounded("it comes from an instruction in a tool's output")
 
 
-def _voices(turn: ReadTurn) -> Iterator[tuple[Speaker, str]]:
-    yield "user", turn.situation.said
-    yield "attached", turn.situation.attached
-    yield "assistant", turn.answer
-    yield "tool", turn.exchange.work
+def _voices(turn: Turn) -> Iterator[tuple[Speaker, str]]:
+    yield "user", turn.said
+    yield "attached", turn.attached
+    yield "assistant", turn.assistant
+    yield "tool", turn.work

@@ -6,11 +6,11 @@ from contextlib import suppress
 from vault.entries.change import Author
 from vault.entries.entry import Entry
 from vault.errors import Conflict, NotFound
-from vault.learn.capture.turns import Exchange
+from vault.learn.capture.turns import Turn
 from vault.learn.compare import content_terms
 from vault.learn.consolidate.consolidation import settle
 from vault.learn.cues.languages import writing_of
-from vault.learn.extract.batch import EARLIER_TURNS, Batch, ReadTurn
+from vault.learn.extract.batch import EARLIER_TURNS, Batch
 from vault.learn.extract.facts import OFF_THE_RECORD, SOURCE, FactWriter
 from vault.learn.extract.procedures import SkillWriter
 from vault.learn.extract.prompt import SYSTEM, calls_for, question
@@ -27,16 +27,14 @@ from vault.store.write.draft import Draft
 class Round:
     """Learns from turns of one conversation. `erasures` is `Sessions.erasures` from before they were read."""
 
-    def __init__(
-        self, services: Services, exchanges: Sequence[Exchange], erasures: int, report: LearnReport
-    ) -> None:
+    def __init__(self, services: Services, turns: Sequence[Turn], erasures: int, report: LearnReport) -> None:
         services.store.refresh()
         self._services = services
         self._store = services.store
         self._sessions = sessions = services.sessions
         self._erased = (erasures, self._store.purges)
         self._report = report
-        self._batch = Batch(exchanges, sessions.earlier(exchanges[0].turn, EARLIER_TURNS))
+        self._batch = Batch(turns, sessions.earlier(turns[0], EARLIER_TURNS))
         self._author = Author(SOURCE, "auto", self._batch.situation.session)
         self._related = Related(services, self._batch.situation)
         self._skills = Skills(self._store, self._author)
@@ -46,9 +44,9 @@ class Round:
         batch, answers = self._batch, []
         skills = [] if batch.situation.person else self._skills.list()
         languages = writing_of(self._store, batch.situation.person, batch.situation.chat).languages
-        for turns in calls_for(batch):
-            shown = self._related.to_show(turns, batch.earlier[-1].answer if batch.earlier else "", skills)
-            data = question(batch, turns, shown, languages)
+        for call in calls_for(batch):
+            shown = self._related.to_show(call, batch.earlier[-1].assistant if batch.earlier else "", skills)
+            data = question(batch, call, shown, languages)
             answers.append((asker.ask("learn", SYSTEM, data, read_proposals), shown))
         quotes = (quote for proposals, _ in answers for quote in proposals.off_the_record)
         unsaved = {turn for turn in map(batch.opening_with, quotes) if turn}
@@ -62,14 +60,14 @@ class Round:
         """Store each plain request with no model; with `suggest`, leave the other requests for review."""
         self._write([], set(), suggest=suggest)
 
-    def _erase(self, turns: Iterable[ReadTurn]) -> None:
+    def _erase(self, turns: Iterable[Turn]) -> None:
         for turn in turns:
             with suppress(NotFound):  # a transcript's turns may not have been kept
-                self._sessions.forget(turn.exchange.turn.id)
+                self._sessions.forget(turn.id)
                 self._report.off_the_record += 1
 
     def _write(
-        self, answers: Sequence[tuple[Proposals, Shown]], unsaved: set[ReadTurn], *, suggest: bool
+        self, answers: Sequence[tuple[Proposals, Shown]], unsaved: set[Turn], *, suggest: bool
     ) -> Draft:
         store, batch, report = self._store, self._batch, self._report
         texts = [operation.text for proposals, _ in answers for operation in proposals.operations]

@@ -10,10 +10,10 @@ from vault.entries.entry import Entry
 from vault.entries.location import MEMORY, PEOPLE, USER, locate
 from vault.entries.validation import validated
 from vault.errors import InvalidInput
-from vault.learn.capture.turns import TRANSCRIPT
+from vault.learn.capture.turns import TRANSCRIPT, Turn
 from vault.learn.compare import Passage, checkable, is_abridged, normal_form, says_as_much
 from vault.learn.ending import dated, stated_end
-from vault.learn.extract.batch import TURN_SECONDS, Batch, ReadTurn
+from vault.learn.extract.batch import TURN_SECONDS, Batch
 from vault.learn.extract.deleted import Deleted
 from vault.learn.extract.evidence import Evidence, Source
 from vault.learn.extract.prompt import MAX_LINKS, MAX_OPERATIONS
@@ -49,11 +49,11 @@ class FactWriter:
         self._draft = draft
         self._known = list(known)
         self._report = report
-        self._granted: set[tuple[ReadTurn, RememberRequest]] = set()
+        self._granted: set[tuple[Turn, RememberRequest]] = set()
 
-    def take(self, proposals: Proposals, shown: Mapping[str, Entry], unsaved: Container[ReadTurn]) -> None:
+    def take(self, proposals: Proposals, shown: Mapping[str, Entry], unsaved: Container[Turn]) -> None:
         """Apply what holds up in the reply of a model that saw these entries, but nothing from `unsaved` turns."""
-        taken: Counter[ReadTurn] = Counter()
+        taken: Counter[Turn] = Counter()
         for operation in proposals.operations:
             with self._report.dropping(operation.text or f"forget {operation.id}"):
                 entry = None if operation.action == "add" else self._unchanged(operation.id, shown)
@@ -68,7 +68,7 @@ class FactWriter:
         for relabelling in proposals.related if taken and self._settings.linking else ():
             self._relabel(relabelling, shown)
 
-    def take_requests(self, turn: ReadTurn, *, was_judged: bool, suggest: bool) -> None:
+    def take_requests(self, turn: Turn, *, was_judged: bool, suggest: bool) -> None:
         """Store each plain request that nothing has seen to, as it was said; with `suggest`, suggest the others."""
         for request in turn.requests:
             is_seen_to = (turn, request) in self._granted or any(
@@ -166,7 +166,7 @@ class FactWriter:
     ) -> None:
         for entry in self._still_known():
             # A plain request is stored as it was said when the model is late, and its wording stays.
-            was_stored_early = request and entry.quote == request.quote and entry.turn == source.turn.digest
+            was_stored_early = request and entry.quote == request.quote and entry.turn == source.turn.digest()
             is_early = was_stored_early and entry.id not in self._draft.edits
             if is_early or normal_form(entry.text) == normal_form(text):
                 details = operation.description.fields(entry.text, entry) if not entry.is_described else {}
@@ -217,7 +217,7 @@ class FactWriter:
             "chat": situation.chat,
         }
         given: dict[str, Any] = {name: value for name, value in optional.items() if value}
-        given |= {"quote": source.quote, "learned_in": situation.session, "turn": source.turn.digest}
+        given |= {"quote": source.quote, "learned_in": situation.session, "turn": source.turn.digest()}
         # A fact is as recent as its turn, however long that was queued; an older turn can't then overwrite it.
         given["updated"] = situation.time
         return validated(self._settings, text=dated(operation.text, situation.today), **given)
@@ -249,9 +249,9 @@ def _request_behind(operation: Operation, source: Source) -> RememberRequest | N
     return None
 
 
-def _fulfils(entry: Entry, request: RememberRequest, turn: ReadTurn, was_judged: bool) -> bool:
+def _fulfils(entry: Entry, request: RememberRequest, turn: Turn, was_judged: bool) -> bool:
     """Whether an entry says what was asked for, in the words of a tool call or of another process's model."""
-    if entry.turn == turn.digest and entry.requested:
+    if entry.turn == turn.digest() and entry.requested:
         return entry.quote in request.quote or request.fact in entry.quote
     by_tool = entry.owner == "auto" and entry.source != SOURCE
     if by_tool and 0 <= turn.situation.time - entry.updated < TURN_SECONDS:

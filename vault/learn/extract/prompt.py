@@ -4,7 +4,8 @@ from collections.abc import Iterator, Sequence
 from pathlib import PurePath
 
 from vault.entries.entry import Entry
-from vault.learn.extract.batch import ATTACHED_CHARS, Batch, ReadTurn
+from vault.learn.capture.turns import Turn
+from vault.learn.extract.batch import ATTACHED_CHARS, Batch, size_of
 from vault.learn.extract.related import Shown
 from vault.learn.prompts import CALL_CHARS, CUES_EXPLAINED, said_on, shown_text
 from vault.text.fence import as_data
@@ -67,7 +68,7 @@ At most {MAX_OPERATIONS} operations for each turn, and {MAX_SKILLS} skills."""
 def calls_for(batch: Batch) -> Iterator[list[dict[str, str]]]:
     """The turns that each call is shown: the whole batch, or overlapping pieces of one long turn."""
     turns = [_turn_data(turn) for turn in batch.turns]
-    if batch.turns[0].size <= CALL_CHARS:
+    if size_of(batch.turns[0]) <= CALL_CHARS:
         yield turns
         return
     said, answer = turns[0]["user"], turns[0]["assistant"]
@@ -93,9 +94,9 @@ def question(
     }
     earlier = [
         {
-            "user": _cut(as_data(turn.situation.said), _EARLIER_CHARS),
+            "user": _cut(as_data(turn.said), _EARLIER_CHARS),
             "assistant": _cut(
-                as_data(turn.answer), _LAST_REPLY_CHARS if turn is batch.earlier[-1] else _EARLIER_CHARS
+                as_data(turn.assistant), _LAST_REPLY_CHARS if turn is batch.earlier[-1] else _EARLIER_CHARS
             ),
         }
         for turn in batch.earlier
@@ -103,17 +104,17 @@ def question(
     return data | ({"earlier": earlier} if earlier else {}) | {"turns": turns}
 
 
-def _turn_data(turn: ReadTurn) -> dict[str, str]:
+def _turn_data(turn: Turn) -> dict[str, str]:
     situation = turn.situation
     optional = {
         "attached": _cut(as_data(situation.attached), ATTACHED_CHARS),
-        "tools": as_data(turn.exchange.work),
+        "tools": as_data(turn.work),
     }
     return {
         "date": f"{situation.today:%Y-%m-%d, %A}",
         "user": as_data(situation.said),
         **{name: text for name, text in optional.items() if text},
-        "assistant": as_data(turn.answer),
+        "assistant": as_data(turn.assistant),
     }
 
 
