@@ -19,7 +19,7 @@ from vault.learn.cues.cues import Cues
 from vault.learn.extract.related import Related
 from vault.learn.prompts import Asker, Withheld
 from vault.learn.reports import ConsolidationReport, LearnReport
-from vault.learn.rounds import Rounds, problem_of
+from vault.learn.rounds import Rounds, problem_of, readable
 from vault.learn.schedule import Schedule, alone, time_left
 from vault.learn.services import Services
 from vault.llm.model import Model
@@ -83,7 +83,8 @@ class Learning:
 
     def seconds_until_due(self) -> float | None:
         """How long until `drain` has something to do; `None` if that takes another turn."""
-        waits = self._schedule.waits(self._queue.waiting())
+        waiting, model = self._queue.waiting(), self._services.model
+        waits = self._schedule.waits(readable(waiting, model) if model else waiting)
         return max(min(waits.values()), time_left(*self._stall, self._store.now())) if waits else None
 
     def drain(

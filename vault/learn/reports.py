@@ -67,6 +67,7 @@ class LearnReport(Report, kw_only=True):
     failed: int = 0
     off_the_record: int = 0  # turns that were erased, as the model found that they ask not to be saved
     waiting: int = 0
+    on_other_accounts: int = 0  # turns that wait, as a borrowed model reads only its own account's
     needs_model: bool = False  # there was none, so only "remember that …" was stored
 
     def summary(self) -> str:

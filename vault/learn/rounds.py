@@ -2,9 +2,10 @@
 
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 
 from vault.errors import BudgetSpent, ModelError, VaultError
-from vault.learn.capture.queue import Queue
+from vault.learn.capture.queue import Queue, Waiting
 from vault.learn.capture.turns import Turn
 from vault.learn.extract.batch import batches
 from vault.learn.extract.extraction import Round
@@ -13,6 +14,8 @@ from vault.learn.prompts import Asker
 from vault.learn.reports import LearnReport
 from vault.learn.schedule import FAILURES_IN_A_ROW, Schedule, alone, meanwhile, next_together
 from vault.learn.services import Services
+from vault.llm.model import Model, model_for
+from vault.llm.routes import read_route
 from vault.recall.match import Progress
 
 REQUEST_PATIENCE_SECONDS = 10  # for a model's wording of "remember that …"
@@ -30,8 +33,10 @@ class Rounds:
 
     def drain(self, progress: Progress | None, *, on_time: bool) -> None:
         """Learn from the queued turns; with `on_time`, from those that are due. Raises what stops them all."""
-        asker = self._asker
-        if asker and self._schedule.ready(self._queue.waiting(), on_time=on_time, retry_all=asker.on_request):
+        if not (asker := self._asker):
+            return
+        self._set_aside(asker)
+        if self._schedule.ready(self._readable(asker), on_time=on_time, retry_all=asker.on_request):
             with (
                 alone(self._services, "learn", patient=not on_time),
                 meanwhile(REQUEST_PATIENCE_SECONDS, self._store_overdue_requests),
@@ -47,14 +52,17 @@ class Rounds:
         for batch in batches(turns):
             if progress:
                 progress(report.turns + len(unlearned), len(turns))
-            if failures < FAILURES_IN_A_ROW and self._round(
+            if not model_for(self._asker.model, batch[0].route, on_request=True):
+                report.on_other_accounts += len(batch)
+                unlearned += batch
+            elif failures < FAILURES_IN_A_ROW and self._round(
                 batch, self._asker, erasures + report.off_the_record
             ):
                 failures = 0
             else:
                 failures += 1
                 unlearned += batch
-        report.failed = len(unlearned)
+        report.failed = len(unlearned) - report.on_other_accounts
         return unlearned
 
     def store_queued_requests(self) -> None:
@@ -82,12 +90,27 @@ class Rounds:
             if not self._report.dry_run:
                 self.store_queued_requests()
 
+    def _readable(self, asker: Asker) -> list[Waiting]:
+        return readable(self._queue.waiting(), asker.model, on_request=asker.on_request)
+
+    def _set_aside(self, asker: Asker) -> None:
+        """See to the turns that this model may not read. They stay queued, but their plain requests don't wait."""
+        erasures, waiting = self._services.sessions.erasures(), self._queue.waiting()
+        others = set(waiting) - set(readable(waiting, asker.model, on_request=asker.on_request))
+        self._report.on_other_accounts = len(others)
+        self.store_requests(self._queue.load(item.key for item in others if not item.requests_done), erasures)
+        if any(not read_route(item.route).account for item in others):
+            cause = "Some turns came from no agent's account, so no borrowed model reads them unasked."
+            self._services.failures.set("borrow", cause, "Run `memvault learn`, or set llm_url.")
+        else:
+            self._services.failures.clear("borrow")
+
     def _drain(self, asker: Asker, progress: Progress | None, *, on_time: bool) -> None:
         tried: set[str] = set()
         due: set[str] = set()  # a turn that was due stays so, though a round makes the others wait again
         failures = 0
         while failures < (FAILURES_IN_A_ROW if asker.on_request else 1):
-            erasures, waiting = self._services.sessions.erasures(), self._queue.waiting()
+            erasures, waiting = self._services.sessions.erasures(), self._readable(asker)
             due |= self._schedule.ready(
                 waiting, on_time=on_time, retry_all=asker.on_request, model_works=self._report.turns > 0
             )
@@ -103,7 +126,9 @@ class Rounds:
     def _round(self, batch: Sequence[Turn], asker: Asker, erasures: int) -> bool:
         report = self._report
         try:
-            Round(self._services, batch, erasures, report).learn(asker)
+            if not (model := model_for(asker.model, batch[0].route, on_request=asker.on_request)):
+                raise ModelError("the account has changed")
+            Round(self._services, batch, erasures, report).learn(replace(asker, model=model))
         except BudgetSpent:
             raise  # the turns are not at fault, so they keep their attempts
         except VaultError as error:
@@ -117,6 +142,14 @@ class Rounds:
             self._queue.remove(batch)
             self._schedule.note_round()
         return True
+
+
+def readable(waiting: Sequence[Waiting], model: Model, *, on_request: bool = False) -> list[Waiting]:
+    """The queued turns that a model may read. A borrowed one reads only those from its own account."""
+    routes = {
+        route for route in {item.route for item in waiting} if model_for(model, route, on_request=on_request)
+    }
+    return [item for item in waiting if item.route in routes]
 
 
 def problem_of(error: VaultError) -> str:

@@ -3,6 +3,7 @@
 from typing import TYPE_CHECKING, Protocol
 
 from vault.entries.scope import Scope
+from vault.failures import Failures
 from vault.links.links import Links
 from vault.llm.meter import Meter
 from vault.llm.model import Model
@@ -36,6 +37,10 @@ class Services(Protocol):
     @property
     def receipts(self) -> Receipts:
         """What each session was given."""
+
+    @property
+    def failures(self) -> Failures:
+        """What keeps failing on this machine."""
 
     @property
     def meter(self) -> Meter:
