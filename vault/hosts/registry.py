@@ -1,5 +1,6 @@
 """Installing in a host, and finding and checking what is installed."""
 
+import datetime
 import subprocess
 import sys
 from collections.abc import Iterator
@@ -15,9 +16,10 @@ from vault.hosts.claude_code import setup as claude_code
 from vault.hosts.codex import providers as codex_providers
 from vault.hosts.codex import setup as codex
 from vault.hosts.hooks.host import HOOK_HOSTS, hook_host
-from vault.hosts.install.common import Pin
+from vault.hosts.install.common import LastSession, Pin
 from vault.hosts.mcp import setup as mcp
 from vault.hosts.runtime.lender import borrow
+from vault.hosts.runtime.loaded import recent_sessions
 from vault.llm.routes import Route, runs_locally, server_of
 
 if TYPE_CHECKING:
@@ -34,6 +36,7 @@ class _Installer(Protocol):
     def install(self, folder: Path) -> list[str]: ...
     def uninstall(self) -> list[str]: ...
     def pins(self) -> list[Pin]: ...
+    def last_session(self) -> LastSession | None: ...
     def warnings(self, folder: Path) -> list[str]: ...
 
 
@@ -128,7 +131,7 @@ def uninstall(host: str) -> list[str]:
 
 
 def checks(vault: "Vault") -> list["Check"]:
-    """For each host that is set up: its settings, its plugin, its interpreter and its vault."""
+    """For each host that is set up: its settings, its plugin, its interpreter, its vault and its last session."""
     from vault.doctor import Check
 
     found = []
@@ -145,9 +148,24 @@ def checks(vault: "Vault") -> list["Check"]:
             elif pin.folder.resolve() != vault.folder.resolve():
                 found.append(Check("warn", host, f"It uses another vault, {pin.folder}."))
             else:
-                found.append(Check("ok", host, "Installed, and its interpreter opens this vault."))
+                found.append(_loading(host, pin))
             found += [Check("warn", host, warning) for warning in installer.warnings(pin.folder)]
     return found or [Check("ok", "hosts", "Not installed in any agent: run `memvault install`.")]
+
+
+def _loading(host: str, pin: Pin) -> "Check":
+    """Whether a host whose files are in order has really loaded us, going by its last session."""
+    from vault.doctor import Check
+
+    last, loaded = HOSTS[host].last_session(), recent_sessions(host)
+    if last and last.time > pin.file.stat().st_mtime and last.id not in [one.session for one in loaded]:
+        advice = f"Restart it; if that does not help, see its log for an error from {pin.file}."
+        return Check("warn", host, f"Installed, but its last session did not load memvault. {advice}")
+    if loaded:
+        when = datetime.datetime.fromtimestamp(loaded[0].time).astimezone()
+        return Check("ok", host, f"Installed, and a session last loaded it on {when:%Y-%m-%d at %H:%M}.")
+    unseen = "" if host == "mcp" else " No session has loaded it yet."
+    return Check("ok", host, f"Installed, and its interpreter opens this vault.{unseen}")
 
 
 def _installer(host: str) -> _Installer:

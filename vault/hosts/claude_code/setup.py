@@ -9,7 +9,7 @@ from vault.hosts.claude_code import HOST
 from vault.hosts.claude_code.files import claude_home, state_path
 from vault.hosts.hooks import handlers
 from vault.hosts.hooks.transcript import SHELL_TOOLS
-from vault.hosts.install.common import Pin, is_on_machine, spending_line
+from vault.hosts.install.common import LastSession, Pin, is_on_machine, newest, spending_line
 from vault.hosts.install.config_file import ConfigFile, items_at
 from vault.hosts.install.replaced import Replaced
 from vault.hosts.mcp.listing import MCP_SERVERS, server_command
@@ -79,6 +79,12 @@ def pins() -> list[Pin]:
     faults = [] if MCP_SERVERS.pins(_state(), HOST.name) else ["the tools are missing"]
     faults += [] if _OUR_RULE in items_at(settings.data, *_ALLOWED) else ["the tools lack permission"]
     return handlers.hook_pins(settings, _events(), *faults)
+
+
+def last_session() -> LastSession | None:
+    """The latest session in the host's own records."""
+    found = newest(claude_home().glob("projects/*/????????-????-*.jsonl"))
+    return LastSession(found[0], found[1].stem) if found else None
 
 
 def warnings(folder: Path) -> list[str]:

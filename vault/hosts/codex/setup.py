@@ -1,14 +1,16 @@
 """Adding the hooks and the tools to Codex's user settings."""
 
+import json
 import re
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 from vault.hosts.codex import HOST
 from vault.hosts.codex.files import codex_home, config_path
 from vault.hosts.hooks import handlers
-from vault.hosts.install.common import Pin, is_on_machine, spending_line
-from vault.hosts.install.config_file import ConfigFile
+from vault.hosts.install.common import LastSession, Pin, is_on_machine, newest, spending_line
+from vault.hosts.install.config_file import ConfigFile, value_at
 from vault.hosts.install.toml_file import TomlFile
 from vault.hosts.mcp.listing import CODEX_SERVERS, server_command
 
@@ -61,6 +63,17 @@ def pins() -> list[Pin]:
     """What `install` set up, if it did."""
     faults = [] if CODEX_SERVERS.pins(TomlFile(config_path()), HOST.name) else ["the tools are missing"]
     return handlers.hook_pins(_hooks(), _events(), *faults)
+
+
+def last_session() -> LastSession | None:
+    """The latest session in the host's own records."""
+    if not (found := newest(codex_home().glob("sessions/*/*/*/rollout-*.jsonl"))):
+        return None
+    with suppress(OSError, ValueError), found[1].open("rb") as rows:
+        header = value_at(json.loads(rows.readline()), "payload")
+        # A subagent's `session_id` is that of the session which it works for.
+        return LastSession(found[0], str(value_at(header, "session_id") or value_at(header, "id")))
+    return None
 
 
 def warnings(folder: Path) -> list[str]:

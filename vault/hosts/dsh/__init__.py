@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vault.errors import InvalidInput, UnreadableFile
-from vault.hosts.install.common import Pin, folder_from, is_on_machine, spending_line
+from vault.hosts.install.common import LastSession, Pin, folder_from, is_on_machine, newest, spending_line
 from vault.hosts.install.config_file import ConfigFile, Keys, items_at, value_at
 from vault.hosts.install.plugin import Plugin
 from vault.hosts.install.replaced import Replaced
@@ -98,6 +98,12 @@ def pins() -> list[Pin]:
     except InvalidInput as error:
         faults += (f"correct the plugin's row in {patch.path} ({error})",)
     return [Pin(dsh_home() / Path(str(named)).expanduser(), str(python), patch.path, faults)]
+
+
+def last_session() -> LastSession | None:
+    """The latest session in the host's own records."""
+    found = newest(dsh_home().glob("sessions/*/*/session*.jsonl*"))
+    return LastSession(found[0], found[1].parent.name) if found else None
 
 
 def warnings(folder: Path) -> list[str]:

@@ -3,7 +3,14 @@
 import sys
 from pathlib import Path
 
-from vault.hosts.install.common import Pin, folder_from, is_on_machine, spending_line
+from vault.hosts.install.common import (
+    LastSession,
+    Pin,
+    folder_from,
+    is_on_machine,
+    last_session_in,
+    spending_line,
+)
 from vault.hosts.install.config_file import ConfigFile
 from vault.hosts.install.plugin import Plugin
 
@@ -66,6 +73,15 @@ def pins() -> list[Pin]:
     if not _plugin().pinned.data or _config().get(*_PROVIDER) == _NAME:
         return _plugin().pins()
     return _plugin().pins(f"memory.provider in {_config().path} is not {_NAME}")
+
+
+def last_session() -> LastSession | None:
+    """The latest session in the host's own records."""
+    query = (
+        "SELECT started_at, id FROM sessions "
+        "WHERE message_count AND parent_session_id IS NULL AND source NOT IN ('subagent', 'tool', 'cron')"
+    )
+    return last_session_in(hermes_home() / "state.db", query)
 
 
 def warnings(folder: Path) -> list[str]:

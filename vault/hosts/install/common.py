@@ -2,6 +2,9 @@
 
 import os
 import shutil
+import sqlite3
+from collections.abc import Iterable
+from contextlib import closing, suppress
 from pathlib import Path
 from typing import NamedTuple
 
@@ -17,6 +20,13 @@ class Pin(NamedTuple):
     faults: tuple[str, ...] = ()
 
 
+class LastSession(NamedTuple):
+    """A host's latest session, by its own records, and when it was last written to."""
+
+    time: float
+    id: str
+
+
 def folder_from(variable: str, default: Path) -> Path:
     """The folder that an environment variable names, else `default`."""
     return Path(os.environ.get(variable, "").strip() or default).expanduser().absolute()
@@ -25,6 +35,27 @@ def folder_from(variable: str, default: Path) -> Path:
 def is_on_machine(program: str, home: Path) -> bool:
     """Whether an agent's program is on the PATH, or it has a home folder. Nothing is run."""
     return home.is_dir() or shutil.which(program) is not None
+
+
+def newest(paths: Iterable[Path]) -> tuple[float, Path] | None:
+    """The file that was changed last, with the time of that."""
+    found = []
+    for path in paths:
+        with suppress(OSError):
+            found.append((path.stat().st_mtime, path))
+    return max(found, default=None)
+
+
+def last_session_in(database: Path, *queries: str) -> LastSession | None:
+    """The latest of the rows that these queries select. One for another version's tables is passed over."""
+    rows = []
+    for query in queries:
+        with (
+            suppress(sqlite3.Error),
+            closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as host,
+        ):
+            rows += host.execute(f"{query} ORDER BY 1 DESC LIMIT 1").fetchall()
+    return max((LastSession(float(time or 0), str(name)) for time, name in rows), default=None)
 
 
 def spending_line(model: str) -> str:

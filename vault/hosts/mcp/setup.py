@@ -70,6 +70,10 @@ def pins() -> list[Pin]:
     return [pin for client, shape in _listed() for pin in shape.pins(client)]
 
 
+def last_session() -> None:
+    """Nothing is known of where a client keeps its sessions."""
+
+
 def warnings(folder: Path) -> list[str]:
     """Nothing is known of what else a client runs."""
     return []

@@ -1,11 +1,19 @@
 """Giving OpenCode the plugin. It loads every file in its plugins folder, so no setting is edited."""
 
+import os
 from contextlib import suppress
 from pathlib import Path
 
 from vault.errors import UnreadableFile
 from vault.hosts import dsh
-from vault.hosts.install.common import Pin, folder_from, is_on_machine, spending_line
+from vault.hosts.install.common import (
+    LastSession,
+    Pin,
+    folder_from,
+    is_on_machine,
+    last_session_in,
+    spending_line,
+)
 from vault.hosts.install.config_file import ConfigFile
 from vault.hosts.install.plugin import Plugin, bring_back, put_aside
 from vault.system.atomic import write_atomically
@@ -50,6 +58,17 @@ def uninstall() -> list[str]:
 def pins() -> list[Pin]:
     """What `install` set up, if it did."""
     return _plugin().pins(*[] if _has_loader() else [f"{_loader()} is missing"])
+
+
+def last_session() -> LastSession | None:
+    """The latest session in the host's own records."""
+    data = folder_from("XDG_DATA_HOME", Path.home() / ".local" / "share") / "opencode"
+    query = (
+        "SELECT time_updated / 1000.0, id FROM {} AS one "
+        "WHERE parent_id IS NULL AND EXISTS (SELECT 1 FROM {} WHERE session_id = one.id)"
+    )
+    versions = (query.format("session", "message"), query.format("session_v2", "session_message"))
+    return last_session_in(data / os.environ.get("OPENCODE_DB", "opencode.db"), *versions)
 
 
 def warnings(folder: Path) -> list[str]:
