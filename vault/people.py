@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import msgspec
 from msgspec.structs import replace
 
+from vault.entries.location import ARCHIVE, USER
 from vault.errors import InvalidInput, WriteFailed
 from vault.settings import load_settings, save_setting
 from vault.system.atomic import write_atomically
@@ -88,7 +89,10 @@ class People:
         ]
 
     def set_owner(self, name: str, is_owner: bool = True) -> str:
-        """Say that an id is the owner's, or is not, and give it back. `telegram:101` names `telegram-101` too."""
+        """Say that an id is the owner's, or is not, and give it back. `telegram:101` names `telegram-101` too.
+
+        What was learned under an id of the owner's moves to their profile, as one change that can be undone.
+        """
         platform, colon, user = name.strip().partition(":")
         person = person_id(platform, user) if colon else name.strip()
         # A transcript that names its speakers gives them their names for ids.
@@ -104,6 +108,8 @@ class People:
                 raise InvalidInput("MEMVAULT_OWNER_IDS overrides the settings file: change or unset it.")
             if known := _read(self._path).get(person):
                 self._note(person, replace(known, is_not_owner=not is_owner))
+        if is_owner:
+            self._take_over(person)
         return person
 
     def meet(self, person: str, name: str = "", *, is_only_user: bool = False) -> None:
@@ -117,6 +123,17 @@ class People:
     def reload(self) -> None:
         """Take the owner's ids from the settings again, so that a running host follows `memvault people`."""
         self._vault.settings = replace(self._vault.settings, owner_ids=load_settings().owner_ids)
+
+    def _take_over(self, person: str) -> None:
+        """Entries that stayed in a gateway user's file would not be synced."""
+        if not any(entry.location.person == person for entry in self._vault.entries(archived=True)):
+            return
+        with self._vault.change(note=f"{person} is the owner", on_request=True) as draft:
+            for entry in self._vault.store.entries():
+                if entry.location.person == person:
+                    draft.update(entry.id, file=USER)
+                    if entry.location.archived:
+                        draft.update(entry.id, file=ARCHIVE, faded=entry.faded)
 
     def _note(self, person: str, record: _Met) -> None:
         if (met := _read(self._path)).get(person) == record:

@@ -63,6 +63,9 @@ def test_a_vault_cloned_under_another_home_finds_its_projects(open_vault, folder
     monkeypatch.setenv("HOME", str(other))
 
     vault = open_vault(other / "vault")
+    if not remote:  # a first commit alone may be a template's
+        assert notes(vault, copy) == []
+        vault.project_finder.decide("projects/shop", vault.projects()["projects/shop"], str(copy), is_it=True)
 
     assert (notes(vault, copy), notes(vault, other / "thesis" / "ch1")) == ([NOTE], ["Cite in APA style"])
     assert vault.add("Tests need Docker", workspace=copy).file == "projects/shop"

@@ -28,7 +28,13 @@ def people(vault: "Vault", mine: tuple[str, ...], theirs: tuple[str, ...], as_js
       memvault people --owner telegram-101
     """
     for name in mine:
-        vault.people.set_owner(name)
+        newest = vault.newest_change()
+        person = vault.people.set_owner(name)
+        for change in vault.log(1, after=newest, edits_each=0):
+            moved = counted(change.size, "entry", "entries")
+            warn(
+                f"Moved {moved} of {printable(person)} to your own memory. To undo: memvault undo {change.id}"
+            )
     for name in theirs:
         vault.people.set_owner(name, is_owner=False)
     found = vault.people.list()

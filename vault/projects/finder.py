@@ -4,13 +4,15 @@ import unicodedata
 from collections.abc import Mapping
 from pathlib import Path, PurePath
 
+from msgspec.structs import replace
+
 from vault.entries.file_names import project_name
 from vault.entries.location import PROJECTS, locate
 from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.projects import git, paths
 from vault.projects.git import Repository
-from vault.projects.remotes import is_same_remote
+from vault.projects.remotes import are_one_project
 from vault.projects.sightings import Sighting
 from vault.projects.tracker import Tracker
 from vault.system.os_names import from_os
@@ -21,7 +23,7 @@ _NO_FILE = ""  # stands for the file of a project that is kept elsewhere, as wit
 class ProjectFinder:
     """Matches working folders with the projects of the vault at `root`.
 
-    A project is a git repository, known by its remote or else by its first commit, or a folder outside git.
+    A project is a git repository, known by its remote or by having been seen here, or a folder outside git.
     """
 
     def __init__(self, root: Path) -> None:
@@ -94,6 +96,31 @@ class ProjectFinder:
             found = (file for file, *forms in known if any(self._is_same(project, form) for form in forms))
         return next(found, "") or _free_name(name, projects)
 
+    def in_doubt(self, projects: Mapping[str, Project], folder: str) -> list[str]:
+        """The project files that may or may not be for a folder's repository. They are not in its reach."""
+        in_reach = self.in_reach(projects, folder)
+        with self._tracker.looking():
+            return [
+                file
+                for _, repository in git.checkouts(self._real(folder))[:1]
+                for file, written in projects.items()
+                if file not in in_reach and self._tracker.is_in_doubt(file, written, repository)
+            ]
+
+    def decide(self, file: str, project: Project, folder: str, *, is_it: bool) -> None:
+        """Take the user's word for whether a folder's repository is a file's project, on this machine."""
+        if not (checkouts := git.checkouts(self._real(folder))):
+            raise InvalidInput(
+                f"{folder} is in no git repository: correct `workspace:` in {file}.md instead."
+            )
+        with self._tracker.looking():
+            self._tracker.decide(file, project, checkouts[0].repository, is_it=is_it)
+
+    def rename(self, old: str, new: str) -> None:
+        """Follow a project whose file has got another name."""
+        with self._tracker.looking():
+            self._tracker.rename(old, new)
+
     def whereabouts(self, file: str, project: Project) -> tuple[Project, str]:
         """A file's project as it was last seen on this machine, and its folder if it is still there."""
         with self._tracker.looking():
@@ -150,31 +177,25 @@ class ProjectFinder:
         self, projects: Mapping[str, Project], seen: Mapping[str, Sighting], repository: Repository
     ) -> list[str]:
         """The files that are for this repository."""
-        own, strays = [], []
+        own, tracker = [], self._tracker
         for file, sighting in seen.items():
+            written = projects[file]
             if sighting.stamp == repository.stamp:
-                self._tracker.note(file, projects[file], sighting.project, repository)
-                own.append(file)
-            elif self._tracker.could_be(sighting.project, repository):
+                latest, is_there = sighting, False
+            elif tracker.resembles(sighting.project, repository):
                 # Its own folder may have been given another remote since.
-                latest, is_there = self._tracker.look_for(file, projects[file])
-                if is_same_remote(latest.project.repository, repository.remote):
-                    own.append(file)
-                    if not is_there:
-                        self._tracker.note(file, projects[file], latest.project, repository)
-                elif not is_there and self._tracker.could_be(latest.project, repository):
-                    strays.append(file)
-        # Repositories from one template share a first commit or an earlier remote, so those are a last resort.
-        name = PurePath(repository.folder).name
-        namesakes = [file for file in strays if PurePath(seen[file].project.workspace).name == name]
-        return own + namesakes if own or namesakes else strays
+                latest, is_there = tracker.look_for(file, written)
+            else:
+                continue
+            if tracker.is_it(file, written, latest, repository):
+                own.append(file)
+                if not is_there:
+                    tracker.note(file, written, latest.project, repository)
+        return own
 
     def _is_same(self, one: Project, other: Project) -> bool:
-        if one.repository and other.repository:
-            return is_same_remote(one.repository, other.repository)
-        if one.first_commit and other.first_commit and one.first_commit != other.first_commit:
-            return False
-        return bool(one.workspace) and self._tracker.folder(one) == self._tracker.folder(other)
+        is_one_folder = self._tracker.folder(one) == self._tracker.folder(other)
+        return are_one_project(one, replace(other, workspace=one.workspace) if is_one_folder else other)
 
     def _real(self, folder: str) -> str:
         """A relative folder is taken from the vault, as when a vault is kept inside its project."""

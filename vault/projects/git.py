@@ -9,7 +9,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from vault.projects import paths
-from vault.projects.remotes import is_local, remote_name
+from vault.projects.remotes import is_local, local_path, remote_name
 
 # This runs before every answer, on strings: pathlib is several times slower.
 # ruff: noqa: PTH112, PTH116, PTH118, PTH119, PTH120, PTH123
@@ -128,7 +128,7 @@ def _remote(git_folder: str, folder: str, _config: tuple[int, ...], home: str) -
         url = short_forms[short] + url.removeprefix(short)
     if not is_local(url):
         return remote_name(url), ""
-    place = paths.real(url.removeprefix("file://"), folder)
+    place = paths.real(local_path(url), folder)
     place = os.path.dirname(place) if os.path.basename(place) == ".git" else place
     is_bare = place.endswith(".git") or any(os.path.isdir(f"{place}{end}/objects") for end in ("", ".git"))
     return (paths.portable(place).removesuffix(".git"), "") if is_bare else ("", place)

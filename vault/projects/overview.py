@@ -1,5 +1,6 @@
 """The projects of a vault as a person sees them, with what is wrong with each."""
 
+import shlex
 from collections.abc import Mapping
 
 import msgspec
@@ -27,6 +28,19 @@ def overview(finder: ProjectFinder, projects: Mapping[str, Project]) -> list[Pro
     return [_status(finder, file, *finder.whereabouts(file, written)) for file, written in projects.items()]
 
 
+def doubts(finder: ProjectFinder, projects: Mapping[str, Project], folder: str) -> list[str]:
+    """A question for each project that a folder's repository may be, with the commands that answer it."""
+    questions = []
+    for file in finder.in_doubt(projects, folder):
+        name, project = shlex.quote(locate(file).project), projects[file]
+        known_as = without_credentials(project.repository) or project.workspace
+        questions.append(
+            f"This repository may be {known_as}, or only come from the same template, so {file}.md is not "
+            f"recalled here. Say which: `memvault projects --join {name}`, or `--apart {name}`."
+        )
+    return questions
+
+
 def _status(finder: ProjectFinder, file: str, project: Project, folder: str) -> ProjectStatus:
     problem = _problem(finder, project, folder)
     return ProjectStatus(
@@ -52,9 +66,8 @@ def _problem(finder: ProjectFinder, project: Project, folder: str) -> str:
                 "move its entries to MEMORY.md, or correct `workspace:` in its front matter."
             )
     elif workspace and not folder and finder.repository_of(workspace):
-        key = "repository" if project.repository else "first_commit"
         return (
             f"is for another repository than the one now in {workspace}, so it is not recalled there. "
-            f"If it should be, delete `{key}:` from its front matter."
+            "If it should be, run `memvault projects --join` with its name in that folder."
         )
     return ""

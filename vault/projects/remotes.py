@@ -6,6 +6,8 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
+from vault.entries.project import Project
+
 _SCHEME = re.compile(r"(?:[\w+.-]+::)?(?P<scheme>[\w+.-]+)://")
 _LOCAL = re.compile(r"file://|[/.~\\]|[A-Za-z]:[/\\]")
 _HOST_AND_PATH = re.compile(r"(?P<host>\[[^\]]*\]|[^:/]*)(?P<rest>.*)", re.S)
@@ -18,12 +20,30 @@ _SAME_PLACE = (
     (r"/_git/", "/"),
     (r"^([^/]+)/scm/(?=[^/]+/[^/]+$)", r"\1/"),
 )
+_DRIVE = re.compile(r"/?(?=[A-Za-z]:[/\\])")
+# Over ssh a relative path starts at the user's home, unless the user is the one account of a hosting service.
+_IN_A_HOME = re.compile(
+    r"(?P<user>[\w.-]+)@[^:/@]+:(?![/~])|(?:[\w+]*ssh[\w+]*)://(?P<named>[\w.-]+)@[^/@]+/~/"
+)
+_SERVICE_ACCOUNT = re.compile(
+    r"_?(?:git|gitea|gitlab|gitolite\d*|forgejo|gogs|org-\d+)@|.*\.visualstudio\.com:"
+)
 _SSH_SETTING = re.compile(r"^[ \t]*(host|hostname|match)[ \t=]+(.*?)[ \t]*$", re.I | re.M)
 
 
 def is_local(url: str) -> bool:
     """Whether a remote is a folder on this machine. As for git, a colon before any slash makes it a host."""
     return bool(_LOCAL.match(url)) or ":" not in url.partition("/")[0]
+
+
+def local_path(url: str) -> str:
+    """The folder that a local remote names, also if that is written as `file:///C:/my%20code`."""
+    if not url.startswith("file://"):
+        return url
+    from urllib.parse import unquote
+
+    path = unquote(url.removeprefix("file://").removeprefix("localhost"))
+    return path[drive.end() :] if (drive := _DRIVE.match(path)) else path
 
 
 def without_credentials(written: str) -> str:
@@ -47,12 +67,29 @@ def is_same_remote(one: str, other: str) -> bool:
     return bool(one and other) and comparable_remote(one) == comparable_remote(other)
 
 
+def are_one_project(one: Project, other: Project) -> bool:
+    """Whether two descriptions are surely of one project. In doubt they are two, so that no note strays."""
+    if one.is_repository and other.is_repository:
+        if one.repository or other.repository:
+            return is_same_remote(one.repository, other.repository)
+        if one.first_commit != other.first_commit:
+            return False
+    return one.workspace == other.workspace != ""
+
+
 @lru_cache(maxsize=4096)
 def comparable_remote(written: str) -> str:
     """A remote's name, or a URL that was typed in its place, in a form that is equal for all its spellings."""
     if _LOCAL.match(written):
-        return written.removeprefix("file://").rstrip("/").removesuffix(".git")
+        path = local_path(written)
+        path = path.replace("\\", "/").casefold() if _DRIVE.match(path) else path
+        return path.rstrip("/").removesuffix(".git")
     return _joined(*_host_and_path(written)).casefold()
+
+
+def without_home(written: str) -> str:
+    """`comparable_remote`, less the user in whose home it lies, which a URL may leave to ssh's settings."""
+    return re.sub(r"^([^/]+)/~[^/]+/", r"\1/", comparable_remote(written))
 
 
 def _host_and_path(url: str) -> tuple[str, str]:
@@ -62,7 +99,10 @@ def _host_and_path(url: str) -> tuple[str, str]:
     parts = _HOST_AND_PATH.fullmatch(re.split(r"[?#]", address)[0].strip())
     assert parts
     rest = re.sub(r"^:\d*(?=/)", "", parts["rest"]) if scheme else parts["rest"]
-    return parts["host"].lower().rstrip("."), re.sub(r"^[:/]*(?:~/)?", "", rest)
+    path = re.sub(r"^[:/]*(?:~/)?", "", rest)
+    if (home := _IN_A_HOME.match(url)) and not _SERVICE_ACCOUNT.match(url[scheme.end() if scheme else 0 :]):
+        path = f"~{home['user'] or home['named']}/{path}"
+    return parts["host"].lower().rstrip("."), path
 
 
 def _joined(host: str, path: str) -> str:

@@ -17,12 +17,19 @@ class Sighting(msgspec.Struct, frozen=True, omit_defaults=True):
     project: Project
     stamp: str = ""  # of its repository; empty if none was seen
     is_clone: bool = False  # the front matter names a folder in which this machine has never seen it
+    lags_at: str | None = None  # its remote, or "" for none, while the front matter names another
+
+
+FORGOTTEN = Sighting(
+    Project()
+)  # takes the place of one, since another process would put back what is deleted
 
 
 class _Seen(msgspec.Struct):
     projects: dict[str, Sighting] = {}
     first_commits: dict[str, str] = {}  # by the repository's stamp
     without_history: dict[str, str] = {}  # likewise, with the `history_stamp` at which git found no commit
+    apart: dict[str, bool] = {}  # by file and stamp: the user has said that they are two projects
 
 
 class Sightings:
@@ -46,13 +53,28 @@ class Sightings:
 
     def get(self, key: str) -> Sighting | None:
         """The last sighting under a key."""
-        return self._seen.projects.get(key)
+        sighting = self._seen.projects.get(key)
+        return None if sighting == FORGOTTEN else sighting
 
     def put(self, key: str, sighting: Sighting) -> None:
         """Note a sighting, to be kept by the next `save`."""
         with self._lock:
-            if self.get(key) != sighting:
+            if self._seen.projects.get(key) != sighting:
                 self._seen.projects[key], self._is_unsaved = sighting, True
+
+    def of_file(self, file: str) -> dict[str, Sighting]:
+        """Every sighting of a file's project, whatever its front matter said then, by key."""
+        with self._lock:
+            return {key: seen for key, seen in self._seen.projects.items() if key.startswith(f"{file}\n")}
+
+    def is_apart(self, file: str, repository: git.Repository) -> bool:
+        """Whether the user has said that a repository is not a file's project."""
+        return self._seen.apart.get(f"{file}\n{repository.stamp}", False)
+
+    def set_apart(self, file: str, repository: git.Repository, is_apart: bool) -> None:
+        """Note what they said, to be kept by the next `save`."""
+        with self._lock:
+            self._seen.apart[f"{file}\n{repository.stamp}"], self._is_unsaved = is_apart, True
 
     def first_commit(self, repository: git.Repository) -> str:
         """A repository's first commit. Git is asked once, and not again by any process."""

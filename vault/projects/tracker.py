@@ -11,8 +11,8 @@ from msgspec.structs import astuple, replace
 from vault.entries.project import Project
 from vault.projects import git, paths
 from vault.projects.git import Repository
-from vault.projects.remotes import comparable_remote, is_same_remote, without_credentials
-from vault.projects.sightings import Sighting, Sightings
+from vault.projects.remotes import is_same_remote, without_credentials, without_home
+from vault.projects.sightings import FORGOTTEN, Sighting, Sightings
 from vault.system.os_names import from_os
 
 
@@ -40,12 +40,54 @@ class Tracker:
         commit = "" if repository.remote else self._sightings.first_commit(repository)
         return Project(paths.portable(repository.folder), from_os(repository.remote), commit)
 
-    def could_be(self, project: Project, repository: Repository) -> bool:
-        """Whether the two have had one remote or, if either has none, one first commit."""
+    def resembles(self, project: Project, repository: Repository) -> bool:
+        """Whether the two have had one remote or, if either has none, one first commit.
+
+        That is only a hint, as it also holds for all the repositories that were made from one template.
+        """
         if project.repository and repository.remote:
-            return comparable_remote(repository.remote) in _comparable_remotes(project)
+            return without_home(repository.remote) in _comparable_remotes(project)
         commit = project.first_commit.lower()
         return bool(commit) and self._sightings.first_commit(repository).startswith(commit)
+
+    def is_it(self, file: str, written: Project, known: Sighting, repository: Repository) -> bool:
+        """Whether a repository is surely a file's project."""
+        project, remote = known.project, repository.remote
+        if known.stamp == repository.stamp:
+            # Two copies that have each gone on to a remote of their own were two uses of a template.
+            return known.lags_at in (None, remote) or self.resembles(written, repository)
+        if not self.resembles(project, repository):
+            return False
+        if is_same_remote(project.repository, remote):
+            return True
+        if not (project.repository or remote) and self.folder(project) == repository.folder:
+            return True
+        # A hint is enough for a repository that was this project before its front matter changed.
+        earlier = self._sightings.of_file(file).values() if file else ()
+        return any(seen.stamp == repository.stamp for seen in earlier)
+
+    def is_in_doubt(self, file: str, written: Project, repository: Repository) -> bool:
+        """Whether a repository resembles a project whose own folder is not here, and the user has not said."""
+        if self._sightings.is_apart(file, repository):
+            return False
+        known = self._sightings.get(_key(file, written)) or Sighting(written)
+        return self.resembles(known.project, repository) and not self.look_for(file, written)[1]
+
+    def decide(self, file: str, written: Project, repository: Repository, *, is_it: bool) -> None:
+        """Record the user's word on whether a repository is a file's project."""
+        self._sightings.set_apart(file, repository, not is_it)
+        for key, seen in self._sightings.of_file(file).items():
+            if seen.stamp == repository.stamp:
+                self._sightings.put(key, FORGOTTEN)
+        if is_it:
+            self._sightings.put(_key(file, written), FORGOTTEN)
+            self.note(file, written, written, repository)
+
+    def rename(self, old: str, new: str) -> None:
+        """Have what was seen of a project go by its file's new name."""
+        for key, seen in self._sightings.of_file(old).items():
+            self._sightings.put(new + key.removeprefix(old), seen)
+            self._sightings.put(key, FORGOTTEN)
 
     def folder(self, project: Project) -> str:
         """The real path of a project's `workspace`; empty if it has none."""
@@ -72,8 +114,7 @@ class Tracker:
         if not (found := git.checkouts(folder)):
             return known, not known.project.is_repository
         repository = found[0].repository
-        is_it = known.stamp == repository.stamp or not known.project.is_repository
-        if is_it or self.could_be(known.project, repository):
+        if not known.project.is_repository or self.is_it(file, written, known, repository):
             return self.note(file, written, known.project, repository), True
         return known, False
 
@@ -95,12 +136,21 @@ class Tracker:
             is_clone = known.is_clone
         else:
             is_clone = written.is_repository and self.folder(written) not in ("", repository.folder)
-        self._sightings.put(key, sighting := Sighting(now, repository.stamp, is_clone))
+        if (
+            known and known.stamp == repository.stamp
+        ):  # if it had the written remote, the project moves with it
+            lags = known.lags_at == repository.remote
+        else:
+            lags = bool(written.repository) and not is_same_remote(last.repository, repository.remote)
+        sighting = Sighting(now, repository.stamp, is_clone, repository.remote if lags else None)
+        self._sightings.put(key, sighting)
         return sighting
 
     def up_to_date(self, file: str, written: Project) -> Project:
         """What a file's front matter should say from now on. Two machines don't rewrite each other's words."""
         sighting = self.look_for(file, written)[0]
+        if sighting.lags_at is not None:
+            return written
         project = sighting.project
         if sighting.is_clone:
             project = replace(project, workspace=written.workspace)
@@ -115,7 +165,7 @@ class Tracker:
 
 @lru_cache(maxsize=4096)
 def _comparable_remotes(project: Project) -> set[str]:
-    return set(map(comparable_remote, project.remotes))
+    return set(map(without_home, project.remotes))
 
 
 @lru_cache(maxsize=4096)
