@@ -125,6 +125,7 @@ def repair(vault: "Vault", as_json: bool) -> None:
 
 @click.command()
 @click.option("--accept", "--restore", "accepted", type=int, multiple=True, help="Carry out this review.")
+@click.option("--keep", type=ENTRY_ID, help="With --accept: the one of two wordings that stays.")
 @click.option("--reject", "--dismiss", "rejected", type=int, multiple=True, help="Turn this review down.")
 @click.option("--reopen", "reopened", type=int, multiple=True, help="Take back the decision on this review.")
 @json_option
@@ -132,6 +133,7 @@ def repair(vault: "Vault", as_json: bool) -> None:
 def review(
     vault: "Vault",
     accepted: tuple[int, ...],
+    keep: str | None,
     rejected: tuple[int, ...],
     reopened: tuple[int, ...],
     as_json: bool,
@@ -144,8 +146,10 @@ def review(
       memvault review
       memvault review --accept 3 --reject 4
     """
+    if keep and len(accepted) != 1:
+        raise click.UsageError("--keep goes with one --accept NUMBER.")
     decided = [("Reopened", vault.reopen(number)) for number in reopened]
-    decided += [("Accepted", vault.accept(number)) for number in accepted]
+    decided += [("Accepted", vault.accept(number, keep=keep or "")) for number in accepted]
     decided += [("Rejected", vault.reject(number)) for number in rejected]
     if as_json:
         print_json([item for _, item in decided] or vault.reviews())
@@ -177,3 +181,5 @@ def _review_lines(item: "Review") -> Iterator[str]:
     number = click.style(f"Review {item.id}", fg="yellow", bold=True)
     yield f"{number}  {when(item.time)}  {item.kind}: {printable(item.reason)}"
     yield from edit_lines(item.edits, whole=True)
+    if item.wordings:
+        yield f"  To keep that one instead: memvault review --accept {item.id} --keep {item.wordings[1]}"

@@ -62,6 +62,8 @@ def list_(vault: "Vault", owner: str | None, limit: int | None, as_json: bool, *
         print_json(entries)
         return
     print_lines(map(entry_line, entries))
+    if filters["as_of"] and (note := vault.as_of_note(filters["as_of"])):
+        warn(note)
     if not entries and filters["as_of"]:
         warn(f"The history knows of no such entries on {filters['as_of']}.")
     elif not entries and (total := len(vault.entries(archived=True, hand_offs=True))):

@@ -81,6 +81,8 @@ def search(vault: "Vault", query: tuple[str, ...], as_json: bool, **options: Any
         print_lines(entry_line(hit.entry, f"{hit.probability:4.0%}") for hit in hits)
         if not hits:
             warn(f"Nothing in {vault.folder} matches.")
+        if options["as_of"] and (note := vault.as_of_note(options["as_of"])):
+            warn(note)
         mention_reviews(vault)
     if not (options["everywhere"] or options["file"]):
         _mention_other_workspaces(vault, text, options["workspace"], options["tag"])

@@ -6,7 +6,7 @@ from collections.abc import Callable
 from msgspec.structs import replace
 
 from vault.core.editing import Editing
-from vault.entries.change import PURGE, Author, Change, Edit, Review
+from vault.entries.change import ADOPTION, PURGE, SYNC, Author, Change, Edit, Review
 from vault.entries.validation import end_date
 from vault.store.history.credit import credit
 from vault.store.history.reviews import accept, reopen
@@ -49,6 +49,18 @@ class History(Editing):
             edits_each=edits_each,
         )
 
+    def as_of_note(self, day: datetime.date | str) -> str:
+        """What this machine can't know of a day before it joined or adopted the vault; empty for a later day."""
+        firsts = {change.source: change for change in self.log(-1, edits_each=0)}
+        if not any(
+            firsts[source].time > self._end_of(day) for source in (SYNC, ADOPTION) if source in firsts
+        ):
+            return ""
+        return (
+            "This machine's history began after that day. It lacks entries that were deleted before it began, "
+            "and may show later wordings."
+        )
+
     def newest_change(self) -> int:
         """The number of the newest change, or 0."""
         self.refresh()
@@ -89,10 +101,10 @@ class History(Editing):
         self.refresh()
         return self.store.rejected_reviews()
 
-    def accept(self, review_id: int) -> Review:
-        """Carry out a review."""
+    def accept(self, review_id: int, *, keep: str = "") -> Review:
+        """Carry out a review. If it has two `wordings`, `keep` may name the entry that is to stay."""
         with self.change() as draft:
-            review = accept(draft, review_id)
+            review = accept(draft, review_id, self._any_id(keep))
         if review.source == PURGE:
             self._purge([edit.entry.id for edit in review.edits])
         return review

@@ -5,12 +5,14 @@ from typing import Literal
 import msgspec
 
 from vault.entries.entry import Entry, Owner
+from vault.entries.location import locate
 from vault.text.digest import words_digest
 
 EDITOR = "editor"
 PURGED = "[purged]"
 PURGE = "purge"  # the source of a review that erases, when it is accepted, what came back after a purge
 ADOPTION = "adopt"
+SYNC = "sync"
 HERMES = "hermes"  # its writes reach us as hand edits, and are credited to it afterwards
 
 
@@ -98,6 +100,9 @@ class Review(msgspec.Struct, frozen=True, kw_only=True):
     source: str
     edits: tuple[Edit, ...]
     relies_on: dict[str, str] = {}  # the ids and `words_digest` of other entries that its reason rests on
+    wordings: tuple[
+        str, ...
+    ] = ()  # the ids of two entries of which accepting it keeps one: the first, unless told
 
 
 class Deletion(msgspec.Struct, frozen=True):
@@ -116,15 +121,30 @@ class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
     words: tuple[str, ...]  # the `words_digest` of its text; after a purge, of every text that it had
     time: float
     purged: bool = False
+    born: tuple[
+        float, ...
+    ] = ()  # the entry's `created`; several if it was joined from several. Not in version 2
 
     @classmethod
     def of_deleted(cls, entry: Entry, time: float) -> "Mark":
         """The mark that deleting an entry leaves."""
-        return cls(entry.id, entry.file, (words_digest(entry.text),), time)
+        return cls(entry.id, entry.file, (words_digest(entry.text),), time, born=(float(entry.created),))
+
+    def is_of(self, entry: Entry) -> bool:
+        """Whether it was made on this entry.
+
+        An id is drawn from the text, so the same words on another machine have it too, but were not created in
+        the same millisecond. The times are only tested for equality, so no clock need be right.
+        """
+        return entry.id == self.id and entry.created in self.born
 
     def joined(self, other: "Mark") -> "Mark":
-        """The one mark that two for an entry become, on every machine alike: any purge, else the later deletion."""
+        """The one mark that two for an id become, on every machine alike: any purge, else the later deletion."""
         if not (self.purged and other.purged):
-            return max(self, other, key=lambda mark: (mark.purged, mark.time, mark.file, mark.words))
-        first = min(self, other, key=lambda mark: (mark.time, mark.file))
-        return msgspec.structs.replace(first, words=tuple(sorted({*self.words, *other.words})))
+            return max(
+                self, other, key=lambda mark: (mark.purged, mark.time, mark.file, mark.words, mark.born)
+            )
+        # A gateway user's marks may stay on their machine, and the owner's must travel.
+        first = min(self, other, key=lambda mark: (bool(locate(mark.file).person), mark.time, mark.file))
+        words, born = sorted({*self.words, *other.words}), sorted({*self.born, *other.born})
+        return msgspec.structs.replace(first, words=tuple(words), born=tuple(born))

@@ -63,6 +63,7 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
     requested: bool = False  # the user asked to have it remembered, so it never fades
     turn: str = ""  # the digest of the past turn that it came from, which a purge takes along
     absorbed: tuple[str, ...] = ()  # the ids of entries that were merged into it, likewise
+    wording_of: str = ""  # the id of the entry that two machines reworded, if this is the second wording
     chat: str = ""  # the group chat in which it was said
     cues: tuple[str, ...] = ()  # short things that would come up when it matters
     cues_by_hand: bool = False  # a person set the cues, so they stay

@@ -56,6 +56,7 @@ FIELDS = {
     "requested": Field("value"),
     "turn": Field("words", shown="with the entry"),
     "absorbed": Field("set", shown="with the entry"),
+    "wording_of": Field("value", shown="with the entry"),
     "chat": Field("value", needs_consent=True),
     "cues": Field("description", "a rewording", is_private=True, by_hand="cues_by_hand"),
     "cues_by_hand": Field("value", needs_consent=True, shown="with the entry"),

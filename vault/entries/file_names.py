@@ -50,6 +50,12 @@ def file_name(typed: str, known: Collection[str] = ()) -> str:
     raise InvalidInput(f"There is no memory file {typed!r}: use USER, MEMORY, ARCHIVE or projects/NAME.")
 
 
+def files_of_project(file: str) -> tuple[str, ...]:
+    """A project's file, that of its hand-offs, and their archives."""
+    work = WORK + locate(file).name
+    return file, work, ARCHIVES + file, ARCHIVES + work
+
+
 def project_name(wanted: str) -> str:
     """The nearest name to `wanted` that every system accepts for a project file."""
     return STRAY_NAME.sub("-", _UNSAFE_IN_A_NAME.sub("-", wanted))[:60].strip() or "project"

@@ -9,12 +9,14 @@ from vault.entries.change import Author, Review
 from vault.entries.entry import Entry
 from vault.errors import WriteFailed
 from vault.store import health
+from vault.store.db.state_db import Synced
 from vault.store.disk.folder import path_of
 from vault.store.format.sidecar import SIDECAR
 from vault.store.history import reviews
 from vault.store.view import StoreView
 from vault.store.write.commit import commit
 from vault.store.write.draft import Draft
+from vault.system.database import transaction
 
 if TYPE_CHECKING:
     from vault.store.write.purge import Purged
@@ -80,6 +82,11 @@ class Store(StoreView):
         with suppress(WriteFailed), self._locking.reading() as recorder:
             if not recorder.refusal:
                 recorder.count_use(entries, hits, projects or ())
+
+    def note_synced(self, synced: Synced) -> None:
+        """Record how far this history has followed the remote."""
+        with self._locking.writing() as recorder, transaction(recorder.state_db.database):
+            recorder.state_db.note_synced(synced)
 
     def flush(self) -> None:
         """Finish any interrupted write, and bring a sidecar that lags or holds a conflict up to date."""

@@ -1,7 +1,7 @@
 """Reading a vault: its entries, its history, and what is wrong with its files."""
 
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -14,6 +14,7 @@ from vault.entries.project import Project
 from vault.errors import InvalidInput, NotFound
 from vault.store import health
 from vault.store.db.history import LogQuery
+from vault.store.db.state_db import Synced
 from vault.store.disk.folder import Folder
 from vault.store.disk.hermes_limits import hermes_home
 from vault.store.format.sidecar import SIDECAR
@@ -222,10 +223,15 @@ class StoreView:
         """Whether an entry that once said this was purged, on any machine."""
         return (mark := self.mark_of(text)) is not None and mark.purged
 
-    def purges_owed(self) -> list[str]:
-        """The ids of entries that were purged on another machine and are still known here."""
+    def purges_owed(self, arriving: Iterable[Mark] = ()) -> list[str]:
+        """The ids of entries that are still known here, though a mark, kept or arriving, says they were purged."""
         with self._locking.reading() as recorder:
-            return recorder.state_db.purges_owed()
+            return recorder.state_db.purges_owed(arriving)
+
+    def synced(self) -> Synced:
+        """How far this history has followed the remote."""
+        with self._locking.reading() as recorder:
+            return recorder.state_db.synced()
 
     def days_used(self, project: str = "") -> list[int]:
         """The days, counted from the epoch in UTC, on which memory was used, in one project file or at all."""

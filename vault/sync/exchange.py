@@ -10,7 +10,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TypeVar
 
-from vault.entries.change import Author, Edit
+from vault.entries.change import SYNC, Author, Edit
 from vault.entries.entry import Entry
 from vault.entries.location import SKILLS, locate
 from vault.errors import Conflict, InvalidInput, WriteFailed
@@ -30,7 +30,7 @@ from vault.sync.merge.entries import Side
 from vault.sync.merge.version import Version
 from vault.sync.paths import name_at
 from vault.sync.secrets import secrets_among
-from vault.sync.state import SYNC, Counts, Report, State, save_state
+from vault.sync.state import Counts, Report, State, save_state
 from vault.sync.versions import Commits, local_version
 from vault.text.dates import SECONDS_A_DAY
 
@@ -133,6 +133,7 @@ class Exchange:
         if change := draft.change:
             report.change, report.came = change.id, _counts(change.edits, report.came)
         report.reviews += len(merged.clashes)
+        report.conflicts += len(merged.clashes)
         report.files_came = sorted({*report.files_came, *map(path_of, files)})
         if any((store.folder.snapshot(name).data or b"") != file.data for name, file in files.items()):
             raise Conflict

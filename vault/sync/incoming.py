@@ -97,3 +97,5 @@ def _open_review(draft: Draft, clash: Clash, placed: dict[str, Entry], machines:
     quoted = "".join(entry.text[:_QUOTED_CHARS] for entry in clash.relies_on)
     reason = _REASONS[clash.kind].format(machines, quoted)
     draft.suggest([Edit(before, after)], reason, "conflict" if before else "suggestion", clash.relies_on)
+    if before and clash.kind == "both kept":
+        draft.suggestions[-1] = replace(draft.suggestions[-1], wordings=(clash.relies_on[0].id, before.id))

@@ -7,7 +7,6 @@ import msgspec
 from vault.store.disk.swap import content
 from vault.system.atomic import write_atomically
 
-SYNC = "sync"  # the source of what a sync changes
 _FILE_NAME = "memvault-sync.json"
 
 
@@ -48,6 +47,7 @@ class Report(msgspec.Struct, kw_only=True):
     machines: list[str] = []  # that made what came
     change: int = 0  # its number in the log
     reviews: int = 0  # how many it opened
+    conflicts: int = 0  # how many entries both machines had changed; each has a review
     purged: int = 0  # how many entries it erased here, because another machine had
     offline: str = ""  # why the remote could not be reached
     withheld: list[str] = []  # each secret that kept anything from being sent, with the way out

@@ -3,13 +3,13 @@
 from collections.abc import Callable, Collection
 from pathlib import Path
 
-from vault.entries.change import Author
+from vault.entries.change import SYNC, Author
 from vault.errors import InvalidInput, VaultError, WriteFailed
 from vault.settings import Settings
 from vault.store.health import Finding
 from vault.store.store import Store
 from vault.sync.git.home import Checkout, checkout_around, git_folder_of
-from vault.sync.state import SYNC, Counts, Report, State, Status, delete_state, load_state, save_state
+from vault.sync.state import Counts, Report, State, Status, delete_state, load_state, save_state
 from vault.system.locks import locked
 
 _LOCK_NAME = "memvault-sync.lock"

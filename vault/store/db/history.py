@@ -105,13 +105,26 @@ class History:
     ) -> None:
         """Delete the edits to these entries, with the changes that had no others, and scrub the rest."""
         self._run(f"DELETE FROM edits WHERE entry {IN_LIST}", (to_json(list(ids)),))
-        self._run("UPDATE changes SET size = (SELECT count(*) FROM edits WHERE change = changes.id)")
-        self._run("DELETE FROM changes WHERE size = 0")
+        self.drop_empty_changes()
         for number, body in self._run("SELECT id, body FROM edits").fetchall():
             if (scrubbed := scrub(edit := _decode_edit(body))) != edit:
                 self._run("UPDATE edits SET body = ? WHERE id = ?", (to_json(scrubbed), number))
         for number, note in self._run("SELECT id, note FROM changes WHERE note != ''").fetchall():
             self._run("UPDATE changes SET note = ? WHERE id = ?", (scrub_note(note), number))
+
+    def rename_file(self, old: str, new: str) -> None:
+        """Have every edit name a file by its new name, as if it had always had it."""
+        # The move that renamed it, whose undo would now lead into another project's file.
+        query = "DELETE FROM edits WHERE change = ? AND old_file = ? AND new_file = ?"
+        self._run(query, (self.last_id(), old, new))
+        for column, path in (("old_file", "$.before.file"), ("new_file", "$.after.file")):
+            query = f"UPDATE edits SET {column} = ?1, body = json_set(body, ?2, ?1) WHERE {column} = ?3"
+            self._run(query, (new, path, old))
+
+    def drop_empty_changes(self) -> None:
+        """Count each change's edits again, and delete those that have none left."""
+        self._run("UPDATE changes SET size = (SELECT count(*) FROM edits WHERE change = changes.id)")
+        self._run("DELETE FROM changes WHERE size = 0")
 
     def edits_to(self, ids: Collection[str]) -> list[tuple[int, Edit]]:
         """Every edit to these entries, after the number of its change."""

@@ -108,6 +108,9 @@ def _note_what_reviews_rely_on(database: sqlite3.Connection) -> None:
 
 
 # Entries gain fields in version 3, which an earlier release would drop from the bodies that it rewrote.
-_TO_VERSION_3 = "CREATE INDEX changes_time ON changes (time)"
+_TO_VERSION_3 = """
+CREATE INDEX changes_time ON changes (time);
+CREATE TABLE synced (one INTEGER PRIMARY KEY, body TEXT)
+"""
 
 MIGRATIONS: Migrations = [_VERSION_1, _to_version_2, _TO_VERSION_3]

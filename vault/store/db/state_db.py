@@ -40,6 +40,15 @@ class SeenSidecar(msgspec.Struct, frozen=True, omit_defaults=True):
     other_keys: dict[str, Any] = {}
 
 
+class Synced(msgspec.Struct, frozen=True, omit_defaults=True):
+    """How far this history has followed the remote. It lies here so that it is lost, or restored, with the rest."""
+
+    commit: str = ""  # the last that it took in; empty if the files have been replaced since
+    machine: str = ""  # a random name for this history
+    seen: dict[str, int] = {}  # by that name, how many of each machine's commits it has taken in
+    sent: int = 0  # the newest change that the remote has
+
+
 class StateDatabase:
     """The recorded state. Callers wrap writes in a transaction."""
 
@@ -124,14 +133,39 @@ class StateDatabase:
         query = "SELECT value FROM marks, json_each(body, '$.words') WHERE purged"
         return {words for (words,) in self._run(query)}
 
-    def purges_owed(self) -> list[str]:
-        """The ids of entries that were purged elsewhere and are still known here."""
-        query = (
-            "SELECT id FROM marks JOIN"
-            " (SELECT id, body AS entry FROM entries UNION ALL SELECT id, body FROM deleted)"
-            " USING (id) WHERE purged AND coalesce(json_extract(entry, '$.created'), 0) <= time"
+    def purges_owed(self, arriving: Iterable[Mark] = ()) -> list[str]:
+        """The ids of entries that are still known here, though a mark, kept or arriving, says they were purged."""
+        marks = [*from_rows(self._run("SELECT body FROM marks WHERE purged"), Mark), *arriving]
+        purges = {mark.id: mark for mark in merge_marks(marks) if mark.purged}
+        live, deleted = (
+            from_rows(
+                self._run(f"SELECT body FROM {table} WHERE id {IN_LIST}", (to_json(list(purges)),)), Entry
+            )
+            for table in ("entries", "deleted")
         )
-        return [entry_id for (entry_id,) in self._run(query)]
+        owed = [entry.id for entry in (*live, *deleted) if purges[entry.id].is_of(entry)]
+        # A mark of version 2 can't tell its entry from a namesake, so it erases only what is deleted already.
+        return owed + [e.id for e in deleted if not purges[e.id].born and purges[e.id].file == e.file]
+
+    def was_purged(self, entry: Entry) -> bool:
+        """Whether this very entry was purged, on any machine."""
+        marks = from_rows(self._run("SELECT body FROM marks WHERE id = ? AND purged", (entry.id,)), Mark)
+        return any(mark.is_of(entry) for mark in marks)
+
+    def synced(self) -> Synced:
+        """How far this history has followed the remote."""
+        return next(iter(from_rows(self._run("SELECT body FROM synced"), Synced)), Synced())
+
+    def note_synced(self, synced: Synced) -> None:
+        """Record that."""
+        self._run("REPLACE INTO synced VALUES (1, ?)", (to_json(synced),))
+
+    def rename_file(self, old: str, new: str) -> None:
+        """Have the deleted entries, the marks and the days of use of a project's file go by its new name."""
+        for table in ("deleted", "marks"):
+            query = f"UPDATE {table} SET body = json_set(body, '$.file', ?) WHERE json_extract(body, '$.file') = ?"
+            self._run(query, (new, old))
+        self._run("UPDATE OR REPLACE days_used SET project = ? WHERE project = ?", (new, old))
 
     def was_used(self, entry_id: str) -> bool:
         """Whether an entry that is gone had this id."""

@@ -1,6 +1,6 @@
 """The vault as it was at an earlier time."""
 
-from vault.entries.change import ADOPTION
+from vault.entries.change import ADOPTION, SYNC, Edit
 from vault.entries.entry import Entry
 from vault.entries.file_names import file_order
 from vault.entries.location import SKILLS
@@ -12,8 +12,15 @@ def entries_as_of(recorder: Recorder, time: float) -> list[Entry]:
     state = recorder.state
     then: dict[str, Entry | None] = {e.id: e for name in state.files for e in state.entries_in(name)}
     for source, edit in recorder.history.edits_since(time):
-        # An entry may be older than this machine's history: a sidecar brings the time of its last rewording.
-        was_there = source == ADOPTION and max(edit.entry.created, edit.entry.updated) <= time
-        then[edit.entry.id] = edit.after if was_there else edit.before
+        then[edit.entry.id] = edit.after if _was_made_by(time, source, edit) else edit.before
     entries = (entry for entry in then.values() if entry and entry.file != SKILLS)
     return sorted(entries, key=lambda entry: file_order(entry.file))
+
+
+def _was_made_by(time: float, source: str, edit: Edit) -> bool:
+    """Whether an edit only brought here, with a sidecar's times, what existed elsewhere by then."""
+    if source not in (ADOPTION, SYNC) or not edit.after:
+        return False
+    if not edit.before:
+        return edit.after.created <= time
+    return edit.before.text != edit.after.text and edit.after.updated <= time

@@ -4,9 +4,9 @@ from itertools import islice
 
 from msgspec.structs import replace
 
-from vault.entries.change import EDITOR, Edit, Mark, Review
+from vault.entries.change import EDITOR, PURGE, SYNC, Edit, Mark, Review
 from vault.entries.merge import carry_over
-from vault.errors import Conflict, NotFound
+from vault.errors import Conflict, InvalidInput, NotFound
 from vault.store.db.state import Delta, State
 from vault.store.history.undo import undo
 from vault.store.reconcile.recorder import Recorder
@@ -20,11 +20,17 @@ def waiting(recorder: Recorder) -> list[Review]:
     return [review for review in current if review.edits]
 
 
-def accept(draft: Draft, number: int) -> Review:
-    """Put into the draft what a review proposes."""
+def accept(draft: Draft, number: int, keep: str = "") -> Review:
+    """Put into the draft what a review proposes; or, of its two wordings, keep the one with this id."""
     review = _numbered(draft.recorder, number)
     draft.note, draft.accepts = f"accepted review {number}", number
-    draft.replay(review.edits)
+    if keep and keep not in review.wordings:
+        raise InvalidInput(f"Entry {keep} is not a wording that review {number} offers to keep.")
+    if keep and keep != review.wordings[0] and (first := draft.get(review.wordings[0])):
+        draft.remove(first.id)
+        draft.update(keep, key=first.key)
+    else:
+        draft.replay(review.edits)
     return review
 
 
@@ -73,6 +79,8 @@ def _what_is_left(recorder: Recorder, review: Review) -> Review:
         return replace(
             review, edits=tuple(e for e in edits if e.entry.text in replaced or not _is_done(e, state))
         )
+    if review.source == PURGE:  # each of its entries is in doubt by itself
+        return replace(review, edits=edits)
     # Half a merge would lose words, so a suggestion stands whole or not at all.
     stands = edits == review.edits and not all(_is_done(edit, state) for edit in edits)
     return review if stands and _has_grounds(review, state) else replace(review, edits=())
@@ -81,6 +89,8 @@ def _what_is_left(recorder: Recorder, review: Review) -> Review:
 def _was_deleted_again(recorder: Recorder, edit: Edit, review: Review) -> bool:
     """Whether an entry came back and was then deleted on purpose, rather than as a stray copy in a review."""
     if recorder.state_db.deleted_at(edit.entry.id) in (None, review.time):
+        return False
+    if review.source == SYNC:  # it asks about deletions that were made before it
         return False
     changes = recorder.history.changes(entry=edit.entry.id)
     if not any(change.accepts for change in changes[:1]):

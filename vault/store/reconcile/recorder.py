@@ -28,6 +28,7 @@ from vault.store.reconcile.sidecar_files import SidecarFiles
 from vault.store.reconcile.stale_saves import PERHAPS_HERMES, reviews_of, taken_back
 from vault.system.database import erase_free_space, impatient, transaction
 from vault.system.lazy import lazy
+from vault.text.digest import words_digest
 
 if TYPE_CHECKING:
     from vault.projects.finder import ProjectFinder
@@ -137,6 +138,9 @@ class Recorder:
             if change.edits:
                 self.history.record(change)
             complete = self.sidecars.take_in(arrived, self.state, self.state_db)
+            # A sidecar that brings changes came with a checkout or a backup, of any age.
+            if change.edits and any(arrived[name].kind == "ours" for name in complete):
+                self.state_db.note_synced(replace(self.state_db.synced(), commit=""))
             # What goes as a sidecar comes was deleted elsewhere, and what waits in a review is in doubt.
             if not complete:
                 in_doubt = {edit.entry.id for edit in lost}
@@ -268,8 +272,8 @@ class Recorder:
         )
         found = reconcile()
         stale = taken_back(found.edits, self.state, self.history)
-        if stale.mistaken:
-            found = reconcile(stale.mistaken)
+        if mistaken := stale.mistaken | self._reworded_to_erased(found.edits):
+            found = reconcile(mistaken)
             stale = taken_back(found.edits, self.state, self.history)
         deleted_elsewhere = {mark.id for mark in together.marks}
         return (
@@ -277,6 +281,12 @@ class Recorder:
             arrived,
             [edit for edit in stale.repairs if edit.before or edit.entry.id not in deleted_elsewhere],
         )
+
+    def _reworded_to_erased(self, edits: Iterable[Edit]) -> set[str]:
+        """The entries for whose rewording some purged words passed, as when an old copy lacks their successor."""
+        reworded = [e.entry for e in edits if e.before and e.after and e.before.text != e.after.text]
+        erased = self.state_db.erased_words() if reworded else set()
+        return {entry.id for entry in reworded if erased and words_digest(entry.text) in erased}
 
     def _apply(self, delta: Delta) -> None:
         self.state.apply(delta)

@@ -15,7 +15,10 @@ _MOST_JOINED = 50  # a change that removes more entries than this is a clear-out
 
 
 def with_absorbed(recorder: Recorder, ids: Collection[str]) -> dict[str, list[Entry]]:
-    """Every version of these entries, by id, and of the deleted entries that were merged or joined into them."""
+    """Every version of these entries, by id, and of the deleted entries that were merged or joined into them.
+
+    So are the deleted other wordings that a sync had kept beside them.
+    """
     deleted = {gone.entry.id: gone.entry for gone in recorder.state_db.deletions()}
     by_text = defaultdict(list)
     for entry in deleted.values():
@@ -35,6 +38,8 @@ def with_absorbed(recorder: Recorder, ids: Collection[str]) -> dict[str, list[En
         )
         wanted = {entry_id for text in inside for entry_id in by_text[text]}
         wanted |= {entry_id for entry in found for entry_id in entry.absorbed}
+        wanted |= {entry.wording_of for entry in found if entry.wording_of}
+        wanted |= {entry.id for entry in deleted.values() if entry.wording_of in versions}
         wanted |= set(_joined(recorder.history, edits))
         wanted = {i for i in wanted - versions.keys() if i not in recorder.state.entries}
     return versions

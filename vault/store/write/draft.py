@@ -252,13 +252,7 @@ class Draft:
 
     def _replay(self, edit: Edit, current: Entry | None) -> None:
         name, entry = edit.entry.id, edit.entry
-        if (
-            edit.after
-            and edit.files
-            and PURGED in entry.text
-            and PURGED not in (edit.before.text if edit.before else "")
-        ):
-            raise Conflict(f"Part of entry {name} was erased by a purge, so it can't be brought back.")
+        self._refuse_the_purged(edit)
         if edit.before is None:
             if current is None:
                 is_key_taken = entry.key and self.find_key(entry.key, entry.file, entry.session)
@@ -283,6 +277,13 @@ class Draft:
             self._put(current, replace(merged, text=clean_text(merged.text)), edit.place)
         else:
             raise Conflict(f"The same words of entry {name} were changed again since: undo that first.")
+
+    def _refuse_the_purged(self, edit: Edit) -> None:
+        name, earlier = edit.entry.id, edit.before.text if edit.before else ""
+        if edit.after and edit.files and PURGED in edit.after.text and PURGED not in earlier:
+            raise Conflict(f"Part of entry {name} was erased by a purge, so it can't be brought back.")
+        if not edit.before and self.recorder.state_db.was_purged(edit.entry):
+            raise Conflict(f"Entry {name} was purged on another machine, so it can't be brought back.")
 
     def _put(self, before: Entry | None, after: Entry, place: Place | None = None) -> Entry:
         if (file := self.room.place(before, after)) != after.file:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 from msgspec.structs import replace
 
-from vault.entries.change import PURGED, Edit, Mark, Review
+from vault.entries.change import PURGE, PURGED, Edit, Mark, Review
 from vault.entries.entry import Entry
 from vault.store.db.state import State
 from vault.store.disk.folder import Folder
@@ -50,6 +50,10 @@ def purge(recorder: Recorder, ids: Collection[str]) -> Purged:
     _scrub_copies(recorder.folder, purged, telling, purged.ids)
     with recorder.erasing(marks):
         recorder.history.erase(purged.ids, scrubber.edit, telling.scrub)
+        for review in recorder.reviews.listed("open"):
+            # These ask about each entry by itself, and the others are still in doubt.
+            if review.kind == "restore" or review.source == PURGE:
+                recorder.reviews.revise(replace(review, edits=tuple(filter(scrubber.spares, review.edits))))
         recorder.reviews.erase(scrubber.affects)
         state_db.erase(purged.ids, telling.texts, scrubber.entry)
         if kept := [scrubber.entry(record) for record in salvaged if record.id not in purged.ids]:
@@ -60,7 +64,8 @@ def purge(recorder: Recorder, ids: Collection[str]) -> Purged:
 
 def _mark(versions: list[Entry], now: float) -> Mark:
     words = tuple(sorted({words_digest(entry.text) for entry in versions}))
-    return Mark(versions[0].id, versions[0].file, words, now, purged=True)
+    born = tuple(sorted({float(entry.created) for entry in versions}))
+    return Mark(versions[0].id, versions[0].file, words, now, purged=True, born=born)
 
 
 @dataclass(frozen=True)
@@ -100,10 +105,11 @@ class _Scrubber:
             place = replace(place, frame=("", *place.frame[1:]))
         return Edit(edit.before and self.entry(edit.before), edit.after and self.entry(edit.after), place)
 
+    def spares(self, edit: Edit) -> bool:
+        return edit.entry.id not in self.ids and self.edit(edit) == edit
+
     def affects(self, review: Review) -> bool:
-        return self.eraser.finds(review.reason) or any(
-            edit.entry.id in self.ids or self.edit(edit) != edit for edit in review.edits
-        )
+        return self.eraser.finds(review.reason) or not (review.edits and all(map(self.spares, review.edits)))
 
 
 def _scrub_copies(folder: Folder, eraser: Eraser, telling: Eraser, ids: Collection[str]) -> None:

@@ -8,7 +8,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from vault.entries.change import Mark
+from vault.entries.change import SYNC, Mark
 from vault.entries.entry import Entry
 from vault.entries.ids import new_id
 from vault.errors import InvalidInput, UnreadableFile
@@ -20,7 +20,6 @@ from vault.store.format.sidecar import Sidecar
 from vault.store.reconcile import matching
 from vault.store.reconcile.parsing import parse_file
 from vault.store.write.draft import WholeFile
-from vault.sync.state import SYNC
 from vault.text.digest import digest_of
 
 

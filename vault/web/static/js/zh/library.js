@@ -156,6 +156,10 @@ export const library = {
     "{0} 的文件头没有写 `workspace:`，所以只在同名文件夹中召回。",
 
   // Sync
+  "{} is in no git repository: correct `workspace:` in {}.md instead.":
+    "{0} 不在 git 仓库中：请改为修改 {1}.md 里的 `workspace:`。",
+  "Entry {} is not a wording that review {} offers to keep.": "条目 {0} 不是审核 {1} 中可以保留的措辞。",
+  "Entry {} was purged on another machine, so it can't be brought back.": "条目 {0} 已在另一台电脑上被彻底清除，无法恢复。",
   "A git merge or rebase is under way in the vault: finish or abort it, then sync.":
     "记忆库中有未完成的 git 合并或变基：请先完成或中止，再同步。",
   "Can't sync: {}": "无法同步：{0}",
