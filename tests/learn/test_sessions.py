@@ -2,11 +2,12 @@
 
 import pytest
 
-from tests.learn.talk import DAY, add, drain, holders, reply, teach, turn
+from tests.learn.talk import DAY, add, drain, holders, reply, teach, turn, update
 from tests.support.files import texts
 from vault import load_settings
 from vault.learn.capture import sessions
-from vault.learn.capture.sessions import Turn
+from vault.learn.capture.turns import Turn
+from vault.llm.routes import Route
 
 HIDING = "The spare key is under the quokka statue"
 
@@ -156,3 +157,60 @@ def test_purging_everything_leaves_no_turn(chatty, folder):
     chatty.forget_all(purge=True)
 
     assert (chatty.sessions.count(), chatty.learning.queued(), holders(folder, "checkout")) == (0, 0, [])
+
+
+@pytest.mark.parametrize("erase", ["turn", "session", "all"])
+def test_a_suggestion_goes_with_the_turn_that_it_quotes(vault, llm, folder, erase):
+    own = vault.add("Keeps the key under the mat")
+    said = "Forget the mat, the key is by the quokka now"
+    forget = {"op": "forget", "id": own.id, "quote": said}
+    teach(vault, llm, turn(said), forget)
+    teach(
+        vault, llm, turn("Again: the key is by the quokka"), update(own, HIDING, "the key is by the quokka")
+    )
+    assert len(vault.reviews()) == 2
+
+    if erase == "all":
+        vault.sessions.erase()
+    for name in {one.id if erase == "turn" else one.session for one in vault.sessions.all()}:
+        vault.sessions.forget(name)
+
+    assert (vault.reviews(), holders(folder, "quokka"), texts(vault)) == ([], [], [own.text])
+
+
+def test_where_the_latest_sessions_of_a_project_stopped(bare, tmp_path):
+    shop, report = (
+        str(tmp_path / "shop"),
+        "Done with the basket and its tests. " * 3 + "Still to do: refund.ts",
+    )
+    local = str(Route(provider="localhost:8080", is_local=True))
+    said = [
+        ("a", shop, "Move the checkout to the new API", "Starting.", {"agent": "codex", "branch": "api"}),
+        ("a", shop, "go on", report, {"agent": "codex", "branch": "api"}),
+        ("a", shop, "thanks!", "You are welcome.", {}),
+        ("b", shop, "Rename the basket module", "Renamed.", {}),
+        ("hello", shop, "hi", "Hello!", {}),
+        ("local", shop, "Read the payroll export", "Read.", {"route": local}),
+        ("cron", shop, "Check the nightly build", "Green.", {"scheduled": True}),
+        ("guest", shop, "Plan the summer party", "Planned.", {"person": "1"}),
+        ("blog", str(tmp_path / "blog"), "Write the launch post", "Written.", {}),
+    ]
+    bare.sessions.add(
+        Turn(session=session, time=time, workspace=folder, user=user, assistant=answer, **more)
+        for time, (session, folder, user, answer, more) in enumerate(said)
+    )
+    here = bare.situation(workspace=shop)
+
+    assert [(one.user, one.assistant, one.branch) for one in bare.sessions.last_turns(here, 3)] == [
+        ("Rename the basket module", "Renamed.", ""),
+        ("Move the checkout to the new API", report, "api"),
+    ]
+    assert len(bare.sessions.last_turns(here, 1)) == 1
+    assert [one.session for one in bare.sessions.recent(situation=here)] == [
+        "cron",
+        "hello",
+        "b",
+        "a",
+        "blog",
+    ]
+    assert bare.sessions.last_turns(bare.situation(workspace=shop, route=local), 1)[0].session == "local"

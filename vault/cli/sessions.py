@@ -4,6 +4,7 @@ import bisect
 import heapq
 import sys
 from collections.abc import Iterator, Sequence
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 import click
@@ -15,6 +16,7 @@ from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault
+    from vault.learn.capture.sessions import PastSession
     from vault.learn.capture.turns import Turn
     from vault.recall.inject.receipts import Receipt
 
@@ -147,10 +149,15 @@ def _search(vault: "Vault", query: str, limit: int) -> _Result:
 def _latest(vault: "Vault", limit: int) -> _Result:
     latest = vault.sessions.recent(limit)
     return latest, [
-        f"{_heading(s.session, s.time)}  {dim(counted(s.turns, 'turn'))}  "
+        f"{_heading(s.session, s.time)}  {dim(_about(s))}  "
         f"{one_line(f'{s.person}: {s.opening}' if s.person else s.opening, 60)}"
         for s in latest
     ]
+
+
+def _about(session: "PastSession") -> str:
+    facts = (PurePath(session.workspace).name, session.agent, counted(session.turns, "turn"))
+    return one_line(", ".join(filter(None, facts)))
 
 
 def _heading(session: str, time: float) -> str:

@@ -9,7 +9,6 @@ from vault.learn.capture.queue import Queue, Waiting
 from vault.learn.capture.turns import Turn
 from vault.learn.extract.batch import batches
 from vault.learn.extract.extraction import Round
-from vault.learn.extract.requests import is_only_requests
 from vault.learn.prompts import Asker
 from vault.learn.reports import LearnReport
 from vault.learn.schedule import FAILURES_IN_A_ROW, Schedule, alone, meanwhile, next_together
@@ -79,7 +78,7 @@ class Rounds:
             try:
                 Round(self._services, [turn], erasures, report).store_requests(suggest=is_last_word)
                 if not report.dry_run:
-                    is_spent = is_last_word and is_only_requests(turn.situation, turn.requests)
+                    is_spent = is_last_word and all(request.is_plain for request in turn.requests)
                     (self._queue.remove if is_spent else self._queue.note_requests_done)([turn])
             except VaultError as error:
                 report.note_problem(problem_of(error))

@@ -1,6 +1,7 @@
 """The tools that only look."""
 
 from collections import Counter
+from pathlib import PurePath
 from typing import TYPE_CHECKING
 
 from msgspec import UnsetType
@@ -102,7 +103,7 @@ def sessions(caller: Caller, given: arguments.Sessions) -> Result:
         recent = past.recent(limit, situation=situation)
         turns = [turn for found in recent for turn in past.turns(found.session, situation=situation)[-1:]]
     parts = as_many_as_fit(Part(_turn_text(turn, given.query)) for turn in turns[:limit])
-    order = "best first" if given.query else "newest first"
+    order = "best first" if given.query else "newest first" if given.session else "this project's first"
     return answer(f"Past turns, {order}." if parts else "No past turn matches.", parts)
 
 
@@ -117,7 +118,9 @@ def _narrowed(caller: Caller, target: str | UnsetType, tag: str) -> Scope:
 
 def _turn_text(turn: "Turn", query: str) -> str:
     user, assistant = (excerpt(as_data(t), query, PREVIEW_CHARS // 2) for t in (turn.user, turn.assistant))
-    return as_data(f"Session {turn.session[:100]}, {day_of(turn.time)}\nUser: {user}\nAssistant: {assistant}")
+    project = PurePath(turn.workspace).name
+    about = ", ".join(filter(None, (turn.session[:100], project, turn.agent, str(day_of(turn.time)))))
+    return as_data(f"Session {about}\nUser: {user}\nAssistant: {assistant}")
 
 
 def _with_problems(caller: Caller, message: str) -> str:

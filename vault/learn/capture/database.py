@@ -51,6 +51,8 @@ ALTER TABLE turns ADD COLUMN unlearned INTEGER NOT NULL DEFAULT 0;
 CREATE TABLE off_record (session TEXT, person TEXT, until REAL, PRIMARY KEY (session, person)) WITHOUT ROWID;
 CREATE TABLE guarded (session TEXT, person TEXT, turn TEXT, guard TEXT, time REAL,
     PRIMARY KEY (session, person)) WITHOUT ROWID;
+CREATE INDEX turns_project ON turns (project, time);
+CREATE INDEX turns_route ON turns (route);
 DROP INDEX turns_session;
 CREATE INDEX turns_session ON turns (session, time, kept, person, chat, project, route, scheduled)
 """

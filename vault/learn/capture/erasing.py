@@ -1,11 +1,15 @@
 """Erasing turns from past sessions and the queue, and with them whatever else holds their words."""
 
 import sqlite3
-from collections.abc import Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Sequence
+from typing import NamedTuple, get_args
 
+from vault.entries.change import Author, Review
 from vault.learn.capture.turns import KEPT, Turn
 from vault.learn.services import Services
+from vault.store.db.reviews import Status
+from vault.store.history.reviews import withdraw
+from vault.store.store import Store
 from vault.store.write.eraser import Eraser
 from vault.store.write.purge import Purged
 from vault.system.database import IN_LIST, to_json
@@ -31,6 +35,8 @@ def follow_in_database(database: sqlite3.Connection, erased: Erased) -> None:
 
 def follow_in_vault(services: Services, erased: Erased) -> None:
     """Erase what the rest of the vault holds of the turns. Entries that were learned from them stay."""
+    if erased.digests and services.store.is_writable:
+        withdraw_reviews(services.store, lambda review: _quotes(review, erased))
     if erased.is_everything:
         services.receipts.forget_all()
     for session in erased.sessions:
@@ -40,6 +46,14 @@ def follow_in_vault(services: Services, erased: Erased) -> None:
         times = [other.time for other in services.sessions.turns(turn.session)]
         since = max((time for time in times if time < turn.time), default=0)
         services.receipts.forget(turn.session, since, turn.time)
+
+
+def withdraw_reviews(store: Store, is_affected: Callable[[Review], bool]) -> None:
+    """Erase some reviews, which unlike rejecting them says nothing of what the user wants."""
+    with store.change(Author("learn", "auto")) as draft:
+        known = (review for status in get_args(Status) for review in draft.recorder.reviews.listed(status))
+        if any(map(is_affected, known)):
+            withdraw(draft.recorder, is_affected)
 
 
 def erase_everything(database: sqlite3.Connection) -> Erased:
@@ -89,6 +103,20 @@ def drop_stale_origins(database: sqlite3.Connection) -> None:
     database.execute(
         "DELETE FROM origins WHERE turn NOT IN (SELECT digest FROM turns) "
         "AND turn NOT IN (SELECT digest FROM queue)"
+    )
+
+
+def _quotes(review: Review, erased: Erased) -> bool:
+    """Whether a suggestion rests on an erased turn. One to forget an entry has the quote only in its reason."""
+    if review.kind == "restore":
+        return False
+    proposed = (
+        e.after.turn for e in review.edits if e.after and not (e.before and e.before.turn == e.after.turn)
+    )
+    quote = review.reason.partition("“")[2].rpartition("”")[0]
+    return not erased.digests.isdisjoint(proposed) or any(
+        quote and (quote in turn.user or quote in turn.assistant) and turn.digest() in erased.digests
+        for turn in erased.turns
     )
 
 

@@ -1,5 +1,6 @@
 """Past sessions: the turns that were captured or imported, searched as memories are."""
 
+import heapq
 import sqlite3
 from collections import Counter
 from collections.abc import Callable, Iterable
@@ -17,7 +18,7 @@ from vault.learn.capture.database import TURN_ID, LearningDatabase, define_turn_
 from vault.learn.capture.turn_index import TurnIndex
 from vault.learn.capture.turns import KEPT, Turn, as_text
 from vault.learn.services import Services
-from vault.llm.routes import is_same_account
+from vault.llm.routes import is_same_account, may_show
 from vault.recall.inject.excerpts import excerpt
 from vault.recall.match import Progress
 from vault.recall.query import check_query
@@ -25,9 +26,12 @@ from vault.situation import Situation
 from vault.store.write.purge import Purged
 from vault.system.database import IN_LIST, to_json
 from vault.text.dates import SECONDS_A_DAY
+from vault.text.tokens import telling_terms
 
 MAX_TURNS = 50_000
 _EXCERPT_CHARS = 400
+_LAST_TURNS = 12  # of a session, among which its last request is looked for
+_REQUEST_TERMS, _ANSWER_CHARS = 2, 80
 _COLUMNS = ", ".join(KEPT)
 
 
@@ -39,7 +43,7 @@ class TurnHit(msgspec.Struct, frozen=True):
     excerpt: str
 
 
-class Session(msgspec.Struct, frozen=True):
+class PastSession(msgspec.Struct, frozen=True):
     """One past session: when it was last active, how many turns it has, and who began it with what."""
 
     session: str
@@ -49,6 +53,8 @@ class Session(msgspec.Struct, frozen=True):
     opening: str
     person: str = ""
     chat: str = ""
+    agent: str = ""
+    branch: str = ""
 
 
 class _AllBut(msgspec.Struct, frozen=True):
@@ -92,16 +98,47 @@ class Sessions:
         """Return once every turn can be found by meaning, or the embedding model proved unavailable."""
         self._index.current(self._cutoff()).warm(progress)
 
-    def recent(self, limit: int = 20, *, situation: Situation | None = None) -> list[Session]:
-        """The latest sessions, newest first."""
+    def recent(self, limit: int = 20, *, situation: Situation | None = None) -> list[PastSession]:
+        """The latest sessions, newest first. In a situation, those of its project come before the others."""
         readable, values = self._readable(situation)
+        own = to_json(self._projects_covering(situation.workspace) if situation else [])
         query = (
             "SELECT turns.session, latest, workspace, size, substr(iif(user = '', assistant, user), 1, 200), "
-            "person, chat FROM (SELECT min(id) AS first, max(id) AS last, max(time) AS latest, count(*) AS size "
-            f"FROM turns INDEXED BY turns_session WHERE {readable} GROUP BY session "
-            "ORDER BY 3 DESC, 2 DESC LIMIT ?) JOIN turns ON id = first ORDER BY latest DESC, last DESC"
+            "person, chat, agent, branch FROM (SELECT min(id) AS first, max(id) AS last, max(time) AS latest, "
+            f"count(*) AS size, max(project {IN_LIST}) AS is_own FROM turns INDEXED BY turns_session "
+            f"WHERE {readable} GROUP BY session ORDER BY 5 DESC, 3 DESC, 2 DESC LIMIT ?) "
+            "JOIN turns ON id = first ORDER BY is_own DESC, latest DESC, last DESC"
         )
-        return [Session(*row) for row in self._database.rows(query, *values, min(max(limit, 0), MAX_TURNS))]
+        rows = self._database.rows(query, own, *values, min(max(limit, 0), MAX_TURNS))
+        return [PastSession(*row) for row in rows]
+
+    def last_turns(self, situation: Situation, limit: int) -> list[Turn]:
+        """Where each of the owner's latest sessions in the situation's project stopped, newest first.
+
+        Each is the session's last real request, with the last answer of any length that followed it.
+        """
+        owners = "person = '' AND chat = '' AND NOT scheduled AND +kept > ?"
+        newest = f"SELECT time, session FROM turns WHERE project = ? AND {owners} ORDER BY time DESC"
+        ending = f"SELECT {_COLUMNS} FROM turns WHERE session = ? AND {owners} ORDER BY time DESC LIMIT ?"
+
+        def read(database: sqlite3.Connection) -> list[Turn]:
+            projects = self._covering(_distinct(database, "project"), situation.workspace)
+            cutoff = self._cutoff()
+            rows = (database.execute(newest, (project, cutoff)) for project in projects)
+            found: dict[str, Turn | None] = {}
+            for _, session in heapq.merge(*rows, reverse=True):
+                if sum(map(bool, found.values())) >= limit:
+                    break
+                if session not in found:
+                    turns = map(Turn.from_row, database.execute(ending, (session, cutoff, _LAST_TURNS)))
+                    found[session] = _stop(turn for turn in turns if may_show(turn.route, situation.route))
+            return [turn for turn in found.values() if turn]
+
+        return (
+            []
+            if situation.person or situation.chat or not self._database.path.exists()
+            else self._database.read(read)
+        )
 
     def resolve(self, part: str, *, situation: Situation | None = None) -> str:
         """The id of the session that is called `part`, or else the only one that starts with it or holds it."""
@@ -266,6 +303,8 @@ class Sessions:
         if situation:
             scope, setting = self._services.scope(situation), self._services.settings.scope
             conditions[f"person {IN_LIST}"] = to_json(scope.people)
+            routes = self._database.read(lambda database: _distinct(database, "route"))
+            conditions[f"route {IN_LIST}"] = to_json([r for r in routes if may_show(r, situation.route)])
             if scope.chat:
                 conditions["chat = ?"] = scope.chat
             if setting == "session":
@@ -275,14 +314,37 @@ class Sessions:
         return " AND ".join(conditions), list(conditions.values())
 
     def _projects_covering(self, folder: str) -> list[str]:
+        return self._covering(self._database.read(lambda database: _distinct(database, "project")), folder)
+
+    def _covering(self, projects: Iterable[str], folder: str) -> list[str]:
         covers = self._store.project_finder.covers
-        rows = self._database.rows("SELECT DISTINCT project FROM turns")
-        return [row[0] for row in rows if covers(msgspec.json.decode(row[0], type=Project), folder)]
+        return [text for text in projects if covers(msgspec.json.decode(text, type=Project), folder)]
 
     def _select(self, condition: str, *given: str, situation: Situation | None = None) -> dict[int, Turn]:
         readable, values = self._readable(situation)
         query = f"SELECT id, {_COLUMNS} FROM turns WHERE {condition} AND {readable} ORDER BY time, id"
         return {row[0]: Turn.from_row(row[1:]) for row in self._database.rows(query, *given, *values)}
+
+
+def _distinct(database: sqlite3.Connection, column: str) -> list[str]:
+    """An indexed column's values, found by jumping from each to the next rather than by reading every row."""
+    query = (
+        f"WITH RECURSIVE found(value) AS (SELECT min({column}) FROM turns UNION ALL "
+        f"SELECT (SELECT min({column}) FROM turns WHERE {column} > value) FROM found WHERE value IS NOT NULL) "
+        "SELECT value FROM found WHERE value IS NOT NULL"
+    )
+    return [value for (value,) in database.execute(query)]
+
+
+def _stop(newest_first: Iterable[Turn]) -> Turn | None:
+    """A session's last request with its outcome. After "go on" that comes later; after "thanks" it does not."""
+    outcome = None
+    for turn in newest_first:
+        if outcome is None and (len(turn.assistant) >= _ANSWER_CHARS or turn.files):
+            outcome = turn
+        if len(telling_terms(turn.readable[:_EXCERPT_CHARS])) >= _REQUEST_TERMS:
+            return replace(outcome or turn, user=turn.user)
+    return outcome
 
 
 def _session_named(part: str, holding: list[str]) -> str:

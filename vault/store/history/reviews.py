@@ -1,5 +1,6 @@
 """Which reviews still wait for a person, and turning one down or reopening it."""
 
+from collections.abc import Callable
 from itertools import islice
 
 from msgspec.structs import replace
@@ -11,6 +12,7 @@ from vault.store.db.state import Delta, State
 from vault.store.history.undo import undo
 from vault.store.reconcile.recorder import Recorder
 from vault.store.write.draft import Draft
+from vault.system.database import erase_free_space
 from vault.text.digest import words_digest
 
 
@@ -45,6 +47,13 @@ def reject(recorder: Recorder, number: int) -> Review:
         recorder.reviews.set_status(review.id, "rejected")
         recorder.update_sidecars(mark.file for mark in marks)
     return review
+
+
+def withdraw(recorder: Recorder, is_affected: Callable[[Review], bool]) -> None:
+    """Erase reviews without a trace, whether they wait or are closed. Unlike rejected ones, they may return."""
+    with recorder.recording(Delta(), durable=True):
+        recorder.reviews.erase(is_affected)
+    erase_free_space(recorder.state_db.database)
 
 
 def reopen(draft: Draft, number: int) -> Review:
