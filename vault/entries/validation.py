@@ -4,6 +4,7 @@ import datetime
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from itertools import dropwhile
 from typing import Any, get_args
 
 from msgspec.structs import replace
@@ -17,6 +18,7 @@ from vault.text.secrets import refuse_secrets
 
 MAX_CUES = 24  # and as many guards, and paths
 MAX_CUE_CHARS = 300
+_OPENS_INDENTED = re.compile(r"(?:[ \t\r]*+\n)*+(?:\t| {2})[^\n]*+\n\s*+\S")  # and goes on below
 _BETWEEN_TAGS = re.compile(r"[,，、;；]|\s#(?=\D)")
 
 
@@ -40,6 +42,8 @@ def validated(settings: Settings, existing: Entry | None = None, **given: Any) -
         raise InvalidInput(
             f"The memory has {len(text):,} characters and the limit is {limit:,}: split it up."
         )
+    if _OPENS_INDENTED.match(text):
+        fields["text"] = _fenced(text)
     importance = fields.get("importance", 1)
     if not (type(importance) is int and 1 <= importance <= 10):
         raise InvalidInput(f"Importance is a whole number from 1 to 10, not {importance!r}.")
@@ -47,6 +51,13 @@ def validated(settings: Settings, existing: Entry | None = None, **given: Any) -
         for _, words in replace(BLANK, **{n: fields[n] for n in PRIVATE if n in fields}).private_texts():
             refuse_secrets(str(words), already_in=old)
     return fields
+
+
+def _fenced(code: str) -> str:
+    """Code in a fence. An entry has no space at its edges, so bare, its first line would lose its indent."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    lines = dropwhile(lambda line: not line.strip(), code.rstrip().split("\n"))
+    return "\n".join([fence, *lines, fence])
 
 
 def chosen(settings: Settings, existing: Entry | None, text: str | None, details: Details) -> dict[str, Any]:
