@@ -67,7 +67,7 @@ def test_a_stale_update_or_deletion_is_a_conflict_and_changes_nothing(client, va
         pytest.param("POST /api/entries", b'{"text":' + b"[" * 100_000, 400, "Bad request", id="deep"),
         ("POST /api/entries", b'{"text": 7}', 400, "text"),
         ("POST /api/entries", b'{"text": " "}', 400, "empty"),
-        ("POST /api/entries", b'{"text": "a", "importance": 11}', 400, "1 to 10"),
+        ("POST /api/entries", b'{"text": "a", "importance": 11}', 400, "<= 10"),
         ("POST /api/entries", b'{"text": "a", "importnace": 3}', 400, "importnace"),
         ("POST /api/entries", b'{"text": "a", "file": "../outside"}', 400, "no memory file"),
         ("GET /api/entries?limit=-1", b"", 400, "limit"),

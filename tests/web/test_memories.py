@@ -3,6 +3,7 @@
 import re
 import subprocess
 import threading
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
@@ -13,12 +14,12 @@ from tests.web.using import (
     add_all,
     answer,
     in_browser,
+    is_marked_in_sight,
     memory_text,
     message,
     press,
     row,
     start_editing,
-    texts,
 )
 from vault.web.server import Panel
 
@@ -33,52 +34,6 @@ def repository(path):
         ["git", "-C", path, "remote", "add", "origin", f"git@git.invalid:lin/{path.name}"], check=True
     )
     return path
-
-
-def test_300_junk_entries_are_deleted_as_one_change_with_one_undo(visit, vault, folder):
-    vault.add("Owns a canoe")
-    add_all(vault, (f"Junk {n}" for n in range(300)), tags=("junk",))
-    before = (folder / "MEMORY.md").read_bytes()
-    page = visit()
-
-    press(page.get_by_role("group", name="Tags"), "#junk")
-    expect(page.get_by_text("300 memories")).to_be_visible()
-    page.get_by_label("Select all").click()
-    expect(page.get_by_text("300 selected")).to_be_visible()
-    press(page.locator(".list-head"), "Delete")
-
-    expect(message(page)).to_contain_text("300 deleted")
-    assert (texts(vault), vault.log(1)[0].size) == (["Owns a canoe"], 300)
-    press(page, "Undo")
-    expect(page.get_by_text("300 memories")).to_be_visible()
-    assert (folder / "MEMORY.md").read_bytes() == before
-
-
-def test_some_entries_are_tagged_moved_and_archived_together(visit, vault):
-    add_all(vault, ["One", "Two", "Three", "Four"])
-    page = visit("memories?order=file")
-    bar = page.locator(".list-head")
-
-    def act_on(first, last, action):
-        row(page, first).get_by_label("Select").check()
-        row(page, last).get_by_label("Select").click(modifiers=["Shift"])
-        press(bar, action)
-
-    act_on("One", "Three", "Tag")
-    page.get_by_label("Add tags").fill("工作、旅行")
-    answer(page, "Save")
-    expect(row(page, "Three")).to_contain_text("#旅行")
-    act_on("One", "Two", "Move")
-    page.get_by_role("dialog").get_by_label("File").select_option("Profile")
-    answer(page, "Move")
-    expect(row(page, "Two")).to_contain_text("Profile")
-    act_on("Three", "Four", "Archive")
-
-    expect(page.locator(".entry")).to_have_count(2)
-    tags = ("工作", "旅行")
-    found = [(entry.file, entry.tags) for entry in vault.entries(archived=True)]
-    assert found == [("USER", tags), ("USER", tags), ("ARCHIVE", tags), ("ARCHIVE", ())]
-    assert [change.size for change in vault.log(3)] == [2, 2, 3]
 
 
 def test_a_purge_asks_first_and_says_what_git_still_holds(visit, vault, folder):
@@ -173,6 +128,118 @@ def test_linked_entries_are_listed_and_found_but_offer_no_change(visit, vault, h
     expect(page.get_by_text("2 results")).to_be_visible()
     page.get_by_label("Select all").click()
     expect(page.get_by_text("1 selected")).to_be_visible()
+
+
+def test_an_open_linked_note_follows_its_file_and_a_link_lists_only_its_own_notes(visit, vault, home):
+    (home / "pots").mkdir()
+    kiln = home / "pots/kiln.md"
+    kiln.write_text("- The kiln fires at 1240 degrees\n- Glaze dries overnight")
+    (home / "boats.md").write_text("The canoe is red")
+    for path in (home / "pots", home / "boats.md"):
+        vault.links.add(path, everywhere=True)
+    [entry] = [entry for entry in vault.links.entries() if "1240" in entry.text]
+    page = visit(f"memories?id={entry.id}")
+    shown = page.locator(".entry .prose")
+    expect(shown).to_contain_text(["1240"])
+
+    kiln.write_text("- Glaze dries overnight\n- The kiln now fires at 1260 degrees")
+    expect(shown).to_have_text(["The kiln now fires at 1260 degrees"])
+    page.reload()
+    expect(shown).to_have_text(["The kiln now fires at 1260 degrees"])
+    kiln.write_text("- Glaze dries overnight")
+    expect(page.locator(".advice")).to_contain_text("what its file says now")
+
+    page.get_by_role("link", name="Connections").click()
+    page.get_by_role("link", name="pots").click()
+    expect(shown).to_have_text(["Glaze dries overnight"])
+
+
+def test_a_quote_says_whose_words_it_was(visit, vault):
+    labels = {
+        ("user", "MEMORY"): "From your words",
+        ("assistant", "MEMORY"): "From the agent's answer",
+        ("attached", "MEMORY"): "From a pasted or attached text",
+        ("", "MEMORY"): "Learned from",
+        ("user", "people/telegram-101"): "From the words of telegram-101",
+    }
+    with vault.change(LEARNING) as draft:
+        for n, (said_by, file) in enumerate(labels):
+            draft.add(f"Shelf {n}", file, quote=f"shelf {n} it is", said_by=said_by)
+
+    for view in ("memories?order=file", "history"):
+        expect(visit(view).locator(".quote span")).to_have_text(list(labels.values()))
+
+
+def test_a_search_points_to_the_archive_to_a_quote_and_to_the_end_of_a_long_text(visit, vault):
+    vault.add("Owns a canoe", file="ARCHIVE")
+    vault.add("A line of the log\n" * 60 + "The teapot leaks")
+    with vault.change(LEARNING) as draft:
+        draft.add("Is vegetarian", quote="no bacon for me")
+    page = visit("memories?q=canoe")
+
+    expect(page.locator(".advice")).to_contain_text("1 match is in the archive")
+    press(page.locator(".advice"), "Include archived")
+    expect(row(page, "canoe")).to_be_visible()
+    for word in ("bacon", "teapot"):
+        page.get_by_role("searchbox").fill(word)
+        eventually(partial(is_marked_in_sight, page, word))
+
+
+def test_a_two_digit_year_is_refused(visit, vault):
+    entry = vault.add("Priya is on leave")
+    page = visit()
+    press(page, "Edit")
+
+    page.get_by_label("Ends on").press_sequentially("111127")
+    press(page, "Save")
+
+    expect(page.locator(".editor .notice")).to_contain_text(
+        "YYYY-MM-DD, such as 2027-03-12, not '0027-11-11'"
+    )
+    assert vault.get(entry.id).until is None
+
+
+@pytest.mark.parametrize("code", ["# twice\nfor n in (1, 2):\n    run(n)", "    if late:\n        run()"])
+def test_code_without_a_fence_keeps_its_shape_on_the_page_and_in_the_file(visit, folder, code):
+    page = visit()
+    press(page, "New memory")
+    memory_text(page).fill(code)
+
+    press(page, "Save")
+
+    assert page.locator(".entry pre").inner_text().rstrip() == code
+    assert code in (folder / "MEMORY.md").read_text()
+
+
+def test_tags_and_cues_that_were_set_while_the_editor_was_open_are_kept(visit, vault):
+    entry = vault.add("Use pnpm", tags=["old"], cues=["old cue"])
+    page = visit()
+    press(page, "Edit")
+    page.get_by_role("textbox", name="Tags").fill("mine")
+    page.get_by_label("Cues:").fill("old cue\nmy cue")
+    vault.update(entry.id, tags=["old", "theirs"], cues=["old cue", "their cue"])
+
+    press(page, "Save")
+
+    expect(message(page)).to_contain_text("Saved")
+    saved = vault.get(entry.id)
+    assert ({*saved.tags}, {*saved.cues}) == ({"mine", "theirs"}, {"old cue", "my cue", "their cue"})
+
+
+def test_at_phone_width_a_message_does_not_cover_the_editor(visit, vault):
+    add_all(vault, ["One", "Two"])
+    page = visit(viewport={"width": 375, "height": 667})
+    press(row(page, "One"), "Pin to the opener")
+    expect(message(page)).to_be_in_viewport()
+
+    press(row(page, "Two"), "Edit")
+
+    expect(page.locator(".editor .toast")).to_be_visible()
+    form = page.locator(".editor form").bounding_box()
+    assert message(page).bounding_box()["y"] >= form["y"] + form["height"]
+    memory_text(page).fill("Three")
+    press(page, "Save")
+    expect(page.locator("body > .toasts")).to_contain_text("Saved")
 
 
 def test_the_list_holds_still_while_importance_changes_its_order(visit, vault):

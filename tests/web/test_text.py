@@ -79,6 +79,8 @@ def test_rendering_hides_nothing_that_a_person_wrote(text):
         ("Post in **#releases**.", "<strong>#releases</strong>."),
         ("**Use `a_b`:** it is quick", "<strong>Use <code>a_b</code>:</strong>"),
         ("1. Build\n5. Ship", '<li value="5">Ship'),
+        ("# Deploy\n\n1. Build\n   it\n   - twice", "<h3>Deploy</h3>"),
+        ("Run:\n\n    make", "<pre><code>make"),
         ("Total\n===", "==="),
         ("| a |\n|---|\n| one | surplus |", "surplus"),
         ("```sh as root\nls\n```", "as root"),
@@ -88,6 +90,23 @@ def test_rendering_hides_nothing_that_a_person_wrote(text):
 )
 def test_what_is_plainly_markdown_is_rendered_unless_that_drops_words(text, part):
     assert part in render(text)
+
+
+@pytest.mark.parametrize(
+    "code",
+    [
+        "# retry twice\nfor n in range(2):\n    run()",
+        "# install\nnpm ci\n\n# check\nnpm test",
+        "# install\n\nnpm ci",
+        "steps:\n  - run: make\n  - run: make test",
+        "- name: build\n  with:\n    cache: true",
+        "    return 1\nprint(f())",
+        "if (ok) {\n\tgo();\n}",
+        "- old line\n+ new line",
+    ],
+)
+def test_code_without_a_fence_is_shown_as_typed(code):
+    assert render(code) == f"<pre>{html.escape(code)}</pre>"
 
 
 def test_a_very_long_text_is_shown_as_it_is():

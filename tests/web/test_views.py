@@ -7,15 +7,23 @@ import subprocess
 import pytest
 from playwright.sync_api import expect
 
-from tests.web.using import LEARNING, add_all, answer, in_browser, message, press, row, texts
+from tests.support.programs import eventually
+from tests.web.using import (
+    LEARNING,
+    add_all,
+    answer,
+    in_browser,
+    is_marked_in_sight,
+    message,
+    press,
+    row,
+    say,
+    texts,
+)
 from vault.learn.capture.turns import Turn
 from vault.web.server import Panel
 
 pytestmark = in_browser
-
-
-def say(page, text):
-    page.get_by_role("textbox", name="Message").fill(text)
 
 
 def test_asking_why_a_memory_was_not_recalled_gives_each_reason_with_its_fix(visit, vault, tmp_path):
@@ -27,6 +35,8 @@ def test_asking_why_a_memory_was_not_recalled_gives_each_reason_with_its_fix(vis
     page.get_by_label("Expected a particular memory?").fill("pnpm")
     page.get_by_role("button", name="Use pnpm").click()
 
+    expect(verdict).to_contain_text("Nothing in it matches the message")
+    page.get_by_label("Working in").select_option("No project")
     expect(verdict).to_contain_text("Only in teashop")
     press(verdict, "Move to Notes, for every project")
     expect(verdict).to_contain_text("Nothing in it matches the message")
@@ -49,6 +59,49 @@ def test_an_archived_memory_is_asked_about_from_the_list_and_restored(visit, vau
     press(page, "Restore to Notes")
 
     expect(page.locator(".answer")).to_contain_text("It would be recalled")
+
+
+def test_a_projects_note_is_asked_about_in_its_project(visit, vault, tmp_path):
+    vault.add("Staging listens on port 3080", workspace=tmp_path / "teashop")
+    page = visit()
+    press(page, "Details")
+    page.get_by_role("link", name="Why is it not recalled?").click()
+
+    say(page, "which port does staging listen on?")
+
+    expect(page.locator(".answer")).to_contain_text("It would be recalled")
+    expect(page.get_by_label("Working in")).to_have_value("projects/teashop")
+    page.get_by_label("Working in").select_option("No project")
+    page.get_by_role("link", name="Ask in teashop").click()
+    expect(page.locator(".answer")).to_contain_text("It would be recalled")
+
+
+def test_with_a_model_no_verdict_outlives_its_message_or_memory_and_the_fix_only_adds(llm, visit, vault):
+    llm.default = {"relevant": [1]}
+    entry = vault.add("Use pnpm", cues=["old cue"])
+    page = visit(f"agent?entry={entry.id}")
+    verdict = page.locator(".answer")
+    expect(page.get_by_text("Your model may be asked")).to_be_visible()
+    say(page, "feed the cat")
+    press(page, "Try it")
+    expect(verdict).to_contain_text("It would not be recalled")
+
+    say(page, "install left-pad for me")
+    expect(verdict).to_have_count(0)
+    press(page, "Try it")
+    expect(verdict).to_contain_text("Nothing in it matches")
+    vault.update(entry.id, file="ARCHIVE")
+    expect(verdict).to_contain_text("It is archived")
+    vault.update(entry.id, file="MEMORY")
+    expect(verdict).to_contain_text("Nothing in it matches")
+    page.route(
+        "**/api/opener*", lambda route: route.abort()
+    )  # so that the page does not hear of the next edit
+    vault.update(entry.id, cues=["new cue"])
+    press(verdict, "Add this message as a cue")
+    expect(message(page)).to_contain_text("Saved")
+
+    assert set(vault.get(entry.id).cues) == {"new cue", "install left-pad for me"}
 
 
 def test_back_from_a_recalled_memory_the_message_and_its_answer_are_still_there(visit, vault):
@@ -81,6 +134,71 @@ def test_a_step_of_a_skill_is_corrected_and_a_change_made_meanwhile_is_not_overw
 
     expect(page.locator(".skill li")).to_have_text(["Build", "Run make ship"])
     assert vault.skills.get("deploy").content == "1. Build\n2. Run make ship"
+
+
+@pytest.fixture
+def skill_editor(visit, vault):
+    """A page on which the description of the skill `deploy` is being changed."""
+    vault.skills.add("deploy", description="Deploy", content="Run make")
+    page = visit("skills")
+    press(page, "Edit learned-deploy")
+    page.get_by_label("What it does").fill("Deploy the shop")
+    return page
+
+
+def test_a_skills_description_that_changed_meanwhile_is_not_overwritten(skill_editor, vault):
+    vault.skills.update("deploy", description="Deploy the blog", content="Run make ship")
+
+    press(skill_editor, "Save")
+    expect(skill_editor.locator(".versions .said")).to_have_text(["Deploy the blog", "Deploy the shop"])
+    press(skill_editor, "Save mine instead")
+
+    expect(message(skill_editor)).to_contain_text("Saved")
+    assert [(s.description, s.content) for s in vault.skills.list()] == [("Deploy the shop", "Run make ship")]
+
+
+@pytest.mark.parametrize("has_namesake", [False, True])
+def test_a_skill_that_was_deleted_meanwhile_is_added_again(skill_editor, vault, has_namesake):
+    vault.skills.remove("deploy")
+    if has_namesake:
+        vault.skills.add("deploy", description="Deploy the blog", content="Run hugo")
+
+    press(skill_editor, "Save")
+    press(skill_editor, "Add it again")
+    if has_namesake:
+        expect(skill_editor.locator(".versions")).to_contain_text("Run hugo")
+        press(skill_editor, "Save mine instead")
+
+    expect(message(skill_editor)).to_contain_text("Saved")
+    assert [(s.description, s.content) for s in vault.skills.list()] == [("Deploy the shop", "Run make")]
+
+
+def test_a_skill_that_is_restored_beside_a_namesake_gets_a_name_of_its_own(visit, vault):
+    vault.skills.add("deploy", description="Deploy the shop", content="Run make")
+    page = visit("skills")
+    press(page, "Delete learned-deploy")
+    expect(message(page)).to_contain_text("Deleted")
+    vault.skills.add("deploy", description="Deploy the blog", content="Run hugo")
+
+    press(page, "Undo")
+
+    expect(page.locator(".skill")).to_have_count(2)
+    found = {skill.name: skill.content for skill in vault.skills.list()}
+    assert found == {"learned-deploy": "Run hugo", "learned-deploy-2": "Run make"}
+
+
+def test_a_match_deep_in_a_long_turn_is_in_sight_in_its_card_and_in_its_session(visit, vault):
+    filler = "The log has another line.\n" * 150
+    vault.sessions.add(
+        [Turn(session="s", time=1, user="Read it", assistant=f"{filler * 2}The teapot leaks.\n{filler}")]
+    )
+    page = visit("sessions?q=teapot")
+    eventually(lambda: is_marked_in_sight(page, "teapot"))
+
+    page.locator(".session a").click()
+
+    expect(page.locator(".turn")).to_be_visible()
+    assert is_marked_in_sight(page, "teapot")
 
 
 def test_one_turn_and_then_one_session_are_erased_with_what_was_learned_there(visit, vault):
@@ -188,6 +306,23 @@ def test_each_of_24_edits_is_reached_and_the_card_says_which_are_undone(visit, v
 
     expect(card.locator(".badge")).to_have_count(0)
     assert len(vault.entries()) == 24
+
+
+def test_redoing_a_round_brings_back_every_fact_that_was_undone_alone(visit, vault, folder):
+    with vault.change(LEARNING) as draft:
+        for n in range(4):
+            draft.add(f"Shelf {n}.")
+    before = (folder / "MEMORY.md").read_bytes()
+    page = visit("history")
+    card = page.locator('.change[data-id="1"]')
+    for done, n in enumerate((1, 3, 0, 2), 1):
+        press(card.locator(".edit", has_text=f"Shelf {n}."), "Undo only this edit")
+        expect(card.locator(".edit[data-undone]")).to_have_count(done)
+
+    press(card, "Redo change 1")
+
+    expect(card.locator(".badge")).to_have_count(0)
+    assert (folder / "MEMORY.md").read_bytes() == before
 
 
 def test_a_review_links_its_entries_and_either_decision_is_taken_back(visit, vault, folder):
@@ -300,3 +435,19 @@ def test_sync_shows_what_waits_and_runs_on_request(visit, vault, laptop, folder)
     press(page, "Sync now")
     expect(page.locator(".notice")).to_contain_text("looks like an API key")
     expect(page.get_by_role("link", name="Connections")).to_contain_text("!")
+
+
+@pytest.mark.parametrize("kept", ["Owns a red canoe", "Owns a blue canoe"])
+def test_a_sync_says_that_it_made_a_conflict_and_either_wording_can_stay(visit, vault, laptop, kept):
+    for machine, text in ((vault, "Owns a red canoe"), (laptop, "Owns a blue canoe")):
+        machine.update(machine.entries()[0].id, text)
+    laptop.sync.run()
+    page = visit("connections")
+
+    press(page, "Sync now")
+    expect(page.locator(".sync-outcome")).to_contain_text("1 memory was changed on both machines")
+    page.get_by_role("link", name="Choose what stays").click()
+    press(page.locator(".versions section", has_text=kept), "Keep this one")
+
+    expect(page.get_by_text("Nothing is waiting")).to_be_visible()
+    assert texts(vault) == [kept]

@@ -33,6 +33,26 @@ def start_editing(page, text, typed):
     memory_text(page).fill(typed)
 
 
+def say(page, text):
+    page.get_by_role("textbox", name="Message").fill(text)
+
+
+def bar(page):
+    return page.locator(".list-head")
+
+
+def is_marked_in_sight(page, word):
+    """Whether a mark of the search is on this word, and neither off the screen nor cut off."""
+    return page.evaluate(
+        """(word) => [...(CSS.highlights.get("found") ?? [])].some((mark) => {
+            const { x, y, width, height } = mark.getBoundingClientRect();
+            const there = document.elementFromPoint(x + width / 2, y + height / 2);
+            return String(mark) === word && there === mark.startContainer.parentNode;
+        })""",
+        word,
+    )
+
+
 def texts(vault):
     return [entry.text for entry in vault.entries()]
 

@@ -6,6 +6,7 @@ from typing import Annotated, Literal, TypeVar
 
 import msgspec
 
+from vault.entries.details import with_details
 from vault.entries.location import MEMORY
 from vault.errors import InvalidInput
 
@@ -35,6 +36,7 @@ class Filters(Nothing, frozen=True):
     owner: Literal["", "human", "auto"] = ""
     archived: bool = False
     linked: bool = False
+    link: str = ""  # the path of one link, or of one linked file
     order: Order = "newest"
 
 
@@ -44,6 +46,19 @@ class Listing(Filters, frozen=True):
     offset: Number = 0
     limit: PageSize = 50
     keep: str = ""
+
+
+class Chosen(Filters, frozen=True, kw_only=True):
+    """Some entries, and the filters of the list that shows them."""
+
+    ids: list[str]
+
+
+class LinkedNote(Nothing, frozen=True):
+    """A linked file, and what one of its entries said."""
+
+    link: str
+    text: str
 
 
 class Workspace(Nothing, frozen=True, kw_only=True):
@@ -70,18 +85,12 @@ class Numbered(Nothing, frozen=True):
     id: Number
 
 
+@with_details()
 class Addition(Workspace, frozen=True):
     """The arguments of `Vault.add`."""
 
     text: str
     file: str = MEMORY
-    importance: int | None = None
-    tags: list[str] | None = None
-    title: str | None = None
-    pinned: bool | None = None
-    cues: list[str] | None = None
-    until: str | None = None
-    not_secret: bool | None = None
 
 
 class Removal(Named, frozen=True):
@@ -90,20 +99,15 @@ class Removal(Named, frozen=True):
     expect: str | None = None
 
 
+@with_details()
 class Update(Workspace, frozen=True):
     """The arguments of `Vault.update`."""
 
     id: str
     expect: str | None = None
+    seen: dict[Literal["tags", "cues", "guards", "paths"], list[str]] | None = None
     text: str | None = None
     file: str | None = None
-    importance: int | None = None
-    tags: list[str] | None = None
-    title: str | None = None
-    pinned: bool | None = None
-    cues: list[str] | None = None
-    until: str | None = None
-    not_secret: bool | None = None
 
 
 class SelectionUpdate(Workspace, frozen=True):
@@ -113,6 +117,7 @@ class SelectionUpdate(Workspace, frozen=True):
     file: str | None = None
     add_tags: list[str] = []
     remove_tags: list[str] = []
+    restore: bool = False
     importance: int | None = None
 
 
@@ -123,7 +128,22 @@ class SelectionRemoval(Nothing, frozen=True):
     purge: bool = False
 
 
-class SkillUpdate(Removal, frozen=True):
+class SkillAddition(Nothing, frozen=True):
+    """The arguments of `Skills.add`."""
+
+    name: str
+    description: str
+    content: str
+    when_to_use: str = ""
+
+
+class SkillRemoval(Named, frozen=True):
+    """A skill, as long as its content, or each text that is named, is still as in `expect`."""
+
+    expect: str | dict[str, str] | None = None
+
+
+class SkillUpdate(SkillRemoval, frozen=True):
     """The arguments of `Skills.update`."""
 
     description: str | None = None
@@ -179,6 +199,12 @@ class Log(Nothing, frozen=True):
     until: str = ""
     before: Number = 0
     limit: PageSize = 30
+
+
+class Acceptance(Numbered, frozen=True):
+    """A review and, if it has two wordings, the id of the one to keep."""
+
+    keep: str = ""
 
 
 class Undo(Numbered, frozen=True):

@@ -21,6 +21,8 @@ _FIRST_HEADING_LEVEL = 3  # the page's own come first
 _BOLD = re.compile(
     r"(?<![A-Za-z0-9/\\*._=-])\*\*(?![\s/\\.,)])[^*\n]+(?<![\s/\\,])\*\*(?![A-Za-z0-9/\\*_]|\.\w)"
 )
+_INDENTED_LINE = re.compile(r"\n[ \t]")
+_PLAINLY_MARKDOWN = ("bullet_list_open", "ordered_list_open", "fence", "table_open")
 _WORD = re.compile(r"\w+")
 
 
@@ -54,7 +56,7 @@ _PARSER.inline.ruler.push("bold", _bold)
 def render(text: str) -> str:
     """Markdown as HTML."""
     if len(text) > _LONGEST_RENDERED:
-        return f"<pre>{html.escape(text)}</pre>"
+        return _as_typed(text)
     return _parsed(text)
 
 
@@ -63,6 +65,8 @@ def _parsed(text: str) -> str:
     # On a line by itself, "# of retries is 3" is no heading, and "> 5 GB" no quotation.
     is_one_line = "\n" not in text
     tokens = _PARSER.parseInline(text) if is_one_line else _PARSER.parse(text)
+    if not is_one_line and _is_code(text, tokens):
+        return _as_typed(text)
     for token in tokens:
         _adapt(token)
     rendered = str(_PARSER.renderer.render(tokens, _PARSER.options, {}))
@@ -70,6 +74,35 @@ def _parsed(text: str) -> str:
     if Counter(_WORD.findall(text)) - Counter(_WORD.findall(f"{rendered} {unquote(rendered)}")):
         return f'<p class="said">{html.escape(text)}</p>\n'
     return f"<p>{rendered}</p>\n" if is_one_line else rendered
+
+
+def _as_typed(text: str) -> str:
+    return f"<pre>{html.escape(text)}</pre>"
+
+
+def _is_code(text: str, tokens: list[Token]) -> bool:
+    """Whether Markdown would take indentation out of the text, or read a comment or a diff's `+` as a mark."""
+    lines = text.split("\n")
+    if any(token.type == "inline" and _INDENTED_LINE.search(token.content) for token in tokens):
+        return True
+    blocks = [(token, token.map[0], token.map[1]) for token in tokens if token.level == 0 and token.map]
+    prose = {
+        line for block, start, end in blocks if block.type == "paragraph_open" for line in (start, end - 1)
+    }
+    has_markdown = any(
+        block.type in _PLAINLY_MARKDOWN or block.markup.startswith("##") for block, _, _ in blocks
+    )
+    for block, start, end in blocks:
+        touches_prose = start - 1 in prose or end in prose
+        if block.markup == "#":
+            is_code = touches_prose or not has_markdown
+        elif block.type == "code_block":
+            is_code = touches_prose or start == 0
+        else:
+            is_code = block.markup == "+" or lines[start].startswith((" ", "\t"))
+        if is_code:
+            return True
+    return False
 
 
 def _adapt(token: Token) -> None:

@@ -19,6 +19,7 @@ def opener(vault: Vault, asked: arguments.Opening) -> Json:
     opening = vault.opening(vault.situation(workspace=_workspace(vault, asked.project)), preview=True)
     return {
         "text": opening.text,
+        "version": _version(vault),
         "used": len(opening.text),
         "budget": opening.budget,
         "included": len(opening.entries),
@@ -32,13 +33,13 @@ def why(vault: Vault, asked: arguments.Question) -> Json:
 
     Unless an entry is named, it also speaks of the best match that only its project keeps out.
     """
-    workspace, entry_id = _workspace(vault, asked.project), asked.entry
+    workspace, entry_id, version = _workspace(vault, asked.project), asked.entry, _version(vault)
     if not entry_id:
         situation = vault.situation(workspace=workspace, said=asked.message, before=asked.before)
         elsewhere = vault.retriever.match_in_another_project(situation, vault.scope(situation))
         entry_id = elsewhere.id if elsewhere else ""
     explanation = vault.why(asked.message, entry_id, before=asked.before, workspace=workspace)
-    answer: Json = to_data(explanation) | {"rerank": str(explanation.rerank)}
+    answer: Json = to_data(explanation) | {"rerank": str(explanation.rerank), "version": version}
     verdicts = [*explanation.candidates, explanation.asked_about]
     for verdict, data in zip(verdicts, [*answer["candidates"], answer["asked_about"]], strict=True):
         if verdict:
@@ -65,6 +66,11 @@ def pin_outlook(vault: Vault, entry: Entry) -> Outlook:
     if all(other.id != entry.id for other in opening.left_out):
         return "in"
     return "too_long" if len(entry.text) > opening.budget else "no_room"
+
+
+def _version(vault: Vault) -> str:
+    """A text that changes with any entry, so that the page can tell when an answer is out of date."""
+    return f"{vault.newest_change()}.{vault.links.refresh()}"
 
 
 def _workspace(vault: Vault, project: str) -> Path:

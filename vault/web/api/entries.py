@@ -1,12 +1,14 @@
 """Listing, searching and changing entries, one at a time or a whole selection."""
 
 from collections.abc import Callable
-from itertools import islice
+from typing import NamedTuple
 
-from msgspec.structs import asdict
+from msgspec.structs import asdict, replace
+from rapidfuzz import fuzz, process
 
 from vault.core import Vault
 from vault.entries.entry import Entry
+from vault.entries.location import locate
 from vault.json_data import to_data
 from vault.recall.inject.selection import Hit
 from vault.text.secrets import find_secrets
@@ -14,45 +16,83 @@ from vault.web import arguments
 from vault.web.api.agent import pin_outlook
 from vault.web.api.answers import Json, own_change, place_of, previews
 from vault.web.markdown import render
+from vault.web.search import Sought
 
 # A search looks this far, and then that far if it is still finding matches. Only paging takes it further.
 _FIRST_HITS, _COUNTED_HITS = 200, 1_000
 _MOST_LOOSE_HITS = 3
+_LEAST_LIKENESS = 50  # out of 100, for a linked entry to count as an edit of another
 _RANKS: dict[arguments.Order, Callable[[Entry], tuple[float, ...]]] = {
     "importance": lambda entry: (not entry.pinned, -entry.importance),
     "hits": lambda entry: (-entry.hits, -entry.last_used),
 }
 
 
+class _Found(NamedTuple):
+    """What a search found, each part with its best first."""
+
+    full: list[Entry]  # they hold all of it
+    partial: list[Entry]
+    loose: list[Entry]  # the few nearest of the rest
+    is_cut: bool = False  # there are more partial matches
+
+
 def listing(vault: Vault, asked: arguments.Listing) -> Json:
     """One page of the entries that pass the filters, or of the best matches among them."""
     end = asked.offset + asked.limit
-    loose: list[Entry] = []
-    about: Json = {"note": ""}
+    remarks: Json = {"note": ""}
     if asked.q.strip():
-        entries, loose, is_cut = _matches(vault, asked, max(_COUNTED_HITS, end + 1))
-        by_words = not vault.settings.embeddings or vault.retriever.goes_by_words(asked.q)
-        about = {"note": vault.retriever.limitation(), "by_words": by_words, "at_least": is_cut}
+        found, in_archive = _search(vault, asked, max(_COUNTED_HITS, end + 1))
+        remarks = {
+            "note": vault.retriever.limitation(),
+            "by_words": not vault.settings.embeddings or vault.retriever.goes_by_words(asked.q),
+            "at_least": found.is_cut,
+            "in_archive": in_archive,
+        }
     else:
-        entries = _filtered(vault, asked)
+        found = _Found(_filtered(vault, asked), [], [])
         if asked.order in _RANKS:
-            entries.sort(key=_RANKS[asked.order])
-    listed = [*entries, *loose]
-    page = [_entry(vault, entry) | {"loose": entry in loose} for entry in listed[asked.offset : end]]
+            found.full.sort(key=_RANKS[asked.order])
+    listed = [*found.full, *found.partial, *found.loose]
+    matches = len(listed) - len(found.loose)
+    page = [
+        _entry(vault, entry) | {"partial": place >= len(found.full), "loose": place >= matches}
+        for place, entry in enumerate(listed[asked.offset : end], asked.offset)
+    ]
     if asked.keep:
         passing = {entry.id for entry in listed}
         kept = filter(None, map(vault.lookup, asked.keep.split("\n")))
-        about["kept"] = [_entry(vault, entry) | {"outside": entry.id not in passing} for entry in kept]
-    return {"total": len(listed), "matches": len(entries), "entries": page, **about}
+        remarks["kept"] = [_entry(vault, entry) | {"outside": entry.id not in passing} for entry in kept]
+    return {"total": len(listed), "matches": matches, "entries": page, **remarks}
 
 
 def matching_ids(vault: Vault, asked: arguments.Filters) -> list[str]:
-    """Every entry that passes the filters, matches the search and may be changed."""
-    if asked.q.strip():
-        entries = _matches(vault, asked, len(vault.entries(archived=True)) + len(vault.links.entries()))[0]
-    else:
-        entries = _filtered(vault, asked)
+    """Every entry that passes the filters, holds all of the search and may be changed."""
+    entries = _full_matches(vault, asked) if asked.q.strip() else _filtered(vault, asked)
     return [entry.id for entry in entries if entry.location.is_writable]
+
+
+def about(vault: Vault, asked: arguments.Chosen) -> list[Json]:
+    """What to know before changing these entries, of each that is still there."""
+    matching = set(matching_ids(vault, asked))
+    return [
+        {
+            "id": entry.id,
+            "pinned": entry.pinned,
+            "is_own": entry.owner == "human",
+            "archived": entry.location.archived,
+            "matches": entry.id in matching,
+        }
+        for entry in filter(None, map(vault.lookup, asked.ids))
+    ]
+
+
+def nearest_linked(vault: Vault, asked: arguments.LinkedNote) -> Json | None:
+    """What an edit to a linked file has made of one of its entries, whose id goes with its text."""
+    entries = _filtered(vault, arguments.Filters(link=asked.link))
+    texts = [entry.text for entry in entries]
+    nearest = process.extractOne(asked.text, texts, scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS)
+    return _entry(vault, entries[nearest[2]]) if nearest else None
 
 
 def one(vault: Vault, asked: arguments.Named) -> Json:
@@ -69,7 +109,7 @@ def update(vault: Vault, asked: arguments.Update) -> Json:
     """Change what is given. After a pin, `outlook` says whether sessions will start with the entry."""
     fields = asdict(asked)
     answer = _written(vault, lambda: vault.update(fields.pop("id"), **fields))
-    return answer | ({"outlook": pin_outlook(vault, vault.get(asked.id))} if asked.pinned else {})
+    return answer | ({"outlook": pin_outlook(vault, vault.get(asked.id))} if fields["pinned"] else {})
 
 
 def forget(vault: Vault, asked: arguments.Removal) -> Json:
@@ -94,24 +134,51 @@ def forget_many(vault: Vault, asked: arguments.SelectionRemoval) -> Json:
 
 
 def _filtered(vault: Vault, asked: arguments.Filters) -> list[Entry]:
-    if asked.linked:
+    if asked.linked or asked.link:
         vault.links.refresh()
-        return list(vault.links.entries())
+        return vault.links.entries_of(asked.link) if asked.link else list(vault.links.entries())
     return vault.entries(newest=asked.order != "file", **_scope(asked))
 
 
-def _matches(vault: Vault, asked: arguments.Filters, most: int) -> tuple[list[Entry], list[Entry], bool]:
-    """The close matches, the few nearest of the rest, and whether `most` cut the close ones short."""
+def _full_matches(vault: Vault, asked: arguments.Filters) -> list[Entry]:
+    entries = _filtered(vault, asked)
     if named := vault.lookup(asked.q.strip()):  # messages, here and in a terminal, name an entry by its id
-        return [named], [], False
-    hits: list[Hit] = []
+        return [named]
+    return list(filter(Sought(asked.q).is_in, entries))
+
+
+def _search(vault: Vault, asked: arguments.Filters, most: int) -> tuple[_Found, int]:
+    """What the search finds, and how many more matches the archive would add."""
+    wider = replace(asked, archived=True)
+    full = _full_matches(vault, wider)
+    if vault.lookup(asked.q.strip()):
+        return _Found(full, [], []), 0
+    hits, is_cut = _hits(vault, wider, most)
+    sought, ranks = Sought(asked.q), {hit.entry.id: rank for rank, hit in enumerate(hits)}
+    # A search also reaches the linked files, which a plain list leaves out.
+    held = {entry.id: entry for entry in (*full, *filter(sought.is_in, (hit.entry for hit in hits)))}
+    rest = [] if sought.is_exact else [hit for hit in hits if hit.entry.id not in held]
+    parts = [
+        sorted(held.values(), key=lambda entry: ranks.get(entry.id, len(ranks))),
+        [hit.entry for hit in rest if not hit.match.is_loose],
+        [hit.entry for hit in rest if hit.match.is_loose],
+    ]
+    shows_archive = asked.archived or locate(asked.file).archived
+    full, partial, loose = ([e for e in part if shows_archive or not e.location.archived] for part in parts)
+    in_archive = len(parts[0]) + len(parts[1]) - len(full) - len(partial)
+    return _Found(full, partial, loose[:_MOST_LOOSE_HITS], is_cut and bool(partial)), in_archive
+
+
+def _hits(vault: Vault, asked: arguments.Filters, most: int) -> tuple[list[Hit], bool]:
+    """The ranking's best, and whether `most` cut its close matches short."""
     for limit in (_FIRST_HITS, most):
         hits = vault.search(asked.q, limit, everywhere=True, **_scope(asked))
-        if not (is_cut := len(hits) == limit > 0 and not hits[-1].match.is_loose):
+        if not (is_cut := len(hits) == limit and not hits[-1].match.is_loose):
             break
-    hits = [hit for hit in hits if not (asked.linked and hit.entry.location.is_writable)]
-    loose = islice((hit.entry for hit in hits if hit.match.is_loose), _MOST_LOOSE_HITS)
-    return [hit.entry for hit in hits if not hit.match.is_loose], list(loose), is_cut
+    if asked.linked or asked.link:
+        linked = {entry.id for entry in _filtered(vault, asked)}
+        hits = [hit for hit in hits if hit.entry.id in linked]
+    return hits, is_cut
 
 
 def _scope(asked: arguments.Filters) -> Json:

@@ -21,9 +21,9 @@ def edits(vault: Vault, asked: arguments.Edits) -> list[Json]:
     return [edit_data(vault, edit) for review in found for edit in asked.of(review.edits)]
 
 
-def accept(vault: Vault, asked: arguments.Numbered) -> Json:
+def accept(vault: Vault, asked: arguments.Acceptance) -> Json:
     """Carry out a review. One that purges comes with a `note` on what git still holds."""
-    review = vault.accept(asked.id)
+    review = vault.accept(asked.id, keep=asked.keep)
     return _review(vault, review) | {"note": vault.sync.purge_note() if review.source == PURGE else ""}
 
 
@@ -46,4 +46,5 @@ def consolidate(vault: Vault, asked: arguments.Nothing) -> Json:
 
 
 def _review(vault: Vault, review: Review) -> Json:
-    return with_diffs(vault, review) | {"linked": previews(vault, review.relies_on)}
+    wordings = [{"id": entry.id, "text": entry.text} for entry in map(vault.lookup, review.wordings) if entry]
+    return with_diffs(vault, review) | {"linked": previews(vault, review.relies_on), "wordings": wordings}

@@ -14,6 +14,13 @@ def listing(vault: Vault, asked: arguments.Nothing) -> list[Json]:
     return [to_data(skill) | {"html": render(skill.content)} for skill in vault.skills.list()]
 
 
+def add(vault: Vault, asked: arguments.SkillAddition) -> Json:
+    """Store a skill."""
+    known = vault.newest_change()
+    skill = vault.skills.add(**asdict(asked))
+    return {"skill": to_data(skill), "change": own_change(vault, known, skill.id)}
+
+
 def update(vault: Vault, asked: arguments.SkillUpdate) -> Json:
     """Change what is given."""
     known, fields = vault.newest_change(), asdict(asked)
@@ -21,8 +28,8 @@ def update(vault: Vault, asked: arguments.SkillUpdate) -> Json:
     return {"skill": to_data(skill), "change": own_change(vault, known, skill.id)}
 
 
-def remove(vault: Vault, asked: arguments.Named) -> Json:
+def remove(vault: Vault, asked: arguments.SkillRemoval) -> Json:
     """Remove a skill."""
     known = vault.newest_change()
-    skill = vault.skills.remove(asked.id)
+    skill = vault.skills.remove(asked.id, expect=asked.expect)
     return {"skill": to_data(skill), "change": own_change(vault, known, skill.id)}

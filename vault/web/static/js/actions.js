@@ -2,6 +2,7 @@
 
 import { send } from "./api.js";
 import { confirmed } from "./dialog.js";
+import { h } from "./dom.js";
 import { counted, said, t } from "./i18n.js";
 import { toast } from "./toast.js";
 
@@ -40,16 +41,17 @@ export async function redo(change, entry = "") {
     toast(t("Redone"), { action: t("Undo"), onAction: () => undo(change, entry) });
 }
 
-/** Purge entries; whether that was done. */
-export function erase(ids) {
+/** Purge entries, about which there may be `remarks`; whether that was done. */
+export function erase(ids, remarks = "") {
   const question = counted(ids.length, "Erase this memory for good?", "Erase {n} memories for good?");
-  return purge(question, "DELETE", "selection", { ids, purge: true });
+  return purge(question, "DELETE", "selection", { ids, purge: true }, remarks);
 }
 
 /** A write that erases for good, once the person has confirmed it; whether it was made. */
-export async function purge(question, method, path, body) {
+export async function purge(question, method, path, body, remarks = "") {
   const consequence = t("The text also leaves the history and the past turns that hold it. This cannot be undone.");
-  const answer = (await confirmed(question, consequence, t("Erase"))) && (await act(method, path, body));
+  const warning = [remarks && h("strong.remarks", remarks), consequence];
+  const answer = (await confirmed(question, warning, t("Erase"))) && (await act(method, path, body));
   if (answer) toast(`${t("Erased for good.")} ${said(answer.note)}`, { stays: Boolean(answer.note) });
   return Boolean(answer);
 }

@@ -71,7 +71,7 @@ function editItem({ action, before, after, diff, undone, exists }, control) {
         diff.map(([kind, text]) => h(ELEMENTS[kind], text)),
       ),
       before && after && changedFields(before, after),
-      after?.quote && after.quote !== before?.quote && quotation(after.quote),
+      after?.quote && after.quote !== before?.quote && quotation(after),
     ),
     h(
       ".edit-side",

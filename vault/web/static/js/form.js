@@ -5,6 +5,7 @@ import { fill, h } from "./dom.js";
 import { draftsOf, keepDraft } from "./drafts.js";
 import { t } from "./i18n.js";
 import { button, notice, primaryButton } from "./parts.js";
+import { keepUncovered } from "./toast.js";
 
 /**
  * `initial` has a string for each named field, and `fields(values)` builds them, the main text first.
@@ -66,13 +67,15 @@ export function draftForm({ kind, id, subject, label, initial, fields, save, exp
       h("span.hint", t("Ctrl or ⌘ + Enter saves")),
     ),
   );
+  keepUncovered(form);
   return form;
 }
 
-/** Both versions of a text that changed while it was being edited in the field `mine`. */
+/** Both versions of a text that changed while it was being edited in the fields `mine`. */
 export function collision(theirs, mine, { keep, overwrite }) {
-  const own = h("p.said", { dir: "auto" }, mine.value);
-  mine.oninput = () => fill(own, mine.value);
+  const typed = () => mine.map((input) => input.value).join("\n\n");
+  const own = h("p.said", { dir: "auto" }, typed());
+  for (const input of mine) input.oninput = () => fill(own, typed());
   return notice(
     h("p", t("This changed while you were editing it. Nothing was overwritten.")),
     h(

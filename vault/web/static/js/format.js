@@ -60,6 +60,16 @@ export function fileName(file) {
   return overflow ? t("{file} (overflow)", { file: FILES[name] }) : FILES[name];
 }
 
+/** The path of the linked file that an entry is in, if it is in one. */
+export function linkedPath({ file = "" }) {
+  return file.startsWith("linked:") ? file.slice("linked:".length) : "";
+}
+
+/** The file of the project that an entry is for, if it is for one. */
+export function projectOf({ home = "" }) {
+  return fileKind(home) === "projects" ? home : "";
+}
+
 export function fileKind(file) {
   return file.split(/[.:/]/)[0].toLowerCase();
 }

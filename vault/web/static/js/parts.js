@@ -1,7 +1,7 @@
 // Small pieces that several views are made of.
 
 import { h } from "./dom.js";
-import { fileKind, fileName } from "./format.js";
+import { fileKind, fileName, linkedPath } from "./format.js";
 import { t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { link } from "./router.js";
@@ -109,7 +109,8 @@ export function fileLabel(file) {
 }
 
 export function entryLink(entry) {
-  return h("a.entry-link", { href: link("memories", { id: entry.id }), dir: "auto" }, entry.text.slice(0, 300));
+  const href = link("memories", { id: entry.id, link: linkedPath(entry) });
+  return h("a.entry-link", { href, dir: "auto" }, entry.text.slice(0, 300));
 }
 
 export function ownerLabel(owner) {
@@ -126,6 +127,13 @@ export function withCode(sentence) {
   );
 }
 
-export function quotation(words) {
-  return h("p.quote", h("span", t("From your words")), h("q", { dir: "auto" }, words));
+/** The words that a memory was learned from, and whose they were. */
+export function quotation({ quote, said_by: saidBy, file }) {
+  const [, person] = /^(?:archive\/)?people\/(.+)/.exec(file) ?? [];
+  const label = {
+    user: person ? t("From the words of {person}", { person }) : t("From your words"),
+    assistant: t("From the agent's answer"),
+    attached: t("From a pasted or attached text"),
+  }[saidBy];
+  return h("p.quote", h("span", label ?? t("Learned from")), h("q", { dir: "auto" }, quote));
 }

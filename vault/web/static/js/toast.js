@@ -12,6 +12,15 @@ let timer;
 // A failure is about the view in which it happened.
 addEventListener("hashchange", () => toasts.querySelector(".failed")?.remove());
 
+/** At phone width a message would cover a form, so while one is in sight, messages stand below it. */
+export function keepUncovered(form) {
+  const watcher = new IntersectionObserver((changes) => {
+    if (changes.at(-1).isIntersecting) form.after(toasts);
+    else if (form.parentNode?.contains(toasts)) document.body.append(toasts);
+  });
+  if (matchMedia("(max-width: 760px)").matches) watcher.observe(form);
+}
+
 /** One that `stays`, as a failure does, waits to be dismissed; any other only while it is pointed at or has the focus. */
 export function toast(message, { action, onAction, key = "u", failed, stays = failed } = {}) {
   const dismiss = () => fill(toasts);
@@ -34,4 +43,5 @@ export function toast(message, { action, onAction, key = "u", failed, stays = fa
       iconButton("close", t("Dismiss"), dismiss),
     ),
   );
+  if (failed) toasts.scrollIntoView({ block: "nearest" });
 }

@@ -3,7 +3,7 @@
 import { entryPath } from "../actions.js";
 import { get, inOrder, send } from "../api.js";
 import { fill, h } from "../dom.js";
-import { fileName } from "../format.js";
+import { fileName, projectOf } from "../format.js";
 import { t } from "../i18n.js";
 import { afterTyping, card, field, heading, primaryButton, select, whileBusy, working } from "../parts.js";
 import { keepInAddress } from "../router.js";
@@ -14,9 +14,11 @@ import { explanation } from "./agent/verdicts.js";
 // It outlives the view, so that coming back to a question costs no second call to a model.
 let last = {};
 
+const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
+
 export function open({ message = "", project = "", entry = "" }, attempt) {
   const question = { message, project, entry };
-  let hasModel = true;
+  let [hasModel, version] = [true, ""];
   const opener = h("div");
   const verdicts = h(".verdicts", { "aria-live": "polite" });
   const place = h(".place");
@@ -24,7 +26,10 @@ export function open({ message = "", project = "", entry = "" }, attempt) {
 
   const loadOpener = inOrder(
     () => get("opener", { project: question.project }),
-    (answer) => fill(opener, openerParts(answer)),
+    (answer) => {
+      version = answer.version;
+      fill(opener, openerParts(answer));
+    },
   );
   const tryMessage = inOrder(async () => {
     const asked = { ...question };
@@ -34,13 +39,30 @@ export function open({ message = "", project = "", entry = "" }, attempt) {
   const tryIfFree = () => hasModel || tryMessage();
 
   function show({ asked, answer }) {
+    if (!isSame(asked, question)) return;
     last = { asked, answer };
-    fill(verdicts, answer && explanation(answer, asked, () => attempt(tryMessage)));
+    fill(verdicts, answer && explanation(answer, asked));
+  }
+
+  /** An answer that is on show is asked for again once memory has changed. */
+  async function refresh() {
+    await Promise.all([loadOpener(), tryIfFree()]);
+    if (!hasModel || !last.answer || last.answer.version === version) return;
+    last.answer.version = version; // or each refresh until the model answers would ask it again
+    await whileBusy(verdicts, tryMessage);
+  }
+
+  /** A project's note is asked about in its project, unless another was chosen. */
+  function askAbout(picked) {
+    revise({ entry: picked?.id ?? "", project: question.project || projectOf(picked ?? {}) });
+    if (place.querySelector("select")) place.querySelector("select").value = question.project;
   }
 
   function revise(changes) {
     Object.assign(question, changes);
     keepInAddress("agent", question);
+    last = {};
+    if (hasModel) fill(verdicts, question.message.trim() && h("p.hint", t("Press “Try it” for the answer.")));
   }
 
   const tryAfterTyping = afterTyping(() => attempt(tryIfFree));
@@ -60,17 +82,16 @@ export function open({ message = "", project = "", entry = "" }, attempt) {
   };
   const form = h("form.try", { onsubmit }, input, primaryButton(t("Try it"), null, { type: "submit" }), working());
   const picker = entryPicker(attempt, (picked) => {
-    revise({ entry: picked?.id ?? "" });
+    askAbout(picked);
     if (!question.message.trim()) input.focus();
-    attempt(tryMessage);
+    attempt(() => Promise.all([loadOpener(), tryMessage()]));
   });
   const onchange = (event) => {
     revise({ project: event.target.value });
-    fill(verdicts);
-    attempt(() => Promise.all([loadOpener(), tryIfFree()]));
+    attempt(refresh);
   };
 
-  if (JSON.stringify(last.asked) === JSON.stringify(question)) show(last);
+  if (isSame(last.asked, question)) show(last);
   if (entry) get(entryPath({ id: entry })).then(picker.show, () => revise({ entry: "" }));
   return {
     element: h(
@@ -92,7 +113,7 @@ export function open({ message = "", project = "", entry = "" }, attempt) {
         card(t("When a session starts"), opener),
       ),
     ),
-    refresh: () => Promise.all([loadOpener(), tryIfFree()]),
+    refresh,
     showStats(stats) {
       const wasHeldBack = hasModel;
       hasModel = stats.has_model;

@@ -70,7 +70,7 @@ function linksCard(links) {
     t("Markdown that is recalled from where it lies, and never written. Add some with `memvault link PATH`."),
     links.map(({ path, projects, everywhere, files, entries, problems }) =>
       row(
-        h("a", { href: link("memories", { linked: true }) }, path),
+        h("a", { href: link("memories", { link: path }) }, path),
         [
           counted(files, "{n} file", "{n} files"),
           counted(entries, "{n} memory", "{n} memories"),

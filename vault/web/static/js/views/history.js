@@ -57,8 +57,11 @@ export function open({ entry = "", q = "", until = "", before = 0 }, attempt) {
     attempt(refresh);
   });
   const search = searchBox(t("Search the changes"), q, (typed) => narrow({ q: typed }));
-  const onchange = (event) => narrow({ until: event.target.value });
-  const jump = field(t("Go to day"), h("input", { type: "date", value: until, max: "9999-12-31", onchange }));
+  const onchange = ({ target }) => target.validity.valid && narrow({ until: target.value });
+  const jump = field(
+    t("Go to day"),
+    h("input", { type: "date", value: until, min: "1970-01-01", max: "9999-12-31", onchange }),
+  );
   const lead = entry ? t("The changes to one memory.") : t("Any change can be undone alone, and later ones stay.");
   const eraseEntry = async () => (await erase([entry])) && location.replace(link("history"));
   const ofEntry = h(

@@ -4,6 +4,7 @@ import { inOrder } from "../api.js";
 import { fill, focusTarget, h, remembering } from "../dom.js";
 import { draftsOf } from "../drafts.js";
 import { focusText } from "../form.js";
+import { linkedPath } from "../format.js";
 import { highlight } from "../highlight.js";
 import { counted, said, t } from "../i18n.js";
 import { icon } from "../icons.js";
@@ -23,15 +24,15 @@ const ORDERS = [
   ["file", t("As in the files")],
 ];
 
-export function open({ id, q, file, tag, owner, archived, linked, order }, attempt) {
-  const filters = { id, q, file, tag, owner, archived, linked, order };
+export function open({ id, q, file, tag, owner, archived, linked, link, order }, attempt) {
+  const filters = { id, q, file, tag, owner, archived, linked, link, order };
   const editors = new Map();
   // What was changed from this list stays in it, even if it no longer belongs, until the list is asked for anew.
   const kept = new Set();
   let [page, entries, wanted, stats] = [null, [], PAGE, null];
 
   const list = h("ul.entries.sheet", { "aria-label": t("Memories") });
-  const summary = h("p", { role: "status" });
+  const summary = h("p", { role: "status", tabindex: -1 });
   const advice = h(".advice");
   const ending = h(".ending");
   const search = searchBox(t("Search by words or meaning"), q, (typed) => narrow({ q: typed }));
@@ -40,7 +41,11 @@ export function open({ id, q, file, tag, owner, archived, linked, order }, attem
     onchange: () => narrow({ order: sorting.value }),
   });
   const side = facets(filters, narrow);
-  const chosen = selection(list, filters, [summary, sorting], (ids) => ids.forEach((id) => kept.delete(id)));
+  const chosen = selection(list, filters, [summary, sorting], {
+    onChange: (ids) => ids.forEach((id) => kept.delete(id)),
+    // The rows may all go with the change, and the summary stays.
+    onDone: () => summary.focus({ preventScroll: true }),
+  });
   const more = button(t("Show more"), () => attempt(showMore));
   const add = primaryButton([icon("add"), t("New memory")], () => edit(null), {
     "data-shortcut": "n",
@@ -52,14 +57,22 @@ export function open({ id, q, file, tag, owner, archived, linked, order }, attem
   );
 
   const load = inOrder(
-    (fetched) => whileBusy(search, () => fetchPage({ ...filters }, fetched, wanted, kept)),
+    (fetched) => whileBusy(search, () => fetchPage({ ...filters }, fetched, wanted, kept, entries)),
     (answer) => {
       entries = heldInPlace(answer.query === page?.query ? entries : [], answer);
       page = answer;
+      followLinked(answer);
       draw();
     },
   );
   new IntersectionObserver(([seen]) => seen.isIntersecting && more.click(), { rootMargin: "600px" }).observe(more);
+
+  /** The address keeps up with a linked entry, whose id changes with its text. */
+  function followLinked({ entries: [entry], query, is_stand_in: isStandIn }) {
+    if (!filters.id || isStandIn || !entry || !linkedPath(entry) || query !== JSON.stringify(filters)) return;
+    Object.assign(filters, { id: entry.id, link: linkedPath(entry) });
+    if (list.isConnected) keepInAddress("memories", filters);
+  }
 
   function showMore() {
     if (wanted > page.entries.length) return load([]);
@@ -68,10 +81,9 @@ export function open({ id, q, file, tag, owner, archived, linked, order }, attem
   }
 
   function narrow(changes) {
-    Object.assign(filters, { id: "" }, changes);
+    Object.assign(filters, filters.id && { id: "", link: "" }, changes);
     wanted = PAGE;
     kept.clear();
-    chosen.clear();
     keepInAddress("memories", filters);
     side.draw(stats);
     attempt(() => load([]));
@@ -79,7 +91,7 @@ export function open({ id, q, file, tag, owner, archived, linked, order }, attem
 
   function showAll() {
     search.querySelector("input").value = "";
-    narrow({ q: "", file: "", tag: "", owner: "", linked: "" });
+    narrow({ q: "", file: "", tag: "", owner: "", linked: "", link: "" });
   }
 
   function openEditor(entry) {
@@ -102,22 +114,25 @@ export function open({ id, q, file, tag, owner, archived, linked, order }, attem
   function draw() {
     const unlisted = [...editors].filter(([key]) => !entries.some((entry) => entry.id === key));
     const items = rows(entries).map((row, place) => editors.get(entries[place].id) ?? row);
-    const firstLoose = entries.findIndex((entry) => entry.loose);
-    const divider = firstLoose ? t("Less likely") : t("No close match. These come nearest");
-    if (firstLoose >= 0) items.splice(firstLoose, 0, h("li.divider", divider));
-    fill(list, [...new Map(unlisted).values()], items);
+    const divided = items.map((item, place) => [divider(entries[place], entries[place - 1]), item]);
+    fill(list, [...new Map(unlisted).values()], divided);
     if (!page) return;
     const isSearch = Boolean(filters.q?.trim());
-    const isNarrowed = isSearch || ["id", "file", "tag", "owner", "linked"].some((name) => filters[name]);
+    const isNarrowed = isSearch || ["id", "file", "tag", "owner", "linked", "link"].some((name) => filters[name]);
     sorting.hidden = isSearch || entries.length < 2;
-    fill(summary, count(page, isSearch), isNarrowed && textButton(t("Show all"), showAll));
-    fill(advice, page.note && h("p", said(page.note)), page.by_words && !page.matches && h("p", byWordsAdvice()));
+    fill(
+      summary,
+      count(page, isSearch),
+      filters.link && h("code", filters.link),
+      isNarrowed && textButton(t("Show all"), showAll),
+    );
+    fill(advice, adviceOn(page, narrow));
     fill(
       ending,
       page.entries.length < page.total && more,
-      !items.length && !editors.size && nothing(isNarrowed, edit),
+      !items.length && !editors.size && !page.in_archive && nothing(isNarrowed, edit),
     );
-    chosen.draw(page);
+    chosen.show(page);
     highlight(list, filters.q ?? "");
   }
 
@@ -139,10 +154,32 @@ export function open({ id, q, file, tag, owner, archived, linked, order }, attem
   };
 }
 
-function count({ total, matches, at_least: isMore }, isSearch) {
+function count({ total, matches, at_least: isMore, in_archive: inArchive }, isSearch) {
   if (!isSearch) return counted(total, "{n} memory", "{n} memories");
   if (isMore) return t("Over {n} results, best first", { n: matches - 1 });
+  if (inArchive && !matches) return t("Only in the archive");
   return matches ? counted(matches, "{n} result", "{n} results, best first") : t("No results");
+}
+
+/** The line above the first of the partial matches, and above the first of the far ones. */
+function divider(entry, above) {
+  if (entry.loose && !above?.loose)
+    return h("li.divider", above ? t("Less likely") : t("No close match. These come nearest"));
+  return entry.partial && !above?.partial && h("li.divider", t("Partial matches, which Select all leaves out"));
+}
+
+function adviceOn({ note, matches, by_words: byWords, in_archive: inArchive, is_stand_in: isStandIn }, narrow) {
+  const include = textButton(t("Include archived"), () => narrow({ archived: "true" }));
+  return [
+    note && said(note),
+    isStandIn && t("That note has changed since. This is what its file says now."),
+    inArchive > 0 && [
+      counted(inArchive, "{n} match is in the archive.", "{n} matches are in the archive."),
+      " ",
+      include,
+    ],
+    byWords && !matches && !inArchive && byWordsAdvice(),
+  ].map((line) => line && h("p", line));
 }
 
 function byWordsAdvice() {

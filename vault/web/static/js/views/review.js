@@ -75,6 +75,7 @@ function nothing(isRejected) {
 function card(review, isRejected, onMore) {
   const kind = KINDS[review.source === "purge" ? "purge" : review.kind];
   const deciding = (decision, message) => firstClickOnly(() => decide(review, decision, message));
+  const isChoice = review.wordings.length === 2 && !isRejected;
   return h(
     "article.sheet.card.review",
     h(
@@ -83,9 +84,7 @@ function card(review, isRejected, onMore) {
       h("span", sourceName(review.source)),
       timeElement(review.time),
     ),
-    h("h2", { dir: "auto" }, reason(review)),
-    review.linked.map((entry) => h(".related", entryLink(entry))),
-    editList(review, () => onMore(review)),
+    isChoice ? choice(review) : proposal(review, onMore),
     h(
       ".buttons",
       isRejected
@@ -94,11 +93,31 @@ function card(review, isRejected, onMore) {
             firstClickOnly(() => reopen(review)),
           )
         : [
-            primaryButton([icon("check"), kind.yes], deciding("accept", t("Accepted"))),
-            button(kind.no, deciding("reject", t("Rejected"))),
+            !isChoice && primaryButton([icon("check"), kind.yes], deciding("accept", t("Accepted"))),
+            button(isChoice ? t("Keep both") : kind.no, deciding("reject", t("Rejected"))),
           ],
     ),
   );
+}
+
+function proposal(review, onMore) {
+  return [
+    h("h2", { dir: "auto" }, reason(review)),
+    review.linked.map((entry) => h(".related", entryLink(entry))),
+    editList(review, () => onMore(review)),
+  ];
+}
+
+/** Two wordings of one memory, of which either may stay. */
+function choice(review) {
+  const wording = ({ id, text }) => {
+    const keep = firstClickOnly(() => decide(review, "accept", t("Saved"), { keep: id }));
+    return h("section", h("p.said", { dir: "auto" }, text), button(t("Keep this one"), keep));
+  };
+  return [
+    h("h2", t("Two machines reworded this memory. Which wording stays?")),
+    h(".versions", review.wordings.map(wording)),
+  ];
 }
 
 /** The library names another memory by its id, where the page shows that memory itself. */
@@ -107,10 +126,10 @@ function reason({ reason, kind, source, relies_on: others }) {
   return kind === "conflict" ? t("Another memory contradicts it:") : t("Another memory says exactly the same:");
 }
 
-async function decide(review, decision, message) {
+async function decide(review, decision, message, body = {}) {
   if (decision === "accept" && review.source === "purge")
     await purge(t("Erase these words for good?"), "POST", `reviews/${review.id}/accept`);
-  else if (await act("POST", `reviews/${review.id}/${decision}`))
+  else if (await act("POST", `reviews/${review.id}/${decision}`, body))
     toast(message, { action: t("Undo"), onAction: () => reopen(review) });
 }
 

@@ -70,7 +70,7 @@ function card({ session, time, workspace, person, turns }, text, parameters, con
       "a",
       // Not by `link`, which would leave out the empty id of a session that has none.
       { href: `${link("sessions")}?${new URLSearchParams({ id: session, ...parameters })}` },
-      h("p.said", { dir: "auto" }, text),
+      h("p.said.clipped", { dir: "auto" }, text),
       h(
         "p.facts",
         time > 0 && timeElement(time),

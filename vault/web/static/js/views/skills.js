@@ -8,7 +8,7 @@ import { focusText } from "../form.js";
 import { timeElement } from "../format.js";
 import { t } from "../i18n.js";
 import { empty, firstClickOnly, heading, iconButton, ownerLabel } from "../parts.js";
-import { skillEditor, skillPath } from "./skills/editor.js";
+import { skillEditor, skillPath, textsOf } from "./skills/editor.js";
 
 export function open() {
   let skills = null;
@@ -58,7 +58,7 @@ function nothing() {
 }
 
 function card(skill, edit) {
-  const remove = firstClickOnly(() => act("DELETE", skillPath(skill), {}, t("Deleted")));
+  const remove = firstClickOnly(() => act("DELETE", skillPath(skill), { expect: textsOf(skill) }, t("Deleted")));
   return h(
     "article.sheet.card.skill",
     h(

@@ -30,6 +30,7 @@ export const library = {
     "它在链接的文件 {0} 中，memvault 不会改写：请到那里编辑。",
   "That looks like {}, and memories are plain text that models read. Store where the secret is kept instead. If it is no secret, a person can say so with --not-secret.":
     "这看起来像密钥，而记忆是模型会读到的明文。请改为记下它存放在哪里。如果不是密钥，可以用 --not-secret 确认。",
+  "the account has changed": "账户已更换",
   "There is a skill {} already, which is left as it is.": "已经有名为 {0} 的技能，它保持不变。",
   "That would change how the lines around it are read: make this edit in the file.":
     "这会改变前后几行的解读：请直接在文件里改。",

@@ -2,10 +2,11 @@
 
 import { act, entryPath } from "../../actions.js";
 import { h } from "../../dom.js";
-import { calendarDay, fileName } from "../../format.js";
+import { calendarDay, fileName, projectOf } from "../../format.js";
 import { counted, said, t } from "../../i18n.js";
 import { icon } from "../../icons.js";
 import { button, entryLink, notice } from "../../parts.js";
+import { link } from "../../router.js";
 import { block } from "./opener.js";
 
 const PASSED_OVER_SHOWN = 3;
@@ -36,9 +37,8 @@ const SIGNALS = {
   context: t("the memories around it"),
 };
 
-/** `onFixed` is called once a memory has been changed. */
-export function explanation({ candidates, asked_about: asked, rerank, notes, text }, question, onFixed) {
-  const item = (verdict) => verdictItem(verdict, question.message, onFixed);
+export function explanation({ candidates, asked_about: asked, rerank, notes, text }, question) {
+  const item = (verdict) => verdictItem(verdict, question);
   const recalled = candidates.filter((verdict) => verdict.recalled);
   // Search by meaning has an answer to anything, so only what came close is worth naming.
   const near = candidates.filter(({ recalled, hit }) => !recalled && hit.strength !== "none");
@@ -48,7 +48,7 @@ export function explanation({ candidates, asked_about: asked, rerank, notes, tex
     : t("Nothing would be recalled");
   return [
     notes.map((note) => notice(said(note))),
-    question.entry && asked && answer(asked, question.message, onFixed),
+    question.entry && asked && answer(asked, question),
     h("h3", title),
     h("ul", recalled.map(item)),
     text && h("details", h("summary", t("The text that is injected")), block(text, t("The text that is injected"))),
@@ -57,21 +57,21 @@ export function explanation({ candidates, asked_about: asked, rerank, notes, tex
   ];
 }
 
-function answer(verdict, message, onFixed) {
+function answer(verdict, question) {
   return h(
     verdict.recalled ? ".answer.recalled" : ".answer",
     h("strong", verdict.recalled ? t("It would be recalled") : t("It would not be recalled")),
     grounds(verdict),
     verdict.in_opener && h("p.hint", t("Sessions here start with it, so the agent has it anyway.")),
-    fixButton(verdict, message, onFixed),
+    fixButton(verdict, question),
   );
 }
 
-function verdictItem(verdict, message, onFixed) {
+function verdictItem(verdict, question) {
   return h(
     verdict.recalled ? "li.verdict.recalled" : "li.verdict",
     icon(verdict.recalled ? "check" : "close"),
-    h("div", entryLink(verdict.hit), grounds(verdict), fixButton(verdict, message, onFixed)),
+    h("div", entryLink(verdict.hit), grounds(verdict), fixButton(verdict, question)),
   );
 }
 
@@ -86,11 +86,10 @@ function grounds({ recalled, code, detail, reason, hit }) {
   );
 }
 
-function fixButton({ fix, hit }, message, onFixed) {
-  const cue = [
-    t("Add this message as a cue"),
-    { cues: [...hit.cues, [...message].slice(0, LONGEST_CUE).join("")] },
-  ];
+function fixButton({ fix, hit }, question) {
+  // Having seen no cues, it removes none, whatever the memory has by now.
+  const added = { cues: [[...question.message].slice(0, LONGEST_CUE).join("")], seen: { cues: [] } };
+  const cue = [t("Add this message as a cue"), added];
   const remedy = {
     add_cue: cue,
     write_cues: cue,
@@ -98,6 +97,14 @@ function fixButton({ fix, hit }, message, onFixed) {
     move: [t("Move to Notes, for every project"), { file: "MEMORY" }],
     extend: [t("Remove its end date"), { until: "" }],
   }[fix];
-  const apply = async () => (await act("PATCH", entryPath(hit), remedy[1], t("Saved"))) && onFixed();
-  return remedy && button(remedy[0], apply, { class: "button small" });
+  const apply = () => act("PATCH", entryPath(hit), remedy[1], t("Saved"));
+  const href = fix === "move" && projectOf(hit) && link("agent", { ...question, project: hit.home });
+  return (
+    remedy &&
+    h(
+      ".buttons",
+      href && h("a.button.small", { href }, t("Ask in {name}", { name: fileName(hit.home) })),
+      button(remedy[0], apply, { class: "button small" }),
+    )
+  );
 }

@@ -7,6 +7,7 @@ import { dateAndTime } from "../../format.js";
 import { counted, said, t } from "../../i18n.js";
 import { icon } from "../../icons.js";
 import { button, card, notice, withCode } from "../../parts.js";
+import { link } from "../../router.js";
 
 export function syncCard() {
   const state = h("div");
@@ -54,12 +55,20 @@ function trouble({ offline, problem }) {
     : notice(said(problem));
 }
 
-function reported({ came, went, offline, withheld, purge_note: purgeNote }) {
+function reported({ came, went, offline, withheld, conflicts, notes, purge_note: purgeNote }) {
   if (offline) return trouble({ offline, problem: offline });
   if (withheld.length) return notice(t("Nothing was sent."), ...withheld.map(said));
   const [received, sent] = [came, went].map(({ added, changed, deleted }) => added + changed + deleted);
+  const conflict = counted(
+    conflicts,
+    "{n} memory was changed on both machines.",
+    "{n} memories were changed on both machines.",
+  );
   return [
-    h("p.outcome", t("Synced: {received} received, {sent} sent.", { received, sent })),
+    conflicts > 0
+      ? notice(conflict, h("a", { href: link("review") }, t("Choose what stays")))
+      : h("p.outcome", t("Synced: {received} received, {sent} sent.", { received, sent })),
+    notes.map((note) => notice(said(note))),
     purgeNote && notice(t("Memories that another machine erased are now erased here."), said(purgeNote)),
   ];
 }

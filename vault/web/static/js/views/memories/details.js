@@ -2,7 +2,7 @@
 
 import { act, entryPath, erase } from "../../actions.js";
 import { h } from "../../dom.js";
-import { dateAndTime, fileName, sourceName } from "../../format.js";
+import { dateAndTime, fileName, linkedPath, projectOf, sourceName } from "../../format.js";
 import { t } from "../../i18n.js";
 import { entryLink, textButton } from "../../parts.js";
 import { link } from "../../router.js";
@@ -23,7 +23,7 @@ export function details(entry, keep) {
     [t("Keywords"), entry.keywords.join(", ")],
     [t("Created"), entry.created > 0 && dateAndTime(entry.created)],
     [t("Last used"), entry.writable && dateAndTime(entry.last_used)],
-    [t("File"), h("code", entry.writable ? `${entry.file}.md` : entry.file.replace("linked:", ""))],
+    [t("File"), h("code", entry.writable ? `${entry.file}.md` : linkedPath(entry))],
     [t("Key"), entry.key && h("code", entry.key)],
     ["ID", h("code", entry.id)],
   ];
@@ -36,7 +36,7 @@ export function details(entry, keep) {
     ),
     h(
       ".links",
-      h("a", { href: link("agent", { entry: entry.id }) }, t("Why is it not recalled?")),
+      h("a", { href: link("agent", { entry: entry.id, project: projectOf(entry) }) }, t("Why is it not recalled?")),
       entry.writable && [
         h("a", { href: link("history", { entry: entry.id }) }, t("See its history")),
         entry.archived && textButton(t("Restore to {file}", { file: fileName(entry.home) }), restoring),

@@ -34,6 +34,7 @@ export function editor(entry, { stats, filters, keep, close }) {
       : { ...changed, text: values.text, file: values.file, tags: values.tags || undefined };
     const body = { ...asArguments(target ? changed : added, values), ...vouched };
     if (target && "text" in body) body.expect = target.text;
+    if (target && entry) body.seen = { tags: entry.tags, cues: entry.cues };
     const answer = await (target ? write("PATCH", entryPath(target), body) : write("POST", "entries", body));
     keep(answer.entry);
     announce(outcome(answer, !entry), answer.change);
@@ -58,7 +59,7 @@ export function editor(entry, { stats, filters, keep, close }) {
       );
     const current = target && error.status === 409 && (await get(entryPath(target)).catch(() => null));
     if (!current || current.text === target.text) return null;
-    return collision(current.text, form.elements.text, { keep: discard, overwrite: saveOnto(current) });
+    return collision(current.text, [form.elements.text], { keep: discard, overwrite: saveOnto(current) });
   }
 
   const id = entry?.id ?? NEW;

@@ -39,7 +39,7 @@ export function entryRow(entry, { old, expanded, edit, narrow, keep }) {
     title && h("p.entry-title", { dir: "auto" }, title),
     text,
     isLong && textButton(t("Show the rest"), () => expand(true), { class: "text-button unfold" }),
-    entry.quote && quotation(entry.quote),
+    entry.quote && quotation(entry),
     facts(entry, narrow),
   );
   const tick = h("input", { type: "checkbox", value: entry.id, "aria-label": t("Select"), ...about("tick") });
@@ -49,7 +49,7 @@ export function entryRow(entry, { old, expanded, edit, narrow, keep }) {
   };
   const row = h(
     "li.entry",
-    { "data-id": entry.id, "data-long": isLong },
+    { "data-id": entry.id, "data-partial": entry.partial || entry.outside },
     h("label.tick", entry.writable && tick),
     h(
       ".importance",
@@ -81,6 +81,7 @@ export function entryRow(entry, { old, expanded, edit, narrow, keep }) {
 
   function expand(isExpanded) {
     row.classList.toggle("expanded", isExpanded);
+    text.classList.toggle("clipped", isLong && !isExpanded);
     toggle.ariaExpanded = isExpanded;
     body.querySelector(".entry-details")?.remove();
     if (isExpanded) body.append(details(entry, keep));

@@ -18,7 +18,7 @@ export function facets(filters, narrow) {
   function choice(name, value, label, count) {
     const isChosen = filters[name] === value;
     const others = name === "linked" ? { file: "", owner: "", tag: "" } : { linked: "" };
-    const onclick = () => narrow({ ...others, [name]: isChosen ? "" : value });
+    const onclick = () => narrow({ ...others, link: "", [name]: isChosen ? "" : value });
     const attributes = { type: "button", "aria-pressed": isChosen, "data-focus": `${name} ${value}`, onclick };
     return h(`button.facet.by-${name}`, attributes, label, count > 0 && h("span.count", number(count)));
   }

@@ -14,10 +14,10 @@ export function placeOf({ file, workspace }) {
   return file === NEW_PROJECT ? { workspace: workspace.trim() } : { file };
 }
 
-/** The choice of file, a project's folder if it is new, and a line that says what the choice means. */
+/** The choice of file, which is open if `file` is empty, a project's folder if it is new, and a line that says what the choice means. */
 export function placeFields({ file, workspace }) {
   let projects = [];
-  const choice = h("select", { name: "file", onchange: explain });
+  const choice = h("select", { name: "file", required: true, onchange: explain });
   const folders = h("datalist", { id: `folders-${++lists}` });
   const folder = h("input", {
     name: "workspace",
@@ -34,6 +34,7 @@ export function placeFields({ file, workspace }) {
 
   function list(chosen) {
     const names = new Set([
+      ...(file ? [] : [""]),
       "USER",
       "MEMORY",
       ...projects.map((project) => project.file),
@@ -41,7 +42,7 @@ export function placeFields({ file, workspace }) {
       "ARCHIVE",
       NEW_PROJECT,
     ]);
-    const label = (name) => (name === NEW_PROJECT ? t("New project…") : fileName(name));
+    const label = (name) => ({ "": t("Choose a file…"), [NEW_PROJECT]: t("New project…") })[name] ?? fileName(name);
     fill(
       choice,
       [...names].map((value) => h("option", { value }, label(value))),

@@ -3,7 +3,7 @@
 import { get, getFirst, inOrder } from "../../api.js";
 import { fill, h, remembering } from "../../dom.js";
 import { dateAndTime, timeElement } from "../../format.js";
-import { highlight } from "../../highlight.js";
+import { highlight, scrollToMark } from "../../highlight.js";
 import { counted, t } from "../../i18n.js";
 import { icon } from "../../icons.js";
 import { button, empty, entryLink, firstClickOnly, heading, iconButton, ownerLabel } from "../../parts.js";
@@ -49,8 +49,8 @@ export function openSession({ id, turn: sought, q = "" }, attempt) {
       fill(list, cards(turns), later.length > 0 && h(".sheet.card.turn", given(later)));
       fill(ending, hasMore && more, !list.children.length && nothing());
       eraseAll.hidden = !found.length;
-      highlight(list, q);
-      if (!hasScrolled) list.querySelector(".sought")?.scrollIntoView({ block: "center" });
+      const marks = highlight(list, q);
+      if (!hasScrolled) bringIntoSight(list.querySelector(".sought"), marks);
       hasScrolled = true;
     },
   );
@@ -65,6 +65,15 @@ export function openSession({ id, turn: sought, q = "" }, attempt) {
   );
   const actions = h(".buttons", eraseAll, h("a.button", { href: link("sessions") }, t("Show all")));
   return { element: h(".narrow.sessions", heading(t("Past session"), id, actions), list, ending), refresh };
+}
+
+/** A turn may be many screens long, so the page goes to its longest mark. */
+function bringIntoSight(turn, marks) {
+  turn?.scrollIntoView({ block: "center" });
+  const own = [...marks].filter(([block]) => turn?.contains(block));
+  for (const [block, mark] of own) scrollToMark(block, mark);
+  const [best] = own.map(([, mark]) => mark).sort((one, other) => String(other).length - String(one).length);
+  if (best) scrollBy(0, best.getBoundingClientRect().top - innerHeight / 2);
 }
 
 function nothing() {

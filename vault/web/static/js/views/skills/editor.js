@@ -5,44 +5,59 @@ import { get } from "../../api.js";
 import { h } from "../../dom.js";
 import { collision, draftForm } from "../../form.js";
 import { t } from "../../i18n.js";
-import { field, notice } from "../../parts.js";
+import { button, field, notice } from "../../parts.js";
+
+const LABELS = { content: t("Steps"), description: t("What it does"), when_to_use: t("When to use it") };
 
 export function skillPath(skill) {
   return `skills/${encodeURIComponent(skill.id)}`;
 }
 
-export function skillEditor(skill, close) {
-  const initial = { content: skill.content, description: skill.description, when_to_use: skill.when_to_use };
-  let expected = skill.content;
+export function textsOf(skill, names = Object.keys(LABELS)) {
+  return Object.fromEntries(names.map((name) => [name, skill[name]]));
+}
 
-  async function save(changed) {
-    const { change } = await write("PATCH", skillPath(skill), {
-      ...changed,
-      ...("content" in changed && { expect: expected }),
-    });
+export function skillEditor(skill, close) {
+  const initial = textsOf(skill);
+  // The skill that the save goes onto, or null to add one.
+  let target = skill;
+  let sent = [];
+
+  /** Only what was changed here is sent, so that it overwrites nothing else. */
+  async function save(changed, values) {
+    const texts = target?.id === skill.id ? changed : values;
+    sent = Object.keys(texts);
+    const { change } = await (target
+      ? write("PATCH", skillPath(target), { ...texts, expect: textsOf(target, sent) })
+      : write("POST", "skills", { name: skill.name, ...texts }));
     announce(change ? t("Saved") : t("Nothing has changed"), change);
   }
 
   async function explain(error, { retry, discard }) {
+    const saveOnto = (other) => () => {
+      target = other;
+      retry();
+    };
     if (error.kind === "SecretRefused")
       return notice(
         t("This looks like a secret, and skills are plain text that models read. Write where it is kept instead."),
       );
+    if (error.status === 404)
+      return notice(
+        t("This skill was deleted while you were editing it."),
+        button(t("Add it again"), saveOnto(null)),
+      );
     const skills = error.status === 409 ? await get("skills").catch(() => []) : [];
-    const current = skills.find(({ id, content }) => id === skill.id && content !== expected);
-    const overwrite = () => {
-      expected = current.content;
-      retry();
-    };
-    return current && collision(current.content, form.elements.content, { keep: discard, overwrite });
+    const current = skills.find(({ id, name }) => (target ? id === target.id : name === skill.name));
+    const clashing = current ? sent.filter((name) => current[name] !== target?.[name]) : [];
+    if (!clashing.length) return null;
+    const theirs = clashing.map((name) => current[name]).join("\n\n");
+    const mine = clashing.map((name) => form.elements[name]);
+    return collision(theirs, mine, { keep: discard, overwrite: saveOnto(current) });
   }
 
   const fields = (values) =>
-    [
-      [t("Steps"), "content"],
-      [t("What it does"), "description"],
-      [t("When to use it"), "when_to_use"],
-    ].map(([label, name]) => field(label, h("textarea", { name, dir: "auto" }, values[name])));
+    Object.entries(LABELS).map(([name, label]) => field(label, h("textarea", { name, dir: "auto" }, values[name])));
   const label = t("Edit {name}", skill);
   const form = draftForm({
     kind: "skill",
