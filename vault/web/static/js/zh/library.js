@@ -147,8 +147,8 @@ export const library = {
   "There is no file or folder {}.": "没有 {0} 这个文件或文件夹。",
   "{} It is linked: mend that, or run `memvault unlink {}`.":
     "{0:said}它已被链接：请修复，或运行 `memvault unlink {1}`。",
-  "{} is for another repository than the one now in {}, so it is not recalled there. If it should be, delete `{}:` from its front matter.":
-    "{0} 对应的仓库不是 {1} 中现有的那个，所以不会在那里召回。如需召回，请删除文件头中的 `{2}:`。",
+  "{} is for another repository than the one now in {}, so it is not recalled there. If it should be, run `memvault projects --join` with its name in that folder.":
+    "{0} 对应的仓库不是 {1} 中现有的那个，所以不会在那里召回。如需召回，请在那个文件夹中运行 `memvault projects --join` 并加上它的名字。",
   "{} is for {}, which is no project, so it is recalled only there and in no folder below: move its entries to MEMORY.md, or correct `workspace:` in its front matter.":
     "{0} 对应的 {1} 不是项目，所以只在那里召回，不含子文件夹：请把记忆移到 MEMORY.md，或更正文件头中的 `workspace:`。",
   "{} is for {}, which is not there: correct `workspace:` in its front matter.":
