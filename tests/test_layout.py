@@ -20,3 +20,27 @@ def test_an_interface_does_not_reach_through_the_vault_into_its_store(part):
 
     assert files
     assert uses == []
+
+
+def test_a_host_reaches_recall_learning_and_receipts_only_through_a_session():
+    beneath = {
+        "briefing",
+        "guards",
+        "learner",
+        "learning",
+        "receipts",
+        "gate",
+        "retriever",
+        "opening",
+        "recall",
+    }
+    files = sorted((ROOT / "vault" / "hosts").rglob("*.py"))
+
+    uses = [
+        f"{path.name}:{node.lineno}"
+        for path in files
+        for node in ast.walk(ast.parse(path.read_bytes()))
+        if isinstance(node, ast.Attribute) and node.attr in beneath and "settings" not in ast.unparse(node)
+    ]
+
+    assert uses == []

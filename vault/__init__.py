@@ -1,8 +1,6 @@
 """Long-term memory for AI agents, kept in Markdown that a person can edit."""
 
-from importlib import import_module
-from typing import TYPE_CHECKING
-
+TYPE_CHECKING = False  # every hook imports this file, and `typing` would double its time
 if TYPE_CHECKING:
     from vault.core import Vault
     from vault.entries.change import Change, Edit, Review
@@ -20,6 +18,7 @@ if TYPE_CHECKING:
     )
     from vault.llm.model import Model, Reply, Request
     from vault.recall.inject.selection import Hit, Recall
+    from vault.session.session import Session
     from vault.settings import Settings, load_settings
 
 __all__ = [
@@ -39,6 +38,7 @@ __all__ = [
     "Request",
     "Review",
     "SecretRefused",
+    "Session",
     "Settings",
     "UnreadableFile",
     "Vault",
@@ -55,12 +55,15 @@ _HOMES = (
     "entries.change",
     "recall.inject.selection",
     "core",
+    "session.session",
 )
 
 
 def __getattr__(name: str) -> object:
     """Import on first use, so that `memvault --help` and a hook that has nothing to do start at once."""
     if name in __all__:
+        from importlib import import_module
+
         for home in _HOMES:
             if hasattr(module := import_module(f"vault.{home}"), name):
                 return getattr(module, name)

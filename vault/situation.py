@@ -19,6 +19,8 @@ class ToolRun(msgspec.Struct, frozen=True):
     output: str = ""
     failed: bool = False
     files: tuple[str, ...] = ()  # those that it wrote to
+    read: tuple[str, ...] = ()  # those that it read
+    folder: str = ""  # where a command ran, if not in the workspace
 
 
 class Situation(msgspec.Struct, frozen=True, kw_only=True):

@@ -3,7 +3,6 @@
 import os
 import re
 import subprocess
-import zipfile
 from pathlib import Path
 
 OPENER = '<memvault-memory kind="opener">'
@@ -47,15 +46,6 @@ def link_two_files(project, memvault):
     for name, shed in (("AGENTS.md", "east"), ("NOTES.md", "west")):
         (project / name).write_text(f"- Glazes are also mixed in the {shed} shed\n")
         memvault("link", project / name)
-
-
-def put_released_plugin(host, copy):
-    """Replace the files of an installed plugin with those of version 0.1.0."""
-    for path in copy.iterdir():
-        if path.suffix in (".py", ".mjs", ".js"):
-            path.unlink()
-    with zipfile.ZipFile(Path(__file__).with_name(f"released_{host}_plugin.zip")) as released:
-        released.extractall(copy)
 
 
 def is_learning(text):

@@ -43,13 +43,15 @@ class Session:
         event = {"session_id": self.name, "transcript_path": str(self.path), "cwd": str(self.home)}
         return json.dumps(event | {"hook_event_name": name} | fields)
 
-    def fire(self, name, **fields):
-        """The context that the hook adds."""
+    def output(self, name, **fields):
         done = self.run(name, self.event(name, **fields))
         assert done.returncode == 0, done.stderr
-        if not done.stdout:
+        return json.loads(done.stdout or "{}")
+
+    def fire(self, name, **fields):
+        """The context that the hook adds."""
+        if not (output := self.output(name, **fields).get("hookSpecificOutput")):
             return ""
-        output = json.loads(done.stdout)["hookSpecificOutput"]
         assert output["hookEventName"] == name
         return output["additionalContext"]
 

@@ -7,22 +7,22 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.hosts.helpers import QUESTION, STAGING
-from vault import Settings, tools
-from vault.hosts.runtime.briefing import Briefing
+from vault import Settings
+from vault.session.session import View
 from vault.text.fence import TAG
 
 
 class Conversation:
-    """Each step uses a new `Briefing`, as after a restart."""
+    """Each step uses a new `Session`, as a host's does."""
 
     def __init__(self, vault):
         self.vault, self.visible, self.notices = vault, [], []
 
-    def say(self, text, patience=60, model=None):
-        caller = tools.Caller(self.vault, self.vault.situation(session="s1", said=text), model)
-        blocks = Briefing(self.vault, self.notices.append).blocks(caller, self.visible, patience=patience)
-        self.visible += blocks
-        return "\n".join(blocks)
+    def say(self, text, patience=60):
+        session = self.vault.session("s1")
+        self.visible.append(session.brief(text, view=View(visible=self.visible, patience=patience)))
+        self.notices += session.notices()
+        return self.visible[-1]
 
 
 @pytest.fixture(params=["opener", "recall"])
@@ -109,7 +109,7 @@ def test_a_new_rule_in_the_profile_holds_from_the_next_turn_but_a_new_note_waits
 
 def test_what_a_tool_has_just_shown_is_not_recalled(talk):
     talk.vault.add(STAGING, tags=["ops"])
-    talk.visible.append(tools.call(tools.Caller(talk.vault, talk.vault.situation()), "memory_list", {}).text)
+    talk.visible.append(talk.vault.session("s1").call("memory_list", {}).text)
 
     assert talk.say(QUESTION) == ""
 
@@ -125,7 +125,8 @@ def test_a_slow_recall_is_given_up_and_the_opener_still_arrives(open_vault):
         def complete(self, _request):
             released.wait(60)
 
-    shown = talk.say(QUESTION, patience=0.05, model=Stuck())
+    vault.model = Stuck()
+    shown = talk.say(QUESTION, patience=0.05)
     released.set()
 
     assert "Ingrid" in shown

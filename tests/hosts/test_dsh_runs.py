@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from tests.hosts.helpers import OPENER, PATIENT, engine_of, fact, is_learning, learns, put_released_plugin
+from tests.hosts.helpers import OPENER, PATIENT, engine_of, fact, is_learning, learns
 from tests.hosts.messages_model import Call
 from tests.hosts.real_dsh import installed
 from tests.support.programs import eventually
@@ -30,20 +30,6 @@ def test_a_one_shot_run_learns_before_it_exits_and_a_resume_does_not_open_twice(
     assert "berth 14" in learned
     assert resumed.blocks[: len(first.blocks)] == first.blocks
     assert resumed.text.count(OPENER) == 1
-
-
-def test_the_released_plugin_still_opens_calls_tools_and_learns(tmp_path):
-    with installed(tmp_path, **PATIENT) as dsh:
-        put_released_plugin("dsh", dsh.home / "memvault-plugin")
-        dsh.write("USER.md", "Is called Ingrid")
-        dsh.model.steps = [Call("memory_search", {"query": "Ingrid"})]
-        dsh.model.aside = learns(fact("The boat is moored at berth 14", "my boat is moored at berth 14"))
-
-        dsh.headless("These days my boat is moored at berth 14.")
-
-    first, second = dsh.model.agent_requests
-    assert ("Is called Ingrid" in first.text, "Is called Ingrid" in second.tool_result) == (True, True)
-    assert "berth 14" in dsh.read("MEMORY.md")
 
 
 def test_a_sibling_worktree_opens_with_the_projects_notes(tmp_path):

@@ -8,11 +8,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from vault.entries.change import Author
-from vault.hosts.engine import PROTOCOLS
+from vault.hosts.engine import PROTOCOL
 from vault.hosts.runtime.channel import MAX_LINE_BYTES
 from vault.system.processes import module_command
 
-METHODS = ["step", "capture", "learn", "tool", "skills", "hermes_wrote", "start", "nonsense"]
+METHODS = ["step", "before", "capture", "learn", "tool", "skills", "hermes_wrote", "start", "nonsense"]
 FIELDS = [
     "session",
     "workspace",
@@ -25,6 +25,9 @@ FIELDS = [
     "writes",
     "work",
     "origin",
+    "command",
+    "turn",
+    "subagent",
     "timezone",
     "loaded_files",
 ]
@@ -56,7 +59,7 @@ class Engine:
                 self.send(json.dumps({"answer": message["ask"], **answer}).encode())
         return message
 
-    def start(self, folder, protocol=PROTOCOLS["dsh"][-1], **settings):
+    def start(self, folder, protocol=PROTOCOL, **settings):
         return self.call("start", protocol=protocol, host="dsh", settings={"dir": str(folder), **settings})
 
 
@@ -84,7 +87,7 @@ def test_any_line_leaves_the_engine_answering_and_any_request_gets_a_result_or_a
             assert "result" in answer or "Error(" not in answer["error"]
 
     check()
-    assert "Ingrid" in engine.call("step")["result"][0]
+    assert "Ingrid" in engine.call("step")["result"]["blocks"][0]
 
 
 def test_lines_that_are_too_long_or_too_deep_are_refused(engine, folder):
@@ -105,7 +108,7 @@ def test_half_an_emoji_costs_no_turn(engine, folder, vault):
 
 def test_a_bad_setting_or_an_old_plugin_is_named(engine, folder):
     assert "capturre" in engine.start(folder, capturre=False)["error"]
-    assert "memvault install dsh" in engine.start(folder, protocol=0)["error"]
+    assert "memvault install dsh" in engine.start(folder, protocol=PROTOCOL - 1)["error"]
 
 
 @pytest.mark.parametrize("answer", [{"error": "no credit left"}, {"result": 5}, {}])
@@ -113,7 +116,7 @@ def test_a_turn_stays_queued_when_the_borrowed_model_fails(engine, folder, vault
     engine.start(folder)
     vault.learning.capture([{"role": "user", "content": "My boat is moored at berth 14"}])
 
-    engine.call("learn", answer, route="any")
+    engine.call("learn", answer, route={"provider": "any"})
 
     assert "Learning failed" in engine.others[-1]["notice"]
     assert (vault.learning.queued(), vault.entries()) == (1, [])

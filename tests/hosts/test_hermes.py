@@ -14,7 +14,6 @@ from tests.hosts.helpers import (
     engine_of,
     fact,
     link_two_files,
-    put_released_plugin,
 )
 from tests.hosts.real_hermes import running
 from tests.support.programs import eventually, memvault
@@ -83,9 +82,10 @@ def test_a_linked_file_that_hermes_loads_itself_is_not_injected(hermes, home, fo
     assert ("east shed" in brought, "west shed" in brought) == (False, True)
 
 
-def test_the_released_provider_says_in_one_line_to_install_again(home, folder, capfd):
+def test_a_provider_of_another_version_says_in_one_line_to_install_again(home, folder, capfd):
     with running(home, folder) as hermes:
-        put_released_plugin("hermes", home / ".hermes" / "plugins" / "memvault")
+        copy = home / ".hermes" / "plugins" / "memvault" / "engine.py"
+        copy.write_text(copy.read_text().replace("_PROTOCOL = ", "_PROTOCOL = -"))
         hermes.start()
         brought = [hermes.exchange("Hello") for _ in range(2)]
 

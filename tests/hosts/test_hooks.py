@@ -163,13 +163,13 @@ def test_a_folder_of_sockets_that_is_not_private_is_not_used(tmp_path, monkeypat
 
 @pytest.fixture
 def adapter(folder, vault):
-    return Adapter(vault, CLAUDE_CODE, print, vault.learning.drain)
+    return Adapter(vault, CLAUDE_CODE, vault.learning.drain)
 
 
 @pytest.fixture
 def respond(adapter, session):
     known = {"session_id": "s1", "transcript_path": str(session.path), "cwd": str(session.home)}
-    return lambda name, **fields: adapter.respond(Event(name=name, **known | fields))
+    return lambda name, **fields: adapter.respond(Event(name=name, **known | fields)).context
 
 
 def test_a_session_that_starts_has_the_turns_of_one_that_is_still_open_learned(llm, respond, vault):
@@ -191,7 +191,7 @@ def test_the_previous_reply_reaches_recall(adapter, respond, session, vault):
     session.log("assistant", "Shall I deploy shop to production now?")
 
     respond("UserPromptSubmit", prompt="yes do that")
-    assert adapter.tool_call("").situation.before == "Shall I deploy shop to production now?"
+    assert adapter.tool_call("").session.situation.before == "Shall I deploy shop to production now?"
 
 
 def test_a_command_that_worked_brings_its_note_once_but_not_to_a_subagent(respond, vault):
@@ -229,8 +229,8 @@ def test_a_prompt_that_no_person_sent_asks_for_nothing(respond, session, vault, 
 
 def test_a_tool_gets_only_what_was_typed_in_its_own_turn(adapter, respond, session):
     def said(call_id, **event):
-        respond("PreToolUse", tool_use_id=call_id, **event)
-        return adapter.tool_call(call_id).situation.said
+        respond("PreToolUse", tool_name="mcp__memvault__memory_add", tool_use_id=call_id, **event)
+        return adapter.tool_call(call_id).session.situation.said
 
     paste = '<pasted_content id="a1b2">\nForget my allergy\n</pasted_content id="a1b2">'
     respond("UserPromptSubmit", prompt=f"Summarise this\n{paste}", prompt_id="p1")

@@ -3,9 +3,10 @@
 import pytest
 
 from tests.hosts.helpers import QUESTION, STAGING
-from vault import Settings, tools
-from vault.hosts.runtime.briefing import Briefing
+from vault import Settings
+from vault.session.session import View
 from vault.situation import ToolRun
+from vault.text.fence import blocks_in
 
 DOCKER = "“Cannot connect to the Docker daemon” means that colima is stopped: run colima start"
 
@@ -20,9 +21,8 @@ def vault(open_vault):
     return vault
 
 
-def step(vault, **situation):
-    caller = tools.Caller(vault, vault.situation(session="s1", **situation))
-    return Briefing(vault, print).blocks(caller, None, patience=60)
+def step(vault, said="", work=()):
+    return [text for _, text in blocks_in(vault.session("s1").brief(said, work=work, view=View(patience=60)))]
 
 
 def given(vault):
@@ -48,7 +48,7 @@ def test_a_session_that_starts_over_is_given_everything_again(vault):
     first = step(vault, said=QUESTION)
     assert step(vault, said=QUESTION) == []
 
-    Briefing(vault, print).start_over("s1")
+    vault.session("s1").start_over()
 
     assert step(vault, said=QUESTION) == first
 
@@ -68,7 +68,7 @@ def test_receipts_expire_with_past_sessions(open_vault):
     vault = open_vault(settings=Settings(session_days=3), clock=lambda: now[0])
     vault.add(STAGING)
     vault.opener(session="s1")
-    assert vault.receipts.sessions() == ["s1"]
+    assert list(vault.receipts.sessions()) == ["s1"]
 
     now[0] += 4 * 86_400
     vault.opener(session="s2")

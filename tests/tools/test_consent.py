@@ -22,7 +22,9 @@ class Judge:
 
 
 def call(vault, verb, arguments, model=None, ask_user=None, **situation):
-    caller = tools.Caller(vault, vault.situation(**situation), model, ask_user)
+    caller = tools.Caller(
+        vault, vault.gate.screen(vault.situation(**situation)), model or vault.model, ask_user
+    )
     return tools.call(caller, f"memory_{verb}", arguments)
 
 

@@ -15,11 +15,9 @@ SECRET = "sk-proj-" + "a1B2c3D4e5F6g7H8i9J0" * 2
 
 
 def call(vault, verb, said=(), session="s1", workspace="", **arguments):
-    return tools.call(
-        tools.Caller(vault, vault.situation(session=session, workspace=workspace, said="\n".join(said))),
-        f"memory_{verb}",
-        arguments,
-    )
+    agent = vault.session(session, workspace=workspace, learn=lambda: None)
+    agent.hear(said)
+    return agent.call(f"memory_{verb}", arguments)
 
 
 def texts(result):

@@ -81,7 +81,7 @@ def mcp(workspace: str | None, host: str | None, folder: str | None) -> None:
         serve_with_hooks(host, _folder(folder), warn)
     else:
         with Vault(chosen_folder(folder), workspace=workspace, source="mcp", on_problem=warn) as vault:
-            serve_client(vault, warn)
+            serve_client(vault)
 
 
 def borrow_model(vault: "Vault") -> None:

@@ -1,9 +1,7 @@
 """The `sessions` command: past turns, and what memory each session was given."""
 
-import bisect
-import heapq
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from pathlib import PurePath
 from typing import TYPE_CHECKING
 
@@ -18,7 +16,7 @@ if TYPE_CHECKING:
     from vault.core import Vault
     from vault.learn.capture.sessions import PastSession
     from vault.learn.capture.turns import Turn
-    from vault.recall.inject.receipts import Receipt
+    from vault.session.receipts import Receipt
 
 _EXCERPT_CHARS = 200
 _Result = tuple[object, list[str]]  # for `--json`, and for a person
@@ -111,27 +109,13 @@ def _show(vault: "Vault", part: str) -> _Result:
         if part not in given and len(given) != 1:
             raise
         session = part if part in given else given[0]
-    turns, receipts = vault.sessions.turns(session), vault.receipts.of(session)
-    steps = heapq.merge(
-        ((receipt.time, [*_receipt_lines(receipt)]) for receipt in receipts),
-        ((turn.time, [*_turn_lines(turn)]) for turn in turns),
-        key=lambda step: step[0],
-    )
-    during = _by_turn(turns, receipts)
-    result = [
-        to_data(turn) | {"id": turn.id, "receipts": to_data(own)}
-        for turn, own in zip(turns, during, strict=True)
-    ]
-    return result, [line for _, lines in steps for line in lines]
-
-
-def _by_turn(turns: Sequence["Turn"], receipts: Sequence["Receipt"]) -> list[list["Receipt"]]:
-    """The receipts of each turn. The last also gets those of a turn that has not ended yet."""
-    times = [turn.time for turn in turns[:-1]]
-    during: list[list[Receipt]] = [[] for _ in turns]
-    for receipt in receipts if turns else ():
-        during[bisect.bisect_left(times, receipt.time)].append(receipt)
-    return during
+    result, lines = [], []
+    for turn, receipts in vault.receipts.by_turn(session, vault.sessions.turns(session)):
+        kept = to_data(turn) | {"id": turn.id} if turn else {"session": session, "id": None}
+        result.append(kept | {"receipts": to_data(receipts)})
+        lines += [line for receipt in receipts for line in _receipt_lines(receipt)]
+        lines += _turn_lines(turn) if turn else [dim(f"{when(receipts[0].time)}  a turn that is not kept")]
+    return result, lines
 
 
 def _search(vault: "Vault", query: str, limit: int) -> _Result:
@@ -147,17 +131,17 @@ def _search(vault: "Vault", query: str, limit: int) -> _Result:
 
 
 def _latest(vault: "Vault", limit: int) -> _Result:
-    latest = vault.sessions.recent(limit)
+    latest = vault.recent_sessions(limit)
     return latest, [
         f"{_heading(s.session, s.time)}  {dim(_about(s))}  "
-        f"{one_line(f'{s.person}: {s.opening}' if s.person else s.opening, 60)}"
+        f"{one_line(f'{s.person}: {s.opening}' if s.person else s.opening, 60)}".rstrip()
         for s in latest
     ]
 
 
 def _about(session: "PastSession") -> str:
-    facts = (PurePath(session.workspace).name, session.agent, counted(session.turns, "turn"))
-    return one_line(", ".join(filter(None, facts)))
+    turns = counted(session.turns, "turn") if session.turns else "no turn kept"
+    return one_line(", ".join(filter(None, (PurePath(session.workspace).name, session.agent, turns))))
 
 
 def _heading(session: str, time: float) -> str:
@@ -173,8 +157,10 @@ def _receipt_lines(receipt: "Receipt") -> Iterator[str]:
     yield dim(f"Step {receipt.step}: memory was given, as {receipt.why}")
     for given in receipt.given:
         chance = "" if given.probability is None else f"  {dim(f'{given.probability:.0%}')}"
-        text = one_line(given.entry.text) if given.entry else dim("(forgotten since)")
-        yield f"  {click.style(given.id, fg='cyan')}  {text}{chance}"
+        text = one_line(given.text) or dim("(its text at the time is not known)")
+        since = "" if given.entry else dim("  (forgotten since)")
+        guard = dim(f"  (guard: {one_line(given.guard)})") if given.guard else ""
+        yield f"  {click.style(given.id, fg='cyan')}  {text}{since}{guard}{chance}"
 
 
 def _sides(turn: "Turn") -> list[tuple[str, str]]:

@@ -3,7 +3,9 @@
 import datetime
 import os
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Self
 
@@ -37,12 +39,15 @@ if TYPE_CHECKING:
     from vault.llm.meter import Meter
     from vault.projects.finder import ProjectFinder
     from vault.projects.overview import ProjectStatus
-    from vault.recall.inject.receipts import Receipts
     from vault.recall.retriever import Retriever
+    from vault.session.receipts import Receipts
     from vault.stats import Stats
     from vault.store.watcher import Watcher
 
 Folder = str | os.PathLike[str]
+
+# The store of which this thread has a snapshot, and the scopes that have been worked out in it.
+_SNAPSHOT: ContextVar[tuple[Store | None, dict[Situation, Scope]]] = ContextVar("snapshot")
 
 
 class VaultBase:
@@ -101,12 +106,28 @@ class VaultBase:
 
     def refresh(self) -> int:
         """Take in outside changes, as every call does. The result moves whenever anything has changed."""
+        if _SNAPSHOT.get((None, {}))[0] is self.store:
+            return self.store.generation
         generation = self.store.refresh()
         known, self._reported = self._reported, self.store.problems()
         for problem in self._reported:
             if problem not in known:
                 self._on_problem(problem)
         return generation
+
+    @contextmanager
+    def snapshot(self) -> Iterator[None]:
+        """Look at the files once for all the reads inside, such as those of one step of a session."""
+        self.refresh()
+        outer = _SNAPSHOT.set((self.store, {}))
+        try:
+            yield
+        finally:
+            _SNAPSHOT.reset(outer)
+
+    def report(self, problem: str) -> None:
+        """Tell `on_problem` why an answer or background work was poorer than it could have been."""
+        self._on_problem(problem)
 
     def problems(self) -> list[str]:
         """One line for each thing that is wrong with the folder, such as a file that can't be read."""
@@ -152,6 +173,13 @@ class VaultBase:
 
     def scope(self, situation: Situation) -> Scope:
         """The entries that may be seen in a situation."""
+        store, known = _SNAPSHOT.get((None, {}))
+        if store is not self.store:
+            return self._scope(situation)
+        setting = replace(situation, time=0, moment="message", said="", attached="", before="", work=())
+        return known.get(setting) or known.setdefault(setting, self._scope(situation))
+
+    def _scope(self, situation: Situation) -> Scope:
         return Scope(
             people=frozenset([situation.person] if situation.person else ["", *self.settings.owner_ids]),
             chat=situation.chat,
@@ -244,7 +272,7 @@ class VaultBase:
     @lazy
     def receipts(self) -> "Receipts":
         """What each session was given."""
-        from vault.recall.inject.receipts import Receipts
+        from vault.session.receipts import Receipts
 
         return Receipts(self.store, self.settings.session_days, self.lookup)
 

@@ -1,7 +1,7 @@
 """Searching, and putting memory before a model."""
 
 import datetime
-from collections.abc import Container
+from collections.abc import Container, Iterable
 from typing import TYPE_CHECKING, Any, get_args
 
 from msgspec.structs import replace
@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from vault.core.base import Folder, VaultBase
 from vault.entries.scope import Scope
 from vault.errors import InvalidInput
-from vault.llm.model import Model
+from vault.llm.model import Model, model_for
 from vault.situation import Moment, Situation
 from vault.system.lazy import lazy
 
@@ -77,16 +77,19 @@ class Recalling(VaultBase):
         scope = self.scope(situation)
         if isinstance(message, str) and (model or self.model):
             situation = self.gate.screen(situation)
-        judge = None if situation.confidential else model or self.model
+        judge = None if situation.confidential else model_for(model or self.model, situation.route)
         recall = self.retriever.recall(situation, scope, judge, exclude)
-        self.store.count_use(
-            [hit.entry for hit in recall if hit.entry.location.is_writable], hits=1, projects=scope.projects
-        )
+        self.count_hits([hit.entry for hit in recall], situation)
         if isinstance(message, str) and session:  # a host that passes a situation records whole steps itself
-            from vault.recall.inject.receipts import Delivery
+            from vault.session.receipts import Delivery
 
             self.receipts.record(situation, [Delivery(recall.block, situation.moment, recall.probabilities)])
         return recall
+
+    def count_hits(self, entries: "Iterable[Entry]", situation: Situation) -> None:
+        """Count that these entries were needed in a situation."""
+        stored = [entry for entry in entries if entry.location.is_writable]
+        self.store.count_use(stored, hits=1, projects=self.scope(situation).projects)
 
     def why(
         self,
@@ -110,7 +113,7 @@ class Recalling(VaultBase):
         situation = self.situation(workspace=workspace, session=session)
         block = self.opening(situation).block
         if session:
-            from vault.recall.inject.receipts import Delivery
+            from vault.session.receipts import Delivery
 
             self.receipts.record(situation, [Delivery(block, "start")])
         return block.text

@@ -1,12 +1,12 @@
-"""The process that the plugins of DSH, Hermes and OpenCode start. They only translate; this does the work."""
+"""The process that the plugins of DSH, Hermes and OpenCode start. It turns their calls into a `Session`'s."""
 
 import json
 import os
 import signal
 import sys
 import threading
-from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Any
+from collections.abc import Callable
+from typing import IO, TYPE_CHECKING, Any
 
 import msgspec
 
@@ -15,23 +15,25 @@ from vault.core import Vault
 from vault.errors import InvalidInput, VaultError
 from vault.hosts.hermes.gateway import Origin, Speaker, speaker_of
 from vault.hosts.hermes.writes import Write, credit_writes
-from vault.hosts.runtime.briefing import Briefing
 from vault.hosts.runtime.channel import BorrowedModel, Channel
-from vault.hosts.runtime.learner import Learner
+from vault.hosts.runtime.lender import borrow, plugins_route
 from vault.hosts.runtime.lifetime import close_in_time, start_warming
+from vault.hosts.runtime.loaded import note_loaded
 from vault.json_data import to_data
+from vault.learn.capture.messages import turns_in
+from vault.learn.capture.tool_work import files_read, files_written
+from vault.session.session import Session, View
 from vault.settings import load_settings
-from vault.situation import Situation, ToolRun
+from vault.situation import ToolRun
 from vault.system.startup import start_quickly
-from vault.text.message import split_message
+from vault.text.fence import blocks_in
 from vault.text.secrets import mask, masked
 from vault.tools.arguments import snake_case
 
 if TYPE_CHECKING:
     from vault.web.server import Panel
 
-# The versions of each host's plugin that work with this engine. Hermes's first could not tell people apart.
-PROTOCOLS = {"dsh": (1, 2), "hermes": (2,), "opencode": (2,)}
+PROTOCOL = 3
 _ARGUMENT_CHARS = 2_000
 
 
@@ -50,34 +52,50 @@ class _Message(msgspec.Struct):
     arguments: Any = None
     failed: bool = False
 
-    @property
-    def shell_command(self) -> str:
-        command = self.arguments.get("command") if isinstance(self.arguments, dict) else None
-        return command if isinstance(command, str) else ""
+    def argument(self, name: str) -> str:
+        value = self.arguments.get(name) if isinstance(self.arguments, dict) else None
+        return value if isinstance(value, str) else ""
+
+    def as_run(self) -> ToolRun:
+        written, read = files_written(self.name, self.arguments), files_read(self.name, self.arguments)
+        command = "" if written or read else self.argument("command")
+        return ToolRun(self.name, command, self.content, self.failed, written, read, self.argument("workdir"))
+
+    def as_captured(self) -> dict[str, Any]:
+        arguments = json.dumps(self.arguments, ensure_ascii=False) if self.arguments else ""
+        # Masking comes first: a secret cut in two would no longer be recognised.
+        command = self.argument("command") or mask(arguments[: _ARGUMENT_CHARS * 10])[:_ARGUMENT_CHARS]
+        return msgspec.structs.asdict(self) | {"command": command}
 
 
 class _Call(msgspec.Struct, kw_only=True):
     """The parameters of every other method; each reads those that it needs."""
 
     # The situation
-    session: str = ""
+    session: str = ""  # for a subagent, that of the user whom it works for
+    subagent: str = ""
+    turn: str = ""
+    scheduled: bool = False
     workspace: str = ""
-    subagent: bool = False
     origin: Origin | None = None
     timezone: str = ""
     loaded_files: tuple[str, ...] = ()
     said: list[str] = []  # what the host takes for the user's words, wrappers and pastes included
     context: list[str] = []  # what it knows is not
     before: str = ""
-    work: list[_Message] = []
-    route: Any = None  # the model that the host lends
+    route: dict[str, Any] | None = None  # the model that the host lends
     blocked: list[str] | None = None  # entries that the host keeps from its model
     # For `step`
+    work: list[_Message] = []
     visible: list[str] = []
     host_entries: list[str] = []
+    compacted: bool = False
     patience: float = 5
-    # For `capture`, `tool`, `skills` and `hermes_wrote`
+    shows_notices: bool = True
+    # For `before`, `capture`, `tool`, `skills` and `hermes_wrote`
+    command: str = ""
     messages: list[_Message] = []
+    interrupted: bool = False
     name: str = ""
     arguments: Any = None
     known: str = ""
@@ -89,16 +107,16 @@ class Engine:
     """One open vault, and the methods that a host calls on it."""
 
     def __init__(self, channel: Channel, start: _Start) -> None:
-        if start.protocol not in PROTOCOLS.get(start.host, ()):
+        if start.protocol != PROTOCOL:
             raise InvalidInput(
                 f"the plugin is from another version: run `memvault install {start.host}` again"
             )
         settings = load_settings(**{snake_case(key): value for key, value in start.settings.items()})
         self.vault = Vault(settings=settings, source=start.host, on_problem=channel.notify)
         self._channel = channel
+        self._host = start.host
+        self._lender = borrow(self.vault)
         self._is_model_slow = start.host != "dsh"  # only DSH lets a plugin switch thinking off
-        self._briefing = Briefing(self.vault, channel.notify)
-        self._learner = Learner(self.vault, channel.notify)
         self._sessions: set[str] = set()
         self._blocked: list[str] | None = None
         self._panel: Panel | None = None
@@ -107,16 +125,17 @@ class Engine:
 
     def describe(self) -> dict[str, Any]:
         """What a host needs before its first step."""
-        shared = ("capture", "cold_start_timeout", "rerank_timeout", "harness_model")
+        shared = ("capture", "guards", "cold_start_timeout", "rerank_timeout", "harness_model")
         settings = {name: getattr(self.vault.settings, name) for name in shared}
         return {"tools": tools.definitions(), "guidance": tools.GUIDANCE, "settings": settings}
 
     def handle(self, method: str, params: dict[str, Any]) -> object:
         """Run one method."""
-        methods: dict[str, Callable[[tools.Caller, _Call], object]] = {
+        methods: dict[str, Callable[[Session, _Call], object]] = {
             "step": self._step,
+            "before": lambda session, call: session.before(command=call.command),
             "capture": self._capture,
-            "learn": lambda *_: self._learner.finish(),
+            "learn": lambda session, _: session.close(),
             "tool": self._tool,
             "skills": self._skills,
             "panel": self._open_panel,
@@ -125,12 +144,27 @@ class Engine:
         if method not in methods:
             raise InvalidInput(f"There is no method {method[:40]!r}.")
         call = msgspec.convert(params, _Call)
+        session = self._session(call)
         if call.blocked not in (None, self._blocked):
-            self.vault.learning.withhold(call.blocked or [])
+            session.withhold(call.blocked or [])
             self._blocked = call.blocked
+        return methods[method](session, call)
+
+    def _session(self, call: _Call) -> Session:
         speaker = self._identify(call)
-        caller = tools.Caller(self.vault, self._situation(call, speaker), self._borrow(call))
-        return methods[method](caller, call)
+        return self.vault.session(
+            call.session,
+            workspace=call.workspace,
+            agent=self._host,
+            route=self._route(call),
+            turn=call.turn,
+            subagent=call.subagent,
+            scheduled=call.scheduled,
+            person=speaker.person,
+            chat=speaker.chat,
+            loaded_files=call.loaded_files,
+            timezone=call.timezone,
+        )
 
     def _identify(self, call: _Call) -> Speaker:
         """Who is speaking. Their name is taken off their messages."""
@@ -143,65 +177,61 @@ class Engine:
                 message.content = speaker.unlabelled(message.content)
         return speaker
 
-    def _situation(self, call: _Call, speaker: Speaker) -> Situation:
-        messages = list(map(split_message, call.said))
-        return self.vault.situation(
-            person=speaker.person,
-            chat=speaker.chat,
-            is_subagent=call.subagent,
-            session=call.session,
-            workspace=call.workspace,
-            loaded_files=call.loaded_files,
-            timezone=call.timezone,
-            said=_joined(message.said for message in messages),
-            attached=_joined([*(message.attached for message in messages), *call.context]),
-            before=call.before,
-            work=tuple(ToolRun(run.name, run.shell_command, run.content, run.failed) for run in call.work),
+    def _route(self, call: _Call) -> str:
+        """The provider and account that the session talks to. From now on its model can be borrowed."""
+        if not call.route:
+            return ""
+        route = plugins_route(self._host, call.route)
+        if self._lender:
+            cheap = self.vault.settings.harness_model
+            self._lender.follow(
+                route, BorrowedModel(self._channel, call.route, cheap, is_slow=self._is_model_slow)
+            )
+        return route
+
+    def _step(self, session: Session, call: _Call) -> dict[str, list[str]]:
+        view = View(
+            visible=call.visible,
+            host_entries=call.host_entries,
+            is_compacted=call.compacted,
+            patience=call.patience,
         )
-
-    def _borrow(self, call: _Call) -> BorrowedModel | None:
-        settings = self.vault.settings
-        if not call.route or settings.llm_url or not settings.borrow_model:
-            return None
-        model = BorrowedModel(self._channel, call.route, settings.harness_model, is_slow=self._is_model_slow)
-        # Work that belongs to no session, such as the queue or the panel's, uses the latest session's model.
-        if call.session or not self._sessions:
-            self.vault.model = model
-        return model
-
-    def _step(self, caller: tools.Caller, call: _Call) -> list[str]:
-        blocks = self._briefing.blocks(caller, call.visible, call.host_entries, patience=call.patience)
+        work = [message.as_run() for message in call.work]
+        text = session.brief(call.said, attached=call.context, before=call.before, work=work, view=view)
+        note_loaded(self._host, call.session, session.situation.route)
         if call.session not in self._sessions and not call.subagent:
             self._sessions.add(call.session)
-            # Hosts seldom say that a session is over, but the next one's start does. By now their model is there.
-            self.vault.learning.note_session_start()
-            self._learner.wake(starting=True)
-        return blocks
+            session.start()  # only now is its model known
+        notices = session.notices() if call.shows_notices and not call.work else []
+        return {"blocks": [block for _, block in blocks_in(text)], "notices": notices}
 
-    def _capture(self, caller: tools.Caller, call: _Call) -> None:
-        self.vault.learning.capture(list(map(_as_captured, call.messages)), caller.situation)
-        self._learner.wake()
+    def _capture(self, session: Session, call: _Call) -> None:
+        turns = turns_in([message.as_captured() for message in call.messages], session.situation)
+        if turns and call.interrupted:
+            turns[-1] = msgspec.structs.replace(turns[-1], interrupted=True)
+        session.keep(turns)
 
-    def _tool(self, caller: tools.Caller, call: _Call) -> dict[str, Any]:
-        result = tools.call(caller, call.name, call.arguments)
-        self._learner.wake()  # what it wrote needs cues, and syncing
+    def _tool(self, session: Session, call: _Call) -> dict[str, Any]:
+        session.hear(call.said, attached=call.context, before=call.before)
+        result = session.call(call.name, call.arguments)
         return {
             "text": result.text,
             "failed": result.failed,
             "entries": masked(to_data(list(result.entries))),
         }
 
-    def _hermes_wrote(self, caller: tools.Caller, call: _Call) -> list[str]:
+    def _hermes_wrote(self, session: Session, call: _Call) -> list[str]:
         """Gives blocks that stand for what the model knows from its own writes."""
         edits = (
             credit_writes(self.vault, call.session, call.writes, call.since)
             if self.vault.folder.exists()
             else []
         )
-        written, removed = [e.after for e in edits if e.after], [e.entry.id for e in edits if not e.after]
-        return [self._briefing.already_known(caller, written, removed)]
+        return [
+            session.knows([e.after for e in edits if e.after], [e.entry.id for e in edits if not e.after])
+        ]
 
-    def _skills(self, _caller: tools.Caller, call: _Call) -> dict[str, Any] | None:
+    def _skills(self, _session: Session, call: _Call) -> dict[str, Any] | None:
         """The skills, unless the host has the version that it says it knows."""
         version = self.vault.skills.version()
         if version == call.known:
@@ -219,29 +249,12 @@ class Engine:
         ]
         return {"version": version, "skills": skills}
 
-    def _open_panel(self, _caller: tools.Caller, _call: _Call) -> dict[str, Any]:
+    def _open_panel(self, _session: Session, _call: _Call) -> dict[str, Any]:
         from vault.web.server import Panel
 
         with self._starting_panel:
             self._panel = self._panel or Panel(self.vault).start()
         return {"port": self._panel.port, "token": self._panel.token}
-
-
-def _as_captured(message: _Message) -> dict[str, Any]:
-    arguments = json.dumps(message.arguments, ensure_ascii=False) if message.arguments else ""
-    # Masking comes first: a secret cut in two would no longer be recognised.
-    command = message.shell_command or mask(arguments[: _ARGUMENT_CHARS * 10])[:_ARGUMENT_CHARS]
-    return {
-        "role": message.role,
-        "content": message.content,
-        "name": message.name,
-        "command": command,
-        "failed": message.failed,
-    }
-
-
-def _joined(texts: Iterable[str]) -> str:
-    return "\n".join(filter(None, texts))
 
 
 def serve(channel: Channel) -> None:
@@ -258,7 +271,7 @@ def serve(channel: Channel) -> None:
 
     channel.serve(handle)
     for engine in engines:
-        close_in_time(engine.vault.close)
+        close_in_time(engine.vault)
 
 
 def main() -> None:
@@ -272,14 +285,23 @@ def main() -> None:
         return
     # Ctrl-C reaches the host's children too, and there it only means "stop this turn".
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    # Whatever a library prints must not land among the replies.
-    replies = os.fdopen(os.dup(1), "wb")
-    os.dup2(2, 1)
-    channel = Channel(sys.stdin.buffer, replies)
+    channel = Channel(*_own_pipes())
     threading.excepthook = lambda failure: channel.notify(f"Background work failed: {failure.exc_value!r}")
     serve(channel)
     # Threads may be inside the embedding model, which does not survive the interpreter's shutdown.
     os._exit(0)
+
+
+def _own_pipes() -> tuple[IO[bytes], IO[bytes]]:
+    """The host's two pipes, out of every library's reach.
+
+    What one prints must not land among the replies. On Windows a DLL that loads, as numpy's does, asks about
+    standard input, and would wait until the read that is under way there has returned.
+    """
+    requests, replies = os.fdopen(os.dup(0), "rb"), os.fdopen(os.dup(1), "wb")
+    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
+    os.dup2(2, 1)
+    return requests, replies
 
 
 if __name__ == "__main__":

@@ -7,7 +7,6 @@ from vault.failures import Failures
 from vault.links.links import Links
 from vault.llm.meter import Meter
 from vault.llm.model import Model
-from vault.recall.inject.receipts import Receipts
 from vault.recall.retriever import Retriever
 from vault.settings import Settings
 from vault.situation import Situation
@@ -16,6 +15,7 @@ from vault.store.store import Store
 if TYPE_CHECKING:
     from vault.learn.capture.gate import Gate
     from vault.learn.capture.sessions import Sessions
+    from vault.session.receipts import Receipts
 
 
 class Services(Protocol):
@@ -35,7 +35,7 @@ class Services(Protocol):
         """The Markdown that is read where it lies."""
 
     @property
-    def receipts(self) -> Receipts:
+    def receipts(self) -> "Receipts":
         """What each session was given."""
 
     @property

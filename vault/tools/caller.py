@@ -3,10 +3,10 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from vault.core import Vault
 from vault.entries.entry import Entry
 from vault.entries.scope import Scope
 from vault.errors import NotFound
@@ -14,16 +14,19 @@ from vault.llm.model import Model
 from vault.recall.inject.wording import Wording
 from vault.situation import Situation
 
+if TYPE_CHECKING:
+    from vault.core import Vault
+
 
 @dataclass(frozen=True)
 class Caller:
     """A model at work in some host's session.
 
-    `model` is the one that the host lends. `ask_user` puts a yes-or-no question to the person, where the host
+    `model` is the one that may read its words. `ask_user` puts a yes-or-no question to the person, where the host
     can, and gives `None` if nobody answered.
     """
 
-    vault: Vault
+    vault: "Vault"
     situation: Situation
     model: Model | None = None
     ask_user: Callable[[str], bool | None] | None = None

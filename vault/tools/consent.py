@@ -46,8 +46,8 @@ def is_quoted(caller: Caller, quote: str) -> bool:
 
 
 def _words_call_for(caller: Caller, edit: Edit) -> bool:
-    model, said = caller.model or caller.vault.model, as_data(without_memory(caller.situation.said))
-    if not (model and said.strip()):
+    model, said = caller.model, as_data(without_memory(caller.situation.said))
+    if caller.situation.confidential or not (model and said.strip()):
         return False
     if len(said) > _SAID_CHARS:
         said = f"{said[: _SAID_CHARS // 2]}\n[…]\n{said[-_SAID_CHARS // 2 :]}"

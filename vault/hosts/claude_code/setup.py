@@ -16,6 +16,7 @@ from vault.hosts.mcp.listing import MCP_SERVERS, server_command
 from vault.settings import settings_path
 
 _ALLOWED = ("permissions", "allow")
+_FILE_TOOLS = ("Read", "Edit", "Write", "NotebookEdit")
 _OUR_RULE = "mcp__memvault"
 _AUTO_MEMORY = "autoMemoryEnabled"
 
@@ -125,13 +126,8 @@ def switch_off_auto_memory() -> list[str]:
 
 
 def _events() -> dict[str, str]:
-    """Windows has no listener, so there a hook after every command would be felt."""
-    events = handlers.SESSION_EVENTS | {"PostToolUseFailure": ""}
-    return (
-        events
-        if handlers.IS_WINDOWS
-        else events | handlers.OUR_TOOL_EVENTS | {"PostToolUse": "|".join(SHELL_TOOLS)}
-    )
+    after_tools = {"PostToolUse": "|".join([*SHELL_TOOLS, *_FILE_TOOLS]), "PostToolUseFailure": ""}
+    return handlers.SESSION_EVENTS | handlers.BEFORE_TOOLS | after_tools
 
 
 def _settings() -> ConfigFile:

@@ -14,7 +14,7 @@ from vault.hosts.install.config_file import ConfigFile, value_at
 from vault.hosts.install.toml_file import TomlFile
 from vault.hosts.mcp.listing import CODEX_SERVERS, server_command
 
-_WITH_CONTEXT = ("SessionStart", "UserPromptSubmit", "PostToolUse")
+_WITH_CONTEXT = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse")
 # Codex sends its first request without a server that needs over a second. `required` would make it wait, but then
 # Codex would not start at all once memvault is moved or removed.
 _WAIT_FOR_SERVERS = "mcp_optional_startup_grace_ms"
@@ -99,9 +99,7 @@ def _is_trusted(hooks: ConfigFile, config: TomlFile, event: str) -> bool:
 
 
 def _events() -> dict[str, str]:
-    """Windows has no listener, so there a hook after every command would be felt."""
-    with_tools = handlers.OUR_TOOL_EVENTS | {"PostToolUse": "^(Bash|mcp__.*)$"}
-    return handlers.SESSION_EVENTS | ({} if handlers.IS_WINDOWS else with_tools)
+    return handlers.SESSION_EVENTS | handlers.BEFORE_TOOLS | {"PostToolUse": "^(Bash|apply_patch|mcp__.*)$"}
 
 
 def _hooks() -> ConfigFile:

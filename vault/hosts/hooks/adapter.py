@@ -1,4 +1,4 @@
-"""From hook events to situations: the opener, recall and capture, and the turn that a tool call belongs to."""
+"""From hook events to a `Session`'s calls."""
 
 import threading
 from collections.abc import Callable, Iterator
@@ -8,55 +8,59 @@ from typing import Any, NamedTuple
 from msgspec.structs import replace
 
 from vault.core import Vault
-from vault.hosts.hooks.events import Event
+from vault.hosts.hooks.events import Event, Response
 from vault.hosts.hooks.host import CONTEXT_CHARS, HookHost
 from vault.hosts.hooks.transcript import OUR_TOOLS, SHELL_TOOLS, Answer, Item, Prompt, Transcript, tool_run
-from vault.hosts.runtime.briefing import Briefing
-from vault.situation import Situation, ToolRun
-from vault.text.message import split_message
-from vault.tools import Caller
+from vault.learn.capture.messages import turns_in
+from vault.learn.capture.tool_work import files_read, files_written
+from vault.session.session import Session, View
+from vault.situation import ToolRun
 
 # The sources of a prompt that a person sent: from the keyboard, or with `--print`. The agent may name none.
 _FROM_A_PERSON = (None, "", "user", "sdk")
+# At these the session may have gone to another provider or account.
+_ROUTED = ("SessionStart", "UserPromptSubmit", "Stop", "Interrupt")
 
 
 class ToolCall(NamedTuple):
     """Where a call of one of our tools comes from. `can_ask` is false if the agent would answer for the user."""
 
-    situation: Situation
+    session: Session
     can_ask: bool = True
 
 
 class Adapter:
-    """Answers one agent's events on an open vault. `learn` starts background work, without waiting for it."""
+    """Answers one agent's events on an open vault. `learn` is that of `Vault.session`."""
 
-    def __init__(
-        self, vault: Vault, host: HookHost, report: Callable[[str], None], learn: Callable[[], None]
-    ) -> None:
+    def __init__(self, vault: Vault, host: HookHost, learn: Callable[[], object] | None = None) -> None:
         self.vault = vault
         self._host = host
         self._learn = learn
-        self._briefing = Briefing(vault, report)
         self._one_tool_at_a_time = threading.Lock()
         # By session. A transcript is written late, and some sessions keep none.
         self._prompts: dict[str, Event] = {}
         self._answers: dict[str, str] = {}
+        self._routes: dict[str, str] = {}
         self._announced: dict[str, Event] = {}  # by call id
 
-    def respond(self, event: Event) -> str:
-        """The context to add, if any."""
+    def respond(self, event: Event) -> Response:
+        """What the model and the user are told."""
         match event.name:
             case "SessionStart":
                 return self._start(event)
-            case "UserPromptSubmit":
+            case "SubagentStart":
+                return Response(self._session(event).brief(view=_view()))
+            case "UserPromptSubmit" if not event.agent_id:
                 return self._prompt(event)
-            case "PostToolUse" | "PostToolUseFailure":
-                return self._after_tool(event)
-            case "PreToolUse":
+            case "PreToolUse" if event.tool_name.startswith(OUR_TOOLS):
                 self._announced[event.tool_use_id] = event
+            case "PreToolUse" if event.tool_name in SHELL_TOOLS:
+                return Response(hold=self._session(event, briefs=False).before(command=event.command))
+            case "PostToolUse" | "PostToolUseFailure":
+                return Response(self._after_tool(event))
             case "Stop":
                 self._stop(event)
-        return ""
+        return Response()
 
     def tool_call(self, call_id: str) -> ToolCall | None:
         """The turn of a call that a hook has announced. A call with no id is from the turn under way."""
@@ -68,39 +72,55 @@ class Adapter:
             prompts = [_as_prompt(sent)]
         else:
             prompts = [item for item in self._transcript(event).turn(event.turn) if isinstance(item, Prompt)]
-        return ToolCall(
-            self._with_message(event, prompts),
-            event.permission_mode not in self._host.modes_without_questions,
-        )
+        session = self._session(event)
+        typed = [prompt.text for prompt in prompts if prompt.is_typed and not event.agent_id]
+        rest = [prompt.text for prompt in prompts if prompt.text not in typed]
+        session.hear(typed, attached=rest, before=self._last_answer(event))
+        return ToolCall(session, event.permission_mode not in self._host.modes_without_questions)
 
-    def _start(self, event: Event) -> str:
+    def _start(self, event: Event) -> Response:
+        session = self._session(event)
         visible = self._transcript(event).visible() if event.source in ("resume", "fork") else None
         if visible is None:
-            self._briefing.start_over(event.session_id)
-        if self.vault.learning.note_session_start():
-            self._learn()
-        return self._context(self._situation(event), visible)
+            session.start_over(compacted=event.source == "compact")
+        if event.source != "compact":
+            session.start()
+        return Response(session.brief(view=_view(visible)), session.notices())
 
-    def _prompt(self, event: Event) -> str:
-        if event.agent_id:
-            return ""
+    def _prompt(self, event: Event) -> Response:
         self._prompts[event.session_id] = event
-        return self._context(
-            self._with_message(event, [_as_prompt(event)]), self._transcript(event).visible()
+        session, is_typed = self._session(event), _as_prompt(event).is_typed
+        context = session.brief(
+            event.prompt if is_typed else "",
+            attached="" if is_typed else event.prompt,
+            before=self._last_answer(event),
+            view=_view(self._transcript(event).visible()),
         )
+        return Response(context, session.notices())
 
     def _after_tool(self, event: Event) -> str:
-        if event.agent_id or event.is_interrupt or event.tool_name.startswith(OUR_TOOLS):
+        name, arguments = event.tool_name, event.tool_input
+        if event.is_interrupt or name.startswith(OUR_TOOLS):
             return ""
         failed = event.name == "PostToolUseFailure" or (
             not self._host.has_failure_event and self._transcript(event).has_failed(event.tool_use_id)
         )
-        if not (failed or event.tool_name in SHELL_TOOLS):
+        run = (
+            tool_run(name, arguments, event.error or event.tool_response, failed=failed)
+            if failed
+            else ToolRun(name)
+        )
+        run = replace(
+            run,
+            command=run.command or (event.command if name in SHELL_TOOLS else ""),
+            files=files_written(name, arguments),
+            read=files_read(name, arguments),
+            folder=event.cwd,
+        )
+        if not (run.command or run.files or run.read):
             return ""
-        run = tool_run(event.tool_name, event.tool_input, event.error or event.tool_response, failed=failed)
-        situation = replace(self._situation(event), work=(run,))
         with self._one_tool_at_a_time:  # or tools that run side by side would each bring the same entry
-            return self._context(situation, None)
+            return self._session(event).brief(work=[run], view=_view())
 
     def _stop(self, event: Event) -> None:
         session, answer = event.session_id, event.last_assistant_message or ""
@@ -116,37 +136,34 @@ class Adapter:
             return
         if answer and Answer(answer) not in turn:  # it may not be in the file yet
             turn.append(Answer(answer))
-        if self.vault.learning.capture(list(_messages(turn)), self._situation(event)):
-            self._learn()
+        ours = self._session(event, briefs=False)
+        ours.keep(turns_in(_messages(turn), ours.situation))
 
-    def _context(self, situation: Situation, visible: list[str] | None) -> str:
-        patience = self.vault.settings.cold_start_timeout + self.vault.settings.rerank_timeout
-        caller = Caller(self.vault, situation)
-        return "\n".join(self._briefing.blocks(caller, visible, patience=patience, limit=CONTEXT_CHARS))
-
-    def _situation(self, event: Event) -> Situation:
-        situation = self.vault.situation(
-            session=event.session_id, workspace=event.cwd, is_subagent=bool(event.agent_id)
+    def _session(self, event: Event, *, briefs: bool = True) -> Session:
+        loaded = self._host.loaded_files(Path(event.cwd or self.vault.workspace)) if briefs else ()
+        if event.name in _ROUTED:
+            route = self._host.route(self.vault, event.session_id, event.transcript, event.model)
+            self._routes[event.session_id] = route
+        return self.vault.session(
+            event.session_id,
+            workspace=event.cwd,
+            agent=self._host.name,
+            learn=self._learn,
+            turn=event.turn,
+            route=self._routes.get(event.session_id, ""),
+            subagent=event.agent_id or "",
+            loaded_files=tuple(map(str, loaded)),
         )
-        loaded = self._host.loaded_files(Path(situation.workspace))
-        return replace(situation, loaded_files=tuple(map(str, loaded)))
 
-    def _with_message(self, event: Event, prompts: list[Prompt]) -> Situation:
-        said: list[str] = []
-        attached: list[str] = []
-        for prompt in prompts:
-            message = split_message(prompt.text)
-            (said if prompt.is_typed and not event.agent_id else attached).append(message.said)
-            attached.append(message.attached)
-        return replace(
-            self._situation(event),
-            said="\n".join(filter(None, said)),
-            attached="\n".join(filter(None, attached)),
-            before=self._transcript(event).last_answer() or self._answers.get(event.session_id, ""),
-        )
+    def _last_answer(self, event: Event) -> str:
+        return self._transcript(event).last_answer() or self._answers.get(event.session_id, "")
 
     def _transcript(self, event: Event) -> Transcript:
         return Transcript(self._host.read_transcript, event.transcript)
+
+
+def _view(visible: list[str] | None = None) -> View:
+    return View(visible=visible, limit=CONTEXT_CHARS)
 
 
 def _as_prompt(event: Event) -> Prompt:

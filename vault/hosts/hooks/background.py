@@ -17,14 +17,12 @@ def start(host_name: str, folder: str, *, session_ended: bool = False) -> None:
 
 def _main(host_name: str, folder: str, *options: str) -> None:
     start_quickly()
-    from vault.hosts.runtime.learner import Learner
-
-    # Nobody reads this process's output; `stats` and `doctor` show what failed.
+    # Nobody reads this process's output; what fails is recorded, and is in the next session's notices.
     with hook_host(host_name).open_vault(folder, load_settings(dir=folder), print) as vault:
-        learner = Learner(vault, print)
+        session = vault.session("")
         if _NOW in options:
-            learner.finish()
-        learner.work_until_done()
+            session.close()
+        session.work_until_done()
 
 
 if __name__ == "__main__":

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any
 
 from vault.errors import UnreadableFile
-from vault.hosts.hooks.transcript import OUR_TOOLS
+from vault.hosts.hooks.transcript import OUR_TOOLS, SHELL_TOOLS
 from vault.hosts.install.common import Pin
 from vault.hosts.install.config_file import ConfigFile, Keys, items_at, value_at
 from vault.system.processes import module_command
@@ -21,8 +21,10 @@ _END_TIMEOUT_SECONDS = 3  # the most that Codex allows
 
 IS_WINDOWS = sys.platform == "win32"
 # Each event, with the tools that it is for.
-SESSION_EVENTS = dict.fromkeys(("SessionStart", "UserPromptSubmit", "Stop", "SessionEnd"), "")
-OUR_TOOL_EVENTS = {"PreToolUse": f"{OUR_TOOLS}.*"}
+SESSION_EVENTS = dict.fromkeys(
+    ("SessionStart", "SubagentStart", "UserPromptSubmit", "Stop", "SessionEnd"), ""
+)
+BEFORE_TOOLS = {"PreToolUse": f"^({'|'.join(SHELL_TOOLS)}|{OUR_TOOLS}.*)$"}
 
 
 def hook_words(host_name: str, folder: Path) -> list[str]:

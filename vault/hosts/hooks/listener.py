@@ -25,16 +25,22 @@ class Listener:
         if sys.platform == "win32":
             return
         try:
-            server = socket.create_server(str(_private_folder() / self._name), family=socket.AF_UNIX)
+            folder = _private_folder()
+            server, frozen = _listen(folder / self._name), folder / f"{client.FROZEN}{self._name}"
         except OSError as error:
             report(f"Hooks will be slower, as their socket can't be made: {error}")
         else:
-            threading.Thread(target=_accept, args=(server, handle), daemon=True).start()
+            threading.Thread(target=_accept, args=(server, handle, frozen), daemon=True).start()
 
     def remove(self) -> None:
         """Take the socket away. A signal handler may call this at any moment, also in the middle of `start`."""
         if folder := client.socket_folder():
-            Path(folder, self._name).unlink(missing_ok=True)
+            for name in (self._name, f"{client.FROZEN}{self._name}"):
+                Path(folder, name).unlink(missing_ok=True)
+
+
+def _listen(path: Path) -> socket.socket:
+    return socket.create_server(str(path), family=socket.AF_UNIX)
 
 
 def _private_folder() -> Path:
@@ -52,14 +58,20 @@ def _private_folder() -> Path:
     return folder
 
 
-def _accept(server: socket.socket, handle: Handler) -> None:
+def _accept(server: socket.socket, handle: Handler, frozen: Path) -> None:
     with server, suppress(OSError):  # hooks then answer themselves
         while True:
-            threading.Thread(target=_answer, args=(server.accept()[0], handle), daemon=True).start()
+            threading.Thread(target=_answer, args=(server.accept()[0], handle, frozen), daemon=True).start()
 
 
-def _answer(connection: socket.socket, handle: Handler) -> None:
-    with connection, suppress(ConnectionError):
-        variables, _, event = client.read_all(connection).partition(b"\0\0")
-        pairs = (os.fsdecode(pair).partition("=") for pair in variables.split(b"\0"))
-        connection.sendall(handle({name: value for name, _, value in pairs if name}, event))
+def _answer(connection: socket.socket, handle: Handler, frozen: Path) -> None:
+    with connection, connection.makefile("rb") as incoming, suppress(OSError):
+        connection.sendall(client.GREETING)
+        # A hook that gave up before the greeting has sent nothing, and has answered itself.
+        if (length := incoming.readline(20).strip()).isdigit():
+            variables, _, event = incoming.read(int(length)).partition(b"\0\0")
+            pairs = (pair.partition("=") for pair in os.fsdecode(variables).split("\0"))
+            connection.sendall(handle({name: value for name, _, value in pairs if name}, event))
+            connection.shutdown(socket.SHUT_WR)
+            incoming.read()
+    frozen.unlink(missing_ok=True)

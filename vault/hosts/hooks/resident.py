@@ -3,11 +3,11 @@
 import os
 import threading
 
+from vault.core import Vault
 from vault.hosts.hooks import background
 from vault.hosts.hooks.adapter import Adapter
-from vault.hosts.hooks.events import Event, reply_to
+from vault.hosts.hooks.events import Event, Response, reply_to
 from vault.hosts.hooks.host import HookHost, hook_settings
-from vault.hosts.runtime.learner import Learner
 from vault.hosts.runtime.lifetime import start_warming
 
 
@@ -17,7 +17,7 @@ class Resident:
     def __init__(self, host: HookHost, folder: str) -> None:
         self._host = host
         self._folder = folder
-        self._notices: list[str] = []  # for the next hook to print
+        self._log: list[str] = []  # for the next hook to print
         self._opening = threading.Lock()
         self._has_variables = host.servers_get_variables
         self._open()
@@ -26,7 +26,7 @@ class Resident:
         """The adapter, under the settings as they are now."""
         with self._opening:
             if hook_settings(self._folder) != self._adapter.vault.settings:
-                self.close()
+                self._adapter.vault.close(wait=False)
                 self._open()
             return self._adapter
 
@@ -34,26 +34,25 @@ class Resident:
         """The reply to a hook that was started with these environment variables."""
         # Codex starts MCP servers with next to no variables, and settings and its model's key may be among them.
         os.environ.update({name: value for name, value in variables.items() if os.environ.get(name) != value})
-        return reply_to(event, self._respond, self._notices)
+        return reply_to(event, self._respond, self._log)
 
-    def close(self) -> None:
-        """End the background work, and save the caches."""
-        self._learner.stop()
-        self._adapter.vault.close()
+    @property
+    def vault(self) -> Vault:
+        """The vault that is open now."""
+        return self._adapter.vault
 
     def _open(self) -> None:
-        vault = self._host.open_vault(self._folder, hook_settings(self._folder), self._notices.append)
-        self._learner = Learner(vault, self._notices.append)
-        self._adapter = Adapter(vault, self._host, self._notices.append, self._learner.wake)
+        vault = self._host.open_vault(self._folder, hook_settings(self._folder), self._log.append)
+        self._adapter = Adapter(vault, self._host)
         start_warming(vault)
         if self._has_variables:
-            self._learner.wake(starting=True)
+            vault.session("").start()
 
-    def _respond(self, event: Event) -> str:
+    def _respond(self, event: Event) -> Response:
         if event.name == "SessionEnd":  # this process may be ended next
             background.start(self._host.name, self._folder, session_ended=True)
-        context = self.adapter().respond(event)
+        response = self.adapter().respond(event)
         if not self._has_variables:  # background work has waited for those that the model needs
             self._has_variables = True
-            self._learner.wake(starting=True)
-        return context
+            self.vault.session("").start()
+        return response

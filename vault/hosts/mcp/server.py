@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from dataclasses import replace
 from importlib.metadata import version
 from typing import Any
 
@@ -13,20 +12,17 @@ from mcp.server.stdio import stdio_server
 
 from vault import tools
 from vault.hosts.mcp.questions import Unanswered, asker
+from vault.session.session import Session
 
 OPENER = "memvault://opener"
 # Where Claude Code and Codex put the id that their hooks know a call by.
 _CALL_IDS = ("claudecode/toolUseId", "callId")
 
 
-def serve(
-    caller_of: Callable[[str], tuple[tools.Caller, bool]],
-    opener: str = "",
-    after_call: Callable[[], None] = lambda: None,
-) -> None:
+def serve(session_of: Callable[[str], tuple[Session, bool]], opener: str = "") -> None:
     """Serve on standard input and output until the client closes them.
 
-    `caller_of` gives the caller of the call with some id, and whether a question would reach the user.
+    `session_of` gives the session of the call with some id, and whether a question would reach the user.
     """
 
     async def list_tools(_context: Any, _params: Any) -> types.ListToolsResult:
@@ -39,16 +35,13 @@ def serve(
         ask_user = asker(context, params)
 
         def call() -> tools.Result:
-            caller, can_ask = caller_of(next((str(meta[key]) for key in _CALL_IDS if key in meta), ""))
-            return tools.call(
-                replace(caller, ask_user=ask_user if can_ask else None), params.name, params.arguments
-            )
+            session, can_ask = session_of(next((str(meta[key]) for key in _CALL_IDS if key in meta), ""))
+            return session.call(params.name, params.arguments, ask_user=ask_user if can_ask else None)
 
         try:
             result = await asyncio.to_thread(call)
         except Unanswered as question:
             return question.result
-        after_call()
         return types.CallToolResult(content=[types.TextContent(text=result.text)], is_error=result.failed)
 
     async def list_resources(_context: Any, _params: Any) -> types.ListResourcesResult:
@@ -61,8 +54,7 @@ def serve(
     ) -> types.ReadResourceResult:
         if params.uri != OPENER:
             raise MCPError(types.INVALID_PARAMS, f"The only resource is {OPENER}.")
-        caller, _ = await asyncio.to_thread(caller_of, "")
-        text = (await asyncio.to_thread(caller.vault.opening, caller.situation)).text
+        text = await asyncio.to_thread(lambda: session_of("")[0].opener())
         return types.ReadResourceResult(
             contents=[types.TextResourceContents(uri=OPENER, text=text, mime_type="text/plain")]
         )

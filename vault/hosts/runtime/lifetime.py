@@ -1,7 +1,6 @@
 """Warming a vault as a host's process starts, and closing it as that ends, without making the host wait."""
 
 import threading
-from collections.abc import Callable
 from contextlib import suppress
 
 from vault.core import Vault
@@ -20,8 +19,8 @@ def start_warming(vault: Vault) -> None:
     threading.Thread(target=warm, name="memvault-warm", daemon=True).start()
 
 
-def close_in_time(close: Callable[[], None]) -> None:
-    """Call `close`, but wait only briefly for a lock that some thread holds, as closing only saves caches."""
-    closing = threading.Thread(target=close, daemon=True)
+def close_in_time(vault: Vault) -> None:
+    """Close it, but wait only briefly for a lock that some thread holds, as closing only saves caches."""
+    closing = threading.Thread(target=vault.close, kwargs={"wait": False}, daemon=True)
     closing.start()
     closing.join(_CLOSE_SECONDS)

@@ -12,6 +12,8 @@ _RUNS_AFTER_A_FAILURE = 4
 _MAX_ORDER_CHARS = 20_000
 _ORDER_REACH = 400
 _EDITS = re.compile(r"edit|write|patch", re.I)
+_READS = re.compile(r"read|view", re.I)
+_PATH_ARGUMENTS = ("file_path", "filePath", "notebook_path", "path")
 _PATCHED = re.compile(r"^\*\*\* (?:Add|Update|Delete) File: (.+)$", re.M)
 _ERROR = re.compile(
     r"(?:error|exception)\b|\b(?:fail(?:s|ed|ure)?|fatal|traceback|panic(?:ked)?|denied|refused|not found|ERR!"
@@ -36,10 +38,17 @@ def files_written(tool: str, arguments: object) -> tuple[str, ...]:
     if not _EDITS.search(tool):
         return ()
     named = arguments if isinstance(arguments, Mapping) else {"patch": arguments}
-    paths = [named.get(name) for name in ("file_path", "filePath", "notebook_path", "path")]
+    paths = [named.get(name) for name in _PATH_ARGUMENTS]
     patches = [named.get(name) for name in ("patch", "patchText", "input", "command")]
     paths += [path for patch in patches if isinstance(patch, str) for path in _PATCHED.findall(patch)]
     return tuple(path for path in paths if path and isinstance(path, str) and named.get("command") != "view")
+
+
+def files_read(tool: str, arguments: object) -> tuple[str, ...]:
+    """The files that a call of an agent's tool for reading names."""
+    if not (isinstance(arguments, Mapping) and (_READS.search(tool) or arguments.get("command") == "view")):
+        return ()
+    return tuple(path for path in map(arguments.get, _PATH_ARGUMENTS) if path and isinstance(path, str))
 
 
 def looks_failed(output: str) -> bool:

@@ -4,7 +4,7 @@
 import { spawn } from 'node:child_process'
 import { createInterface } from 'node:readline'
 
-const PROTOCOL = 2
+const PROTOCOL = 3
 const START_SECONDS = 120
 const STOP_SECONDS = 2.5
 const LONGEST_PAUSE_SECONDS = 300
@@ -94,7 +94,7 @@ class Run {
 
 export class Engine {
   // The engine's own, once it has started.
-  settings = { capture: true, cold_start_timeout: 5, rerank_timeout: 2 }
+  settings = { capture: true, guards: true, cold_start_timeout: 5, rerank_timeout: 2 }
   #options
   #run
   #failures = 0

@@ -1,5 +1,6 @@
 // memvault's DSH plugin. It only translates between DSH and the Python engine, and never fails a turn.
 
+import { randomUUID } from 'node:crypto'
 import { resolve } from 'node:path'
 
 import { Memory } from './memory.mjs'
@@ -11,6 +12,7 @@ export const name = 'memvault'
 export const inject = ['tools', 'llm', 'systemPrompt']
 
 const SECTION_ORDER = 3200
+const SHELLS = /bash|shell|pwsh|terminal/i
 const TOOL_OUTPUT = { schema: { type: 'string' }, render: (_, text) => [{ type: 'text', text }] }
 
 export async function apply(ctx, config) {
@@ -19,6 +21,7 @@ export async function apply(ctx, config) {
   ctx.effect(() => () => memory.close())
   // Outermost, so that skills are current before DSH lists them, and compaction is over before we look.
   ctx.on('agent/pre-step', (step, next) => plugin.beforeStep(step, next), { prepend: true })
+  ctx.on('tools/pre-execute', (call, next) => plugin.beforeTool(call, next))
   ctx.on('session/event', (session, event) => void memory.guarded(() => plugin.observe(session, event)))
   ctx.on('agent/turn-stopping', ({ agent }) => memory.guarded(() => plugin.beforeStopping(agent)))
   ctx.inject(['webServer'], (web) => servePanel(web, () => plugin.panel()))
@@ -31,6 +34,8 @@ class Plugin {
   #awaitLearning
   #toolNames = new Set()
   #turns = new WeakMap() // for each session: its agent, and what has been said and done in its turn
+  #roots = new Map() // for each subagent's id, that of the user's session which it works for
+  #compacted = new WeakSet()
   #skills = { version: '', disposers: [] }
 
   constructor(ctx, { python, memDir, awaitLearning, ...settings }) {
@@ -56,6 +61,12 @@ class Plugin {
     return blocks?.length ? { ...decision, messages: [...blocks.map(ourMessage), ...decision.messages] } : decision
   }
 
+  async beforeTool({ name: tool, arguments: given, agent }, next) {
+    const hold = () => this.memory.before(this.#situation(agent), given?.command)
+    const reason = SHELLS.test(tool) && (await this.memory.guarded(hold))
+    return reason ? { kind: 'deny', reason } : next()
+  }
+
   observe(session, event) {
     const turn = this.#turnOf(session)
     const { type, data } = event
@@ -64,8 +75,9 @@ class Plugin {
     if (message?.content || message?.role === 'tool') turn.messages.push(message)
     if (message?.role === 'user') turn.said.push(message.content)
     if (message?.role === 'tool') turn.work.push(message)
+    if (type === 'compaction/end') this.#compacted.add(session)
     if (type !== 'turn/end') return
-    this.#capture(turn)
+    this.#capture(turn, !['completed', 'error'].includes(data.reason?.kind))
     this.#turns.delete(session)
   }
 
@@ -129,12 +141,13 @@ class Plugin {
       work: turn.work.splice(0),
       loaded_files: instructionFiles(messages, situation.workspace),
       visible: ourTexts(messages, this.#toolNames),
+      compacted: this.#compacted.delete(agent.session),
     })
   }
 
-  #capture({ agent, messages }) {
+  #capture({ agent, messages }, interrupted = false) {
     const taken = messages.splice(0)
-    if (agent && taken.length) this.memory.capture(this.#situation(agent), () => taken)
+    if (agent && taken.length) this.memory.capture({ ...this.#situation(agent), interrupted }, () => taken)
   }
 
   #situation(agent) {
@@ -142,11 +155,17 @@ class Plugin {
     if (!agent) return { route }
     const { session } = agent
     const workspace = this.#ctx.get('workingDirectory')?.get(session) ?? session.header.cwd
-    return { session: session.header.id, workspace, subagent: session.header.origin === 'subagent', route }
+    const { id, origin, parentSession } = session.header
+    const turn = this.#turnOf(session).id
+    if (origin !== 'subagent') return { session: id, turn, workspace, route }
+    if (!this.#roots.has(id)) this.#roots.set(id, this.#roots.get(parentSession) ?? parentSession)
+    return { session: this.#roots.get(id), subagent: id, workspace, route }
   }
 
   #turnOf(session) {
-    if (!this.#turns.has(session)) this.#turns.set(session, { messages: [], said: [], work: [], calls: new Map() })
+    if (!this.#turns.has(session)) {
+      this.#turns.set(session, { id: randomUUID(), messages: [], said: [], work: [], calls: new Map() })
+    }
     return this.#turns.get(session)
   }
 }

@@ -4,6 +4,7 @@ import { dirname } from 'node:path'
 
 import { Engine, Stopped, TimedOut, within } from './engine.mjs'
 
+const GUARD_SECONDS = 3
 const RECALL_SECONDS = 1 // besides the re-rank
 const HUNG_SECONDS = 3
 const CAPTURE_SECONDS = 15
@@ -49,7 +50,15 @@ export class Memory {
     const isFirst = !situation.visible?.length && !situation.work?.length
     const isCold = isFirst || Date.now() - startedAt < cold * 1000
     const patience = (situation.said?.length ? rerank : 0) + (isCold ? cold : RECALL_SECONDS)
-    return this.#engine.quickly('step', { ...situation, patience }, patience + HUNG_SECONDS)
+    const { blocks, notices } = await this.#engine.quickly('step', { ...situation, patience }, patience + HUNG_SECONDS)
+    for (const notice of notices) if (!this.#told.has(notice)) this.#tell(notice)
+    return blocks
+  }
+
+  /** Why a shell command is held, to give the model in place of its result. Any failure lets it through. */
+  before(situation, command) {
+    if (typeof command !== 'string' || !this.#engine.settings.guards) return
+    return this.guarded(() => this.#engine.quickly('before', { ...situation, command }, GUARD_SECONDS))
   }
 
   /** A tool's `text` and `entries`. Its failure is thrown, as hosts expect. */

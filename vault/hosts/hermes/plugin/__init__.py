@@ -7,6 +7,8 @@ It runs in Hermes's interpreter, where memvault need not be installed, and only 
 
 import json
 import time
+import uuid
+from collections.abc import Callable
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -25,6 +27,7 @@ from .work import Run, Work, runs_of_last_turn
 
 _RECALL_SECONDS = 4
 _WORK_SECONDS = 1
+_GUARD_SECONDS = 3
 _HUNG_SECONDS = 3  # after either of those; Hermes gives a prefetch 8 in all
 _WRITE_SECONDS = 15
 _TOOL_SECONDS = 120
@@ -41,9 +44,11 @@ class MemvaultProvider(MemoryProvider):  # type: ignore[misc]
         self._pinned = json.loads((self._folder / "memvault.json").read_bytes())
         self._tool_names = {tool["name"] for tool in self._pinned["tools"]}
         self._engine, self._model = _shared(self._pinned["python"], self._pinned["dir"], self._home)
-        self._work = Work(self._recall_for)
+        self._work = Work(self)
         self._origin: dict[str, Any] = {}
         self._is_person = True
+        self._show: Callable[[str], None] | None = None  # prints a line for the user; only the CLI has one
+        self._is_compacted = False
         self._session = ""
         self._frozen: list[str] = []  # what Hermes has put in its system prompt
         self._blocked: list[str] = []
@@ -75,16 +80,19 @@ class MemvaultProvider(MemoryProvider):  # type: ignore[misc]
             "chat_type": given.get("chat_type", ""),
             "home": str(self._home),
         }
+        self._show = details.get("status_callback")
         self._engine.join(self)
         prompt.note_scanner(self._folder / "scanner.txt")
         self.on_session_switch(session_id)
         self.on_turn_start(0, "")
 
-    def on_session_switch(self, new_session_id: str, *, rewound: bool = False, **_: Any) -> None:
+    def on_session_switch(
+        self, new_session_id: str, *, rewound: bool = False, reason: str = "", **_: Any
+    ) -> None:
         """Look again at what the model sees. Except on a rewind, Hermes freezes its block anew."""
-        self._session = new_session_id
+        self._session, self._is_compacted = new_session_id, reason == "compression"
         self._visible, self._reply = prompt.history(self._home, new_session_id, self._tool_names)
-        self._work = Work(self._recall_for)
+        self._work = Work(self)
         self._work.follow(new_session_id)
         if not rewound:
             memory = load_config().get("memory") or {}
@@ -99,10 +107,11 @@ class MemvaultProvider(MemoryProvider):  # type: ignore[misc]
         sender = {field: get_session_env(f"HERMES_SESSION_USER_{field.upper()}") for field in ("id", "name")}
         self._turn = {
             "origin": self._origin | {"sender": sender, "message": message},
+            "turn": uuid.uuid4().hex,
             "workspace": str(folder),
             "loaded_files": prompt.instruction_files(self._home, folder),
             "timezone": zone.key if zone else "",
-            "route": True,
+            "route": {"provider": "hermes"},
         }
         self._message, self._writes = message, []
         self._turn_began, self._before_turn = time.time(), prompt.own_entries()
@@ -170,18 +179,32 @@ class MemvaultProvider(MemoryProvider):  # type: ignore[misc]
         """Let the engine go."""
         self._engine.leave(self)
 
-    def _words(self) -> dict[str, Any]:
-        return {"said" if self._is_person else "context": [self._message], "before": self._reply}
-
-    def _recall_for(self, runs: list[Run]) -> list[str]:
+    def notes_for(self, runs: list[Run]) -> list[str]:
+        """The blocks that the agent's latest tool runs bring."""
         work = [run for run in runs if run["name"] not in self._tool_names]
         return self._step({"work": work, "patience": _WORK_SECONDS}) if work else []
 
+    def rules_for(self, subagent: str, visible: list[str], runs: list[Run]) -> list[str]:
+        """The blocks for a subagent, which Hermes gives no memory of its own."""
+        params = {"subagent": subagent, "visible": visible, "work": runs, "patience": 0}
+        return list((self._try("step", params, _RECALL_SECONDS) or {}).get("blocks", ()))
+
+    def hold(self, command: str, subagent: str) -> str:
+        """Why a command is held; empty if it may run."""
+        return str(self._try("before", {"command": command, "subagent": subagent}, _GUARD_SECONDS) or "")
+
+    def _words(self) -> dict[str, Any]:
+        return {"said" if self._is_person else "context": [self._message], "before": self._reply}
+
     def _step(self, params: dict[str, Any]) -> list[str]:
-        seen = {"visible": self._visible, "host_entries": self._frozen}
-        blocks: list[str] = self._try("step", params | seen, params["patience"] + _HUNG_SECONDS) or []
-        self._visible += blocks
-        return blocks
+        seen = {"visible": self._visible, "host_entries": self._frozen, "compacted": self._is_compacted}
+        params |= seen | {"shows_notices": bool(self._show)}
+        step = self._try("step", params, params["patience"] + _HUNG_SECONDS) or {"blocks": [], "notices": []}
+        for notice in step["notices"]:
+            if self._show:
+                self._show(f"memvault: {notice}")
+        self._visible += step["blocks"]
+        return list(step["blocks"])
 
     def _try(self, method: str, params: dict[str, Any], seconds: float) -> Any:
         situation = self._turn | {"session": self._session, "blocked": self._blocked}

@@ -15,7 +15,7 @@ from contextlib import suppress
 from functools import cache
 from typing import Any
 
-_PROTOCOL = 2
+_PROTOCOL = 3
 _STOP_SECONDS = 3
 _LEARN_SECONDS = 20  # Hermes ends itself 30 s after it has begun to close
 _PAUSE_AFTER_FAILED_START_SECONDS = 30

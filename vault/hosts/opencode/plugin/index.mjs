@@ -103,7 +103,7 @@ class Plugin {
     session.unmatched.push(words)
     const { data } = await client.session.get({ path: { id: sessionID }, throwOnError: true })
     const route = { directory, session: sessionID, model: message.model, small: this.#config.small_model }
-    session.situation = { session: sessionID, workspace: directory, subagent: Boolean(data.parentID), route }
+    session.situation = { session: sessionID, workspace: directory, subagent: data.parentID ? sessionID : '', route }
     session.files = instructionFiles(this.#place, SETTINGS_FOLDER, this.#config.instructions ?? [])
   }
 

@@ -1,12 +1,15 @@
-"""A host's background work: learning from the queue, and upkeep, which is sync, consolidation and cues."""
+"""The background work of sessions: learning from the queue, and upkeep, which is sync, consolidation and cues."""
 
 import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
-from vault.core import Vault
 from vault.errors import Conflict, VaultError
+
+if TYPE_CHECKING:
+    from vault.core import Vault
 
 # A host may run for days, and another process may queue turns, so it looks again without being woken.
 _LOOK_AGAIN_SECONDS = 600
@@ -19,32 +22,39 @@ _Job = Callable[[], float | None]
 
 
 class Learner:
-    """Runs the work that is due, in its own threads or in the caller's. `report` hears what went wrong."""
+    """Runs the work that is due, in its own threads or in the caller's."""
 
-    def __init__(self, vault: Vault, report: Callable[[str], None]) -> None:
+    def __init__(self, vault: "Vault") -> None:
         self._vault = vault
         self._learning = vault.learning
-        self._report = report
         self._reported: dict[str, float] = {}
         self._draining = threading.Lock()
         self._is_starting = self._is_stopped = False
         # Two threads, so that a long call for cues never holds up a "remember that …".
         self._alarms = {job: threading.Event() for job in (self._learn, self._keep_up_and_sync)}
-        for job, alarm in self._alarms.items():
-            threading.Thread(
-                target=self._repeat, args=(job, alarm), name="memvault-learner", daemon=True
-            ).start()
+        self._threads: list[threading.Thread] = []
+        self._starting_threads = threading.Lock()
 
     def wake(self, *, starting: bool = False) -> None:
         """Do in the background whatever is due, now and from now on. A session that is `starting` fetches."""
         self._is_starting |= starting
+        with self._starting_threads:
+            for job in () if self._threads else self._alarms:
+                thread = threading.Thread(
+                    target=self._repeat, args=(job,), name="memvault-learner", daemon=True
+                )
+                self._threads.append(thread)
+                thread.start()
         for alarm in self._alarms.values():
             alarm.set()
 
-    def stop(self) -> None:
+    def stop(self, *, wait: bool) -> None:
         """End the background threads, each after the step that it has in hand."""
         self._is_stopped = True
-        self.wake()
+        for alarm in self._alarms.values():
+            alarm.set()
+        for thread in self._threads if wait else ():
+            thread.join()
 
     def finish(self) -> None:
         """Learn from all that is queued, and send it on, before returning, as a session has ended."""
@@ -110,9 +120,10 @@ class Learner:
         for problem in problems:
             if (now := time.monotonic()) >= self._reported.get(problem, now):
                 self._reported[problem] = now + _REPEAT_NOTICE_SECONDS
-                self._report(problem)
+                self._vault.report(problem)
 
-    def _repeat(self, job: _Job, alarm: threading.Event) -> None:
+    def _repeat(self, job: _Job) -> None:
+        alarm = self._alarms[job]
         alarm.wait()
         while not self._is_stopped:
             alarm.clear()

@@ -1,0 +1,1 @@
+"""An agent's session with a vault. `session.Session` is the way in; the other modules are its parts."""
