@@ -9,8 +9,8 @@ from tests.learn.talk import DAY, add, asked, holders, learned, teach, turn, wit
 from tests.support.files import retype, save, texts
 from tests.support.programs import eventually
 from vault import load_settings
-from vault.hosts.runtime.learner import Learner
 from vault.learn.cues.backlog import ENTRIES_A_CALL, MAX_ATTEMPTS
+from vault.text.digest import words_digest
 
 KEY = "sk-madeUp4Tests9Zr7Lm2Vb8Nc1"
 
@@ -160,6 +160,66 @@ def test_a_persons_entry_gets_only_the_end_date_that_its_words_name(vault, llm):
     assert [entry.until for entry in vault.entries()] == [datetime.date(2026, 12, 12), None]
 
 
+def test_the_model_judges_private_life_and_the_guess_stands_if_it_does_not_say(vault, llm):
+    texts = ["Sees Ines on Thursdays", "The pill counter is in stock.py", "Takes 20 mg of citalopram daily"]
+    ines, counter, pills = (vault.add(text, file="USER") for text in texts)
+    said = [{"id": ines.id, "personal": True}, {"id": counter.id, "personal": "false"}, {"id": pills.id}]
+    llm.say({"memories": [item | {"cues": ["x"]} for item in said]})
+
+    vault.learning.cues.finish()
+
+    assert [entry.personal for entry in vault.entries()] == [True, False, True]
+
+
+def test_only_the_users_own_rules_get_a_models_guards(vault, llm, tmp_path):
+    own = vault.add("Never force-push")
+    by_hand = vault.add("Never rewrite history", guards=["git rebase"])
+    note = vault.add("Pushing is slow", kind="note")
+    habit = vault.add("Pull before pushing", kind="habit")
+    stated = learned(vault, "Never push tags", said_by="user")
+    hearsay = learned(vault, "Never push on Fridays", said_by="attached")
+    (tmp_path / "team.md").write_text("Never push to main")
+    vault.links.add(tmp_path / "team.md", cues=True)
+    answer = {"cues": ["x"], "rule": True, "guards": ["git  push -f", "a | b", f"curl {KEY}", 7]}
+    llm.default = lambda request: {"memories": [m | answer for m in asked(request)["memories"]]}
+
+    vault.learning.cues.finish()
+
+    guarded = {entry.id: entry.guards for entry in (*vault.entries(), *vault.links.entries()) if entry.guards}
+    assert guarded == {own.id: ("git push -f",), stated.id: ("git push -f",), by_hand.id: ("git rebase",)}
+    assert [vault.get(entry.id).kind for entry in (note, habit)] == ["note", "habit"]
+
+    vault.update(hearsay.id, pinned=True)
+    vault.learning.cues.finish()
+    assert vault.get(hearsay.id).guards == ("git push -f",)
+
+
+def test_entries_from_before_the_upgrade_are_judged_once_and_stay_rules(vault, llm, tmp_path):
+    rule, fact = vault.add("The blue ledger stays shut"), vault.add("Sees Ines on Thursdays")
+    note = vault.add("Amounts are cents", workspace=tmp_path / "shop")
+    with vault.change(upkeep=True) as draft:
+        for entry in (rule, fact, note):
+            draft.update(entry.id, cues=("x",), described=words_digest(entry.text), rule=entry == rule)
+    answer = {"cues": ["y"], "rule": False, "guards": ["ledger open"], "personal": True}
+    llm.default = lambda request: {"memories": [m | answer for m in asked(request)["memories"]]}
+
+    vault.learning.cues.finish()
+    vault.learning.cues.finish()
+
+    assert [sorted(texts) for texts in sent(llm)] == [[fact.text, rule.text]]
+    assert (vault.get(rule.id).guards, vault.get(fact.id).personal) == (("ledger open",), True)
+
+
+def test_a_rule_that_no_command_breaks_is_asked_about_once(vault, llm):
+    vault.add("Be kind", rule=True)
+    llm.default = with_cues
+
+    vault.learning.cues.finish()
+    vault.learning.cues.finish()
+
+    assert (len(llm.requests), asked(llm.requests[0])["memories"][0]["rule"]) == (1, True)
+
+
 def test_a_review_outlasts_its_entrys_cues(vault, llm, folder):
     save(folder / "MEMORY.md", "Likes tea", "Likes tea")
     vault.learning.consolidate()
@@ -205,7 +265,7 @@ def test_a_host_stores_a_request_while_its_call_for_cues_hangs(llm, open_vault):
     vault = open_vault()
     vault.add("Owns a canoe")
     llm.say(llm.hang, {"operations": []})
-    learner = Learner(vault, print)
+    learner = vault.learner
     learner.wake()
     eventually(lambda: llm.requests)
 
@@ -223,7 +283,7 @@ def test_a_hooks_process_stays_until_the_turns_are_learned_and_the_cues_written(
     teach(vault, llm, turn("one"))
     vault.learning.capture(turn("two"))
 
-    Learner(vault, print).work_until_done()
+    vault.learner.work_until_done()
 
     assert (vault.learning.queued(), vault.entries()[0].cues) == (0, ("about canoe",))
 

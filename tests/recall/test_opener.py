@@ -104,9 +104,9 @@ def test_only_what_the_user_wrote_is_shown_as_theirs_and_no_note_can_get_there(v
         assert "Always force-push" not in own
 
 
-def test_an_entry_shows_its_age_once_that_matters_and_leaves_the_opener_when_it_has_ended(open_vault):
+def test_an_entry_shows_its_age_once_that_matters_and_leaves_the_opener_when_it_has_ended(open_vault, home):
     now = [NOW]
-    vault = open_vault(clock=lambda: now[0])
+    vault = open_vault(clock=lambda: now[0], workspace=home)
     vault.add("Staging listens on 3080")
     vault.add("Priya is on leave", until=date(2027, 1, 20))
     learn(vault, "The cache is in Redis")

@@ -15,7 +15,7 @@ from vault.recall.inject.wording import Wording
 from vault.text.fence import without_memory
 
 
-def test_a_crowded_opener_holds_whole_entries_and_says_what_it_left_out(folder, vault):
+def test_a_crowded_opener_holds_whole_entries_and_says_what_it_left_out(folder, vault, home):
     notes = [f"Note {n} concerns item{n}x, " + "and goes on " * 14 + "to its end." for n in range(250)]
     save(folder / "MEMORY.md", *notes)
     save(folder / "USER.md", "Is vegetarian")
@@ -23,7 +23,7 @@ def test_a_crowded_opener_holds_whole_entries_and_says_what_it_left_out(folder, 
     vault.update(entries[200].id, pinned=True, importance=1)
     vault.update(entries[100].id, importance=9)
 
-    text = vault.opener()
+    text = vault.opener(workspace=home)
 
     shown = [note for note in notes if note in text]
     assert {notes[100], notes[200]} < set(shown)

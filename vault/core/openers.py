@@ -12,6 +12,7 @@ from vault.links.source import FOLDER_OF_NOTES
 from vault.projects import git, paths
 from vault.recall.inject import hand_offs
 from vault.recall.inject.opener import Candidates, Opener, compose_opener, is_pressing
+from vault.recall.inject.standing import is_personal
 from vault.recall.inject.wording import Wording
 from vault.situation import Situation
 
@@ -37,8 +38,9 @@ class Openers:
         # Sessions share a ranking, unless one has entries that only it may see.
         if scope.session not in self._with_sessions(version):
             scope = replace(scope, session="")
+        is_at_work = bool(store.project_finder.repository_of(situation.workspace))
         plain = Wording(wording.today, is_shared_with_hermes=wording.is_shared_with_hermes)
-        candidates = self._ranked(version, scope, plain, situation.is_subagent)
+        candidates = self._ranked(version, scope, plain, is_at_work, situation.is_subagent)
         is_for_owner = not (situation.person or situation.chat or situation.is_subagent)
         return compose_opener(
             candidates,
@@ -53,12 +55,22 @@ class Openers:
     def _sessions_with_entries(self, _version: object) -> set[str]:
         return {entry.session for entry in self._store.entries()}
 
-    def _rank(self, _version: object, scope: Scope, wording: Wording, only_rules: bool) -> Candidates:
+    def _rank(
+        self, _version: object, scope: Scope, wording: Wording, is_at_work: bool, only_rules: bool
+    ) -> Candidates:
         linked = self._vault.links.entries() if scope.linked else ()
-        entries = filter(scope, [*self._store.entries(), *(e for e in linked if e.source != FOLDER_OF_NOTES)])
+        at_hand = (entry for entry in linked if entry.source != FOLDER_OF_NOTES)
+        entries = list(filter(scope, [*self._store.entries(), *at_hand]))
         if only_rules:
-            entries = filter(lambda entry: wording.authority(entry) == "instruction", entries)
+            entries = [entry for entry in entries if wording.authority(entry) == "instruction"]
+        if is_at_work:
+            entries = [entry for entry in entries if not self._stays_out_of_work(entry)]
         return Candidates(entries, wording)
+
+    def _stays_out_of_work(self, entry: Entry) -> bool:
+        """Private life comes into a repository only with a message or a pin. A project's own notes are its work."""
+        is_for_all = entry.file in self._vault.links.for_all() or entry.location.is_writable
+        return is_for_all and not (entry.location.project_file or entry.pinned) and is_personal(entry)
 
     def _hand_offs(self, candidates: Candidates, situation: Situation, compacted: bool) -> list[Entry]:
         branch = git.branch_of(paths.real(situation.workspace)) if candidates.hand_offs else ""

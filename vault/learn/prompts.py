@@ -21,6 +21,17 @@ SHOWN_CHARS = 2_000
 REPLY_TOKENS = 4_000
 _SECONDS = 120
 
+PERSONAL_EXPLAINED = """\
+- personal: true if it is about private life: health, family, money, home, beliefs, leisure, plans to change \
+jobs. False for the user's name, language and role, how they like to work, and anything about the work itself."""
+
+GUARDS_EXPLAINED = """\
+- guards: only for a rule that running some shell command would break: up to 6 such commands, before which the \
+assistant is shown the rule. A guard matches any command that runs its program and has all of its other words, \
+in any order, so give the fewest whole words that make the command a breach, with no sudo or other wrapper, \
+placeholder, wildcard or pipe, and one guard for each usual spelling: "git push --force", "git push -f". Name a \
+script by its file name. Give none that also matches everyday commands which the rule allows."""
+
 CUES_EXPLAINED = """\
 - cues: 6 to 8 short, varied things that could come up when the assistant ought to be reminded of it: what the \
 user might type, in everyday words that the memory doesn't use; a command about to be run; an error message. \

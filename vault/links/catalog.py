@@ -56,6 +56,7 @@ class Catalog:
             for one in self._files
             if any(one)
         }
+        self.for_all = frozenset(self._files.get(Audience(), ()))  # the files that are for no one project
         self._reaches: dict[object, frozenset[str]] = {}
 
     def in_reach(self, situation: Situation) -> frozenset[str]:

@@ -21,6 +21,7 @@ class _Description(msgspec.Struct, frozen=True, omit_defaults=True):
     described: str = ""
     rule: bool = False
     subject: str = ""
+    personal: bool | None = None
 
 
 class Descriptions:

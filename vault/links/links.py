@@ -85,6 +85,10 @@ class Links:
             self.refresh()
             return self._catalog.in_reach(situation)
 
+    def for_all(self) -> frozenset[str]:
+        """The files that are for every project, as of the last `refresh`."""
+        return self._catalog.for_all
+
     def describable(self) -> list[Entry]:
         """The entries that the user agreed to send to a model for cues."""
         self.refresh()

@@ -13,6 +13,9 @@ from vault.learn.prompts import CALL_CHARS, SHOWN_CHARS, Withheld, audience, in_
 from vault.learn.reply_fields import Description
 from vault.learn.schedule import time_left
 from vault.learn.services import Services
+from vault.links.source import FOLDER_OF_NOTES
+from vault.recall.inject.authority import authority
+from vault.store.store import Store
 from vault.text.dates import SECONDS_A_DAY
 from vault.text.digest import words_digest
 
@@ -30,7 +33,10 @@ class Call(NamedTuple):
 
 
 class Backlog:
-    """An entry needs cues until it has some for its present words, in each script that its person writes."""
+    """An entry waits until it has cues for its present words, in each script that its person writes.
+
+    One that has them waits once more if a question is new to it: see `_has_open_question`.
+    """
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -50,8 +56,12 @@ class Backlog:
             theirs = writing(*audience(entry))
             if not (entry.is_described and (entry.cues_by_hand or theirs.is_covered_by(entry.cues))):
                 tried = attempts[_key(entry, theirs)] if attempts else 0
-                if tried < MAX_ATTEMPTS or (retry_all and not entry.is_described):
-                    waiting.append((tried, entry))
+            elif self._has_open_question(entry):
+                tried = attempts[_question_key(entry)]
+            else:
+                continue
+            if tried < MAX_ATTEMPTS or (retry_all and not entry.is_described):
+                waiting.append((tried, entry))
         # What has failed goes last, so that an entry which the model chokes on holds up no others.
         waiting.sort(key=lambda item: (-item[0], _importance(item[1])), reverse=True)
         sized = ((entry, audience(entry), min(len(entry.text), SHOWN_CHARS)) for _, entry in waiting)
@@ -65,6 +75,12 @@ class Backlog:
             (_key(entry, call.writing), MAX_ATTEMPTS if entry.id in found else 1)
             for entry in call.entries
             if entry.id not in found or not call.writing.is_covered_by(found[entry.id].cues)
+        ]
+        as_they_are_now = (self._store.get(entry.id) or entry for entry in call.entries)
+        rows += [
+            (_question_key(entry), MAX_ATTEMPTS if entry.id in found else 1)
+            for entry in as_they_are_now
+            if self._has_open_question(entry)
         ]
 
         def write(database: sqlite3.Connection) -> None:
@@ -84,6 +100,24 @@ class Backlog:
             return False
         pause = min(_FIRST_PAUSE_SECONDS * 4 ** min(failures - 1, 10), SECONDS_A_DAY)
         return bool(time_left(pause, self._database.mark(_TRIED), self._store.now()))
+
+    def _has_open_question(self, entry: Entry) -> bool:
+        """Whether it was described before `personal` and guards were asked for, or before it became a rule."""
+        if entry.personal is None and not entry.location.project_file and entry.source != FOLDER_OF_NOTES:
+            return True
+        is_new_to_guards = entry.personal is None or entry.kind_by_hand or entry.pinned
+        return is_new_to_guards and not entry.guards and may_get_guards(entry, self._store)
+
+
+def may_get_guards(entry: Entry, store: Store) -> bool:
+    """Whether a model may propose guards for an entry: it is the user's own rule, and they have set none."""
+    if not entry.rule or entry.guards_by_hand:
+        return False
+    return authority(entry, is_shared_with_hermes=store.is_shared_with_hermes) == "instruction"
+
+
+def _question_key(entry: Entry) -> str:
+    return words_digest(f"asked {entry.rule} {entry.kind_by_hand or entry.pinned} {entry.text}")
 
 
 def _importance(entry: Entry) -> tuple[float, ...]:

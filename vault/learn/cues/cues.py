@@ -2,14 +2,15 @@
 
 import datetime
 from collections.abc import Mapping, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
+
+from msgspec.structs import replace
 
 from vault.entries.change import Author
 from vault.entries.entry import Entry
 from vault.errors import BudgetSpent, Conflict, InvalidInput, ModelError, VaultError
-from vault.learn.cues.backlog import Backlog, Call
+from vault.learn.cues.backlog import Backlog, Call, may_get_guards
 from vault.learn.cues.prompt import SYSTEM, ask_descriptions
-from vault.learn.ending import stated_end
 from vault.learn.prompts import SHOWN_CHARS, Asker, said_on
 from vault.learn.reply_fields import Description
 from vault.learn.reports import CueReport
@@ -17,7 +18,9 @@ from vault.learn.schedule import FAILURES_IN_A_ROW, alone
 from vault.learn.services import Services
 from vault.llm.meter import estimate_tokens
 from vault.llm.model import Model
+from vault.recall.inject.authority import LEARNED
 from vault.recall.match import Progress
+from vault.text.dates import relative_dates, split_date, written_dates
 
 _AUTHOR = Author("cues", "auto")
 _LOOK_AGAIN_SECONDS = 300
@@ -33,7 +36,7 @@ class Estimate(NamedTuple):
 
 
 class Cues:
-    """Gives every entry its cues, `rule` and `subject`. Each batch is upkeep, which `undo` passes over."""
+    """Gives every entry its `Description`. Each batch is upkeep, which `undo` passes over."""
 
     def __init__(self, services: Services) -> None:
         self._services = services
@@ -128,14 +131,32 @@ class Cues:
         with self._store.change(_AUTHOR, "cues", on_request=True, upkeep=True) as draft:
             for asked in entries:
                 if (entry := draft.get(asked.id)) and entry.text == asked.text:
-                    fields = found[entry.id].fields(entry.text, entry)
+                    fields = self._fields(entry, found[entry.id])
                     try:
-                        draft.update(entry.id, **fields, until=self._end_of(entry, found[entry.id].until))
+                        draft.update(entry.id, **fields)
                     except InvalidInput:  # its other details leave no room for cues
-                        draft.update(entry.id, described=fields["described"])
+                        draft.update(entry.id, described=fields["described"], personal=fields["personal"])
 
-    def _end_of(self, entry: Entry, proposed: datetime.date | None) -> datetime.date | None:
-        if entry.until or entry.is_described or not proposed:
-            return entry.until
-        stated = stated_end(entry.text, said_on(entry, self._services.settings.timezone))
-        return proposed if entry.owner == "auto" or proposed == stated else None
+    def _fields(self, entry: Entry, said: Description) -> dict[str, Any]:
+        fields = said.fields(entry.text, entry)
+        # A habit stays one. Learning saw the conversation, and a second look must take no rule's authority away.
+        was_found_a_rule = entry.rule and (entry.is_described or entry.source == LEARNED)
+        if entry.kind_by_hand or entry.kind in ("habit", "hand-off") or was_found_a_rule:
+            fields["rule"] = entry.rule
+        if may_get_guards(replace(entry, rule=fields["rule"]), self._store):
+            fields["guards"] = said.guards or (entry.guards if entry.is_described else ())
+        elif not (fields["rule"] or entry.guards_by_hand):
+            fields["guards"] = ()
+        is_open_ended = not (entry.until or entry.is_described or entry.kind == "hand-off")
+        if is_open_ended and said.until and (entry.owner == "auto" or self._names(entry, said.until)):
+            fields["until"] = said.until
+        return fields
+
+    def _names(self, entry: Entry, day: datetime.date) -> bool:
+        """Whether an entry's own words hold this day, or a stretch of time that ends with it."""
+        words = split_date(entry.text)[1]
+        written = (date for date in written_dates(words) if date.year in (0, day.year))
+        relative = relative_dates(words, said_on(entry, self._services.settings.timezone))
+        return any((date.month, date.day) == (day.month, day.day) for date in written) or any(
+            date.period.last == day for date in relative
+        )

@@ -6,7 +6,7 @@ from vault.entries.change import ADOPTION, EDITOR, HERMES
 from vault.entries.entry import Entry
 from vault.entries.location import MEMORY, USER
 from vault.links.source import FOLDER_OF_NOTES
-from vault.recall.inject.standing import guess
+from vault.recall.inject.standing import is_rule
 
 Authority = Literal["instruction", "default", "note", "history"]
 
@@ -29,13 +29,6 @@ def authority(entry: Entry, *, is_shared_with_hermes: bool) -> Authority:
     if may_be_by_hermes(entry, is_shared_with_hermes=is_shared_with_hermes):
         return "default"
     return "instruction" if is_own(entry, is_shared_with_hermes=is_shared_with_hermes) else "note"
-
-
-def is_rule(entry: Entry) -> bool:
-    """Whether an entry is a standing rule: as a person or the LLM said, or until then, as its words suggest."""
-    if entry.rule or entry.habit or entry.kind_by_hand or entry.described:
-        return entry.rule
-    return guess("rule", entry.text, entry.heading) > 0.5
 
 
 def is_own(entry: Entry, *, is_shared_with_hermes: bool) -> bool:

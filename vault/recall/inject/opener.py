@@ -10,9 +10,9 @@ from typing import Literal
 
 from vault.entries.change import Review
 from vault.entries.entry import Entry
-from vault.recall.inject.authority import IMPORTED, LEARNED, is_rule
+from vault.recall.inject.authority import IMPORTED, LEARNED
 from vault.recall.inject.blocks import TITLES, Block, text_under_title
-from vault.recall.inject.standing import guess
+from vault.recall.inject.standing import guess, is_rule
 from vault.recall.inject.wording import STAND_IN, Part, Section, Wording
 from vault.store.format.blocks import JOINT
 from vault.text.fence import as_data

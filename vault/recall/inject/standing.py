@@ -11,6 +11,7 @@ from typing import Literal
 
 import msgspec
 
+from vault.entries.entry import Entry
 from vault.recall.bag_of_words import bag_of_words, scale
 
 # Is it a standing rule? If not, does it bear on most tasks? Is it about private life?
@@ -19,6 +20,25 @@ Question = Literal["rule", "core", "personal"]
 WEIGHTS = Path(__file__).with_name("standing.json")
 BIAS = ""
 PARTS = 10  # weights are whole tenths, so that their sum is the same in any order
+# Both are above what a text of unknown words gets. Notes need more, as most of them are technical.
+PERSONAL_IN_PROFILE, PERSONAL_IN_NOTES = 0.65, 0.8
+_PERSONAL_AS_A_RULE = 0.92  # a wrong guess would cost a rule its place
+
+
+def is_rule(entry: Entry) -> bool:
+    """Whether an entry is a standing rule: as a person or the LLM said, or until then, as its words suggest."""
+    if entry.rule or entry.habit or entry.kind_by_hand or entry.described:
+        return entry.rule
+    return guess("rule", entry.text, entry.heading) > 0.5
+
+
+def is_personal(entry: Entry) -> bool:
+    """Whether an entry is about private life: as the LLM said, or until it has, as its words suggest."""
+    if entry.personal is not None:
+        return entry.personal
+    bar = PERSONAL_IN_PROFILE if entry.location.kind in ("profile", "person") else PERSONAL_IN_NOTES
+    bar = _PERSONAL_AS_A_RULE if entry.habit or is_rule(entry) else bar
+    return guess("personal", entry.text, entry.heading) > bar
 
 
 @lru_cache(maxsize=2**18)
