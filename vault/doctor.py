@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 import msgspec
@@ -59,7 +60,8 @@ def _files(vault: "Vault") -> Iterator[Check]:
             "ok", "links", f"{link.path}: {counted(link.entries, 'block')} in {counted(link.files, 'file')}"
         )
         yield from [Check("warn", "links", problem) for problem in link.problems] or [fine]
-    findings = [*vault.store.findings(), *vault.sync.findings()]
+    linked = {Path(entry.location.name).resolve() for entry in vault.links.entries()}
+    findings = [*vault.store.findings(linked), *vault.sync.findings()]
     yield from (Check(found.level, found.subject, found.detail) for found in findings)
 
 

@@ -59,14 +59,14 @@ def test_a_new_file_with_a_separator_between_bullets_keeps_them_under_their_head
     assert placed(vault) == [
         ("Never", "Force-push"),
         ("Never", "Delete the prod database"),
-        ("", "Likes tea"),
+        ("Never", "Likes tea"),
     ]
 
 
-def test_a_list_that_is_added_below_a_separator_takes_on_no_heading(rules, vault):
+def test_a_heading_covers_what_is_added_below_a_separator(rules, vault):
     rules.write_text(f"{RULES}§\n- Use pnpm", "utf-8")
 
-    assert placed(vault)[-1] == ("", "- Use pnpm")
+    assert placed(vault)[-1] == ("Rules > Always", "- Use pnpm")
 
 
 @pytest.mark.parametrize(

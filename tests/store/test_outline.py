@@ -76,7 +76,7 @@ def test_text_that_would_be_several_blocks_goes_below_a_separator(notes, vault, 
 
     entry = vault.add("Steps:\n- build\n- ship")
 
-    assert notes.read_text("utf-8") == OUTLINE + "§\nSteps:\n- build\n- ship\n"
+    assert notes.read_text("utf-8") == OUTLINE + "§\n\n## Other notes\n§\nSteps:\n- build\n- ship\n"
     assert ids(open_vault()) == [*before, entry.id]
 
 

@@ -66,8 +66,7 @@ def entry_texts(draw):
 
 
 def reread(document):
-    below = len(document.texts) - len(document.frames())
-    return markdown.parse(document.source(), layout=document.layout, sections=below)
+    return markdown.read_as(document.source(), document)
 
 
 @contextmanager

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, BinaryIO
 import click
 
 from vault.cli.hosts import borrow_model
-from vault.cli.options import json_option, with_vault, workspace_option
+from vault.cli.options import TEXT, json_option, with_vault, workspace_option
 from vault.cli.output import (
     dim,
     edit_lines,
@@ -25,6 +25,7 @@ from vault.text.counts import counted
 if TYPE_CHECKING:
     from vault.core import Vault
     from vault.learn.capture.messages import Message
+    from vault.learn.organising import OrganiseReport
     from vault.learn.reports import ConsolidationReport, CueReport, LearnReport
 
 _MAX_TRANSCRIPT_BYTES = 64 * 2**20
@@ -73,18 +74,30 @@ def learn(vault: "Vault", file: BinaryIO | None, dry_run: bool, workspace: str |
 
 
 @click.command()
+@click.argument("named", metavar="[FILE]", type=TEXT, default="")
+@click.option("--organise", "--organize", is_flag=True, help="Only sort FILE, or every file, under headings.")
+@click.option("--file", "-f", type=TEXT, default="", hidden=True)
 @_dry_run_option
 @json_option
 @with_vault
-def consolidate(vault: "Vault", dry_run: bool, as_json: bool) -> None:
+def consolidate(vault: "Vault", named: str, file: str, organise: bool, dry_run: bool, as_json: bool) -> None:
     """Fold duplicates, settle conflicts and archive what has faded.
 
     Hand-written entries only get suggestions, which `memvault review` shows.
 
     \b
       memvault consolidate --dry-run
+      memvault consolidate --organise projects/shop
     """
+    if (named or file) and not organise:
+        raise click.UsageError("A file is named only with --organise.")
     borrow_model(vault)
+    if organise:
+        filed = vault.organise(named or file, dry_run=dry_run)
+        if vault.model is None and filed.edits:
+            warn(f"{_NO_MODEL}, so only rules and habits are told from notes.")
+        _print_report(vault, filed, as_json)
+        return
     with progress_bar("Judging similar entries") as progress:
         report = vault.learning.consolidate(dry_run=dry_run, progress=progress, on_request=True)
     if vault.model is None:
@@ -109,7 +122,7 @@ def _read(file: BinaryIO) -> list["Message"]:
 
 def _print_report(
     vault: "Vault",
-    report: "LearnReport | ConsolidationReport",
+    report: "LearnReport | ConsolidationReport | OrganiseReport",
     as_json: bool,
     cues: "CueReport | None" = None,
 ) -> None:
@@ -130,7 +143,7 @@ def _print_report(
         raise click.ClickException(printable(" ".join(problems)))
 
 
-def _report_lines(report: "LearnReport | ConsolidationReport") -> Iterator[str]:
+def _report_lines(report: "LearnReport | ConsolidationReport | OrganiseReport") -> Iterator[str]:
     yield from edit_lines(report.edits[:_EDITS_SHOWN])
     if len(report.edits) > _EDITS_SHOWN:
         yield dim(f"  and {len(report.edits) - _EDITS_SHOWN:,} more")

@@ -4,19 +4,22 @@ import datetime
 from collections.abc import Collection, Iterable, Mapping
 from contextlib import AbstractContextManager
 from pathlib import Path
-from typing import Unpack
+from typing import TYPE_CHECKING, Any, Unpack
 
 from vault.core.base import Folder, VaultBase, absolute
 from vault.entries.change import Author
 from vault.entries.details import Details
 from vault.entries.entry import Entry
-from vault.entries.location import MEMORY, WORK, locate
+from vault.entries.location import MEMORY, USER, WORK, locate
 from vault.entries.merge import merged_items
 from vault.entries.project import Project
 from vault.entries.scope import Scope
 from vault.entries.validation import chosen, require_writable, tidy_tags, validated
 from vault.errors import Conflict, InvalidInput
 from vault.store.write.draft import Draft
+
+if TYPE_CHECKING:
+    from vault.learn.organising import OrganiseReport
 
 
 class Editing(VaultBase):
@@ -113,8 +116,9 @@ class Editing(VaultBase):
             for entry in self._writable(ids):
                 kept = tuple(tag for tag in entry.tags if tag.casefold() not in unwanted)
                 new = (tag for tag in added if tag.casefold() not in map(str.casefold, kept))
-                home = {"file": entry.location.home} if restore and entry.location.archived else {}
-                updated.append(draft.update(entry.id, **given | home | {"tags": (*kept, *new)}))
+                fields: dict[str, Any] = given | {"tags": (*kept, *new)}
+                fields |= {"file": entry.location.home} if restore and entry.location.archived else {}
+                updated.append(draft.update(entry.id, **fields))
         return updated
 
     def forget(self, entry_id: str, *, purge: bool = False, expect: str | None = None) -> Entry:
@@ -145,6 +149,27 @@ class Editing(VaultBase):
             self.sessions.erase()
             self._purge([deletion.entry.id for deletion in self.store.deletions(in_doubt=True)])
         return entries
+
+    def headings(self, file: str = MEMORY) -> list[str]:
+        """The headings of a memory file, from the top, each after those that it is under."""
+        with self.store.rehearsal(self.author) as draft:
+            return draft.headings(file)
+
+    def organise(self, file: str = "", *, dry_run: bool = False) -> "OrganiseReport":
+        """Sort a file, or the profile, the notes and every project, under headings, as one change.
+
+        What is under a heading of the user's own stays there. No entry's words change.
+        """
+        from vault.learn.organising import organise
+
+        self.refresh()
+        files = [self._file(file)] if file else [USER, MEMORY, *self.store.projects()]
+        with self.store.rehearsal(self.author) as draft:
+            if file and not draft.takes_headings(files[0]):
+                raise InvalidInput(
+                    f"{files[0]}.md takes no headings, as it is an archive, Hermes's or for hand-offs."
+                )
+        return organise(self, self.author, files, dry_run=dry_run)
 
     def create_file(self, file: str) -> Path:
         """Make an empty memory file to type into, unless it is there. A project's is for the vault's workspace."""

@@ -24,6 +24,16 @@ class Author(msgspec.Struct, frozen=True):
     session: str = ""
 
 
+class Arrangement(msgspec.Struct, frozen=True):
+    """How a file was laid out before a change that only moved its entries about."""
+
+    digest: str  # of the file as the change left it
+    pieces: tuple[int | str, ...]  # of the old text; a number stands for the words of that line of the new
+    ids: tuple[str, ...]
+    layout: Literal["", "outline", "whole"]
+    parts_below: int
+
+
 class Place(msgspec.Struct, frozen=True, omit_defaults=True):
     """Where an entry stood, so that it can be put back there."""
 
@@ -34,6 +44,7 @@ class Place(msgspec.Struct, frozen=True, omit_defaults=True):
     frame: tuple[str, str, str] | None = None
     changed_heading: bool = False  # the edit put it under another heading of the same file
     made_heading: bool = False  # the heading that it came under is new, so an undo takes that away too
+    arrangement: Arrangement | None = None  # with one edit of each file that was rearranged
 
 
 class Edit(msgspec.Struct, frozen=True, omit_defaults=True):

@@ -1,7 +1,8 @@
 """Finding what is amiss in a folder's files, and mending what one step can."""
 
 import re
-from collections.abc import Iterator
+import shlex
+from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import Literal, NamedTuple
@@ -18,6 +19,7 @@ from vault.store.write.draft import Draft
 from vault.text.saved import decode, unix_lines
 
 _NOTE_ENDING = re.compile(r"(?:\.(?:md|markdown|txt))+$", re.I)
+_NOT_NOTES = ("README", "LICENSE", "AGENTS", "CLAUDE")  # which a repository has for other readers
 _DAMAGE = {
     "conflict": "holds git's conflict markers. Both sides answer; `memvault repair` keeps both, or edit the file.",
     "formatter": "has had its separators or front matter run into the text by a formatter. "
@@ -39,7 +41,7 @@ def damage(recorder: Recorder) -> list[str]:
     return [f"{recorder.folder.path(name)} {_DAMAGE[file.damage]}" for name, file in files if file.damage]
 
 
-def findings(recorder: Recorder) -> Iterator[Finding]:
+def findings(recorder: Recorder, linked: Collection[Path]) -> Iterator[Finding]:
     """What is worth saying about the files, apart from the store's `problems`."""
     folder = recorder.folder
     if (sidecar := recorder.sidecars.foreign()) and sidecar.kind == "imemory":
@@ -53,7 +55,7 @@ def findings(recorder: Recorder) -> Iterator[Finding]:
         yield Finding("warn", "files", f"{path} {detail}")
     for path in sorted(folder.aside.glob("*")):
         yield Finding("ok", "files", f"A copy was kept aside at {path}")
-    yield from _misnamed(folder)
+    yield from _misnamed(folder, linked)
     for name, fill in hermes_fill(folder).items():
         if _is_untidy(folder, name):
             detail = "has a BOM or spacing around § that Hermes stumbles on: run `memvault repair`."
@@ -106,12 +108,13 @@ def _is_untidy(folder: Folder, name: str) -> bool:
     return False
 
 
-def _misnamed(folder: Folder) -> Iterator[Finding]:
+def _misnamed(folder: Folder, linked: Collection[Path]) -> Iterator[Finding]:
     """Files that look meant for the vault, but whose case, ending or folder keeps them from being read."""
     paths = [folder.path(name) for name in folder.names()]
     fixed = {path.stem.lower(): path for path in paths if path.parent == folder.root}
     # Compared as files, since some systems take `user.md` for `USER.md`.
     accounted = set(map(_identity, (*paths, *folder.conflict_copies()))) | {None}
+    strays = []
     for path in sorted([*folder.root.glob("*"), *folder.root.glob("[Pp]rojects/**/*")]):
         stem = _NOTE_ENDING.sub("", path.name)
         if path.parent == folder.root:
@@ -119,9 +122,21 @@ def _misnamed(folder: Folder) -> Iterator[Finding]:
         else:
             meant = folder.root / PROJECTS / f"{stem}.md" if stem != path.name else None
         is_hidden = any(part[0] in ".#~" for part in path.relative_to(folder.root).parts)
+        is_stray = path.parent == folder.root and path.suffix.lower() == ".md" and not (meant or is_hidden)
+        if is_stray and stem.upper() not in _NOT_NOTES and _identity(path) not in accounted:
+            strays.append(path)
         if meant and not is_hidden and path.is_file() and _identity(path) not in accounted:
             advice = "move what you need into" if meant.exists() else "rename it to"
             yield Finding("warn", "files", f"{path} is not read: {advice} {meant.relative_to(folder.root)}.")
+    if strays := [path for path in strays if path.resolve() not in linked]:
+        yield _strays(strays)
+
+
+def _strays(paths: list[Path]) -> Finding:
+    first, more = paths[0], len(paths) - 1
+    names = f"{first} and {more:,} more beside it are" if more else f"{first} is"
+    command = f"memvault link {shlex.quote(str(first))} --everywhere"
+    return Finding("warn", "files", f"{names} not read: move the text into MEMORY.md, or run `{command}`.")
 
 
 def _identity(path: Path) -> tuple[int, int] | None:

@@ -1,7 +1,7 @@
 """Reading a vault: its entries, its history, and what is wrong with its files."""
 
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
@@ -103,10 +103,10 @@ class StoreView:
             found.append(recorder.refusal if recorder.refusal and self.folder.root.exists() else "")
         return [problem for problem in found if problem]
 
-    def findings(self) -> list[health.Finding]:
+    def findings(self, linked: Collection[Path] = ()) -> list[health.Finding]:
         """What else `doctor` should say about the files: copies, misnamed ones, and how Hermes's two stand."""
         with self._locking.reading() as recorder:
-            return list(health.findings(recorder))
+            return list(health.findings(recorder, linked))
 
     def faults(self) -> list[Fault]:
         """The files whose entries or their details can't be read."""

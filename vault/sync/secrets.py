@@ -58,7 +58,8 @@ def _around(document: Document) -> str:
     outline = document.outline
     gaps = [gap for gap, _, _ in document.frames()]
     end = outline.source[outline.blocks[-1].end if outline.blocks else 0 :] if outline else ""
-    return "\n".join(filter(str.strip, [document.lead, *gaps, end, document.tail]))
+    below = [chapter.line for chapter in document.chapters()]
+    return "\n".join(filter(str.strip, [document.lead, *gaps, end, *below, document.tail]))
 
 
 def _way_out(entry: Entry, part: str, kind: str) -> str:

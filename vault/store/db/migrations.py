@@ -108,8 +108,12 @@ def _note_what_reviews_rely_on(database: sqlite3.Connection) -> None:
 
 
 # Entries gain fields in version 3, which an earlier release would drop from the bodies that it rewrote.
+# And an outline's last heading comes to cover the entries below it.
 _TO_VERSION_3 = """
 CREATE INDEX changes_time ON changes (time);
+UPDATE files SET body = json_set(body, '$.digest', 'to be read again')
+    WHERE json_extract(body, '$.layout') = 'outline'
+    AND json_array_length(body, '$.ids') > ifnull(json_array_length(body, '$.frames'), 0);
 CREATE TABLE synced (one INTEGER PRIMARY KEY, body TEXT)
 """
 

@@ -24,15 +24,25 @@ class FileState(msgspec.Struct, frozen=True, omit_defaults=True):
     layout: Layout = ""
     project: Project = Project()
     frames: list[Frame] = []  # of its blocks, so that one deleted by hand can be put back with its heading
-    headings: list[str] | None = None  # the paths of an outline's headings
+    headings: list[str] | None = None  # the paths of its headings
+    loose: list[int] = []  # as `Document.loose` gives them
+    parts_below: int | None = None  # likewise; before version 3, each was one entry
     damage: Damage = ""
 
     @classmethod
     def of(cls, digest: str, ids: list[str], document: Document) -> "FileState":
         """The record of a document whose entries have these ids."""
-        headings = [heading.path for heading in document.outline.headings] if document.outline else None
+        paths = [path for _, path in document.heading_levels()]
         return cls(
-            digest, ids, document.layout, document.project, document.frames(), headings, document.damage
+            digest=digest,
+            ids=ids,
+            layout=document.layout,
+            project=document.project,
+            frames=document.frames(),
+            headings=paths if paths or document.outline else None,
+            loose=document.loose(),
+            parts_below=document.parts_below() if document.outline else None,
+            damage=document.damage,
         )
 
     def headings_beyond(self, old: "FileState") -> set[str]:

@@ -19,7 +19,7 @@ _HEADING = re.compile(rf"^ {{0,3}}(?:#{{1,6}}[ \t]|(?:=+|{BOLD_LINE})[ \t]*$)", 
 _MARKERS = re.compile(r"[ \t]*(?:(?:[-*+]|\d{1,9}[.)])(?:[ \t]+|$))*")
 _HASHES = re.compile(r"[ \t]*(?:#{1,6}[ \t]+)?")
 _INDENT = re.compile(r"[ \t]*")
-_LINES = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
+LINES = re.compile(r"[^\r\n]*(?:\r\n|\r|\n)|[^\r\n]+")
 _COMMENT = re.compile(r"<!--(?:(?!-->).)*-->", re.S)
 # "Timezone: Oslo", five words, or as many Chinese characters as take their place.
 _STATEMENT = r"[:：]\s*\w|(?:\S+\s+){4}\S|[\u3400-\u9fff]{8}"  # slow to compile, so left until it is needed
@@ -74,6 +74,11 @@ def label_of(text: str) -> str:
     return (line if len(line) <= _LABEL_CHARS else mask(line)[:_LABEL_CHARS]).rstrip(":： ")
 
 
+def is_statement(title: str) -> bool:
+    """Whether a heading says something by itself, as "Timezone: Oslo" does."""
+    return re.search(_STATEMENT, title) is not None
+
+
 def margin_of(marker: str) -> str:
     """The indentation of a block's later lines."""
     return re.sub(r"[^\t]", " ", marker)
@@ -81,7 +86,7 @@ def margin_of(marker: str) -> str:
 
 def read_blocks(source: str) -> tuple[list[Block], list[Heading]]:
     """The entries, and the headings among them. A separator among them counts as a blank line."""
-    lines = _LINES.findall(source)
+    lines = LINES.findall(source)
     offsets = [0, *accumulate(map(len, lines)), len(source)]
     plain = unix_lines(_plain_spaces(source)).removesuffix("\n")
     reading = _Reading(SEPARATOR_LINE.sub("", plain) if "§" in plain else plain)
@@ -173,7 +178,7 @@ class _Reading:
         # Words that no block's heading would carry are an entry themselves.
         if len(title) > _LABEL_CHARS or "\n" in title:
             self.spans.append(own)
-        elif re.search(_STATEMENT, title):
+        elif is_statement(title):
             self._lone = (level, own)
 
     def _close_lone(self, level: int) -> None:

@@ -22,6 +22,7 @@ _MARKUP = r"[*_+-]++"
 _ONE_CELL = r"(?m)^[ \t]*+\|[ \t]*+([^|\n]*?)[ \t]*+\|[ \t|]*+$"
 _QUOTED = r"(?m)^[ \t]*+>[ \t]?"
 _BEFORE_A_NUMBER = re.compile(r"\s*+\d")
+_HEADINGS = r"(?:#{1,6} .*\n++)++"
 _FLATTENED = r"_{70}(?P<end>\r?\n)\s++## (?P<settings>\w+: [^\r\n]*+)"
 _SURE_WITHOUT_HISTORY = 3  # so many signs between words of one entry, none before a number as in "§ 12"
 
@@ -96,6 +97,8 @@ class _Entries:
     def _known(self, piece: str) -> str | None:
         if alike := self._by_words.get(re.sub(_LAYOUT, "", piece)):
             return alike.pop() if len(alike) > 1 else alike[0]
+        if (headed := re.match(_HEADINGS, piece)) and (entry := self._known(piece[headed.end() :])):
+            return headed[0] + entry
         return next(filter(self._is_known, (piece, " ".join(piece.split()))), None)
 
 

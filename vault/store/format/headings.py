@@ -1,7 +1,8 @@
-"""Changing the heading lines of a file of headings and bullets, as an undo has to."""
+"""Changing the heading lines of a file, as an undo has to."""
 
 from bisect import bisect_left
 from collections.abc import Collection, Iterator, Mapping
+from itertools import accumulate
 
 from vault.store.format.blocks import JOINT, Heading
 from vault.store.format.document import Document
@@ -10,6 +11,7 @@ from vault.store.format.outline import Outline
 
 def renamed(document: Document, wanted: Mapping[int, str], leaving: Collection[int]) -> Document:
     """A copy in which a heading has other words if all the blocks that stay under it are `wanted` under those."""
+    document = _with_chapters_renamed(document, wanted, leaving)
     if not (outline := document.outline):
         return document
     paths = {heading.path for heading in outline.headings}
@@ -26,11 +28,35 @@ def renamed(document: Document, wanted: Mapping[int, str], leaving: Collection[i
 
 def without_empty(document: Document, paths: Collection[str]) -> Document:
     """A copy less those of these headings that have nothing under them."""
+    if document.heading_lines:
+        chapters = document.chapters()
+        pairs = zip(chapters, [*(chapter.level for chapter in chapters[1:]), 0], strict=True)
+        kept = [c for c, below in pairs if c.texts or not c.line or c.path not in paths or below > c.level]
+        document = document.with_chapters(kept)
     if not (outline := document.outline):
         return document
+    paths = set(paths).difference(chapter.path for chapter in document.chapters()[:1] if chapter.texts)
     sections = ((heading, end) for heading, end, _ in _sections(outline) if heading.path in paths)
     empty = [(h.start, end, "") for h, end in sections if not outline.source[h.end : end].strip()]
     return _changed(document, outline, empty)
+
+
+def _with_chapters_renamed(
+    document: Document, wanted: Mapping[int, str], leaving: Collection[int]
+) -> Document:
+    if not document.heading_lines:
+        return document
+    chapters, now = document.chapters(), document.headings()
+    starts = list(accumulate((len(chapter.texts) for chapter in chapters), initial=len(document.frames())))
+    paths = {path for _, path in document.heading_levels()}
+    for number, chapter in enumerate(chapters[1:], 1):
+        ends = (starts[n] for n in range(number + 1, len(chapters)) if chapters[n].level <= chapter.level)
+        staying = (at for at in range(starts[number], next(ends, starts[-1])) if at not in leaving)
+        *above, label = chapter.path.split(JOINT)
+        labels = {_label_in(wanted.get(at, ""), now[at], len(above)) for at in staying}
+        if len(labels) == 1 and (new := labels.pop()) and JOINT.join([*above, new]) not in paths:
+            chapter.line = chapter.line.replace(label, new, 1)
+    return document.with_chapters(chapters)
 
 
 def _label_in(wanted: str, current: str, depth: int) -> str:

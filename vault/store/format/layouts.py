@@ -1,7 +1,7 @@
 """Deciding whether the top of a file is one entry or an outline of headings and bullets, and how far that goes."""
 
 import re
-from collections.abc import Callable, Container
+from collections.abc import Callable, Collection, Sequence
 from typing import NamedTuple
 
 from msgspec.structs import replace
@@ -11,14 +11,33 @@ from vault.store.format.document import Document, Layout
 from vault.store.format.outline import Outline
 
 _ENDS_IN_A_LIST = re.compile(r"(?:[ \t]|[-*+][ \t]|\d{1,9}[.)][ \t])")
+_ALIKE = 70
+_COMPARED_CHARS = 2_000
 
 
 class Past(NamedTuple):
     """What is known of the time before a file changed."""
 
     is_known: Callable[[str], bool]  # whether a text was an entry
-    blocks: Container[str] = ()  # the texts that were blocks of this file's outline
+    blocks: Collection[str] = ()  # the texts that were blocks of this file's outline
     outline: Outline | None = None  # that outline, if it is still at hand
+    below: Sequence[str] = ()  # the texts of its other entries, in order
+    loose: Collection[int] = ()  # as `Document.loose` gives them
+    is_described: Callable[[str], bool] | None = (
+        None  # whether a sidecar that came with it has a text's record
+    )
+
+
+def most_alike(text: str, others: Sequence[str], least: int = _ALIKE) -> str:
+    """The one of `others` that a text is most likely a small edit of, if any."""
+    if not others:
+        return ""
+    from rapidfuzz import fuzz, process
+
+    found = process.extractOne(
+        text, others, scorer=fuzz.ratio, processor=lambda each: each[:_COMPARED_CHARS], score_cutoff=least
+    )
+    return found[0] if found else ""
 
 
 def with_layout(document: Document, layout: Layout, past: Past | None, sections: int | None) -> Document:
@@ -30,7 +49,7 @@ def with_layout(document: Document, layout: Layout, past: Past | None, sections:
     head, has_separators = document.texts[0], len(document.sections) > 1
     looks_so = looks_like_outline(head)
     whole = replace(document, layout="whole" if looks_so else "")
-    if layout == "whole" and not is_known:
+    if layout == "whole" and (not past or has_separators or most_alike(head, past.below[:1])):
         return whole
     if sections is not None:
         parts = max(len(document.sections) - sections, 1) if layout == "outline" else 1
@@ -63,8 +82,6 @@ def _outlined(document: Document, parts: int, past: Past | None) -> Document:
 
 def _is_newly_an_outline(head: str, layout: Layout, has_separators: bool) -> bool:
     """Between separators, or where it was one entry, a heading and a few bullets are more likely still one."""
-    if layout == "whole" and has_separators:
-        return False
     return not (layout or has_separators) or looks_like_outline(head, beyond_doubt=True)
 
 
@@ -86,9 +103,9 @@ def _parts_with_old_blocks(document: Document, past: Past | None) -> int:
     """How many parts an outline now spans. What is only added below it, as by Hermes, is no part of it."""
     if past is None:
         return _parts_of_one_list(document, past)
-    parts = 1
+    parts, below = 1, set(past.below).difference(past.blocks)
     for number, text in enumerate(document.texts[1:], 2):
-        if past.is_known(text) and text not in past.blocks:
+        if (past.is_known(text) and text not in past.blocks) or _holds_any(text, below):
             break
         if any(
             past.is_known(block.text) and (not past.blocks or block.text in past.blocks)
@@ -96,3 +113,9 @@ def _parts_with_old_blocks(document: Document, past: Past | None) -> int:
         ):
             parts = number
     return parts
+
+
+def _holds_any(text: str, entries: Collection[str]) -> bool:
+    """Whether a part opens with a heading and holds one of these entries."""
+    lines = text.split("\n")
+    return text.startswith("#") and any(each in entries for each in (*lines, "\n".join(lines[1:]).strip()))

@@ -10,7 +10,9 @@ from msgspec.structs import replace
 from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.store.format.blocks import EDGES, looks_like_outline
-from vault.store.format.document import Document, Layout, splice
+from vault.store.format.chapters import common_ends, marker_of, splice
+from vault.store.format.dividing import divided_into
+from vault.store.format.document import Document, Layout
 from vault.store.format.layouts import Past, with_layout
 from vault.store.format.outline import MAX_ENTRIES, Insertion
 from vault.text.saved import BOM, newline_of, unix_lines
@@ -51,7 +53,7 @@ def parse(
     """Read a file, given how it was laid out before.
 
     If it has changed since, `past` says what it held.
-    If it has not, `sections` says how many entries are below its outline.
+    If it has not, `sections` says how many separators are below its outline.
     """
     document = split(text, codec, strict=strict)
     return with_layout(document, layout, past, sections) if document.sections else document
@@ -70,7 +72,8 @@ def split(text: str, codec: str = "utf-8", *, strict: bool = False) -> Document:
     start, settings = _front_matter(text, int(text.startswith(BOM)), strict=strict)
     gaps, sections, tail = _tidy_sections(text, start) or _any_sections(text, start)
     newline = newline_of(text)
-    spaced_alike = len(gaps) > 1 and gaps[-1].count("§") == 1
+    # The space before a heading is the heading's own.
+    usual = next((gaps[at] for at in range(len(gaps) - 1, 0, -1) if not sections[at].startswith("#")), "")
     named = {key: settings.get(key) or "" for key in Project.__struct_fields__}
     if strict and (odd := [key for key, value in named.items() if not isinstance(value, str)]):
         raise ValueError(f"`{odd[0]}:` in its front matter must be one value, such as a folder's path")
@@ -80,7 +83,7 @@ def split(text: str, codec: str = "utf-8", *, strict: bool = False) -> Document:
         sections=sections,
         tail=tail if gaps else "",
         texts=[unix_lines(section) for section in sections] if "\r" in text else sections,
-        separator=gaps[-1] if spaced_alike else f"{newline}§{newline}",
+        separator=usual if usual.count("§") == 1 else f"{newline}§{newline}",
         newline=newline,
         codec=codec,
         project=Project(**{key: str(value).strip() for key, value in named.items()}),
@@ -119,10 +122,14 @@ def with_project(document: Document, project: Project) -> Document:
 
 
 def edit(
-    document: Document, replaced: Mapping[int, str | None], inserted: Mapping[int, Sequence[Insertion]]
+    document: Document,
+    replaced: Mapping[int, str | None],
+    inserted: Mapping[int, Sequence[Insertion]],
+    *,
+    as_bullets: bool = False,
 ) -> Document:
     """A copy with entries replaced, removed (`None`) and inserted before the given positions."""
-    edited = document.edited(replaced, inserted)
+    edited = (document.as_outline() if as_bullets else document).edited(replaced, inserted)
     if not edited.sections:
         return replace(edited, tail="", layout="")
     lead, tail = edited.lead, edited.tail
@@ -130,12 +137,13 @@ def edit(
         lead += edited.newline if lead.lstrip(BOM) and lead[-1] not in "\r\n" else ""
         tail = edited.newline
     if not edited.outline:
-        edited = replace(edited, layout="whole" if looks_like_outline(edited.texts[0]) else "")
+        edited = replace(
+            edited, layout="whole" if edited.is_divided or looks_like_outline(edited.texts[0]) else ""
+        )
     # Empty front matter keeps an entry that opens with `---` from being taken for the file's own.
     if edited.sections[0].startswith("---") and not lead.strip(BOM).strip():
         lead += f"---{edited.newline}---{edited.newline}"
-    untouched = min([*replaced, *inserted], default=0) - len(document.texts) + len(document.sections)
-    return replace(edited, lead=lead, tail=tail, gaps=_safe_gaps(edited, document, max(untouched - 1, 0)))
+    return replace(edited, lead=lead, tail=tail, gaps=_safe_gaps(edited, document))
 
 
 def united(ours: Document, theirs: Document) -> Document:
@@ -155,7 +163,7 @@ def united(ours: Document, theirs: Document) -> Document:
 def spaced_out(document: Document) -> Document:
     """The same entries with blank lines around every separator, which no formatter then disturbs."""
     wide = _wide_separator(document)
-    return replace(document, gaps=[gap and wide for gap in document.gaps], separator=wide)
+    return replace(document, gaps=[_widened(gap, wide) for gap in document.gaps], separator=wide)
 
 
 def hermes_form(text: str) -> str:
@@ -167,23 +175,34 @@ def hermes_form(text: str) -> str:
 def as_hermes_accepts(document: Document) -> Document:
     """The same entries in Hermes's form, with a final newline if there was one."""
     text = hermes_form(document.source())
-    below = len(document.texts) - len(document.frames())
-    tidy = parse(text + "\n" if text and document.tail else text, layout=document.layout, sections=below)
+    tidy = read_as(text + "\n" if text and document.tail else text, document)
     if tidy.texts != document.texts:
         raise InvalidInput("Hermes would read this file differently after the change: make it in the file.")
     return tidy
 
 
-def _safe_gaps(edited: Document, old: Document, first: int) -> list[str]:
-    """The gaps, with blank lines between new neighbours from section `first` on, if a formatter would join them."""
-    widened, were_neighbours = {}, set(pairwise(old.sections[first:]))
-    for at, pair in enumerate(pairwise(edited.sections[first:]), first + 1):
+def read_as(text: str, like: Document) -> Document:
+    """Read a text that is laid out like a document, and holds the same entries below any outline."""
+    document = parse(text, layout=like.layout, sections=like.parts_below())
+    return divided_into(replace(document, is_hermess=like.is_hermess), like.texts[len(like.frames()) :])
+
+
+def _safe_gaps(edited: Document, old: Document) -> list[str]:
+    """The gaps, with blank lines between new neighbours that a formatter would join."""
+    top, bottom = common_ends(old.sections, edited.sections)
+    first, spared = max(top - 1, 0), max(bottom - 1, 0)
+    widened, were_neighbours = {}, set(pairwise(old.sections[first : len(old.sections) - spared]))
+    for at, pair in enumerate(pairwise(edited.sections[first : len(edited.sections) - spared]), first + 1):
         if pair not in were_neighbours and (
             _SWALLOWS_WHAT_FOLLOWS.search(_paragraphs(pair[0])[-1])
             or _UNDERLINES_WHAT_PRECEDES.search(_paragraphs(pair[1])[0])
         ):
-            widened[at] = _wide_separator(edited)
+            widened[at] = _widened(edited.gaps[at], _wide_separator(edited))
     return splice(edited.gaps, widened, {}) if widened else edited.gaps
+
+
+def _widened(gap: str, wide: str) -> str:
+    return wide + marker_of(gap) if "§" in gap else gap
 
 
 def _paragraphs(text: str) -> list[str]:
@@ -195,13 +214,17 @@ def _wide_separator(document: Document) -> str:
 
 
 def _tidy_sections(text: str, start: int) -> tuple[list[str], list[str], str] | None:
-    """A quicker `_any_sections` for a text in which each `§` is a separator with no space around it."""
+    """A quicker `_any_sections` for a text in which each `§` is a separator, with space only before headings."""
     sections = (body := text[start:].strip(EDGES)).split("\n§\n", MAX_ENTRIES)
+    gaps = ["\n§\n"] * len(sections)
+    for at, section in enumerate(sections if "§\n\n#" in body else ()):
+        if section[:2] == "\n#":
+            gaps[at], sections[at] = "\n§\n\n", section[1:]
     is_tidy = len(sections) == body.count("§") + 1 <= MAX_ENTRIES and all(sections)
     if not (is_tidy and sections == [section.strip(EDGES) for section in sections]):
         return None
     begin = text.index(body[0], start)
-    return [text[:begin], *["\n§\n"] * (len(sections) - 1)], sections, text[begin + len(body) :]
+    return [text[:begin], *gaps[1:]], sections, text[begin + len(body) :]
 
 
 def _any_sections(text: str, start: int) -> tuple[list[str], list[str], str]:

@@ -11,9 +11,6 @@ from vault.store.format.rereading import reread_blocks
 
 MAX_ENTRIES = 250_000  # in one file; an outline may have as many lines
 _PLACEHOLDER = "<!-- -->"
-_NEUTRAL = re.compile(
-    r"(?:other |general )?(?:notes?|memory|memories|facts|misc\w*|others?)|general|其他|备注|笔记|记忆", re.I
-)
 
 Frame = tuple[str, str, str]  # the text since the block above, the marker, and what ends the block
 
@@ -68,9 +65,16 @@ class Outline:
         """Whether `text` would read back as one block, unchanged."""
         return [block.text for block in read_blocks(self._indent(marker.lstrip(), text))[0]] == [text]
 
-    def heading_for(self, insertion: Insertion) -> str:
-        """The heading that it goes under. A new entry must not take on the last one's meaning, such as "Never"."""
-        return insertion.heading if insertion.heading or insertion.frame else self._neutral_heading
+    def has_place_for(self, heading: str) -> bool:
+        """Whether a block can go under a heading without a new heading line."""
+        paths = (each.path for each in self.headings)
+        return heading in self._last_under or heading in paths or heading in self._parents
+
+    def introduces_a_list(self, heading: str) -> bool:
+        """Whether a bullet added under a heading would join a list such as "Never do these:"."""
+        return heading in self._last_under and self.blocks[self._last_under[heading]].text.endswith(
+            (":", "：")
+        )
 
     def edited(
         self,
@@ -94,9 +98,9 @@ class Outline:
                     pieces.append(piece)
                     offset = piece.end
                 else:
-                    by_heading.setdefault(self.heading_for(insertion), []).append(insertion)
+                    by_heading.setdefault(insertion.heading, []).append(insertion)
         for heading, insertions in sorted(
-            by_heading.items(), key=lambda item: item[0] not in self._last_under
+            by_heading.items(), key=lambda item: bool(item[0]) and item[0] not in self._last_under
         ):
             pieces += self._under(heading, insertions)
         for position, text in replaced.items():
@@ -179,21 +183,6 @@ class Outline:
             written += text
             yield kept + text
         yield self.source[done:]
-
-    @cached_property
-    def _neutral_heading(self) -> str:
-        headings = self.headings
-        stated = {block.start for block in self.blocks}
-        tops = [heading for heading in headings if heading.level == 1]
-        title = tops[0].path if tops and tops == headings[:1] and tops[0].start not in stated else ""
-        last = headings[-1].path if headings else ""
-        is_neutral = last == title or _NEUTRAL.fullmatch(last.rpartition(JOINT)[2])
-        # A bullet right after "Never do these:" would join that list, whatever the heading above.
-        final = self.blocks[self._last_under[last]].text if last in self._last_under else ""
-        if is_neutral and not final.endswith((":", "：")):
-            return last
-        is_chinese = any(re.search("[\u3400-\u9fff]", heading.path) for heading in headings)
-        return JOINT.join(filter(None, [title, "其他" if is_chinese else "Other notes"]))
 
     @cached_property
     def _last_under(self) -> dict[str, int]:

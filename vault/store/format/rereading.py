@@ -24,7 +24,7 @@ def reread_blocks(
     end = blocks[min(last + _MARGIN, len(blocks) - 1)].end if last >= 0 else len(old)
 
     # The headings that the first bullet is under go in front, so that the parser starts as it would be there.
-    lead = "".join(f"{old[h.start : h.end]}\n\n" for h in _still_open(headings[:above]))
+    lead = "".join(f"{old[h.start : h.end]}\n\n" for h in still_open(headings[:above]))
     found, found_headings = _moved(*read_blocks(lead + source[start : end + growth]), start - len(lead))
     stop_now = stop + growth
     new = [block for block in found if start <= block.start <= stop_now]
@@ -62,7 +62,8 @@ def _top_bullet(blocks: Sequence[Block], positions: Iterable[int]) -> int:
     return next((at for at in positions if BULLET.match(marker := blocks[at].marker) and marker[0] > " "), -1)
 
 
-def _still_open(headings: Sequence[Heading]) -> list[Heading]:
+def still_open(headings: Sequence[Heading]) -> list[Heading]:
+    """The headings that are in force after the last of these, the highest first."""
     chain: list[Heading] = []
     for heading in reversed(headings):
         if not chain or heading.level < chain[0].level:

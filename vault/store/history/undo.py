@@ -6,6 +6,7 @@ from vault.entries.change import ADOPTION, Change
 from vault.errors import Conflict, InvalidInput, NotFound
 from vault.store.db.state import Delta
 from vault.store.write.draft import Draft
+from vault.store.write.rearranging import arrange
 
 
 def undo(draft: Draft, number: int | None, entry_id: str) -> Change:
@@ -24,6 +25,9 @@ def undo(draft: Draft, number: int | None, entry_id: str) -> Change:
     draft.note, draft.undoes = f"undo of change {change.id}", change.id
     draft.takes_back = [edit.entry.id for edit in edits]
     draft.replay(edit.inverse() for edit in edits)
+    for edit in edits if len(edits) == change.size else ():
+        if edit.place and edit.place.arrangement:
+            arrange(draft, edit.entry.file, edit.place.arrangement)
     if not draft.edits:
         if not entry_id or change.size == 1:  # or a bare undo would stop at this change for ever
             with recorder.recording(Delta()):

@@ -14,6 +14,7 @@ from vault.store.db.state import State
 from vault.store.db.state_db import StateDatabase
 from vault.store.disk.folder import Folder
 from vault.store.format import markdown
+from vault.store.format.dividing import divided
 from vault.store.format.layouts import Past
 from vault.text.digest import words_digest
 from vault.text.saved import decode
@@ -84,6 +85,7 @@ class ConflictCopies:
         self._read[path] = snapshot.digest
         with suppress(ValueError, InvalidInput):  # `doctor` names the copy all the same
             text, codec = decode(snapshot.data or b"")
-            document = markdown.parse(text, codec, layout=state.file(name).layout, past=Past(state.has_text))
+            past = Past(state.has_text, below=[entry.text for entry in state.entries_in(name)])
+            document = divided(markdown.parse(text, codec, layout=state.file(name).layout, past=past), past)
             return list(zip(document.texts, document.headings(), strict=True))
         return []

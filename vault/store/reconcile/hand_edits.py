@@ -2,21 +2,24 @@
 
 from collections import defaultdict
 from collections.abc import Container, Mapping
+from functools import cache
 
 from msgspec.structs import replace
 
 from vault.entries.change import EDITOR, Edit
 from vault.entries.entry import Entry
 from vault.entries.ids import new_id
-from vault.entries.location import ARCHIVE, SKILLS
+from vault.entries.location import ARCHIVE, SKILLS, locate
 from vault.entries.merge import carry_over
 from vault.entries.project import Project
 from vault.store.db.state import Delta, FileState, State, with_use
 from vault.store.db.state_db import StateDatabase
 from vault.store.format.document import Document
 from vault.store.format.formatters import is_reformatted
-from vault.store.format.sidecar import Salvage, Sidecar, describes, imemory_records
+from vault.store.format.labels import Meanings
+from vault.store.format.sidecar import Salvage, Sidecar, describes, imemory_records, sidecar_of
 from vault.store.reconcile import matching
+from vault.store.reconcile.moves import STANDING, as_placed, follow_renamings
 from vault.store.reconcile.places import changes_heading, labels_of, with_places
 
 # Cutting from one file and pasting into another takes two saves, in either order, this close together.
@@ -28,7 +31,8 @@ class Reconciliation:
     """The `edits` that lead from the recorded state to the given documents, and the `delta` that records them.
 
     `sidecar` is one that came from outside, such as by `git pull`; its metadata then wins.
-    The entries that are kept `apart` can't have been reworded.
+    The entries that are kept `apart` can't have been reworded. `keys` are each sidecar's own, which say what
+    headings mean; `new_keys` are those that the edits add.
     """
 
     def __init__(
@@ -37,17 +41,18 @@ class Reconciliation:
         state_db: StateDatabase,
         documents: Mapping[str, tuple[str, Document]],
         sidecar: Sidecar,
+        keys: Mapping[str, Mapping[str, object]],
         source: str,
         now: float,
         apart: Container[str] = (),
     ) -> None:
         self._state, self._state_db, self._sidecar = state, state_db, sidecar
         self._source, self._now = source, now
+        self._documents = {name: document for name, (_, document) in documents.items()}
+        self.new_keys: dict[str, dict[str, object]] = {}
         self._previous = {name: state.entries_in(name) for name in documents}
         self._current = {name: document.texts for name, (_, document) in documents.items()}
-        self._matches = matching.match_exact(
-            self._previous, {n: document for n, (_, document) in documents.items()}
-        )
+        self._matches = matching.match_exact(self._previous, self._documents)
         self._revived: set[str] = set()
         self._edits: dict[str, Edit] = {}
         self._reheaded: list[Edit] = []
@@ -69,6 +74,7 @@ class Reconciliation:
         self._remove_the_gone()
         self._take_in_headings()
         self._take_metadata_from_sidecar()
+        self._take_in_moves(keys)
         self.edits = with_places(list(self._edits.values()), self._state, self.delta.files)
         self.delta.include(self.edits)
 
@@ -169,6 +175,11 @@ class Reconciliation:
         return ids
 
     def _by_hand(self, entry: Entry, text: str, file: str, heading: str) -> Entry:
+        if text.startswith(entry.text + "\n"):  # what was added below it has no end of its own
+            entry = replace(entry, until=None)
+        document = self._documents.get(file)
+        if document and document.is_hermess and not document.tail and text != entry.text:
+            entry = replace(entry, kind_by_hand=False, guards_by_hand=False)  # Hermes may have written it
         return replace(
             entry.reworded(text, self._now).moved_to(file),
             heading=heading,
@@ -202,10 +213,67 @@ class Reconciliation:
         """A block under other words has another meaning, so that is an edit, unless it follows from one."""
         labels = labels_of(self._edits.values()) if self._reheaded else set()
         for edit in self._reheaded:
-            if changes_heading(edit, labels):
+            if changes_heading(edit, labels) and not self._is_only_upgraded(edit.entry):
                 self._edits[edit.entry.id] = edit
             else:
                 self.delta.entries.append(edit.entry)
+
+    def _is_only_upgraded(self, entry: Entry) -> bool:
+        """Whether an entry lay below an outline before version 3, when no heading reached that far."""
+        old = self._state.file(entry.file)
+        is_old = old.layout == "outline" and old.parts_below is None
+        return is_old and not self._state.entries[entry.id].heading and entry.id in old.ids[len(old.frames) :]
+
+    def _take_in_moves(self, keys: Mapping[str, Mapping[str, object]]) -> None:
+        """Give each entry that a person put under a heading, or took from under one, the kind that this means."""
+
+        @cache
+        def meanings(file: str) -> Meanings:
+            return Meanings(file, {**keys.get(sidecar_of(file), {}), **self._sidecar.other_keys})
+
+        matched = (entry for entries in self._matches.values() for entry in entries if entry)
+        was = {entry.id: entry for entry in matched if entry.id in self._edits} if self._edits else {}
+        moves = [
+            (edit.before or was[entry_id], edit.after)
+            for entry_id, edit in self._edits.items()
+            if edit.after and self._is_read_by_heading(edit.after.file)
+        ]
+        if not (moves := [(old, new) for old, new in moves if old.heading or new.heading]):
+            return
+        for name in self._documents:
+            within = {(old.heading, new.heading) for old, new in moves if old.file == new.file == name}
+            headings = (self._state.file(name).headings or (), self.delta.files[name].headings or ())
+            follow_renamings(meanings(name), within, *headings)
+            if meanings(name).recorded:
+                self.new_keys.setdefault(sidecar_of(name), {}).update(meanings(name).recorded)
+        records = {record.id: record for record in self._sidecar.records}
+        for old, new in moves:
+            edit, since, now = (
+                self._edits[new.id],
+                meanings(old.file).of(old.heading),
+                meanings(new.file).of(new.heading),
+            )
+            if new.id in records and describes(records[new.id], new):
+                # The sidecar that came with it says what it is, unless the line was moved in since.
+                is_a_persons = bool(edit.before) and now in STANDING and new.kind != now
+            else:
+                is_a_persons = (bool(edit.before) or new.owner == "human") and not self._lost_its_headings(
+                    new.file
+                )
+            if not is_reformatted(old.text, new.text) and now in STANDING and not new.kind_by_hand:
+                since = ""  # new words under Rules are a rule, whatever stood there
+            if is_a_persons:
+                self._edits[new.id] = Edit(edit.before, as_placed(new, since, now))
+
+    def _is_read_by_heading(self, file: str) -> bool:
+        location, document = locate(file), self._documents.get(file)
+        is_hermess = document.is_hermess if document else False
+        return not (is_hermess or location.archived or location.kind in ("work", "skills"))
+
+    def _lost_its_headings(self, file: str) -> bool:
+        """Whether a save took away several headings and left none, as a copy from before they were added does."""
+        now = self.delta.files.get(file)
+        return bool(now and not now.headings and len(self._state.file(file).headings or ()) > 1)
 
     def _take_metadata_from_sidecar(self) -> None:
         reheaded = {entry.id: entry for entry in self.delta.entries}

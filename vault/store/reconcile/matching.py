@@ -4,11 +4,12 @@ import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import compress, count, repeat
-from operator import ne, not_
+from operator import not_
 
 from msgspec.structs import replace
 
 from vault.entries.entry import Entry
+from vault.store.format.chapters import common_ends
 from vault.store.format.document import Document
 from vault.text.digest import text_digest
 
@@ -67,15 +68,6 @@ def match_records(records: Iterable[Entry], current: Mapping[str, Sequence[str]]
         text = current[name][position]
         if others := moved.get(text_digest(text)):
             matches[name][position] = replace(others.pop(), text=text)
-
-
-def common_ends(one: Sequence[object], other: Sequence[object]) -> tuple[int, int]:
-    """How many items two lists share at their top, and then at their bottom."""
-    shortest = min(len(one), len(other))
-    top = next(compress(count(), map(ne, one, other)), shortest)
-    return top, min(
-        next(compress(count(), map(ne, reversed(one), reversed(other))), shortest), shortest - top
-    )
 
 
 def open_slots(matches: Matches) -> Iterator[Slot]:

@@ -3,9 +3,11 @@
 import time
 from contextlib import suppress
 
+from vault.entries.location import MEMORY, USER
 from vault.errors import InvalidInput, UnreadableFile
 from vault.store.db.state import State
 from vault.store.disk.folder import Folder, Snapshot
+from vault.store.disk.hermes_limits import hermes_home
 from vault.store.format.document import Document
 from vault.store.format.sidecar import Sidecar
 from vault.store.reconcile.parsing import parse_file
@@ -49,7 +51,8 @@ class Reader:
             if document and digest == snapshot.digest:
                 return document
             try:
-                document = parse_file(name, snapshot, state, sidecar, document)
+                is_hermess = name in (MEMORY, USER) and hermes_home(self._folder.root) is not None
+                document = parse_file(name, snapshot, state, sidecar, document, is_hermess=is_hermess)
             except (ValueError, InvalidInput) as error:
                 cause = str(error)
                 self._refused[name] = (snapshot.digest, cause)

@@ -138,6 +138,9 @@ class Recorder:
             if change.edits:
                 self.history.record(change)
             complete = self.sidecars.take_in(arrived, self.state, self.state_db)
+            for name, keys in found.new_keys.items():
+                self.sidecars.keep_keys(name, self.sidecars.other_keys().get(name, {}) | keys, self.state_db)
+                complete.update({name: False} if name in complete else {})
             # A sidecar that brings changes came with a checkout or a backup, of any age.
             if change.edits and any(arrived[name].kind == "ours" for name in complete):
                 self.state_db.note_synced(replace(self.state_db.synced(), commit=""))
@@ -267,8 +270,9 @@ class Recorder:
         for sidecar in arrived.values():
             together.include(sidecar)
         documents = self.reader.settled(self.state, together)
+        keys = self.sidecars.other_keys()
         reconcile = partial(
-            Reconciliation, self.state, self.state_db, documents, together, self._hand(), self.now()
+            Reconciliation, self.state, self.state_db, documents, together, keys, self._hand(), self.now()
         )
         found = reconcile()
         stale = taken_back(found.edits, self.state, self.history)

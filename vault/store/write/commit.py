@@ -13,9 +13,11 @@ from vault.errors import Conflict, VaultError, WriteFailed
 from vault.store.db.intent import Intent, Leftover, Swap, has_landed
 from vault.store.db.state import FileState
 from vault.store.disk.swap import swap_in
+from vault.store.format.labels import own_words
 from vault.store.reconcile.places import with_places
 from vault.store.reconcile.recorder import Recorder
 from vault.store.write.draft import Draft
+from vault.store.write.rearranging import arrangement_of
 from vault.store.write.rewrite import Rewrite, arrives_in, rewrite_of
 from vault.system.atomic import stage
 from vault.text.digest import digest_of
@@ -156,21 +158,36 @@ def _final_edits(
     """The edits with their places and headings, and the other entries whose heading changes."""
     headings: dict[str, str] = {}
     for rewrite in rewrites:
-        if rewrite.document.outline:
+        if rewrite.document.outline or rewrite.document.heading_lines:
             headings.update(zip(rewrite.ids, rewrite.document.headings(), strict=True))
     edits = []
     for entry_id, edit in draft.edits.items():
         after = edit.after
-        if after and (edit.files or entry_id in headings):
+        if after and (edit.files or entry_id in headings or after.file in draft.rearranged):
             heading = headings.pop(entry_id, "")
             # Where there are no headings, a bullet's become its title, or "peanuts" would mean little.
             is_left_behind = not (heading or (edit.place and edit.place.changed_heading))
             after = replace(
-                after, heading=heading, title=after.title or (after.heading if is_left_behind else "")
+                after,
+                heading=heading,
+                title=after.title or (own_words(after.heading) if is_left_behind else ""),
             )
         edits.append(Edit(edit.before, after))
     known = recorder.state.entries
     reheaded = [
         replace(known[i], heading=heading) for i, heading in headings.items() if known[i].heading != heading
     ]
-    return tuple(with_places(edits, recorder.state, files)), reheaded
+    placed = with_places(edits, recorder.state, files)
+    for rewrite in (rewrite for rewrite in rewrites if rewrite.name in draft.rearranged):
+        _note_arrangement(recorder, rewrite, files[rewrite.name].digest, placed)
+    return tuple(placed), reheaded
+
+
+def _note_arrangement(recorder: Recorder, rewrite: Rewrite, digest: str, edits: list[Edit]) -> None:
+    """Have the file's first edit say how the file was laid out."""
+    old = recorder.reader.document(rewrite.name, rewrite.old, recorder.state)
+    arrangement = arrangement_of(old, recorder.state.file(rewrite.name).ids, rewrite.document, digest)
+    for at, edit in enumerate(edits):
+        if edit.place and edit.entry.file == rewrite.name:
+            edits[at] = replace(edit, place=replace(edit.place, arrangement=arrangement))
+            return

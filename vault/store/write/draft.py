@@ -19,11 +19,14 @@ from vault.entries.merge import carry_over
 from vault.errors import Conflict, InvalidInput, NotFound
 from vault.store.disk.folder import path_of
 from vault.store.disk.hermes_limits import HermesRoom
+from vault.store.format.blocks import JOINT
 from vault.store.format.document import Document
+from vault.store.format.labels import Meaning, Meanings, own_words, plain
 from vault.store.format.markdown import clean_text
 from vault.store.format.sidecar import SIDECAR, sidecar_of
 from vault.store.format.skills_json import with_free_name
 from vault.store.reconcile.recorder import Recorder
+from vault.store.write.filing import UNDER_ITS_HEADING, Filing
 from vault.text.digest import words_digest
 from vault.text.secrets import unmask
 
@@ -62,16 +65,20 @@ class Draft:
         self.projects = recorder.state.projects()  # what each project file's front matter is to say
         self.upkeep = upkeep
         self.marks: list[Mark] = []  # that came from another machine
-        self.other_keys = recorder.sidecars.other_keys()  # those that this release does not know
+        self.other_keys = (
+            recorder.sidecars.other_keys()
+        )  # what headings mean, and what this release does not know
         self.undoes = self.accepts = self.finishes = 0  # the number of a change, a review and a `Leftover`
         self.takes_back: list[str] = []  # the entries whose edits it undoes
         self.change: Change | None = None  # set once written, if anything changed
         self.files: dict[str, WholeFile] = {}
+        self.rearranged: set[str] = set()  # the files whose very bytes an undo is to bring back
         self.room = HermesRoom(recorder.folder)
         self.recorder = recorder
         self._restrained = author.by == "auto" and not on_request
         self._by_text: defaultdict[str, list[str]] = defaultdict(list)
         self._id_attempts: dict[str, int] = {}
+        self._filings: dict[str, Filing] = {}
 
     @property
     def is_empty(self) -> bool:
@@ -118,13 +125,37 @@ class Draft:
         """The name of the file for the hand-offs of a folder's project."""
         return WORK + locate(self.project(workspace)).name
 
+    def headings(self, file: str) -> list[str]:
+        """The headings of a file that an entry can be filed under, from the top."""
+        filing = self._filing(self._file(file))
+        return list(filing.paths) if filing else []
+
+    def takes_headings(self, file: str) -> bool:
+        """Whether entries are filed under headings there, as they are not in Hermes's files or an archive."""
+        return (filing := self._filing(file)) is not None and filing.takes_headings
+
+    def title(self, file: str) -> str:
+        """The heading that only names a file, if it has one."""
+        return filing.title if (filing := self._filing(file)) else ""
+
+    def meaning(self, file: str, heading: str) -> Meaning:
+        """Whether a heading of a file is for rules, habits or notes, if it says."""
+        return Meanings(file, self.other_keys.get(sidecar_of(file), {})).of(heading)
+
     def add(
-        self, text: str, file: str = MEMORY, *, defaults: Mapping[str, Any] | None = None, **fields: Any
+        self,
+        text: str,
+        file: str = MEMORY,
+        *,
+        under: str = "",
+        defaults: Mapping[str, Any] | None = None,
+        **fields: Any,
     ) -> Entry:
         """Add an entry with any `Entry` fields, or update the one that has this key or this very text.
 
         `defaults` are fields that only a new entry gets. The same text keeps its old tags, cues and the like
-        beside the new, and holds again if it had ended.
+        beside the new, and holds again if it had ended. A new entry is filed `under` a heading, if that suits
+        its kind, and a rule or a habit otherwise under the heading for those.
         """
         text, file = clean_text(text), self._file(file)
         session = fields.get("session", "")
@@ -140,15 +171,12 @@ class Draft:
             if existing.revived(self.now) != existing:
                 given.setdefault("until", (defaults or {}).get("until"))
             return self.update(existing.id, text=text, **given)
-        return self.insert(self.new_entry(text, file, **{**(defaults or {}), **fields}))
+        return self.insert(self._filed(self._new(text, file, {**(defaults or {}), **fields}), under))
 
-    def new_entry(self, text: str, file: str = MEMORY, **fields: Any) -> Entry:
+    def new_entry(self, text: str, file: str = MEMORY, *, under: str = "", **fields: Any) -> Entry:
         """An entry by this author that is not in the draft yet. An `id` is kept if it is free."""
-        text, wanted = clean_text(text), fields.pop("id", "")
-        is_free = wanted and wanted not in self.edits and not self.get(wanted)
-        entry_id = wanted if is_free else new_id(text, self._is_taken, self._id_attempts)
-        blank = Entry(id=entry_id, text=text, file=self._file(file), created=self.now, updated=self.now)
-        return _checked(blank, {"owner": self.author.by, "source": self.author.source} | fields)
+        entry = self._new(text, file, fields)
+        return self._filed(entry, under) if under or self.recorder.state.file(entry.file).headings else entry
 
     def insert(self, entry: Entry, place: Place | None = None) -> Entry:
         """Put an entry in as it is, even beside an identical one; at the end, unless a place is given."""
@@ -170,10 +198,10 @@ class Draft:
             entry = replace(entry.reworded(text, self.now), owner=owner, source=self.author.source)
         return _checked(entry, fields)
 
-    def update(self, entry_id: str, **fields: Any) -> Entry:
-        """Change any `Entry` fields; `file` moves the entry. Gives back the entry as it then stands."""
+    def update(self, entry_id: str, *, under: str = "", **fields: Any) -> Entry:
+        """Change any `Entry` fields; `file` and `under` move the entry. Gives back the entry as it then stands."""
         before = self._require(entry_id)
-        after = self.revised(before, **fields)
+        after = self._refiled(before, self.revised(before, **fields), under)
         if self._is_protected(before) and any(
             getattr(before, n) != getattr(after, n) for n in NEEDING_CONSENT
         ):
@@ -182,7 +210,9 @@ class Draft:
             )
             self.suggest([Edit(before, after)], self.note or "A model proposes this change.", kind)
             return before
-        return self._put(before, after)
+        first = self.edits[entry_id].before if entry_id in self.edits else before
+        is_refiled = first and first.file == after.file and first.heading != after.heading
+        return self._put(before, after, UNDER_ITS_HEADING if is_refiled else None)
 
     def remove(self, entry_id: str) -> None:
         """Forget an entry."""
@@ -274,7 +304,9 @@ class Draft:
             if edit.files:
                 raise Conflict(f"Entry {name} was forgotten since: undo that first.")
         elif merged := carry_over(edit.before, edit.after, current):
-            self._put(current, replace(merged, text=clean_text(merged.text)), edit.place)
+            stays = merged.file == current.file and not (edit.place and edit.place.changed_heading)
+            heading = current.heading if stays else merged.heading
+            self._put(current, replace(merged, text=clean_text(merged.text), heading=heading), edit.place)
         else:
             raise Conflict(f"The same words of entry {name} were changed again since: undo that first.")
 
@@ -285,9 +317,71 @@ class Draft:
         if not edit.before and self.recorder.state_db.was_purged(edit.entry):
             raise Conflict(f"Entry {name} was purged on another machine, so it can't be brought back.")
 
+    def _new(self, text: str, file: str, fields: dict[str, Any]) -> Entry:
+        text, wanted = clean_text(text), fields.pop("id", "")
+        is_free = wanted and wanted not in self.edits and not self.get(wanted)
+        entry_id = wanted if is_free else new_id(text, self._is_taken, self._id_attempts)
+        blank = Entry(id=entry_id, text=text, file=self._file(file), created=self.now, updated=self.now)
+        return _checked(blank, {"owner": self.author.by, "source": self.author.source} | fields)
+
+    def _filed(self, entry: Entry, under: str) -> Entry:
+        is_plain = not (under or entry.rule or entry.habit or self.other_keys or self._filings)
+        if is_plain or entry.heading or not (filing := self._filing(entry.file)):
+            return entry
+        return self._under(entry, filing, filing.heading_for(entry, under))
+
+    def _refiled(self, before: Entry, after: Entry, under: str) -> Entry:
+        """An entry under the heading that it needs in another file, or as the kind that a person has chosen."""
+        is_another_kind = after.kind_by_hand and (after.kind != before.kind or not before.kind_by_hand)
+        if not (under or is_another_kind or after.file != before.file):
+            return after
+        if after.file != before.file:
+            after = replace(after, heading=self._without_title(before))
+        heading_before = after.heading
+        if not (filing := self._filing(after.file)):
+            is_kept = after.file == before.file or self.recorder.state.file(after.file).layout == "outline"
+            title = after.title or own_words(after.heading)
+            return after if is_kept else replace(after, heading="", title=title)
+        if under:
+            heading = filing.heading_for(after, under)
+        elif after.file != before.file:
+            heading = filing.heading_on_arrival(after)
+        else:
+            heading = filing.heading_for(after, after.heading)
+        if not heading and after.file == before.file:
+            is_misplaced = filing.meanings.of(after.heading) not in ("", after.kind)
+            heading = filing.heading_for(after, "Notes") if is_misplaced else after.heading
+        # Without the words that it stood under, "peanuts" would mean little.
+        left_behind = "" if under else own_words(heading_before, but=heading)
+        title = after.title or left_behind
+        return self._under(replace(after, title=title), filing, heading)
+
+    def _without_title(self, entry: Entry) -> str:
+        """An entry's heading, less the part that only names its file."""
+        title = self.title(entry.file) if entry.heading else ""
+        is_a_name = plain(title) == plain(entry.location.name)
+        return "" if entry.heading == title and is_a_name else entry.heading.removeprefix(title + JOINT)
+
+    def _under(self, entry: Entry, filing: Filing, heading: str) -> Entry:
+        if filing.meanings.recorded:
+            self.other_keys.setdefault(sidecar_of(entry.file), {}).update(filing.meanings.recorded)
+        return replace(entry, heading=heading)
+
+    def _filing(self, file: str) -> Filing | None:
+        """A file's headings. Nobody reads skills, hand-offs or an archive by heading, so those have none."""
+        location, recorder = locate(file), self.recorder
+        if location.archived or location.kind in ("skills", "work"):
+            return None
+        if file not in self._filings:
+            document = recorder.reader.document(file, recorder.folder.snapshot(file), recorder.state)
+            elsewhere = [path for known in recorder.state.files.values() for path in known.headings or ()]
+            meanings = Meanings(file, self.other_keys.get(sidecar_of(file), {}))
+            self._filings[file] = Filing(document, meanings, elsewhere)
+        return self._filings[file]
+
     def _put(self, before: Entry | None, after: Entry, place: Place | None = None) -> Entry:
         if (file := self.room.place(before, after)) != after.file:
-            after, place = replace(after, file=file), None
+            after, place = replace(after, file=file, heading=own_words(after.heading)), None
         self._note(before, after, place)
         self._by_text[after.text].append(after.id)
         if after.key:

@@ -8,17 +8,20 @@ import msgspec
 from msgspec.structs import replace
 
 from vault.entries.change import Edit, Place
-from vault.entries.location import SKILLS
+from vault.entries.location import SKILLS, locate
 from vault.entries.project import Project
 from vault.errors import WriteFailed
 from vault.store.db.state import FileState
 from vault.store.disk.folder import MAX_FILE_BYTES, Snapshot
 from vault.store.format import headings, markdown
-from vault.store.format.document import Document, splice
+from vault.store.format.blocks import JOINT
+from vault.store.format.chapters import common_ends, splice
+from vault.store.format.document import Document
+from vault.store.format.labels import is_neutral
 from vault.store.format.outline import MAX_ENTRIES, Insertion
-from vault.store.reconcile.matching import common_ends
 from vault.store.reconcile.recorder import Recorder
 from vault.store.write.draft import Draft
+from vault.store.write.filing import UNDER_ITS_HEADING
 
 
 class Rewrite(msgspec.Struct):
@@ -48,10 +51,16 @@ def rewrite_of(recorder: Recorder, draft: Draft, name: str, edits: Sequence[Edit
         recorded = recorder.state.file(name)
         is_blank = not document.sections and not document.lead.strip()
         if is_blank and (snapshot.data is None or draft.projects.get(name, Project()) != Project()):
-            document = markdown.new_document(draft.projects.get(name))
+            document = replace(
+                markdown.new_document(draft.projects.get(name)), is_hermess=document.is_hermess
+            )
         elif name in draft.projects and draft.projects[name] != recorded.project:
             document = markdown.with_project(document, draft.projects[name])
         edited, ids = _edited(document, recorded, name, edits)
+        if name in draft.rearranged:
+            left = {edit.before.heading for edit in edits if edit.before}
+            emptied = [path for path in left - {edited.title()} if is_neutral(path.rpartition(JOINT)[2])]
+            edited = headings.without_empty(edited, emptied)
         if name in draft.room.limits:
             edited = markdown.as_hermes_accepts(edited)
         elif edited.damage == "formatter":
@@ -75,10 +84,10 @@ def _edited(
     wanted = {at: edit.entry.heading for at, edit in here if edit.place and edit.place.changed_heading}
     if wanted:
         document = headings.renamed(document, wanted, {at for at, edit in here if edit.action != "update"})
-    old_headings = document.headings() if document.outline or wanted else []
+    old_headings = document.headings()
     misplaced = {at for at, heading in wanted.items() if old_headings[at] != heading}
     replaced, inserted = _locate(edits, name, file, positions, misplaced)
-    insertions = {at: list(map(_insertion, arriving)) for at, arriving in inserted.items()}
+    insertions = document.headed({at: list(map(_insertion, arriving)) for at, arriving in inserted.items()})
     ids = splice(
         file.ids,
         {at: None for at, text in replaced.items() if text is None},
@@ -86,25 +95,30 @@ def _edited(
     )
     if name == SKILLS:
         return document.edited(replaced, insertions), ids
-    edited = markdown.edit(document, replaced, insertions)
-    if document.outline or edited.outline:
-        old_headings = old_headings or document.headings()
+    # A project's notes read best as bullets, and no other program expects separators there.
+    as_bullets = bool(locate(name).project) and not document.sections and any(map(_is_filed, edits))
+    edited = markdown.edit(document, replaced, insertions, as_bullets=as_bullets)
+    if document.outline or edited.outline or edited.heading_lines:
         planned = splice(
             list(zip(document.texts, old_headings, strict=True)),
             {at: (text, old_headings[at]) if text else None for at, text in replaced.items()},
             {at: [(i.text, i.heading) for i in new] for at, new in insertions.items()},
         )
         ids = _follow_texts(ids, planned, edited)
-    if made := {
-        old_headings[at] for at, edit in here if old_headings and edit.place and edit.place.made_heading
-    }:
+    if made := {old_headings[at] for at, edit in here if edit.place and edit.place.made_heading}:
         edited = headings.without_empty(edited, made)
+        edited = edited if edited.outline else markdown.edit(edited, {}, {})
     return edited, ids
 
 
+def _is_filed(edit: Edit) -> bool:
+    return bool(edit.entry.heading) and not edit.place
+
+
 def _insertion(edit: Edit) -> Insertion:
-    frame = edit.place.frame if edit.place else None
-    return Insertion(edit.entry.text, edit.entry.heading, frame, was_section=bool(edit.place and not frame))
+    place = edit.place or UNDER_ITS_HEADING
+    was_section = place.position != UNDER_ITS_HEADING.position and not place.frame
+    return Insertion(edit.entry.text, edit.entry.heading, place.frame, was_section)
 
 
 def _locate(

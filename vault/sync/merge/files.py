@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from vault.entries.entry import Entry
 from vault.entries.location import SKILLS
 from vault.errors import InvalidInput
-from vault.store.format import markdown
+from vault.store.format import headings, markdown
 from vault.store.format.blocks import JOINT
 from vault.store.format.document import Document
 from vault.store.format.outline import Insertion
@@ -77,9 +77,7 @@ def _blend(base: Document, ours: Document, theirs: Document, first: Document) ->
     if not (ours.outline and theirs.outline):
         return blend
     heads = (unix_lines(side.sections[0]) if side.outline else "" for side in (base, ours, theirs))
-    sections = [merge_outline(*heads).replace("\n", first.newline), *first.sections[1:]]
-    source = replace(blend, sections=sections).source()
-    return markdown.parse(source, first.codec, layout="outline", sections=len(sections) - 1)
+    return blend.with_outline(merge_outline(*heads).replace("\n", first.newline))
 
 
 def _heading_test(base: WholeFile, ours: WholeFile, theirs: WholeFile) -> _SameHeading:
@@ -118,11 +116,17 @@ def _fitted(
             replaced[at] = None
             if reworded and is_same_heading(reworded.heading, heading):
                 replaced[at], positions[reworded.id] = missing.pop(reworded.id).text, at
+    if document.heading_lines:  # an outline's headings are merged line by line instead
+        wanted = {at: holder.heading for at, holder in enumerate(holders) if holder}
+        document = headings.renamed(document, wanted, replaced)
     renamed = {
         holder.heading: heading
         for holder, heading in zip(holders, document.headings(), strict=True)
         if holder
     }
+    paths = [path for _, path in document.heading_levels()]
+    for heading in {entry.heading for entry in missing.values()}.difference(renamed, paths):
+        renamed[heading] = next((path for path in paths if is_same_heading(path, heading)), heading)
     inserted: defaultdict[int, list[Insertion]] = defaultdict(list)
     below = 0
     for entry in entries:
