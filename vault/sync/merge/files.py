@@ -117,7 +117,9 @@ def _fitted(
             if reworded and is_same_heading(reworded.heading, heading):
                 replaced[at], positions[reworded.id] = missing.pop(reworded.id).text, at
     if document.heading_lines:  # an outline's headings are merged line by line instead
-        wanted = {at: holder.heading for at, holder in enumerate(holders) if holder}
+        now = document.headings()
+        new = {was: e.heading for was, e in zip(now, holders, strict=True) if e and e.heading != was}
+        wanted = {at: new.get(was, was) for at, was in enumerate(now)}
         document = headings.renamed(document, wanted, replaced)
     renamed = {
         holder.heading: heading
