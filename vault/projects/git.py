@@ -1,4 +1,4 @@
-"""Finding the git checkout that a folder is in, by reading git's files. Only `first_commit` starts git."""
+"""Finding the git checkout that a folder is in, by reading git's files. Only `query` starts git."""
 
 import os
 import re
@@ -58,31 +58,44 @@ def history_stamp(repository: Repository) -> str:
     return ":".join(str(_modified(os.path.join(repository.git_folder, name))) for name in names)
 
 
+def work_stamps(top: str) -> tuple[object, object]:
+    """A value that moves with what a checkout tracks, and one that moves with its commit."""
+    own = _own_git_folder(top)
+    index, *head = (
+        paths.stamp(os.path.join(own, name)) for name in ("index", "HEAD", "logs/HEAD", "reftable")
+    )
+    return index, tuple(head)
+
+
 def first_commit(repository: Repository) -> str:
     """The commit that a repository's history starts with; empty if there is none, or git can't say."""
+    if os.path.exists(os.path.join(repository.git_folder, "shallow")):  # noqa: PTH110
+        return ""
+    command = ("rev-list", "--max-parents=0", "--first-parent", "HEAD", "--")
+    return query(repository.git_folder, "--git-dir=.", *command).strip()
+
+
+def query(folder: str, *arguments: str, given: str = "") -> str:
+    """What one of git's plumbing commands prints in a folder; empty if it fails or takes too long."""
     import shutil
     import subprocess
 
-    git = shutil.which("git")
-    if not (git and os.path.isabs(git)) or os.path.exists(os.path.join(repository.git_folder, "shallow")):  # noqa: PTH110, PTH117
+    if not ((git := shutil.which("git")) and os.path.isabs(git)):  # noqa: PTH117
         return ""
-    # `rev-list` runs no hook, filter or monitor. It would fetch what a partial clone lacks, through a command
-    # that the repository names, so no protocol is allowed.
+    # A repository's settings can name commands: a monitor, and the one that fetches what a partial clone lacks.
     variables = {name: value for name, value in os.environ.items() if not name.startswith("GIT_")}
     variables |= {"GIT_ALLOW_PROTOCOL": "", "GIT_NO_LAZY_FETCH": "1", "GIT_NO_REPLACE_OBJECTS": "1"}
-    command = [git, "--no-pager", f"--git-dir={repository.git_folder}", "rev-list"]
     with suppress(OSError, subprocess.SubprocessError):
-        return subprocess.run(
-            [*command, "--max-parents=0", "--first-parent", "HEAD", "--"],
+        done = subprocess.run(
+            [git, "--no-pager", "-c", "core.fsmonitor=", "-C", folder, *arguments],
             env=variables,
-            stdin=subprocess.DEVNULL,
+            input=given.encode(),
             capture_output=True,
-            text=True,
-            errors="replace",
             timeout=_GIT_SECONDS,
             check=True,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
-        ).stdout.strip()
+        )
+        return os.fsdecode(done.stdout)
     return ""
 
 

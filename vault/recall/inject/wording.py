@@ -10,6 +10,7 @@ import msgspec
 
 from vault.entries.change import ADOPTION, HERMES
 from vault.entries.entry import Entry
+from vault.projects.gone_files import gone_files
 from vault.recall.inject.authority import TOOL, Authority, authority, is_own, may_be_by_hermes
 from vault.recall.inject.excerpts import Span, cut_out, nearest_span
 from vault.situation import Situation
@@ -17,6 +18,7 @@ from vault.store.format.blocks import JOINT
 from vault.text.dates import day_of
 from vault.text.digest import text_digest
 from vault.text.fence import as_data
+from vault.text.file_names import file_names_in
 from vault.text.secrets import mask
 
 if TYPE_CHECKING:
@@ -50,15 +52,17 @@ class Wording:
     disputes: Mapping[str, str] = field(default_factory=dict, hash=False)
     is_shared_with_hermes: bool = False
     session: str = ""
+    workspace: str = ""  # where the files that entries name are looked for
 
     @classmethod
     def of(cls, store: "Store", situation: Situation) -> "Wording":
         """The wording for a store as of its last refresh."""
         edits = (edit for review in store.reviews() if review.kind == "conflict" for edit in review.edits)
         disputes = {edit.before.id: edit.after.text if edit.after else "" for edit in edits if edit.before}
-        return cls(
-            situation.today, situation.timezone, disputes, store.is_shared_with_hermes, situation.session
-        )
+        # A gateway's other users are told nothing of the owner's files.
+        workspace = "" if situation.person else situation.workspace
+        shared = store.is_shared_with_hermes
+        return cls(situation.today, situation.timezone, disputes, shared, situation.session, workspace)
 
     def authority(self, entry: Entry) -> Authority:
         """Whether an entry is given as an instruction, a default, a note or history."""
@@ -121,8 +125,11 @@ class Wording:
         if lead is None:
             above = self.label(entry).rstrip(":：")
             lead = f"[{entry.id}] " + as_data(f"{above}: " if above else "")
-        after = as_data(self._remark(entry, beside) + self._dispute_note(entry))
-        shown = f"{lead}{cut_out(text, span) if span else text}{after}"
+        shown = cut_out(text, span) if span else text
+        after = as_data(
+            self._remark(entry, beside) + self._gone_files(entry, shown) + self._dispute_note(entry)
+        )
+        shown = f"{lead}{shown}{after}"
         # The pieces are safe, but a fence's name could still begin in one and end in the next.
         shown = as_data(shown, has_no_secret=True)
         if entry.source == STAND_IN:
@@ -136,6 +143,13 @@ class Wording:
         if entry.habit and not entry.until and (count := len(entry.occasions)) > 1:
             return f" (asked for {count} times)"
         return self._dates(entry, beside)
+
+    def _gone_files(self, entry: Entry, shown: str) -> str:
+        if not self.workspace or entry.kind == "hand-off":
+            return ""
+        gone = gone_files(self.workspace, file_names_in(" ".join((shown, *entry.paths))))
+        fates = [f"{old} is now {new}" if new else f"{old} is gone" for old, new in gone.items()]
+        return f" (may be stale: {'; '.join(fates)})" if fates else ""
 
     def _dates(self, entry: Entry, beside: Sequence[Entry]) -> str:
         if entry.until:

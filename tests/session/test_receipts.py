@@ -74,3 +74,44 @@ def test_receipts_expire_with_past_sessions(open_vault):
     vault.opener(session="s2")
 
     assert (vault.receipts.of("s1"), vault.receipts.version()[0]) == ([], 1)
+
+
+def test_a_receipt_shows_the_text_as_it_was_given_until_that_is_purged(vault, folder):
+    step(vault, said=QUESTION)
+    entry = vault.search(QUESTION)[0].entry
+
+    vault.update(entry.id, "Staging has moved to another port")
+    [given] = vault.receipts.of("s1")[1].given
+    vault.forget(entry.id, purge=True)
+
+    assert (given.text, given.entry.text) == (entry.text, "Staging has moved to another port")
+    assert not any(b"port 3080" in path.read_bytes() for path in folder.rglob("receipts.db*"))
+
+
+@pytest.mark.parametrize("is_interrupted", [True, False])
+def test_what_a_turn_that_is_not_kept_was_given_does_not_show_under_the_next(vault, is_interrupted):
+    session = vault.session("s1", learn=lambda: None)
+    session.brief(f"Off the record: {QUESTION}" if not is_interrupted else QUESTION, view=View(patience=60))
+    if not is_interrupted:
+        session.capture(f"Off the record: {QUESTION}", "3080.")
+    assert [(past.session, past.turns) for past in vault.recent_sessions(5)] == [("s1", 0)]
+
+    session.brief("Thanks")
+    session.capture("Thanks", "You're welcome.")
+
+    turns = vault.receipts.by_turn("s1", vault.sessions.turns("s1"))
+    assert [(turn and turn.user, [receipt.reason for receipt in given]) for turn, given in turns] == [
+        (None, ["start", "message"]),
+        ("Thanks", []),
+    ]
+
+
+def test_erasing_a_turn_takes_its_own_receipts_and_no_others(vault):
+    session = vault.session("s1", learn=lambda: None)
+    for message in ("Hello", QUESTION):
+        session.brief(message, view=View(patience=60))
+        session.capture(message, "Done.")
+
+    vault.sessions.forget(vault.sessions.turns("s1")[1].id)
+
+    assert [receipt.reason for receipt in vault.receipts.of("s1")] == ["start"]
