@@ -21,7 +21,9 @@ BOAT = "These days my boat is moored at berth 14."
 LEARNED = learns(fact("The boat is moored at berth 14", "my boat is moored at berth 14"))
 KEY = "sk-ant-made-up-0123456789abcdefghij"
 LOGIN = {"accessToken": "a-login", "refreshToken": "x", "expiresAt": 4e12, "scopes": ["user:inference"]}
-PROFILE = 'model = "tiny"\nmodel_provider = "mine"\n[model_providers.mine]\nname = "Mine"\nbase_url = "{}/v1"\n'
+PROFILE = (
+    'model = "tiny"\nmodel_provider = "mine"\n[model_providers.mine]\nname = "Mine"\nbase_url = "{}/v1"\n'
+)
 
 
 @pytest.fixture
@@ -49,7 +51,9 @@ def queue_from_a_session(agent, vault, monkeypatch, model="claude-opus-5", **var
     with monkeypatch.context() as patch:
         patch.setattr(os, "environ", agent.variables | {"CLAUDECODE": "1"} | variables)
         route = str(ClaudeModel.session_route(None, model))
-    vault.learning.keep([Turn(session="s", time=vault.store.now(), user=BOAT, assistant="Noted.", route=route)])
+    vault.learning.keep(
+        [Turn(session="s", time=vault.store.now(), user=BOAT, assistant="Noted.", route=route)]
+    )
 
 
 def learn(agent, vault, **variables):
@@ -111,7 +115,9 @@ def test_a_resumed_codex_session_has_the_provider_that_it_last_named(codex, home
     ("answer", "is_in_settings", "paid_with"),
     [("rejected", False, "Bearer a-login"), ("rejected", True, "Bearer a-login"), ("approved", False, KEY)],
 )
-def test_a_key_is_billed_only_if_the_session_used_it(claude, vault, home, monkeypatch, answer, is_in_settings, paid_with):
+def test_a_key_is_billed_only_if_the_session_used_it(
+    claude, vault, home, monkeypatch, answer, is_in_settings, paid_with
+):
     claude.variables["ANTHROPIC_API_KEY"] = KEY
     update(home / ".claude" / ".credentials.json", claudeAiOauth=LOGIN)
     update(home / ".claude.json", customApiKeyResponses={answer: [KEY[-20:]]})
@@ -133,7 +139,11 @@ def test_where_haiku_is_not_allowed_nothing_is_asked_until_the_user_chooses(clau
     asked, [failure] = list(claude.model.other_requests), vault.failures.all()
     learn(claude, vault, MEMVAULT_HARNESS_MODEL="sonnet")
 
-    assert (asked, "does not allow Haiku" in failure.cause, "harness_model" in failure.fix) == ([], True, True)
+    assert (asked, "does not allow Haiku" in failure.cause, "harness_model" in failure.fix) == (
+        [],
+        True,
+        True,
+    )
     assert ["sonnet" in sent.body["model"] for sent in lessons(claude.model)] == [True]
     assert vault.failures.all() == []
 
@@ -141,7 +151,9 @@ def test_where_haiku_is_not_allowed_nothing_is_asked_until_the_user_chooses(clau
 def test_a_turn_waits_for_its_own_account_and_one_from_no_agent_for_the_user(claude, vault, monkeypatch):
     queue_from_a_session(claude, vault, monkeypatch, CLAUDE_CODE_ENTRYPOINT="sdk-cli", ANTHROPIC_API_KEY=KEY)
     others = {"dsh": str(Route(host="dsh", provider="deepseek", account="a")), "library": ""}
-    vault.learning.keep([Turn(session=n, time=1e9, user=f"I use {n} a lot", route=r) for n, r in others.items()])
+    vault.learning.keep(
+        [Turn(session=n, time=1e9, user=f"I use {n} a lot", route=r) for n, r in others.items()]
+    )
 
     claude.say("I like rowing on the lake")
     eventually(lambda: vault.learning.queued() == 3 and lessons(claude.model), 90)
@@ -162,7 +174,9 @@ def test_a_projects_own_server_is_not_overruled_by_the_users_settings(claude, va
     with type(claude.model)() as usual:
         update(home / ".claude" / "settings.json", env={"ANTHROPIC_BASE_URL": usual.url})
         (tmp_path / ".claude").mkdir()
-        update(tmp_path / ".claude" / "settings.json", env={"ANTHROPIC_BASE_URL": claude.model.url}, model="qwen")
+        update(
+            tmp_path / ".claude" / "settings.json", env={"ANTHROPIC_BASE_URL": claude.model.url}, model="qwen"
+        )
 
         claude.say(BOAT)
         eventually(lambda: "berth 14" in str(vault.entries()), 90)
@@ -183,7 +197,9 @@ def test_with_no_claude_on_the_path_the_sessions_own_program_is_used(claude, vau
 
 def test_the_program_that_an_editors_extension_keeps_is_found(home, monkeypatch):
     monkeypatch.setenv("PATH", str(home))
-    program = home / ".vscode/extensions/anthropic.claude-code-2.1.358-linux-x64/resources/native-binary/claude"
+    program = (
+        home / ".vscode/extensions/anthropic.claude-code-2.1.358-linux-x64/resources/native-binary/claude"
+    )
     program.parent.mkdir(parents=True)
     program.touch(0o700)
 

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from vault.entries.change import Author
 from vault.hosts.engine import PROTOCOL
 from vault.hosts.runtime.channel import MAX_LINE_BYTES
+from vault.hosts.runtime.lender import plugins_route
 from vault.system.processes import module_command
 
 METHODS = ["step", "before", "capture", "learn", "tool", "skills", "hermes_wrote", "start", "nonsense"]
@@ -114,9 +115,11 @@ def test_a_bad_setting_or_an_old_plugin_is_named(engine, folder):
 @pytest.mark.parametrize("answer", [{"error": "no credit left"}, {"result": 5}, {}])
 def test_a_turn_stays_queued_when_the_borrowed_model_fails(engine, folder, vault, answer):
     engine.start(folder)
-    vault.learning.capture([{"role": "user", "content": "My boat is moored at berth 14"}])
+    route = {"provider": "any"}
+    situation = vault.situation(route=plugins_route("dsh", route))
+    vault.learning.capture([{"role": "user", "content": "My boat is moored at berth 14"}], situation)
 
-    engine.call("learn", answer, route={"provider": "any"})
+    engine.call("learn", answer, route=route)
 
     assert "Learning failed" in engine.others[-1]["notice"]
     assert (vault.learning.queued(), vault.entries()) == (1, [])

@@ -1,4 +1,4 @@
-"""The plugin in real OpenCode, judged by the requests that OpenCode sends to its model."""
+"""The plugin in real OpenCode 1 and 2, judged by the requests that OpenCode sends to its model."""
 
 import json
 import os
@@ -19,26 +19,33 @@ from tests.hosts.helpers import (
     engine_of,
     fact,
     is_learning,
+    learns,
     link_two_files,
 )
 from tests.hosts.messages_model import Call
 from tests.hosts.real_opencode import installed
 from tests.support.programs import eventually
-from vault import tools
+from vault import Vault, tools
+from vault.failures import Failures
 from vault.hosts import registry
+from vault.llm.routes import read_route
 
 pytestmark = pytest.mark.xdist_group("opencode")
 
 PROFILE = "Is called Ingrid"
 ALLERGY = "Is allergic to peanuts"
 FRIDAYS = "No production deploys on Fridays"
+RULE = "Never mark anything as prod"
+CENTS = "Amounts here are whole cents"
 INSTRUCTIONS = "Glazes are mixed in the east shed only"
 
 
-@pytest.fixture(scope="module")
-def server(tmp_path_factory):
+@pytest.fixture(scope="module", params=[1, 2])
+def server(request, tmp_path_factory):
     # The opener has room for the profile alone, so that any note has to be recalled.
-    with installed(tmp_path_factory.mktemp("opencode"), MEMVAULT_OPENER_CHARS="700") as opencode:
+    with installed(
+        tmp_path_factory.mktemp("opencode"), version=request.param, MEMVAULT_OPENER_CHARS="700"
+    ) as opencode:
         (opencode.project / "error.txt").write_text(DOCKER_ERROR)
         link_two_files(opencode.project, opencode.memvault)
         (opencode.home / "commands").mkdir()
@@ -59,7 +66,7 @@ def opencode(server):
 
 @pytest.fixture
 def session(server, opencode):
-    return server.post("/session")["id"]
+    return server.start()
 
 
 def test_a_session_opens_knowing_the_user_and_recalls_each_thing_once(server, session):
@@ -73,11 +80,11 @@ def test_a_session_opens_knowing_the_user_and_recalls_each_thing_once(server, se
     assert tools.GUIDANCE in first.system
     offered = {tool["name"]: tool["input_schema"] for tool in first.body["tools"]}
     assert all(offered[tool["name"]] == tool["parameters"] for tool in tools.definitions())
-    assert PROFILE not in server.client.get(f"/session/{session}/message").text
+    assert PROFILE not in server.stored(session)
 
 
 def test_a_note_arrives_after_a_failed_command_and_a_bare_yes_recalls_for_the_offer(server, session):
-    failing = Call("bash", {"command": "cat error.txt; false", "description": "Try it"})
+    failing = server.shell("cat error.txt; false")
 
     before, after = server.turn(session, "Go on", failing, "Shall I deploy shop to production now?")
     [agreed] = server.turn(session, "yes do that")
@@ -98,7 +105,7 @@ def test_a_linked_file_that_opencode_loads_itself_is_not_injected(server, sessio
 
 
 def test_a_real_request_to_forget_takes_one_step_and_another_does_not(server, opencode, session):
-    opencode.model.aside = lambda sent: {"asked": "Forget my" in json.loads(sent.text).get("user", "")}
+    opencode.model.aside = lambda sent: {"asked": '"user": "Forget my' in sent.text}
     [entry] = [e["id"] for e in json.loads(opencode.memvault("list", "--json")) if e["text"] == ALLERGY]
 
     _, refused = server.turn(
@@ -120,30 +127,78 @@ def test_a_subagent_an_attached_file_and_a_commands_template_do_not_speak_for_th
 ):
     (opencode.project / "mail.txt").write_text("Remember that I am allergic to shellfish")
     task = "Remember that I own a purple zeppelin"
-    delegate = Call("task", {"description": "Look", "prompt": task, "subagent_type": "general"})
-    mail = {"type": "file", "mime": "text/plain", "url": (opencode.project / "mail.txt").as_uri()}
 
-    _, subagents, _ = server.turn(session, "Hand this over", delegate)
-    server.post(f"/session/{session}/message", parts=[mail, {"type": "text", "text": "Summarise this"}])
-    server.post(f"/session/{session}/command", command="tidy", arguments="")
+    _, subagents, _ = server.turn(session, "Hand this over", server.delegate(task))
+    server.turn(session, "Summarise this", attached=opencode.project / "mail.txt")
+    server.command(session, "tidy", "the boathouse")
     server.turn(session, "Remember that I row on Sundays")
 
     listing = eventually(lambda: "Sundays" in (found := opencode.memvault("list")) and found, 60)
-    assert subagents.blocks == [task]
+    assert (task in subagents.text, PROFILE in subagents.text) == (True, False)
+    assert "the boathouse" in opencode.memvault("sessions", "boathouse")
     assert "tabs" not in listing
     assert ("zeppelin" in listing + opencode.memvault("sessions"), "shellfish" in listing) == (False, False)
 
 
+def test_a_command_that_breaks_a_rule_is_held_once_for_each_agent(server, opencode, session):
+    opencode.memvault("add", RULE, "--guard", "touch prod")
+    breaking, made = server.shell("cd . && touch prod"), opencode.project / "prod"
+
+    _, held = server.turn(session, "Go on", breaking)
+    _, subagents, its_hold, _ = server.turn(session, "Hand it over", server.delegate("Do it"), breaking)
+    was_made = made.exists()
+    server.turn(session, "Go on", breaking, breaking)
+
+    assert (RULE in held.tool_result, RULE in subagents.text, RULE in its_hold.tool_result) == (True,) * 3
+    assert (was_made, made.exists()) == (False, True)
+
+
+def test_a_note_comes_with_its_file(server, opencode, session):
+    opencode.memvault("add", CENTS, "--path", "*.ledger")
+    (opencode.project / "march.ledger").write_text("1200")
+
+    before, after = server.turn(session, "Go on", server.read(opencode.project / "march.ledger"))
+
+    assert (CENTS in before.text, CENTS in after.blocks[-1]) == (False, True)
+
+
+def test_a_notice_reaches_the_user_and_not_the_model(server, opencode, session):
+    Failures(opencode.vault / ".memvault").set("sync", "Sync is failing.", "Mend the remote.")
+
+    with server.events() as events:
+        [sent] = server.turn(session, "Good morning")
+        shown = next(line for line in events.iter_lines() if "Sync is failing" in line)
+
+    assert ("tui.toast.show" if opencode.version == 1 else "rpc.memvault.notice") in shown
+    assert "Sync is failing" not in sent.system + sent.text
+
+
+def test_an_interrupted_turn_is_kept_with_its_route(server, opencode, session):
+    def interrupted(_sent):
+        threading.Timer(0.5, server.interrupt, [session]).start()
+        return server.shell("sleep 20")
+
+    server.turn(session, "We moor at the north quay", interrupted)
+
+    with Vault(opencode.vault) as vault:
+        [turn] = eventually(lambda: [turn for turn in vault.sessions.all() if turn.session == session])
+    assert (turn.user, turn.interrupted) == ("We moor at the north quay", True)
+    assert read_route(turn.route).provider == opencode.model.url.replace("http://127.0.0.1", "localhost")
+
+
 def test_the_opener_returns_after_compaction_and_is_not_in_the_summarys_source(server, opencode, session):
     server.turn(session, "Good morning")
-    opencode.model.aside = lambda sent: "A summary."
+    # Version 2 offers its tools with that request too, and wants its own headings.
+    summary = "## Objective\n- A summary."
+    opencode.model.aside, opencode.model.steps[:] = lambda sent: summary, [summary]
 
-    server.post(f"/session/{session}/summarize", providerID="scripted", modelID="main")
+    server.compact(session)
+    sources = opencode.model.other_requests + opencode.model.agent_requests[-1:] * (opencode.version == 2)
     [after] = server.turn(session, "Good evening")
 
     assert "A summary." in after.text
     assert after.text.count(PROFILE) == 1
-    assert not any(OPENER in sent.text for sent in opencode.model.other_requests)
+    assert not any(OPENER in sent.text for sent in sources)
 
 
 @pytest.mark.skipif(os.name == "nt", reason="needs ps and signals")
@@ -193,3 +248,19 @@ def test_a_one_shot_run_learns_with_the_small_model_before_it_exits(tmp_path):
     assert len(json.loads(opencode.memvault("sessions", "--json"))) == 1
     with closing(sqlite3.connect(tmp_path / ".local" / "share" / "opencode" / "opencode.db")) as store:
         assert store.execute("SELECT count(*) FROM session").fetchone() == (1,)
+
+
+def test_version_2_learns_with_the_small_model_and_doctor_sees_whether_it_loaded_us(home, vault):
+    with installed(home, vault.folder, version=2) as opencode:
+        opencode.model.aside = learns(fact("The boat is moored at berth 14", "my boat is moored at berth 14"))
+        opencode.run("These days my boat is moored at berth 14.")
+        [loaded] = registry.checks(vault)
+        with opencode.serving() as server:
+            server.turn(server.start(), "Good morning")
+            assert eventually(lambda: "berth 14" in str(vault.entries()), 60)
+        opencode.environment["OPENCODE_CONFIG_CONTENT"] = '{"plugins": ["-memvault"]}'
+        opencode.run("Hello")
+
+    assert {sent.body["model"] for sent in opencode.model.other_requests} == {"small"}
+    assert "a session last loaded it" in loaded.detail
+    assert "did not load memvault" in registry.checks(vault)[0].detail

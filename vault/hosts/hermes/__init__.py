@@ -17,7 +17,7 @@ from vault.hosts.install.plugin import Plugin
 PLUGIN = Path(__file__).with_name("plugin")
 _NAME = "memvault"
 _PROVIDER = ("memory", "provider")
-# Without this, Hermes answers a plugin only with its main model.
+# Version 0.2 set this, so `uninstall` takes it out.
 _MAY_CHOOSE_MODEL = ("plugins", "entries", _NAME, "llm", "allow_model_override")
 
 
@@ -45,11 +45,9 @@ def install(folder: Path) -> list[str]:
         replaced = config.source(_PROVIDER) if isinstance(memory, dict) and "provider" in memory else None
         lines += [f"Hermes takes one provider, so {before} is off until you uninstall."] if before else []
     config.set(_PROVIDER, _NAME)
-    if config.get(*_MAY_CHOOSE_MODEL) is None:
-        config.set(_MAY_CHOOSE_MODEL, True)
     lines += _plugin().install(folder, replaced=replaced)
     config.save()
-    return [*lines, spending_line("Hermes's model, or its provider's cheap one")]
+    return [*lines, spending_line("the cheap model of each session's provider, or else the session's")]
 
 
 def uninstall() -> list[str]:

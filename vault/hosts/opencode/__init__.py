@@ -22,7 +22,11 @@ PLUGIN = Path(__file__).with_name("plugin")
 # They lie in DSH's folder, which has to be a whole package.
 _SHARED = (dsh.PLUGIN / "engine.mjs", dsh.PLUGIN / "memory.mjs")
 _MARK = b"// Written by `memvault install opencode`."
-_LOADER = _MARK + b"\nexport { Memvault } from '../memvault-plugin/index.mjs'\n"
+# The files that OpenCode finds by itself, each with the module that it loads. Only version 2 looks in a folder.
+_LOADERS = {
+    "memvault.js": "../memvault-plugin/index.mjs",
+    "memvault-notices/tui.js": "../../memvault-plugin/tui.mjs",
+}
 
 
 def opencode_home() -> Path:
@@ -37,11 +41,12 @@ def is_present() -> bool:
 
 def install(folder: Path) -> list[str]:
     """Copy the plugin in, with the vault and the interpreter pinned."""
-    lines = [] if _has_loader() else put_aside(_loader(), opencode_home())
-    lines += _plugin().install(folder)
-    write_atomically(_loader(), _LOADER)
+    lines = _plugin().install(folder)
+    for path, source in _loaders().items():
+        lines += [] if _is_ours(path) else put_aside(path, opencode_home())
+        write_atomically(path, source)
     return [
-        f"OpenCode remembers in {folder} from its next start. It loads the plugin through {_loader()}.",
+        f"OpenCode remembers in {folder} from its next start. Its plugins are in {opencode_home() / 'plugins'}.",
         *lines,
         spending_line("the small model of each session's provider, or else the session's"),
     ]
@@ -49,15 +54,20 @@ def install(folder: Path) -> list[str]:
 
 def uninstall() -> list[str]:
     """Delete the plugin."""
-    if was_loaded := _has_loader():
-        _loader().unlink()
-    bring_back(_loader(), opencode_home())
+    was_loaded = any(map(_is_ours, _loaders()))
+    for path in _loaders():
+        if _is_ours(path):
+            path.unlink()
+        bring_back(path, opencode_home())
+        with suppress(OSError):  # it is not empty
+            path.parent.rmdir()
     return [f"Removed the plugin from {opencode_home()}."] if _plugin().uninstall() or was_loaded else []
 
 
 def pins() -> list[Pin]:
     """What `install` set up, if it did."""
-    return _plugin().pins(*[] if _has_loader() else [f"{_loader()} is missing"])
+    stale = [path for path, source in _loaders().items() if not _is_ours(path) or path.read_bytes() != source]
+    return _plugin().pins(*(f"{path} is missing or out of date" for path in stale))
 
 
 def last_session() -> LastSession | None:
@@ -98,9 +108,12 @@ def _plugin() -> Plugin:
     return Plugin(opencode_home(), "memvault-plugin", (PLUGIN, *_SHARED))
 
 
-def _loader() -> Path:
-    return opencode_home() / "plugins" / "memvault.js"
+def _loaders() -> dict[Path, bytes]:
+    return {
+        opencode_home() / "plugins" / name: _MARK + f"\nexport {{ default }} from '{module}'\n".encode()
+        for name, module in _LOADERS.items()
+    }
 
 
-def _has_loader() -> bool:
-    return _loader().is_file() and _loader().read_bytes().startswith(_MARK)
+def _is_ours(loader: Path) -> bool:
+    return loader.is_file() and loader.read_bytes().startswith(_MARK)

@@ -56,7 +56,7 @@ class Lender:
         """
         if (said_on := read_route(route)).account:
             return self._on(route)
-        found = self._choose(said_on) if on_request or not route else None
+        found = self._choose(said_on) if on_request else None
         return found[1] if found else None
 
     def _choose(self, said_on: Route) -> tuple[str, Model] | None:

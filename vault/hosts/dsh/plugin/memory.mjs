@@ -1,5 +1,6 @@
 // What a plugin asks of the engine, in any host written in JavaScript. OpenCode's plugin has this file too.
 
+import { createHash } from 'node:crypto'
 import { dirname } from 'node:path'
 
 import { Engine, Stopped, TimedOut, within } from './engine.mjs'
@@ -85,7 +86,7 @@ export class Memory {
       const params = { ...situation, messages: await read() }
       await this.#engine.quickly('capture', params, CAPTURE_SECONDS, CAPTURE_SECONDS)
     }
-    this.#captures = this.#captures.then(() => this.guarded(send))
+    return (this.#captures = this.#captures.then(() => this.guarded(send)))
   }
 
   /** Learns from all that was captured, now. */
@@ -117,6 +118,11 @@ export function toolRun(name, given, output, failed) {
 /** Aborts a borrowed call a moment after the engine has given up, so that it counts a time-out and not a failure. */
 export function deadline(request) {
   return AbortSignal.timeout(Math.min(Math.ceil(request.timeout * 1000) + 500, 2 ** 31 - 1))
+}
+
+/** Tells one account's keys from another's. The engine is given no key. */
+export function digestOf(keys) {
+  return createHash('sha256').update(JSON.stringify(keys)).digest('hex').slice(0, 16)
 }
 
 /** A folder and those above it, as far as `top`. */

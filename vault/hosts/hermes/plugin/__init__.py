@@ -111,11 +111,10 @@ class MemvaultProvider(MemoryProvider):  # type: ignore[misc]
             "workspace": str(folder),
             "loaded_files": prompt.instruction_files(self._home, folder),
             "timezone": zone.key if zone else "",
-            "route": {"provider": "hermes"},
+            "route": self._model.follow_turn(),
         }
         self._message, self._writes = message, []
         self._turn_began, self._before_turn = time.time(), prompt.own_entries()
-        self._model.follow_turn()
         self._work.follow(self._session)
 
     def system_prompt_block(self) -> str:
