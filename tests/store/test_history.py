@@ -149,7 +149,8 @@ def test_a_stale_buffer_that_brings_back_a_moved_entry_is_reviewed(folder, vault
 def test_a_restore_does_not_return_for_an_entry_that_came_back_and_was_forgotten(folder, vault):
     save(folder / "MEMORY.md", "mine")
     entry = learn(vault, "Owns a canoe")
-    save(folder / "MEMORY.md", "mine")
+    save(folder / "MEMORY.md", "mine!")
+    assert vault.reviews()
     vault.undo()
 
     vault.forget(entry.id)
@@ -244,7 +245,7 @@ def test_a_purged_parent_bullet_leaves_its_childrens_history(folder, vault):
 def test_a_dismissed_restore_counts_as_deleted_on_purpose(folder, vault):
     save(folder / "MEMORY.md", "mine")
     learn(vault, "Owns a canoe")
-    save(folder / "MEMORY.md", "mine")
+    save(folder / "MEMORY.md", "mine!")
 
     vault.reject(vault.reviews()[0].id)
 

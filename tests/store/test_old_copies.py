@@ -7,8 +7,9 @@ from collections import Counter
 import pytest
 
 from bench.soak.ledger import wording
-from tests.support.files import save, texts
+from tests.support.files import retype, save, texts
 from vault import Settings
+from vault.entries.change import Author
 
 FILES = ("MEMORY", "USER")
 
@@ -45,6 +46,12 @@ def test_accepting_the_review_gives_back_what_the_old_copy_took(seed, folder, op
     for number in range(10, 10 + chance.randint(1, 14)):
         act(vault, chance, number)
     typed = [wording("typed", 1)] * chance.randint(0, 1)
+    if (
+        not typed
+        and len(Counter(texts(vault, "MEMORY")) - Counter(buffer)) == 1
+        and set(buffer) <= set(texts(vault, "MEMORY"))
+    ):
+        typed = [wording("typed", 1)]  # or the save would be a person's deletion of one entry
     wanted = Counter([*texts(vault), *typed])
 
     save(folder / "MEMORY.md", *buffer, *typed)
@@ -100,3 +107,81 @@ def test_nor_is_one_that_an_old_copy_brought_back_and_half_a_save_then_lacked(fo
         vault.accept(waiting[-1].id)
 
     assert texts(vault) == [first.text]
+
+
+@pytest.mark.parametrize(("author", "count"), [(Author("learn", "auto"), 3), (Author("cli"), 1)])
+def test_deleting_the_newest_junk_asks_nothing(author, count, folder, vault):
+    save(folder / "MEMORY.md", "mine")
+    for number in range(count):
+        with vault.change(author) as draft:
+            draft.add(f"Junk number {number}")
+
+    save(folder / "MEMORY.md", "mine")
+
+    assert (vault.reviews(), len(vault.store.deletions())) == ([], count)
+
+
+def test_a_copy_that_lacks_several_of_a_persons_newest_entries_is_reviewed(folder, vault):
+    for text in ("mine", "Owns a canoe", "Keeps bees"):
+        vault.add(text)
+
+    save(folder / "MEMORY.md", *texts(vault)[:1])
+
+    assert [edit.entry.text for edit in vault.reviews()[0].edits] == ["Owns a canoe", "Keeps bees"]
+
+
+@pytest.mark.parametrize(
+    ("lacked", "typed"),
+    [
+        ("The build server is called anvil", "The mail server is called pigeon"),
+        ("The staging database listens on port 5433", "The testing database listens on port 6001"),
+        ("构建服务器的名字叫铁砧，放在机房", "邮件服务器的名字叫鸽子，放在机房"),
+    ],
+)
+def test_a_line_of_the_same_pattern_does_not_pass_for_a_rewording(lacked, typed, folder, vault):
+    save(folder / "MEMORY.md", "mine")
+    entry = vault.add(lacked, pinned=True)
+
+    save(folder / "MEMORY.md", "mine", typed)
+    vault.accept(vault.reviews()[0].id)
+
+    assert (sorted(texts(vault)), vault.get(entry.id)) == (sorted(["mine", lacked, typed]), entry)
+
+
+@pytest.mark.parametrize(
+    "typed",
+    [
+        "The build server is called hammer",
+        "Our build server is now called anvil",
+        "The buld servr is called anvil",
+    ],
+)
+def test_a_rewording_of_the_newest_entry_asks_nothing(typed, folder, vault):
+    save(folder / "MEMORY.md", "mine")
+    entry = vault.add("The build server is called anvil")
+
+    save(folder / "MEMORY.md", "mine", typed)
+
+    assert (vault.reviews(), vault.get(entry.id).text) == ([], typed)
+
+
+@pytest.mark.parametrize("order", ["at once", "cut first", "paste first"])
+@pytest.mark.parametrize("moved_by", ["us", "hand"])
+def test_moving_an_entry_back_to_the_file_that_it_left_is_a_move(order, moved_by, folder, vault):
+    vault.add("Is a nurse", file="USER")
+    vault.add("mine")
+    entry = vault.add("Owns a canoe", importance=8)
+    if moved_by == "us":
+        vault.update(entry.id, file="USER")
+    else:
+        save(folder / "MEMORY.md", "mine")
+        retype(folder / "USER.md", "nurse", "nurse\n§\nOwns a canoe")
+        vault.refresh()
+
+    saves = [("USER.md", "Is a nurse"), ("MEMORY.md", "mine", "Owns a canoe")]
+    for name, *held in saves[:: -1 if order == "paste first" else 1]:
+        save(folder / name, *held)
+        if order != "at once":
+            vault.refresh()
+
+    assert (vault.reviews(), vault.get(entry.id).file, vault.get(entry.id).importance) == ([], "MEMORY", 8)

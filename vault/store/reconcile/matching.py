@@ -1,9 +1,10 @@
 """Which entry is which after a hand edit: by exact text, then by similarity and position."""
 
+import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from itertools import compress, count, repeat
+from itertools import compress, count, groupby, repeat
 from operator import not_
 
 from msgspec.structs import replace
@@ -18,6 +19,7 @@ _SIMILAR_IN_PLACE = 52
 _SIMILAR_ELSEWHERE = 75
 _COMPARISONS = 400_000
 _COMPARED_CHARS = 2_000
+_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 
 Slot = tuple[str, int]  # a file and a position in it
 Matches = dict[str, list[Entry | None]]
@@ -165,6 +167,23 @@ def similarity(one: str, other: str) -> float:
     return max(
         fuzz.ratio(one, other), 0.8 * fuzz.token_set_ratio(one, other, processor=utils.default_process)
     )
+
+
+def is_another_statement(old: str, new: str) -> bool:
+    """Whether two similar texts only share a pattern, as when both the subject and what is said of it differ."""
+    from rapidfuzz import fuzz
+    from rapidfuzz.distance import Levenshtein
+
+    one, other = (_WORD.findall(_comparable(text)) for text in (old, new))
+    runs = groupby(Levenshtein.opcodes(one, other), key=lambda step: step.tag != "equal")
+    changes = (list(steps) for is_change, steps in runs if is_change)
+    pairs = (
+        ("".join(one[s[0].src_start : s[-1].src_end]), "".join(other[s[0].dest_start : s[-1].dest_end]))
+        for s in changes
+    )
+    # A word that is only added, dropped or spelt otherwise leaves the statement what it was.
+    swaps = sum(bool(was and now) and fuzz.ratio(was, now) < _SIMILAR_ELSEWHERE for was, now in pairs)
+    return swaps > 1
 
 
 def _comparable(text: str) -> str:
