@@ -28,20 +28,29 @@ class Lender:
         self._commands = {command.host: command for command in commands}
         self._offered: dict[str, Model] = {}  # by route, the latest last
         self._checked: dict[str, tuple[float, CommandModel | None]] = {}
-        self._latest = ""
+        self._latest = self._workspace = ""
 
     @property
     def is_slow(self) -> bool:
         """Whether no prompt may wait for it."""
         return self._latest not in self._offered or is_slow(self._offered[self._latest])
 
-    def follow(self, route: str, model: Model | None = None) -> None:
-        """Take note of a session's route, and of the model that its plugin lends."""
+    @property
+    def lent_by(self) -> tuple[str, str]:
+        """The route of the model that `complete` would use, and the folder of the session that lent it, if any."""
+        route = found[0] if (found := self._choose(Route())) else ""
+        if self._latest:
+            return route, self._workspace
+        sessions = (session for host in self._commands for session in recent_sessions(host)[:1])
+        return route, next((session.workspace for session in sessions if session.route == route), "")
+
+    def follow(self, route: str, model: Model | None = None, *, workspace: str = "") -> None:
+        """Take note of a session's route and folder, and of the model that its plugin lends."""
         if model:
             self._offered = {known: lent for known, lent in self._offered.items() if known != route} | {
                 route: model
             }
-        self._latest = route
+        self._latest, self._workspace = route, workspace
 
     def complete(self, request: Request) -> Reply:
         """Answer a request that holds no session's words."""

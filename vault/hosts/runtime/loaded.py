@@ -21,15 +21,16 @@ class Loaded(msgspec.Struct, frozen=True):
     session: str
     route: str = ""
     program: str = ""  # the host's, if that is known
+    workspace: str = ""
     time: float = 0
 
 
 @lru_cache(maxsize=_KEPT)
-def note_loaded(host: str, session: str, route: str = "", program: str = "") -> None:
+def note_loaded(host: str, session: str, route: str = "", program: str = "", workspace: str = "") -> None:
     """Record a session, once for each route that it takes. Each has a file, so that none needs a lock."""
     with suppress(OSError):
         path = _folder(host) / f"{text_digest(session)}.json"
-        write_atomically(path, msgspec.json.encode(Loaded(session, route, program)), durable=False)
+        write_atomically(path, msgspec.json.encode(Loaded(session, route, program, workspace)), durable=False)
         for _, old in _files(host)[_KEPT:]:
             old.unlink()
 
