@@ -7,7 +7,7 @@ import shutil
 import pytest
 
 from tests.support.files import all_bytes, ids, retype, save, texts
-from tests.support.programs import memvault
+from tests.support.programs import ROOT, memvault
 from vault import InvalidInput
 from vault.doctor import check_vault
 from vault.entries.change import Author
@@ -68,8 +68,40 @@ def test_a_new_project_file_has_bullets(vault):
     learn(vault, "Coupons stack", "projects/shop", under="lessons")
 
     assert vault.path("projects/shop").read_text() == (
-        "## Lessons\n\n- Totals are cached\n- Coupons stack\n\n## Rules\n\n- Use pnpm\n"
+        "## Rules\n\n- Use pnpm\n\n## Lessons\n\n- Totals are cached\n- Coupons stack\n"
     )
+
+
+@pytest.mark.parametrize("file", ["MEMORY", "projects/shop"])
+def test_new_headings_stand_in_their_turn_and_go_with_an_undo(file, vault):
+    saved = []
+    for under, fields in [
+        ("Notes", {}),
+        ("Decisions", {}),
+        ("", {"rule": True}),
+        ("Deploys", {}),
+        ("", {"habit": True}),
+    ]:
+        learn(vault, f"Entry {len(saved)}", file, under=under, **fields)
+        saved.append(vault.path(file).read_bytes())
+
+    assert vault.headings(file) == ["Rules", "Habits", "Deploys", "Decisions", "Notes"]
+    for before in [*saved[-2::-1], b""]:
+        vault.undo()
+        assert vault.path(file).read_bytes() == before
+
+
+def test_the_sample_vault_shows_each_kind_under_its_heading(tmp_path, open_vault):
+    vault = open_vault(shutil.copytree(ROOT / "sample_vault", tmp_path / "sample"))
+
+    assert {(e.heading, e.kind) for e in vault.entries(hand_offs=True)} >= {
+        ("Rules", "rule"),
+        ("Habits", "habit"),
+        ("Lessons", "note"),
+        ("", "hand-off"),
+    }
+    assert (vault.organise(dry_run=True).edits, vault.problems()) == ([], [])
+    assert all(entry.is_described for entry in vault.entries(hand_offs=True))
 
 
 @pytest.mark.parametrize(

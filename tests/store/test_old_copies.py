@@ -185,3 +185,12 @@ def test_moving_an_entry_back_to_the_file_that_it_left_is_a_move(order, moved_by
             vault.refresh()
 
     assert (vault.reviews(), vault.get(entry.id).file, vault.get(entry.id).importance) == ([], "MEMORY", 8)
+
+
+def test_an_old_copy_in_which_another_line_was_deleted_is_reviewed(folder, vault):
+    save(folder / "MEMORY.md", "mine", "Is tall")
+    vault.add("Owns a canoe")
+
+    save(folder / "MEMORY.md", "mine")
+
+    assert [edit.entry.text for edit in vault.reviews()[0].edits] == ["Owns a canoe"]

@@ -69,11 +69,9 @@ def organise(services: Services, author: Author, files: Sequence[str], *, dry_ru
         return report
     with store.rehearsal(author) if dry_run else store.change(author, "organised") as draft:
         for file, entries in unfiled.items():
-            wishes = {entry: _wish(entry, chosen) for entry in entries}
-            # New headings come in the order in which they are first needed.
-            for entry in sorted(entries, key=lambda entry: _rank(wishes[entry])):
+            for entry in entries:
                 if (now := draft.get(entry.id)) and (now.file, now.heading) == (file, entry.heading):
-                    draft.update(entry.id, under=wishes[entry])
+                    draft.update(entry.id, under=_wish(entry, chosen))
         draft.rearranged = {edit.entry.file for edit in draft.edits.values()}
     report.take(draft)
     return report
@@ -99,10 +97,6 @@ def _unfiled(draft: Draft, entries: Sequence[Entry]) -> Iterator[Entry]:
 
 def _wish(entry: Entry, chosen: dict[str, str]) -> str:
     return {"rule": "Rules", "habit": "Habits"}.get(entry.kind) or chosen.get(entry.id) or "Notes"
-
-
-def _rank(heading: str) -> int:
-    return labels.TOPICS.index(labels.topic_of(heading) or "about")
 
 
 def _ask(services: Services, headings: Sequence[str], notes: Sequence[Entry]) -> dict[str, str]:

@@ -9,6 +9,7 @@ from vault.entries.validation import tidy_tags
 from vault.links.front_matter import split_front_matter
 from vault.links.markup import as_read, without_comments, without_superseded
 from vault.store.format import markdown
+from vault.store.format.dividing import divided
 from vault.text.dates import split_date
 from vault.text.digest import text_digest
 from vault.text.saved import BOM, decode, unix_lines
@@ -63,7 +64,8 @@ def _blocks(body: str) -> Iterator[tuple[str, str]]:
     """Each block's heading and words. A file with `§` lines is read as the vault's own are."""
     # Behind empty front matter, a body that opens with a rule can't be taken for front matter again.
     source = f"---\n---\n{body}"
-    document = markdown.parse(source, layout="" if "§" in map(str.strip, body.split("\n")) else "outline")
+    has_separators = "§" in map(str.strip, body.split("\n"))
+    document = divided(markdown.parse(source)) if has_separators else markdown.parse(source, layout="outline")
     held = ("", "")
     for heading, written in zip(document.headings(), document.texts, strict=True):
         heading, block = as_read(heading), as_read(written)

@@ -14,6 +14,7 @@ from vault.links.markup import without_superseded
 from vault.links.note import day_in_name
 from vault.store.disk.folder import MAX_FILE_BYTES, Folder
 from vault.store.format import markdown
+from vault.store.format.dividing import divided
 from vault.store.format.document import Document
 from vault.store.format.sidecar import SIDECAR, imemory_records, read_sidecar
 from vault.store.format.skills_json import parse_skills
@@ -147,7 +148,7 @@ def _parse(body: str, *, is_one_fact: bool) -> Document:
     document = markdown.parse(source, layout="whole" if is_one_fact else "")
     if len(document.texts) == 1 and len(body) > _LONGEST_WHOLE_NOTE:
         return markdown.parse(source, layout="outline")
-    return document
+    return divided(document) if len(document.sections) > 1 else document
 
 
 def _remark_on_losses(batch: Batch, path: Path, settings: dict[str, object], document: Document) -> None:

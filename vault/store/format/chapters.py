@@ -4,11 +4,12 @@ import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field
-from itertools import accumulate, compress, count
+from itertools import accumulate, chain, compress, count
 from operator import ne
 from typing import TypeVar
 
 from vault.store.format.blocks import JOINT, label_of
+from vault.store.format.labels import goes_above
 from vault.store.format.outline import Insertion
 
 T = TypeVar("T")
@@ -73,6 +74,11 @@ class Chapter:
         return self.open.get(self.level, "")
 
 
+def heading_gap(separator: str, newline: str) -> str:
+    """What goes before a heading: a separator and a blank line."""
+    return separator if separator.endswith(newline * 2) else separator + newline
+
+
 def opened(above: Open, line: str) -> Open:
     """The headings that are in force after a heading line."""
     found = HEADING_LINE.fullmatch(line)
@@ -91,7 +97,7 @@ class Chapters:
         self._ends = list(accumulate(len(chapter.texts) for chapter in chapters))
         self._replaced: defaultdict[Chapter, dict[int, str | None]] = defaultdict(dict)
         self._inserted: defaultdict[Chapter, dict[int, list[str]]] = defaultdict(dict)
-        self._new_after: defaultdict[Chapter, list[Chapter]] = defaultdict(list)
+        self._in_order = list(chapters)  # with the new ones
 
     def edited(
         self,
@@ -111,7 +117,7 @@ class Chapters:
                 chapter, at = self._place_for(position, insertion.heading)
                 self._inserted[chapter].setdefault(at, []).append(insertion.text)
         edited = []
-        for chapter in (each for old in self._chapters for each in (old, *self._new_after[old])):
+        for chapter in self._in_order:
             is_touched = chapter in self._replaced or chapter in self._inserted
             if is_touched:
                 self._rewrite(chapter)
@@ -129,36 +135,35 @@ class Chapters:
         for chapter, at in reversed(spots):
             if chapter.path == heading:
                 return chapter, at
-        new = (chapter for chapters in self._new_after.values() for chapter in chapters)
-        for chapter in reversed([*self._chapters, *new]):
+        for chapter in reversed(self._in_order):
             if chapter.path == heading:
                 is_below = chapter in self._chapters[self._chapters.index(spots[-1][0]) + 1 :]
                 return chapter, 0 if is_below else len(chapter.texts)
         return (self._new_chapter(heading, spots), 0) if heading else spots[0]
 
     def _new_chapter(self, heading: str, spots: Sequence[tuple[Chapter, int]]) -> Chapter:
-        """Start a heading at a spot if it would cover nothing that stays there, and else at the end."""
-        last = self._chapters[-1]
+        """Start a heading at a spot if it would cover nothing that stays there, and else in its turn."""
+        order, last = self._in_order, self._chapters[-1]
         free = (
-            chapter
+            self._end_of(chapter)
             for chapter, at in (spots if spots[-1] != (last, len(last.texts)) else ())
             if all(self._replaced[chapter].get(n, "") is None for n in range(at, len(chapter.texts)))
         )
-        for after in (*free, last):
-            above = (self._new_after[after] or [after])[-1].open
-            line = self._heading_line(heading, above)
-            below = self._chapters[self._chapters.index(after) + 1 :][:1]
+        in_turn = (
+            at for at, chapter in enumerate(order) if chapter.line and goes_above(heading, chapter.path)
+        )
+        for at in chain(free, in_turn, [len(order)]):
+            above, below = order[at - 1].open, order[at : at + 1]
+            line = _heading_line(heading, above, min(above or (below[0].open if below else ()), default=2))
             if all(chapter.level <= max(opened(above, line)) for chapter in below):
                 break
-        gap = self._separator + self._newline * (not self._separator.endswith(self._newline * 2))
-        self._new_after[after].append(Chapter(gap, line, opened(above, line)))
-        return self._new_after[after][-1]
+        order.insert(at, Chapter(heading_gap(self._separator, self._newline), line, opened(above, line)))
+        return order[at]
 
-    def _heading_line(self, heading: str, above: Open) -> str:
-        parents = [n for n, path in above.items() if heading.startswith(path + JOINT) and n < _DEEPEST]
-        if not parents:
-            return f"{'#' * min(above, default=2)} {label_of(heading)}"
-        return f"{'#' * (max(parents) + 1)} {label_of(heading.removeprefix(above[max(parents)] + JOINT))}"
+    def _end_of(self, chapter: Chapter) -> int:
+        """The place in the order that is after a chapter, and after the new ones that follow it."""
+        later = self._chapters[self._chapters.index(chapter) + 1 :]
+        return self._in_order.index(later[0]) if later else len(self._in_order)
 
     def _rewrite(self, chapter: Chapter) -> None:
         replaced, inserted = self._replaced[chapter], self._inserted[chapter]
@@ -208,6 +213,15 @@ class Chapters:
 
     def _as_saved(self, text: str) -> str:
         return text if self._newline == "\n" else text.replace("\n", self._newline)
+
+
+def _heading_line(heading: str, above: Open, top_level: int) -> str:
+    parents = [
+        level for level, path in above.items() if heading.startswith(path + JOINT) and level < _DEEPEST
+    ]
+    if not parents:
+        return f"{'#' * top_level} {label_of(heading)}"
+    return f"{'#' * (max(parents) + 1)} {label_of(heading.removeprefix(above[max(parents)] + JOINT))}"
 
 
 def _is_plain(text: str) -> bool:

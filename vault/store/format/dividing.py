@@ -21,6 +21,7 @@ _MAY_OPEN_A_PART = frozenset("#-*+0123456789")
 _ALIKE_LINES = 80
 _MOST_MISSING = 200  # past this many, a save is no small edit, and lines are not compared with each
 _LONGEST_UNSEEN_LINES = 60  # of an entry that only a sidecar knows, and that shares its section
+_UNSEEN = Past(lambda _: False)
 
 
 @dataclass
@@ -65,7 +66,7 @@ class _Span(NamedTuple):
     is_heading: bool
 
 
-def divided(document: Document, past: Past) -> Document:
+def divided(document: Document, past: Past = _UNSEEN) -> Document:
     """A document that was split at its separators, with each section divided further where it needs to be."""
     below = document.texts[len(document.frames()) :]
     reading = _Reading(below, past, only_known=document.is_hermess)

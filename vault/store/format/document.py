@@ -11,7 +11,7 @@ from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.store.format import labels
 from vault.store.format.blocks import EDGES, JOINT, label_of
-from vault.store.format.chapters import Chapter, Chapters, opened, splice
+from vault.store.format.chapters import Chapter, Chapters, heading_gap, opened, splice
 from vault.store.format.outline import Frame, Insertion, Outline
 from vault.store.format.rereading import still_open
 
@@ -124,7 +124,7 @@ class Document(msgspec.Struct, frozen=True, kw_only=True):
         for chapter in chapters:
             if chapter.line:
                 heading_lines.append(len(sections) - base)
-                gaps.append(chapter.gap or self.separator)
+                gaps.append(chapter.gap or heading_gap(self.separator, self.newline))
                 sections.append(chapter.line)
             gaps += chapter.gaps
             sections += chapter.sections

@@ -48,6 +48,16 @@ def topic_of(label: str) -> Topic | None:
     return _defaults().get(plain(label), (None, ""))[0]
 
 
+def rank_of(path: str) -> int:
+    """Where a new heading stands among the default ones: rules first, and notes last."""
+    return TOPICS.index(topic_of(path.rpartition(JOINT)[2]) or "about")
+
+
+def goes_above(new: str, other: str) -> bool:
+    """Whether a new heading belongs above one that is there. Only rules and habits go above the user's own."""
+    return new.rpartition(JOINT)[0] == other.rpartition(JOINT)[0] and rank_of(new) < rank_of(other)
+
+
 def is_neutral(label: str) -> bool:
     """Whether a heading says nothing about what is under it."""
     return topic_of(label) in ("notes", "other") or re.fullmatch(_NEUTRAL, plain(label)) is not None

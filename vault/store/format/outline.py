@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from vault.errors import InvalidInput
 from vault.store.format.blocks import BULLET, JOINT, Block, Heading, label_of, margin_of, read_blocks
+from vault.store.format.labels import goes_above, rank_of
 from vault.store.format.rereading import reread_blocks
 
 MAX_ENTRIES = 250_000  # in one file; an outline may have as many lines
@@ -99,9 +100,7 @@ class Outline:
                     offset = piece.end
                 else:
                     by_heading.setdefault(insertion.heading, []).append(insertion)
-        for heading, insertions in sorted(
-            by_heading.items(), key=lambda item: bool(item[0]) and item[0] not in self._last_under
-        ):
+        for heading, insertions in sorted(by_heading.items(), key=lambda item: self._turn_of(item[0])):
             pieces += self._under(heading, insertions)
         for position, text in replaced.items():
             block = self.blocks[position]
@@ -112,6 +111,10 @@ class Outline:
                 )
             )
         return "".join(self._assembled(sorted(pieces, key=lambda piece: piece.start)))
+
+    def _turn_of(self, heading: str) -> int:
+        """Of blocks that go to one spot, those under a heading that is there come before any new heading."""
+        return -1 if not heading or heading in self._last_under else rank_of(heading)
 
     def _framed(self, insertion: Insertion, offset: int) -> _Piece | None:
         assert insertion.frame
@@ -155,6 +158,11 @@ class Outline:
             return above.end, self._top_marker, ""
         if not heading:
             return self.headings[0].start if self.headings else len(self.source), self._top_marker, ""
+        for below in self.headings:
+            # Without a blank line above it, one would be added that an undo could not tell from the person's own.
+            is_set_off = not below.start or self.source.endswith(self.newline * 2, 0, below.start)
+            if is_set_off and below.level <= 6 and goes_above(heading, below.path):
+                return below.start, self._top_marker, f"{'#' * below.level} {heading.rpartition(JOINT)[2]}"
         if above is None or above.level >= 6:
             level = min((h.level for h in self.headings if h.level <= 6), default=2)
             return len(self.source), self._top_marker, f"{'#' * level} {heading}"

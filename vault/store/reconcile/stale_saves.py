@@ -113,14 +113,14 @@ def _is_one_move(save: Sequence[Edit], history: History) -> bool:
 
 
 def _is_only_weeding(save: Sequence[Edit], repairs: Sequence[Edit]) -> bool:
-    """Whether a save only deletes: the newest entry, or several of the newest that were merely learned.
+    """Whether a save only deletes: one entry, or of the newest only such as were merely learned.
 
     Nobody saves an old copy without having changed something in it, so this is no sign of one.
     """
     if any(edit.after for edit in save):
         return False
     missing = [edit.entry for edit in repairs]
-    return len(missing) == 1 or all(
+    return len(save) == 1 or all(
         e.owner == "auto" and not e.requested and e.source != HERMES for e in missing
     )
 
