@@ -129,7 +129,7 @@ class Agent:
                 api_key=model["api_key"],
                 session_id=session,
                 session_db=SessionDB(get_hermes_home() / "state.db"),
-                enabled_toolsets=["terminal", "memory"],
+                enabled_toolsets=["terminal", "memory", "file", "delegation"],
                 quiet_mode=True,
                 **origin,
             )

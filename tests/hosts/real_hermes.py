@@ -42,6 +42,7 @@ class ChatModel:
             return self.aside(text_of(request))
         self.agent_requests.append(request)
         step = self.steps.pop(0) if self.steps else "Done."
+        step = step(request) if callable(step) else step
         delta, reason = {"content": step}, "stop"
         if isinstance(step, Call):
             function = {"name": step.name, "arguments": json.dumps(step.arguments)}

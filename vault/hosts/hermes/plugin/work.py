@@ -26,7 +26,6 @@ class Work:
         self._subagent = subagent
         self._runs: list[Run] = []
         self._notes: dict[str, str] = {}  # by the id of the tool result that each follows
-        self._subagents: list[Work] = []  # `_SESSIONS` alone would let them go
 
     def follow(self, session: str) -> None:
         """Hear of this session's runs and requests, from a turn's start."""
@@ -38,6 +37,7 @@ class Work:
             context.register_hook("pre_tool_call", _before_tool)
             context.register_hook("post_tool_call", _after_tool)
             context.register_hook("subagent_start", _when_a_subagent_starts)
+            context.register_hook("subagent_stop", _when_a_subagent_stops)
             context.register_hook("pre_llm_call", _before_turn)
             context.register_middleware("llm_request", _before_request)
             _HOOKED.append(context)
@@ -46,8 +46,7 @@ class Work:
 
     def delegate(self, subagent: str) -> None:
         """Follow a subagent that this agent has started."""
-        self._subagents.append(Work(self._provider, subagent))
-        _SESSIONS[subagent] = self._subagents[-1]
+        _SESSIONS[subagent] = _SUBAGENTS[subagent] = Work(self._provider, subagent)
 
     def first_words(self) -> str:
         """The user's rules, if this is a subagent. The provider itself opens for the user's own session."""
@@ -82,6 +81,7 @@ class Work:
 
 
 _SESSIONS: weakref.WeakValueDictionary[str, Work] = weakref.WeakValueDictionary()
+_SUBAGENTS: dict[str, Work] = {}  # which keeps each for as long as it runs
 _HOOKED: list[object] = []
 
 
@@ -106,6 +106,10 @@ def _before_tool(*, session_id: str, tool_name: str, args: dict[str, Any], **_: 
 def _when_a_subagent_starts(*, parent_session_id: str, child_session_id: str, **_: Any) -> None:
     if work := _SESSIONS.get(parent_session_id):
         work.delegate(child_session_id)
+
+
+def _when_a_subagent_stops(*, child_session_id: str = "", **_: Any) -> None:
+    _SUBAGENTS.pop(child_session_id, None)
 
 
 def _before_turn(*, session_id: str, **_: Any) -> dict[str, str] | None:
