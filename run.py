@@ -3,7 +3,7 @@
 python run.py demo    try memvault on a copy of the sample vault
 python run.py test    lint, type-check and test it; further arguments go to pytest
 
-Everything is installed under .envs/, apart from Vim and Chromium if the tests find them missing.
+Everything is installed under .envs/, apart from Vim, git-crypt and Chromium if the tests find them missing.
 """
 
 import json
@@ -50,6 +50,8 @@ NODE_ENVIRONMENTS: dict[str, dict[str, object]] = {
     "opencode2": {"dependencies": {"@opencode/cli": "2.2.5"}},
     "dsh-web": {"dependencies": DSH_WEB, "pnpm": {"overrides": CORDIS}},
 }
+# The oldest git that sync supports, and a new one with an ssh server that no system service starts.
+CONDA_ENVIRONMENTS = {"git-old": ["git=2.30.2"], "git-new": ["git=2.56.0", "openssh"]}
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
 
 
@@ -88,9 +90,21 @@ def node_environment(name: str) -> None:
         stamp.write_text(wanted)
 
 
+def conda_environment(name: str) -> None:
+    """Install some of conda-forge's programs, unless they are there. Without micromamba, their tests say so."""
+    folder, wanted = ROOT / ".envs" / name, CONDA_ENVIRONMENTS[name]
+    stamp, micromamba = folder / "installed", shutil.which("micromamba")
+    if micromamba and (not stamp.exists() or stamp.read_text() != ascii(wanted)):
+        print(f"Installing .envs/{name} ...", flush=True)
+        shutil.rmtree(folder, ignore_errors=True)
+        run(micromamba, "create", "-qy", "-p", folder, "--override-channels", "-c", "conda-forge", *wanted)
+        stamp.write_text(ascii(wanted))
+
+
 def install_programs(python: Path) -> None:
-    """Vim and Chromium from the system's packages where we may; otherwise Playwright's own Chromium."""
-    missing = ["vim"] * (not shutil.which("vim")) + ["chromium"] * (not any(map(shutil.which, BROWSERS)))
+    """Vim, git-crypt and Chromium from the system's packages where we may; otherwise Playwright's own Chromium."""
+    missing = [name for name in ("vim", "git-crypt") if not shutil.which(name)]
+    missing += ["chromium"] * (not any(map(shutil.which, BROWSERS)))
     if missing and shutil.which("apt-get") and os.geteuid() == 0:
         run("apt-get", "update", "-qq")
         run("apt-get", "install", "-y", "-qq", *missing, DEBIAN_FRONTEND="noninteractive")
@@ -151,6 +165,8 @@ def test(arguments: list[str]) -> None:
     environment("dsh")
     for name in NODE_ENVIRONMENTS:
         node_environment(name)
+    for name in CONDA_ENVIRONMENTS:
+        conda_environment(name)
     install_programs(python)
     run(python, "-m", "ruff", "check")
     run(python, "-m", "ruff", "format", "--check")

@@ -8,6 +8,7 @@ import click
 
 from vault.errors import VaultError
 from vault.system.startup import start_quickly
+from vault.system.terminal import unmask_null_device
 
 # Each command's module is imported only when it is needed, which keeps start-up short.
 SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
@@ -111,5 +112,7 @@ def main() -> None:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(encoding="utf-8", errors="surrogateescape")
+    for stream in (sys.stdin, sys.stdout, sys.stderr):
+        unmask_null_device(stream)
     start_quickly()
     cli(prog_name="memvault", windows_expand_args=False)

@@ -27,6 +27,7 @@ from vault.cli.output import (
 )
 from vault.entries.details import ARGUMENTS
 from vault.errors import InvalidInput, VaultError
+from vault.system.terminal import editor
 
 if TYPE_CHECKING:
     from vault.core import Vault
@@ -132,7 +133,7 @@ def edit(vault: "Vault", target: str) -> None:
         with _naming_new_projects(vault):
             vault.create_file(file)
     last = vault.newest_change()
-    click.edit(filename=str(path))
+    click.edit(filename=str(path), editor=editor())
     changes = vault.log(after=last)
     print_lines(
         [line for change in reversed(changes) for line in change_lines(change)] or ["No entry changed."]
@@ -163,7 +164,7 @@ def _file_called(vault: "Vault", typed: str) -> str:
 
 
 def _edit_entry(vault: "Vault", entry: "Entry") -> None:
-    text = click.edit(entry.text + "\n", extension=".md", require_save=False)
+    text = click.edit(entry.text + "\n", editor(), extension=".md", require_save=False)
     if text is None or text.strip() == entry.text:
         click.echo("No entry changed.")
         return

@@ -128,23 +128,14 @@ def mention_reviews(vault: "Vault") -> None:
 @contextmanager
 def progress_bar(title: str) -> Iterator[Callable[[int, int], None]]:
     """Gives a function of (done, total). The bar shows on a terminal, and only once there is a wait."""
-    import sys
-    from contextlib import ExitStack
+    from tqdm import tqdm  # type: ignore[import-untyped]
 
-    started = time.monotonic()
-    with ExitStack() as shown:
-        advance: list[Callable[[int, int], None]] = []
+    shape = "{desc} {bar} {percentage:3.0f}% {remaining}"
+    with tqdm(desc=title, bar_format=shape, delay=0.3, leave=False, disable=None) as bar:
 
         def report(done: int, total: int) -> None:
-            if not advance and sys.stderr.isatty() and time.monotonic() - started > 0.3:
-                from rich.console import Console
-                from rich.progress import Progress
-
-                bar = shown.enter_context(Progress(console=Console(stderr=True), transient=True))
-                task = bar.add_task(title)
-                advance.append(lambda done, total: bar.update(task, completed=done, total=total))
-            for update in advance:
-                update(done, total)
+            bar.total = total
+            bar.update(done - bar.n)
 
         yield report
 

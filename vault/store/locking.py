@@ -159,4 +159,9 @@ class Locking:
                     f"The history of {self._folder.root} is damaged, and starts anew: try again."
                 ) from error
             cause = getattr(error, "strerror", None) or error
+            # A rename names its target second. Windows refuses it while another program has that file open.
+            if isinstance(error, PermissionError) and error.filename2:
+                raise WriteFailed(
+                    f"Can't replace {error.filename2}: {cause}. If another program has it open, close that."
+                ) from error
             raise WriteFailed(f"Can't write to {self._folder.root}: {cause}.") from error

@@ -12,7 +12,10 @@ import stat
 import sys
 import zlib
 
-# ruff: noqa: PTH123, PTH208, SIM105 - pathlib and contextlib are slow to import too
+if sys.platform == "win32":
+    from vault.hosts.hooks import windows
+
+# ruff: noqa: PTH112, PTH123, PTH208, SIM105 - pathlib and contextlib are slow to import too
 
 # Not TMPDIR: an agent may give its hooks and its MCP servers different variables, and a socket's path is short.
 SOCKETS = "/tmp/memvault-{user}"
@@ -27,7 +30,7 @@ _GREETING_SECONDS, _TOOL_SECONDS, _WAIT_SECONDS = 1.5, 3, 12
 def socket_folder() -> str | None:
     """The folder of this user's sockets, if it is there and nobody else can enter or have replaced it."""
     if sys.platform == "win32":
-        return None
+        return windows.FOLDER if os.path.isdir(windows.FOLDER) else None
     folder = SOCKETS.format(user=os.geteuid())
     try:
         found = os.lstat(folder)
@@ -39,14 +42,20 @@ def socket_folder() -> str | None:
 
 def socket_prefix(host: str, folder: str) -> str:
     """How a session's sockets are named. Its hooks and its MCP server are children of one process."""
-    return f"{os.getppid()}-{zlib.crc32(os.fsencode(f'{host} {folder}')):08x}-"
+    agent = os.getppid()
+    if sys.platform == "win32":
+        agent = windows.agent_id()
+    return f"{agent}-{zlib.crc32(os.fsencode(f'{host} {folder}')):08x}-"
 
 
-def _connect(path: str) -> _socket.socket:
+def _connect(path: str) -> tuple[_socket.socket, bytes]:
+    """A connection to a listener, and the greeting to expect."""
+    if sys.platform == "win32":
+        return windows.connect(path, _GREETING_SECONDS)
     connection = _socket.socket(_socket.AF_UNIX)
     connection.settimeout(_GREETING_SECONDS)
     connection.connect(path)
-    return connection
+    return connection, GREETING
 
 
 def _ask(sockets: str, name: str, event: bytes) -> bytes:
@@ -54,11 +63,12 @@ def _ask(sockets: str, name: str, event: bytes) -> bytes:
     variables = b"\0".join(os.fsencode(f"{name}={value}") for name, value in os.environ.items())
     request = variables + b"\0\0" + event
     try:
-        connection = _connect(f"{sockets}/{name}")
+        connection, greeting = _connect(f"{sockets}/{name}")
     except OSError:
         return b""
     try:
-        connection.recv(len(GREETING))
+        if connection.recv(len(greeting)) != greeting:
+            return b""
         connection.settimeout(_TOOL_SECONDS if b'"PreToolUse"' in event else _WAIT_SECONDS)
         connection.sendall(b"%d\n%b" % (len(request), request))
         return b"".join(iter(lambda: connection.recv(2**16), b""))

@@ -120,6 +120,8 @@ export const library = {
   "Can't read {}: {}. It is left as it is.": "无法读取 {0}：{1:said}。文件保持原样。",
   "Can't read {}: {}.": "无法读取 {0}：{1:said}。",
   "Can't write to {}: {}.": "无法写入 {0}：{1}。",
+  "Can't replace {}: {}. If another program has it open, close that.":
+    "无法替换 {0}：{1}。如果别的程序打开了它，请先关闭。",
   "Can't write {}: {}.": "无法写入 {0}：{1}。",
   "Hand edits are not recorded yet. {}": "手动编辑尚未记入历史。{0:said}",
   "Skill {} in {} {}, so it is not used.": "{1} 中的第 {0} 个技能{2:said}，因此没有启用。",
