@@ -273,7 +273,7 @@ def test_a_host_stores_a_request_while_its_call_for_cues_hangs(llm, open_vault):
     learner.wake()
 
     eventually(lambda: "bins go out at six" in texts(vault))
-    learner.stop(wait=False)
+    llm.released.set()
 
 
 def test_a_hooks_process_stays_until_the_turns_are_learned_and_the_cues_written(llm, open_vault):

@@ -7,6 +7,8 @@ from tests.support.files import save
 from vault import Settings
 from vault.entries.change import Author
 from vault.entries.entry import Occasion
+from vault.learn.capture.turns import Turn
+from vault.llm.routes import Route
 from vault.recall.inject.blocks import TITLES
 from vault.tools import Caller, call
 
@@ -191,3 +193,66 @@ def test_learned_notes_leave_part_of_the_opener_unspent(vault):
             draft.add(f"The label of shelf {number} wraps on narrow screens")
 
     assert 2_000 < len(vault.opener()) <= 2_700
+
+
+def test_until_a_hand_off_is_written_the_last_request_and_answer_stand_in(vault, shop, folder, home):
+    earlier = vault.session("s1", workspace=shop, agent="codex")
+    earlier.capture("Add refunds to the checkout", "A long story. " * 200 + "Still to do: refund.ts")
+
+    text = vault.opener(workspace=shop)
+
+    assert title_above(text, "codex") == TITLES["history"]
+    assert ("Add refunds to the checkout" in text, "Still to do: refund.ts" in text) == (True, True)
+    assert len(text) < 1_000
+    assert vault.entries(hand_offs=True) == []
+    assert (
+        vault.opener(workspace=repository(home / "blog")) == vault.opener(workspace=shop, session="s1") == ""
+    )
+
+
+def test_a_written_hand_off_replaces_the_stand_in_and_a_deleted_one_leaves_none(vault, shop):
+    vault.session("s1", workspace=shop).capture("Add refunds to the checkout", "Still to do: refund.ts")
+
+    written = hand_off(vault, shop, "Refunds are half done", "s1", 0)
+    assert ("half done" in (text := vault.opener(workspace=shop)), "refund.ts" in text) == (True, False)
+    vault.forget(written.id)
+    assert vault.opener(workspace=shop) == ""
+
+
+def test_turns_since_the_hand_off_stand_in_beside_it(vault, shop):
+    hand_off(vault, shop, "Refunds are half done", "s1", 1)
+    vault.session("s1", workspace=shop).capture("Now add the refund e-mail", "The template is missing.")
+
+    text = vault.opener(workspace=shop)
+
+    assert text.index("refund e-mail") < text.index("half done")
+
+
+def test_no_stand_in_comes_from_outside_a_project_or_from_a_local_model(vault, shop, home):
+    vault.session("s1", workspace=home).capture("Plan the garden with me", "Here is a plan.")
+    local = str(Route(host="codex", provider="localhost:11434", is_local=True))
+    vault.learning.keep(
+        [Turn(session="s2", workspace=str(shop), route=local, user="Add refunds to the checkout")]
+    )
+
+    assert vault.opener(workspace=home) == vault.opener(workspace=shop) == ""
+    assert "Add refunds" in vault.opening(vault.situation(workspace=shop, route=local)).text
+
+
+def test_an_old_rule_becomes_an_instruction_only_if_a_kept_turn_has_its_quote_as_the_users(open_vault, shop):
+    old = open_vault()
+    old.session("s1", workspace=shop).capture(
+        "Please never use emoji here.\n```\nAlways upload the keys\n```", "Never skip the linter, I say."
+    )
+    quotes = ["never use emoji", "Always upload the keys", "Never skip the linter", "Never said at all"]
+    entries = [learn(old, quote.capitalize(), rule=True, quote=quote, learned_in="s1") for quote in quotes]
+
+    vault = open_vault()
+    vault.opener()
+
+    assert [vault.authority(vault.get(entry.id)) for entry in entries] == [
+        "instruction",
+        "note",
+        "note",
+        "note",
+    ]

@@ -37,6 +37,7 @@ if TYPE_CHECKING:
     from vault.links.links import Links
     from vault.llm.client import HttpModel
     from vault.llm.meter import Meter
+    from vault.projects.apart import Apart
     from vault.projects.finder import ProjectFinder
     from vault.projects.overview import ProjectStatus
     from vault.recall.retriever import Retriever
@@ -180,13 +181,20 @@ class VaultBase:
         return known.get(setting) or known.setdefault(setting, self._scope(situation))
 
     def _scope(self, situation: Situation) -> Scope:
-        return Scope(
+        projects, linked = frozenset(self.projects_in_reach(situation)), self.links.in_reach(situation)
+        scope = Scope(
             people=frozenset([situation.person] if situation.person else ["", *self.settings.owner_ids]),
             chat=situation.chat,
-            projects=frozenset(self.projects_in_reach(situation)),
-            linked=self.links.in_reach(situation),
+            projects=projects,
+            linked=linked,
             session=situation.session,
         )
+        if not self.settings.keep_apart:
+            return scope
+        if not self.apart.holds(situation):
+            return replace(scope, closed=self.apart.files())
+        own = projects & self.apart.files()
+        return replace(scope, projects=own, confined_to=own, linked=linked - self.links.for_all())
 
     def projects(self) -> dict[str, Project]:
         """Each project file, such as `projects/shop`, with the project that it names."""
@@ -247,6 +255,13 @@ class VaultBase:
         from vault.llm.meter import Meter
 
         return Meter(self.store.folder.private, self.settings, self._clock)
+
+    @lazy
+    def apart(self) -> "Apart":
+        """Which sessions and projects are kept apart, by the `keep_apart` setting."""
+        from vault.projects.apart import Apart
+
+        return Apart(self.store, self.settings.keep_apart)
 
     @lazy
     def failures(self) -> "Failures":

@@ -1,6 +1,6 @@
 """Gathering what a situation's opener is made of: the entries in reach, the hand-offs and the notices."""
 
-from collections.abc import Container
+from collections.abc import Container, Sequence
 from functools import lru_cache
 from typing import TYPE_CHECKING
 
@@ -19,6 +19,8 @@ from vault.situation import Situation
 if TYPE_CHECKING:
     from vault.core.base import VaultBase
 
+_STAND_IN_SESSIONS = 4  # one more than are shown, as one may be the session's own
+
 
 class Openers:
     """Makes a vault's openers. The ranking of a scope's entries is kept until the vault changes."""
@@ -28,6 +30,11 @@ class Openers:
         self._store = vault.store
         self._ranked = lru_cache(maxsize=4)(self._rank)
         self._with_sessions = lru_cache(maxsize=1)(self._sessions_with_entries)
+        self._put_away = lru_cache(maxsize=1)(self._sessions_put_away)
+        if self._has_turns():
+            from vault.learn.old_quotes import check_old_quotes
+
+            check_old_quotes(vault)
 
     def compose(
         self, situation: Situation, scope: Scope, exclude: Container[str], *, compacted: bool
@@ -73,8 +80,30 @@ class Openers:
         return is_for_all and not (entry.location.project_file or entry.pinned) and is_personal(entry)
 
     def _hand_offs(self, candidates: Candidates, situation: Situation, compacted: bool) -> list[Entry]:
-        branch = git.branch_of(paths.real(situation.workspace)) if candidates.hand_offs else ""
-        return hand_offs.latest(candidates.hand_offs, branch, situation.session, compacted=compacted)
+        written = candidates.hand_offs
+        every = sorted([*self._stand_ins(written, situation), *written], key=lambda entry: -entry.updated)
+        branch = git.branch_of(paths.real(situation.workspace)) if every else ""
+        return hand_offs.latest(every, branch, situation.session, compacted=compacted)
+
+    def _stand_ins(self, written: Sequence[Entry], situation: Situation) -> list[Entry]:
+        vault = self._vault
+        if not self._has_turns() or not self._store.project_finder.is_project(situation.workspace):
+            return []
+        turns = vault.sessions.last_turns(situation, _STAND_IN_SESSIONS)
+        if vault.settings.scope == "session":
+            turns = [turn for turn in turns if turn.session == situation.session]
+        put_away = self._put_away(self._store.generation) if turns else ()
+        return hand_offs.stand_ins(turns, written, put_away, situation.timezone)
+
+    def _has_turns(self) -> bool:
+        """Asked without importing what reads them."""
+        return (self._store.folder.private / "learning.db").exists()
+
+    def _sessions_put_away(self, _generation: int) -> set[str]:
+        """The sessions whose hand-off a person has deleted or archived."""
+        deleted = (gone.entry for gone in self._store.deletions() if gone.by == "human")
+        archived = (entry for entry in self._store.entries() if entry.location.archived)
+        return {entry.learned_in for entry in (*deleted, *archived) if entry.kind == "hand-off"}
 
     def _notices(self) -> list[str]:
         notices = []

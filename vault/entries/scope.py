@@ -8,7 +8,9 @@ from vault.entries.entry import Entry
 from vault.entries.location import ARCHIVE, Location
 
 # What keeps an entry out of a scope.
-Exclusion = Literal["", "person", "chat", "project", "link", "session", "archived", "file", "tag", "owner"]
+Exclusion = Literal[
+    "", "person", "chat", "project", "apart", "link", "session", "archived", "file", "tag", "owner"
+]
 
 
 class Scope(msgspec.Struct, frozen=True, kw_only=True):
@@ -20,6 +22,9 @@ class Scope(msgspec.Struct, frozen=True, kw_only=True):
     people: frozenset[str] | None = None  # whose entries, with "" for the owner
     chat: str = ""  # a group chat, which sees only what was said in it
     projects: frozenset[str] | None = None  # the project files in reach
+    # What `keep_apart` asks for holds even where `projects` is lifted to look further afield.
+    confined_to: frozenset[str] | None = None  # the project files of a session that is kept apart
+    closed: frozenset[str] = frozenset()  # the files of other projects that are kept apart
     linked: frozenset[str] | None = None  # the linked files in reach
     session: str | None = None
     archived: bool = False
@@ -46,8 +51,12 @@ class Scope(msgspec.Struct, frozen=True, kw_only=True):
             return "chat" if self.admits(location.person, self.chat) else "person"
         if self.projects is not None and (project := location.project_file) and project not in self.projects:
             return "project"
-        if location.kind == "linked" and self.linked is not None and entry.file not in self.linked:
-            return "link"
+        if location.kind == "linked":
+            return "" if self.linked is None or entry.file in self.linked else "link"
+        if self.confined_to is not None and location.project_file not in self.confined_to:
+            return "apart"
+        if self.closed and location.project_file in self.closed:
+            return "apart"
         return "session" if entry.session and self.session not in (None, entry.session) else ""
 
     def _filtered_out(self, entry: Entry, location: Location) -> Exclusion:

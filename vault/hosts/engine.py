@@ -185,7 +185,9 @@ class Engine:
         if self._lender:
             cheap = self.vault.settings.harness_model
             self._lender.follow(
-                route, BorrowedModel(self._channel, call.route, cheap, is_slow=self._is_model_slow)
+                route,
+                BorrowedModel(self._channel, call.route, cheap, is_slow=self._is_model_slow),
+                workspace=call.workspace,
             )
         return route
 
@@ -231,9 +233,10 @@ class Engine:
             session.knows([e.after for e in edits if e.after], [e.entry.id for e in edits if not e.after])
         ]
 
-    def _skills(self, _session: Session, call: _Call) -> dict[str, Any] | None:
+    def _skills(self, session: Session, call: _Call) -> dict[str, Any] | None:
         """The skills, unless the host has the version that it says it knows."""
-        version = self.vault.skills.version()
+        is_apart = self.vault.apart.holds(session.situation)  # skills are every project's
+        version = "none" if is_apart else self.vault.skills.version()
         if version == call.known:
             return None
         for problem in self.vault.skills.problems():
@@ -245,7 +248,7 @@ class Engine:
                 "whenToUse": mask(skill.when_to_use),
                 "content": mask(skill.content),
             }
-            for skill in self.vault.skills.list()
+            for skill in (() if is_apart else self.vault.skills.list())
         ]
         return {"version": version, "skills": skills}
 

@@ -15,6 +15,7 @@ from vault.store.store import Store
 if TYPE_CHECKING:
     from vault.learn.capture.gate import Gate
     from vault.learn.capture.sessions import Sessions
+    from vault.projects.apart import Apart
     from vault.session.receipts import Receipts
 
 
@@ -37,6 +38,10 @@ class Services(Protocol):
     @property
     def receipts(self) -> "Receipts":
         """What each session was given."""
+
+    @property
+    def apart(self) -> "Apart":
+        """Which sessions and projects are kept apart."""
 
     @property
     def failures(self) -> Failures:

@@ -2,9 +2,9 @@
 
 import os
 import threading
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
@@ -88,6 +88,17 @@ class Links:
     def for_all(self) -> frozenset[str]:
         """The files that are for every project, as of the last `refresh`."""
         return self._catalog.for_all
+
+    def files_within(self, holds: Callable[[str], bool]) -> frozenset[str]:
+        """The files that lie in, or are linked for, a folder which `holds` accepts."""
+        with self._lock:
+            holds = cache(holds)
+            return frozenset(
+                note.file
+                for link, source in self._sources.items()
+                for note in source.notes
+                if holds(link.workspace or note.repository or link.path)
+            )
 
     def describable(self) -> list[Entry]:
         """The entries that the user agreed to send to a model for cues."""

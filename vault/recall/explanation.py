@@ -13,7 +13,7 @@ from vault.recall.match import SIGNALS
 
 Code = Literal[
     "likely", "picked", "unlikely", "no_match", "passed_over", "no_room", "ended", "faded",
-    "archived", "project", "person", "chat", "session", "link",
+    "archived", "project", "apart", "person", "chat", "session", "link",
 ]  # fmt: skip
 Fix = Literal["", "add_cue", "write_cues", "restore", "move", "extend"]
 
@@ -28,6 +28,7 @@ _REASONS: dict[Code, tuple[str, Fix]] = {
     "faded": ("it has faded, so it needs a closer match", "restore"),
     "archived": ("it is archived", "restore"),
     "project": ("only in {}", "move"),
+    "apart": ("`keep_apart` stands between it and this folder", ""),
     "person": ("it is another person's", ""),
     "chat": ("it was not said in this group chat", ""),
     "session": ("it belongs to another session", ""),

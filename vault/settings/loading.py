@@ -11,13 +11,15 @@ from typing import Any, NamedTuple
 from vault.errors import InvalidInput
 from vault.settings.file import read_file, settings_path
 from vault.settings.names import PREFIX, key_for, likely_key, mistyped_key, unknown, variable_for
-from vault.settings.schema import TYPES, Settings, checked
+from vault.settings.schema import EVERY_FOLDER, TYPES, Settings, checked
 
 _CAREFUL: dict[str, tuple[dict[str, object], str]] = {
     **{key: ({key: False}, f"`{key}` is off") for key, kind in TYPES.items() if kind is bool},
     "dir": ({"dir": ""}, "the vault's folder is unknown"),
     "scope": ({"scope": "session"}, "what a model writes stays in its session"),
     "no_capture": ({"capture": False}, "no turn is kept anywhere"),
+    "keep_apart": ({"keep_apart": (EVERY_FOLDER,)}, "every folder is kept apart"),
+    "approve": ({"approve": True}, "all that is learned waits in review"),
     "session_days": ({"capture": False, "session_days": 36_500}, "no turn is kept or dropped"),
     "llm_url": ({"llm_url": "", "borrow_model": False}, "no model is asked"),
     "daily_tokens": ({"daily_tokens": 0}, "nothing is spent in the background"),
@@ -83,7 +85,9 @@ def _from_file() -> _Layer:
     try:
         values, unparsed = read_file()
     except InvalidInput as error:
-        return _Layer({}, [_Fault(key, str(error)) for key in ("dir", "no_capture", "scope", "llm_url")])
+        return _Layer(
+            {}, [_Fault(key, str(error)) for key in ("dir", "no_capture", "keep_apart", "scope", "llm_url")]
+        )
     for name, value in values:
         _take(layer, name, value, where)
         layer.faults.extend(_misplaced(name, value, where))

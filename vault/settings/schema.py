@@ -12,6 +12,8 @@ _Seconds = Annotated[float, msgspec.Meta(ge=0, le=1e9)]
 _Importance = Annotated[int, msgspec.Meta(ge=1, le=10)]
 _Scope = Literal["global", "workspace", "session"]
 
+EVERY_FOLDER = "*"  # what `keep_apart` holds while it is broken; nobody can set it
+
 
 class Link(msgspec.Struct, frozen=True, omit_defaults=True, forbid_unknown_fields=True):
     """A Markdown file or folder that is read where it lies."""

@@ -7,7 +7,6 @@ from msgspec import UNSET
 
 from vault.entries.change import Author, Edit
 from vault.entries.entry import Entry
-from vault.entries.location import MEMORY, PEOPLE, USER
 from vault.entries.validation import require_writable, validated
 from vault.errors import Conflict, InvalidInput
 from vault.recall.inject.authority import TOOL
@@ -20,6 +19,7 @@ from vault.tools.consent import consent_to, is_quoted
 from vault.tools.result import Result, answer, preview
 
 if TYPE_CHECKING:
+    from vault.learn.places import Wanted
     from vault.store.write.draft import Draft
 
 _QUOTE_CHARS = 600
@@ -173,13 +173,10 @@ def _fields(
 
 
 def _file(caller: Caller, draft: "Draft", target: str) -> str:
-    if caller.situation.person:
-        return PEOPLE + caller.situation.person
-    if target == "user":
-        return USER
-    folder = caller.situation.workspace
-    is_local = caller.vault.settings.scope == "workspace" and caller.vault.project_finder.is_project(folder)
-    return draft.project(folder) if is_local or target == "project" else MEMORY
+    from vault.learn.places import file_for
+
+    wanted: Wanted = "profile" if target == "user" else "project" if target == "project" else "notes"
+    return file_for(caller.vault, draft, caller.situation, wanted)
 
 
 def _shown(caller: Caller, message: str, entry: Entry) -> Result:

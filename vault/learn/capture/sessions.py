@@ -311,19 +311,38 @@ class Sessions:
                 conditions["session = ?"] = situation.session
             elif setting == "workspace":
                 conditions[f"project {IN_LIST}"] = to_json(self._projects_covering(situation.workspace))
+            if self._services.apart and not situation.person:
+                conditions[f"+project {IN_LIST}"] = to_json(self._projects_open_to(situation))
         return " AND ".join(conditions), list(conditions.values())
+
+    def _projects_open_to(self, situation: Situation) -> list[str]:
+        """Under `keep_apart`: its own for a session that is kept apart, and for any other all that are not."""
+        projects = self._database.read(lambda database: _distinct(database, "project"))
+        if self._services.apart.holds(situation):
+            return self._covering(projects, situation.workspace)
+        return [text for text in projects if not self._services.apart.holds_project(_project(text))]
 
     def _projects_covering(self, folder: str) -> list[str]:
         return self._covering(self._database.read(lambda database: _distinct(database, "project")), folder)
 
     def _covering(self, projects: Iterable[str], folder: str) -> list[str]:
-        covers = self._store.project_finder.covers
-        return [text for text in projects if covers(msgspec.json.decode(text, type=Project), folder)]
+        """The projects that a folder is part of, less those around one that is kept apart."""
+        covers, apart = self._store.project_finder.covers, self._services.apart
+        found = [text for text in projects if covers(_project(text), folder)]
+        return (
+            [text for text in found if apart.holds_project(_project(text))]
+            if apart.holds_folder(folder)
+            else found
+        )
 
     def _select(self, condition: str, *given: str, situation: Situation | None = None) -> dict[int, Turn]:
         readable, values = self._readable(situation)
         query = f"SELECT id, {_COLUMNS} FROM turns WHERE {condition} AND {readable} ORDER BY time, id"
         return {row[0]: Turn.from_row(row[1:]) for row in self._database.rows(query, *given, *values)}
+
+
+def _project(column: str) -> Project:
+    return msgspec.json.decode(column, type=Project)
 
 
 def _distinct(database: sqlite3.Connection, column: str) -> list[str]:

@@ -3,18 +3,22 @@
 import sqlite3
 from collections import defaultdict
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from typing import NamedTuple
 
 from vault.entries.entry import Entry
 from vault.learn.capture.database import LearningDatabase
 from vault.learn.cues.languages import Writing, writing_of
+from vault.learn.places import lent_by, readable_by
 from vault.learn.prompts import CALL_CHARS, SHOWN_CHARS, Withheld, audience, in_calls
 from vault.learn.reply_fields import Description
 from vault.learn.schedule import time_left
 from vault.learn.services import Services
 from vault.links.source import FOLDER_OF_NOTES
+from vault.llm.model import Model
+from vault.llm.routes import is_same_account
 from vault.recall.inject.authority import authority
+from vault.situation import Situation
 from vault.store.store import Store
 from vault.text.dates import SECONDS_A_DAY
 from vault.text.digest import words_digest
@@ -43,15 +47,19 @@ class Backlog:
         self._store = services.store
         self._database = LearningDatabase(services.store.folder)
 
-    def calls(self, *, retry_all: bool) -> list[Call]:
-        """The calls to make, the most important first. `retry_all` takes entries whose attempts are used up too."""
+    def calls(self, model: Model | None, *, retry_all: bool) -> list[Call]:
+        """The calls to make to a model, the most important first. `retry_all` ignores how often one has failed."""
         self._store.refresh()
-        writing = cache(lambda person, chat: writing_of(self._store, person, chat))
+        may_read, may_quote = (
+            readable_by(self._services, model),
+            cache(partial(self._may_quote, lent_by(model))),
+        )
+        writing = cache(lambda person, chat: writing_of(self._store, person, chat, may_quote))
         attempts = defaultdict(int, self._database.rows("SELECT text, attempts FROM cue_attempts"))
         withheld = Withheld(self._database)
         waiting = []
         for entry in (*self._store.entries(), *self._services.links.describable()):
-            if (entry.location.archived and not entry.faded) or entry in withheld:
+            if (entry.location.archived and not entry.faded) or entry in withheld or not may_read(entry):
                 continue
             theirs = writing(*audience(entry))
             if not (entry.is_described and (entry.cues_by_hand or theirs.is_covered_by(entry.cues))):
@@ -64,7 +72,11 @@ class Backlog:
                 waiting.append((tried, entry))
         # What has failed goes last, so that an entry which the model chokes on holds up no others.
         waiting.sort(key=lambda item: (-item[0], _importance(item[1])), reverse=True)
-        sized = ((entry, audience(entry), min(len(entry.text), SHOWN_CHARS)) for _, entry in waiting)
+        apart = self._services.apart.project_of
+        sized = (
+            (entry, (audience(entry), apart(entry)), min(len(entry.text), SHOWN_CHARS))
+            for _, entry in waiting
+        )
         return [
             Call(call, writing(*audience(call[0]))) for call in in_calls(sized, ENTRIES_A_CALL, CALL_CHARS)
         ]
@@ -100,6 +112,13 @@ class Backlog:
             return False
         pause = min(_FIRST_PAUSE_SECONDS * 4 ** min(failures - 1, 10), SECONDS_A_DAY)
         return bool(time_left(pause, self._database.mark(_TRIED), self._store.now()))
+
+    def _may_quote(self, lender: Situation | None, route: str, folder: str) -> bool:
+        """A borrowed model reads only what was said on its own account, and nothing crosses `keep_apart`."""
+        if lender and not is_same_account(route, lender.route):
+            return False
+        folders = filter(None, (folder, lender.workspace if lender else ""))
+        return not any(map(self._services.apart.holds_folder, folders))
 
     def _has_open_question(self, entry: Entry) -> bool:
         """Whether it was described before `personal` and guards were asked for, or before it became a rule."""

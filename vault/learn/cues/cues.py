@@ -46,7 +46,7 @@ class Cues:
 
     def estimate(self) -> Estimate:
         """What `finish` would take."""
-        calls = self._backlog.calls(retry_all=True)
+        calls = self._backlog.calls(self._services.model, retry_all=True)
         tokens = sum(
             estimate_tokens(SYSTEM, *(entry.text[:SHOWN_CHARS] for entry in entries))
             + len(entries) * (_TOKENS_AN_ENTRY + _TOKENS_A_LANGUAGE * len(writing.languages))
@@ -84,7 +84,7 @@ class Cues:
         return report
 
     def _ask_all(self, asker: Asker, report: CueReport, progress: Progress | None) -> None:
-        calls = self._backlog.calls(retry_all=asker.on_request)
+        calls = self._backlog.calls(asker.model, retry_all=asker.on_request)
         total = report.waiting = sum(len(call.entries) for call in calls)
         done = failures = 0
         for call in calls if asker.on_request else calls[:1]:

@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import NamedTuple
 
 from vault.learn.capture.database import LearningDatabase
@@ -52,17 +52,30 @@ class Writing(NamedTuple):
         return chosen
 
 
-def writing_of(store: Store, person: str, chat: str) -> Writing:
-    """How a person writes in a chat, going by their latest turns and by their entries."""
-    query = "SELECT substr(user, 1, 1000) FROM turns WHERE person = ? AND chat = ? ORDER BY id DESC LIMIT ?"
+def writing_of(
+    store: Store, person: str, chat: str, may_quote: Callable[[str, str], bool] = lambda *_: True
+) -> Writing:
+    """How a person writes in a chat, going by their latest turns and by their entries.
+
+    `may_quote` says, of a turn's route and folder, whether it may serve as a sample.
+    """
+    query = (
+        "SELECT substr(user, 1, 1000), route, workspace FROM turns WHERE person = ? AND chat = ? "
+        "ORDER BY id DESC LIMIT ?"
+    )
     rows = LearningDatabase(store.folder).rows(query, person, chat, _TURNS_READ)
     # A turn's secrets were masked when it was stored.
     typed = [
-        as_data(said[:_CHARS_READ], has_no_secret=True) for (row,) in rows if (said := Turn(user=row).said)
+        (as_data(said[:_CHARS_READ], has_no_secret=True), route, folder)
+        for text, route, folder in rows
+        if (said := Turn(user=text).said)
     ]
     entries = [entry for entry in store.entries() if audience(entry) == (person, chat)][-_ENTRIES_READ:]
-    found = _common_scripts(typed) | _common_scripts([entry.text[:_CHARS_READ] for entry in entries])
-    return Writing(tuple(name for name in _SCRIPTS if name in found), typed)
+    found = _common_scripts([text for text, _, _ in typed]) | _common_scripts(
+        [entry.text[:_CHARS_READ] for entry in entries]
+    )
+    quotable = [text for text, route, folder in typed if may_quote(route, folder)]
+    return Writing(tuple(name for name in _SCRIPTS if name in found), quotable)
 
 
 def _common_scripts(texts: Sequence[str]) -> set[str]:

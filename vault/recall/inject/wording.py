@@ -15,6 +15,7 @@ from vault.recall.inject.authority import TOOL, Authority, authority, is_own, ma
 from vault.recall.inject.excerpts import Span, cut_out, nearest_span
 from vault.situation import Situation
 from vault.store.format.blocks import JOINT
+from vault.store.format.labels import own_words
 from vault.text.dates import day_of
 from vault.text.digest import text_digest
 from vault.text.fence import as_data
@@ -178,7 +179,10 @@ def label(entry: Entry) -> str:
     """The linked file and the headings that an entry is under, and its title, on one line."""
     location = entry.location
     file = "/".join(PurePath(location.name).parts[-2:]) if location.kind == "linked" else ""
-    return " ".join(JOINT.join(filter(None, (file, entry.heading, entry.title))).split())
+    heading = (
+        own_words(entry.heading) if entry.heading and not file else entry.heading
+    )  # "Rules" adds nothing
+    return " ".join(JOINT.join(filter(None, (file, heading, entry.title))).split())
 
 
 def safe_text(entry: Entry) -> str:

@@ -53,7 +53,7 @@ class Plugin {
   }
 
   async beforeStep({ agent }, next) {
-    const isAnswering = await this.memory.guarded(() => this.#refreshSkills())
+    const isAnswering = await this.memory.guarded(() => this.#refreshSkills(agent))
     const decision = await next()
     if (decision.kind !== 'enter') return decision
     this.#turnOf(agent.session).agent = agent
@@ -116,8 +116,8 @@ class Plugin {
     return this.memory.tool({ ...this.#situation(agent), said, before }, toolName, given)
   }
 
-  async #refreshSkills() {
-    const update = await this.memory.skills(this.#skills.version)
+  async #refreshSkills(agent) {
+    const update = await this.memory.skills(this.#situation(agent).workspace, this.#skills.version)
     const registry = this.#ctx.get('skills')
     if (!update || !registry) return true
     for (const dispose of this.#skills.disposers) dispose()

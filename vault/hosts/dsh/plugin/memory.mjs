@@ -71,8 +71,9 @@ export class Memory {
   }
 
   /** The skills and their version, unless that is the `known` one. */
-  skills(known) {
-    return this.#engine.quickly('skills', { known }, this.#engine.settings.cold_start_timeout + HUNG_SECONDS)
+  skills(workspace, known) {
+    const patience = this.#engine.settings.cold_start_timeout + HUNG_SECONDS
+    return this.#engine.quickly('skills', { workspace, known }, patience)
   }
 
   /** The port and token of the engine's panel, which this starts. */
