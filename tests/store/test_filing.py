@@ -1,5 +1,6 @@
 """The file is the interface: entries are filed under headings, and a person's move under one means something."""
 
+import itertools
 import json
 import random
 import shutil
@@ -14,6 +15,7 @@ from vault.entries.change import Author
 from vault.store.reconcile import reader
 
 MODEL = Author("learn", "auto")
+WORDS = ["".join(letters) for letters in itertools.product("bdfgklmnprst", "aeiou", "cmnrsvxz")]
 FILED = (
     "## Rules\nNever push to main\n§\nUse pnpm\n§\n\n## Notes\nStaging is on 3080\n§\nMira reviews payments\n"
 )
@@ -417,3 +419,34 @@ def test_any_writes_read_back_as_written_and_are_undone_in_turn(seed, vault, not
     for before in reversed(states):
         vault.undo()
         assert vault.entries() == before
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_typing_moving_and_rewording_lines_without_separators_changes_only_those(
+    seed, filed, vault, folder, open_vault
+):
+    chance = random.Random(seed)
+    for _ in range(10):
+        wanted, entry = {e.id: e.text for e in vault.entries()}, chance.choice(vault.entries())
+        lines, new = filed.read_text("utf-8").split("\n"), " ".join(chance.sample(WORDS, 6))
+        at = next(number for number, line in enumerate(lines) if line.endswith(entry.text))
+        action = chance.choice(["type", "move", "reword", "learn"])
+        if action == "type":
+            lines.insert(at + 1, chance.choice([f"- {new}", f"\n{new}\n"]))
+        elif action == "move":
+            line = lines.pop(at)
+            lines.insert(chance.choice([n for n, each in enumerate(lines) if each.startswith("#")]) + 1, line)
+        elif action == "reword":
+            lines[at], wanted[entry.id] = f"{lines[at]} x", f"{entry.text} x"
+        write(filed, "\n".join(lines))
+        if action == "learn":
+            learn(vault, new, under=chance.choice(["", "Lessons", "Mine"]))
+
+        found = {e.id: e.text for e in vault.entries()}
+        assert found.items() >= wanted.items()
+        assert [found[i] for i in found.keys() - wanted.keys()] == [new] * (action in ("type", "learn"))
+
+    entries = vault.entries()
+    vault.close()
+    shutil.rmtree(folder / ".memvault")
+    assert open_vault().entries() == entries

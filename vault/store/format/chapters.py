@@ -3,10 +3,11 @@
 import re
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
 from itertools import accumulate, chain, compress, count
 from operator import ne
 from typing import TypeVar
+
+import msgspec
 
 from vault.store.format.blocks import JOINT, label_of
 from vault.store.format.labels import goes_above
@@ -52,16 +53,15 @@ def marker_of(gap: str) -> str:
     return found[0] if found else ""
 
 
-@dataclass(eq=False)
-class Chapter:
+class Chapter(msgspec.Struct, eq=False):
     """A heading line and the entries up to the next one. The first chapter has no line."""
 
     gap: str
     line: str
     open: Open
-    gaps: list[str] = field(default_factory=list)  # before each entry
-    sections: list[str] = field(default_factory=list)  # each entry as it is saved
-    texts: list[str] = field(default_factory=list)
+    gaps: list[str] = []  # before each entry
+    sections: list[str] = []  # each entry as it is saved
+    texts: list[str] = []
 
     @property
     def level(self) -> int:

@@ -2,11 +2,11 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 from typing import NamedTuple
 
+import msgspec
 from msgspec.structs import replace
 
 from vault.store.format.blocks import EDGES, LINES, is_statement
@@ -24,8 +24,7 @@ _LONGEST_UNSEEN_LINES = 60  # of an entry that only a sidecar knows, and that sh
 _UNSEEN = Past(lambda _: False)
 
 
-@dataclass
-class _Part:
+class _Part(msgspec.Struct):
     """A heading or an entry, as a range of a section's lines."""
 
     first: int

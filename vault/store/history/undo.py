@@ -6,7 +6,6 @@ from vault.entries.change import ADOPTION, Change
 from vault.errors import Conflict, InvalidInput, NotFound
 from vault.store.db.state import Delta
 from vault.store.write.draft import Draft
-from vault.store.write.rearranging import arrange
 
 
 def undo(draft: Draft, number: int | None, entry_id: str) -> Change:
@@ -27,6 +26,8 @@ def undo(draft: Draft, number: int | None, entry_id: str) -> Change:
     draft.replay(edit.inverse() for edit in edits)
     for edit in edits if len(edits) == change.size else ():
         if edit.place and edit.place.arrangement:
+            from vault.store.write.rearranging import arrange
+
             arrange(draft, edit.entry.file, edit.place.arrangement)
     if not draft.edits:
         if not entry_id or change.size == 1:  # or a bare undo would stop at this change for ever

@@ -55,6 +55,7 @@ class Reconciliation:
         self._matches = matching.match_exact(self._previous, self._documents)
         self._revived: set[str] = set()
         self._edits: dict[str, Edit] = {}
+        self._matched: dict[str, Entry] = {}  # each changed text's entry, as it was last known
         self._reheaded: list[Edit] = []
         self.delta = Delta()
 
@@ -165,6 +166,7 @@ class Reconciliation:
             before = self._state.entries.get(entry.id)
             if entry is before and entry.text == text and entry.file == name and entry.heading == heading:
                 continue
+            self._matched[entry.id] = entry
             # A formatter's rewrapping must not make a model's words the user's own.
             if entry.file != name or entry.id in self._revived or not is_reformatted(entry.text, text):
                 self._edits[entry.id] = Edit(before, self._by_hand(entry, text, name, heading))
@@ -231,10 +233,8 @@ class Reconciliation:
         def meanings(file: str) -> Meanings:
             return Meanings(file, {**keys.get(sidecar_of(file), {}), **self._sidecar.other_keys})
 
-        matched = (entry for entries in self._matches.values() for entry in entries if entry)
-        was = {entry.id: entry for entry in matched if entry.id in self._edits} if self._edits else {}
         moves = [
-            (edit.before or was[entry_id], edit.after)
+            (edit.before or self._matched[entry_id], edit.after)
             for entry_id, edit in self._edits.items()
             if edit.after and self._is_read_by_heading(edit.after.file)
         ]

@@ -17,7 +17,6 @@ from vault.store.format.labels import own_words
 from vault.store.reconcile.places import with_places
 from vault.store.reconcile.recorder import Recorder
 from vault.store.write.draft import Draft
-from vault.store.write.rearranging import arrangement_of
 from vault.store.write.rewrite import Rewrite, arrives_in, rewrite_of
 from vault.system.atomic import stage
 from vault.text.digest import digest_of
@@ -185,6 +184,8 @@ def _final_edits(
 
 def _note_arrangement(recorder: Recorder, rewrite: Rewrite, digest: str, edits: list[Edit]) -> None:
     """Have the file's first edit say how the file was laid out."""
+    from vault.store.write.rearranging import arrangement_of
+
     old = recorder.reader.document(rewrite.name, rewrite.old, recorder.state)
     arrangement = arrangement_of(old, recorder.state.file(rewrite.name).ids, rewrite.document, digest)
     for at, edit in enumerate(edits):

@@ -88,23 +88,22 @@ def _edited(
     misplaced = {at for at, heading in wanted.items() if old_headings[at] != heading}
     replaced, inserted = _locate(edits, name, file, positions, misplaced)
     insertions = document.headed({at: list(map(_insertion, arriving)) for at, arriving in inserted.items()})
-    ids = splice(
-        file.ids,
-        {at: None for at, text in replaced.items() if text is None},
-        {at: [edit.entry.id for edit in arriving] for at, arriving in inserted.items()},
-    )
+    removed = {at: None for at, text in replaced.items() if text is None}
+    ids = splice(file.ids, removed, {at: [edit.entry.id for edit in new] for at, new in inserted.items()})
     if name == SKILLS:
         return document.edited(replaced, insertions), ids
     # A project's notes read best as bullets, and no other program expects separators there.
     as_bullets = bool(locate(name).project) and not document.sections and any(map(_is_filed, edits))
     edited = markdown.edit(document, replaced, insertions, as_bullets=as_bullets)
     if document.outline or edited.outline or edited.heading_lines:
-        planned = splice(
-            list(zip(document.texts, old_headings, strict=True)),
-            {at: (text, old_headings[at]) if text else None for at, text in replaced.items()},
-            {at: [(i.text, i.heading) for i in new] for at, new in insertions.items()},
+        texts = splice(
+            document.texts, replaced, {at: [i.text for i in new] for at, new in insertions.items()}
         )
-        ids = _follow_texts(ids, planned, edited)
+        under = splice(
+            old_headings, removed, {at: [i.heading for i in new] for at, new in insertions.items()}
+        )
+        if (texts, under) != (edited.texts, edited.headings()):
+            ids = _follow_texts(ids, list(zip(texts, under, strict=True)), edited)
     if made := {old_headings[at] for at, edit in here if edit.place and edit.place.made_heading}:
         edited = headings.without_empty(edited, made)
         edited = edited if edited.outline else markdown.edit(edited, {}, {})
