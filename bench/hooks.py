@@ -1,6 +1,7 @@
 """How long an agent waits for the installed hook: `python -m bench.hooks [SIZE]...`.
 
-Each figure is the whole command, run by a shell as Claude Code runs it, with no re-rank.
+Each figure is the whole command, run by a shell as Claude Code runs it, with no re-rank, and with a thousand
+guards and 500 hand-offs in the vault. The floor is timed in turn with it, so that both meet the same load.
 """
 
 import json
@@ -10,18 +11,20 @@ import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from bench.guards.__main__ import add_guards
 from bench.peers.protocol import seconds
 from bench.prose import notes, questions
 from bench.tables import print_table
 from vault import Vault
+from vault.entries.change import Author
 from vault.hosts import registry
 
 _SIZES = (100, 10_000)
 _ROUNDS, _COLD_ROUNDS = 41, 5
-_LONG_SESSION_TURNS = 500
+_LONG_SESSION_TURNS = _HAND_OFFS = 500
 _TOOL_OUTPUT = "a line of a file that the agent has read\n" * 500
 
 
@@ -42,8 +45,7 @@ class _Session:
         done = subprocess.run(self._line, shell=True, input=event, capture_output=True, check=True)
         taken = time.perf_counter() - start
         assert not done.stderr, done.stderr
-        if done.stdout:
-            context = json.loads(done.stdout)["hookSpecificOutput"]["additionalContext"]
+        if context := json.loads(done.stdout or "{}").get("hookSpecificOutput", {}).get("additionalContext"):
             self.log(type="attachment", attachment={"type": "hook_additional_context", "content": [context]})
         return taken
 
@@ -56,6 +58,13 @@ class _Session:
     def failure(self, text: str) -> float:
         return self.fire("PostToolUseFailure", tool_name="Bash", tool_input={"command": "make"}, error=text)
 
+    def tool(self, event: str, name: str, **arguments: str) -> float:
+        return self.fire(event, tool_name=name, tool_input=arguments)
+
+    def stop(self, text: str) -> float:
+        self.prompt(text)
+        return self.fire("Stop", last_assistant_message="Done.")
+
     def log(self, **row: object) -> None:
         links = {"uuid": str(self._rows + 1), "parentUuid": str(self._rows) if self._rows else None}
         with Path(self._known["transcript_path"]).open("a") as file:
@@ -63,19 +72,29 @@ class _Session:
         self._rows += 1
 
 
-def _measure(home: Path, size: int) -> Iterator[tuple[str, list[float]]]:
+def _beside_the_floor(hook: Callable[[], float], rounds: int = _ROUNDS) -> str:
+    """The hook's median, and that as a multiple of a bare interpreter's start."""
+    bare = ["sh", "-c", 'exec "$0" -c pass', sys.executable]
+    times = [(hook(), seconds(lambda: subprocess.run(bare, check=True))) for _ in range(rounds)]
+    taken, floor = map(statistics.median, zip(*times, strict=True))
+    return f"{taken * 1e3:.0f} ({taken / floor:.1f}×)"
+
+
+def _measure(home: Path, size: int) -> Iterator[tuple[str, str]]:
     texts, folder = notes(size, 1), home / "memory"
     asked = iter(questions(texts[:1_000], 5 * _ROUNDS))
     folder.mkdir()
     (folder / "MEMORY.md").write_text("\n§\n".join(texts) + "\n", "utf-8")
     with Vault(folder) as vault:
+        add_guards(vault)
+        with vault.change(Author("learn", "auto")) as draft:
+            for number, text in enumerate(notes(_HAND_OFFS, 2)):
+                draft.add(text, draft.work_file(str(home)), learned_in=f"session-{number}")
         vault.warm()
     os.environ["CLAUDE_CONFIG_DIR"] = str(home)
     registry.install("claude-code", folder)
-    floor = ["sh", "-c", 'exec "$0" -c pass', sys.executable]
-    yield "Floor: Python starts", [seconds(lambda: subprocess.run(floor, check=True)) for _ in range(_ROUNDS)]
     session = _Session(home, "cold")
-    yield "A prompt, with no server", [session.prompt(next(asked)) for _ in range(_COLD_ROUNDS)]
+    yield "A prompt, with no server", _beside_the_floor(lambda: session.prompt(next(asked)), _COLD_ROUNDS)
 
     listed = json.loads((home / ".claude.json").read_bytes())["mcpServers"]["memvault"]
     with subprocess.Popen(
@@ -87,21 +106,22 @@ def _measure(home: Path, size: int) -> Iterator[tuple[str, list[float]]]:
         server.stdin.flush()
         server.stdout.readline()
         session = _Session(home, "warm")
-        yield "A prompt", [session.prompt(next(asked)) for _ in range(_ROUNDS)]
-        yield "A failed tool", [session.failure(next(asked)) for _ in range(_ROUNDS)]
+        hooks = {
+            "A prompt": lambda: session.prompt(next(asked)),
+            "Before a command": lambda: session.tool("PreToolUse", "Bash", command="npm test && git push"),
+            "After a file is read": lambda: session.tool("PostToolUse", "Read", file_path="src/app.py"),
+            "After a failed tool": lambda: session.failure(next(asked)),
+        }
+        yield from ((name, _beside_the_floor(hook)) for name, hook in hooks.items())
         for _ in range(_LONG_SESSION_TURNS):
             session.log(type="user", message={"content": [{"type": "tool_result", "content": _TOOL_OUTPUT}]})
             session.log(type="assistant", message={"content": "Read."})
-        yield "A prompt, 10 MB into a session", [session.prompt(next(asked)) for _ in range(_ROUNDS)]
-        stops = []
-        for _ in range(_ROUNDS):
-            session.prompt(next(asked))
-            stops.append(session.fire("Stop", last_assistant_message="Done."))
-        yield "The end of a turn", stops
+        yield "A prompt, 10 MB into a session", _beside_the_floor(hooks["A prompt"])
+        yield "The end of a turn", _beside_the_floor(lambda: session.stop(next(asked)))
 
 
 def main() -> None:
-    """Print the median and the slowest of each kind of hook, for each size of vault."""
+    """Print the median of each kind of hook, for each size of vault."""
     sizes = [int(word) for word in sys.argv[1:]] or list(_SIZES)
     cells: dict[str, list[str]] = {}
     for name in [name for name in os.environ if name.startswith("MEMVAULT_")]:
@@ -109,11 +129,10 @@ def main() -> None:
     for size in sizes:
         with tempfile.TemporaryDirectory() as scratch:
             os.environ |= {"MEMVAULT_CONFIG": f"{scratch}/settings.toml", "MEMVAULT_BORROW_MODEL": "false"}
-            for name, times in _measure(Path(scratch), size):
-                cells.setdefault(name, []).append(
-                    f"{statistics.median(times) * 1e3:.0f} ({max(times) * 1e3:.0f})"
-                )
-    header = ["Median (slowest), ms", *(f"{size:,} entries" for size in sizes)]
+            os.environ["XDG_STATE_HOME"] = scratch
+            for name, cell in _measure(Path(scratch), size):
+                cells.setdefault(name, []).append(cell)
+    header = ["Median, ms (times a bare interpreter's start)", *(f"{size:,} entries" for size in sizes)]
     print_table(header, ([name, *row] for name, row in cells.items()))
 
 
