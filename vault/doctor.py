@@ -102,6 +102,8 @@ def _model(vault: "Vault") -> Iterator[Check]:
 
 def _failures(vault: "Vault") -> Iterator[Check]:
     """What went wrong in calls that nobody was watching, whichever model answered them."""
+    # Sync has just been looked at afresh.
+    yield from (Check("warn", "LLM", str(one)) for one in vault.failures.all() if one.subject != "sync")
     for purpose, spent in vault.meter.spent().items():
         if spent.failures and purpose != "doctor":
             counts = f"{spent.failures:,} of {spent.calls:,} `{purpose}` calls failed"

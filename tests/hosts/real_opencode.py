@@ -9,7 +9,7 @@ import httpx
 
 from tests.hosts.helpers import PATIENT, bare_environment
 from tests.hosts.messages_model import Call, MessagesModel
-from tests.support.programs import from_npm, memvault
+from tests.support.programs import eventually, from_npm, memvault
 
 _SWITCHED_OFF = ("AUTOUPDATE", "MODELS_FETCH", "LSP_DOWNLOAD", "DEFAULT_PLUGINS", "SHARE", "FREE_MODELS")
 _PASSWORD = "for-the-tests-own-server"
@@ -41,7 +41,7 @@ class OpenCode:
         settings = {
             "model": "scripted/main",
             "provider": {"scripted": {"npm": "@ai-sdk/anthropic", "options": options, "models": models}},
-            "enabled_providers": ["scripted"],
+            "enabled_providers": ["scripted", "other"],
             "agent": {"title": {"disable": True}},
             "autoupdate": False,
             "share": "disabled",
@@ -114,6 +114,11 @@ class Server:
     def interrupt(self, session):
         self.post(f"/session/{session}/abort")
 
+    def answer(self, session, label):
+        """Pick an option, once the agent has asked."""
+        [asked] = eventually(lambda: self.client.get("/question").json())
+        self.post(f"/question/{asked['id']}/reply", answers=[[label]])
+
     def stored(self, session):
         return self.client.get(f"/session/{session}/message").raise_for_status().text
 
@@ -148,6 +153,10 @@ class Server2(Server):
 
     def interrupt(self, session):
         self._do(session, "interrupt")
+
+    def answer(self, session, label):
+        [form] = eventually(lambda: self.client.get(f"/api/session/{session}/form").json()["data"])
+        self.post(f"/api/session/{session}/form/{form['id']}/reply", answer={form["fields"][0]["key"]: label})
 
     def stored(self, session):
         return self.client.get(f"/api/session/{session}/context").raise_for_status().text

@@ -13,7 +13,10 @@ from tests.hosts.helpers import OPENER, PATIENT, engine_of, fact, is_learning, l
 from tests.hosts.messages_model import Call
 from tests.hosts.real_dsh import installed
 from tests.support.programs import eventually
+from vault import Vault
+from vault.hosts import registry
 from vault.hosts.dsh import PLUGIN
+from vault.llm.routes import read_route
 
 
 def test_a_one_shot_run_learns_before_it_exits_and_a_resume_does_not_open_twice(tmp_path):
@@ -30,6 +33,34 @@ def test_a_one_shot_run_learns_before_it_exits_and_a_resume_does_not_open_twice(
     assert "berth 14" in learned
     assert resumed.blocks[: len(first.blocks)] == first.blocks
     assert resumed.text.count(OPENER) == 1
+
+
+def test_a_turn_is_read_by_the_cheap_model_of_its_own_server_and_key(tmp_path, monkeypatch):
+    with installed(tmp_path, **PATIENT) as dsh, Vault(dsh.vault) as vault:
+        dsh.model.aside = lambda sent: "not a reply"
+        dsh.headless("These days my boat is moored at berth 14.")
+        dsh.model.aside, dsh.model.other_requests[:] = learns({"operations": []}), []
+        dsh.environment["DEEPSEEK_API_KEY"] = "another-account"
+        dsh.patch(
+            [
+                {
+                    "id": "agent-default-model",
+                    "config": {"provider": "deepseek-official", "model": "deepseek-pro"},
+                }
+            ]
+        )
+        dsh.headless("I row on Sundays.")
+        monkeypatch.setenv("HOME", str(tmp_path))
+        monkeypatch.setenv("DSH_HOME", str(dsh.home))
+
+        [lesson] = [sent for sent in dsh.model.other_requests if is_learning(sent.text)]
+        assert (dsh.model.agent_requests[-1].body["model"], lesson.body["model"]) == (
+            "deepseek-pro",
+            "deepseek-flash",
+        )
+        assert ("Sundays" in lesson.text, "berth" in lesson.text, vault.learning.queued()) == (True, False, 1)
+        assert {read_route(turn.route).is_local for turn in vault.sessions.all()} == {True}
+        assert "a session last loaded it" in registry.checks(vault)[0].detail
 
 
 def test_a_sibling_worktree_opens_with_the_projects_notes(tmp_path):

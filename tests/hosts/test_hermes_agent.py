@@ -5,10 +5,14 @@ import json
 import zoneinfo
 
 import pytest
+import yaml
 
 from tests.hosts.helpers import DOCKER_ERROR, DOCKER_NOTE, fact, is_learning
 from tests.hosts.messages_model import Call
 from tests.hosts.real_hermes import running, text_of
+from tests.support.programs import eventually
+from tests.support.scripted_model import Raw, ScriptedModel
+from vault.hosts import registry
 from vault.settings import save_setting
 
 FRIDAYS = "No production deploys on Fridays"
@@ -57,6 +61,29 @@ def test_the_settings_choose_the_borrowed_model_or_none(home, folder, vault, set
 
     assert {sent["model"] for sent in hermes.model.other_requests} == models
     assert vault.learning.queued() == (0 if models else 1)
+
+
+def test_a_turn_goes_to_its_own_provider_and_to_no_other_when_that_fails(home, folder, vault):
+    config = home / ".hermes" / "config.yaml"
+    with running(home, folder) as hermes, ScriptedModel() as other:
+        hermes.model.aside = lambda _: Raw(402, '{"error": {"message": "Insufficient credits"}}')
+        hermes.turn("Good morning")
+        usual = {
+            "provider": "custom",
+            "model": "big",
+            "default": "big",
+            "base_url": other.url,
+            "api_key": "b",
+        }
+        settings = yaml.safe_load(config.read_text()) | {"model": usual, "fallback_providers": [usual]}
+        config.write_text(yaml.safe_dump(settings))
+        hermes.turn("These days my boat is moored at berth 14.")
+        hermes.leave("whole")
+        eventually(lambda: any("berth 14" in text_of(sent) for sent in hermes.model.other_requests), 60)
+
+    assert [sent for sent in other.requests if "messages" in sent] == []
+    assert vault.learning.queued() == 2
+    assert "a session last loaded it" in registry.checks(vault)[0].detail
 
 
 # At any hour, the date in one of these is not the server's.

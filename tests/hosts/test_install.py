@@ -191,6 +191,13 @@ def test_auto_memory_in_a_folder_of_the_users_choice_is_left_on(home, folder, na
     assert "autoMemoryEnabled" not in (home / FILES["claude-code"]).read_text()
 
 
+def test_auto_memory_that_could_not_all_be_imported_is_left_on(home, folder):
+    put(home, ".claude/projects/-shop/memory/tea.md", "\0\1\0\0\2")
+
+    assert "left on" in memvault("install", "claude-code", "--dir", folder, "--yes").stderr
+    assert "autoMemoryEnabled" not in (home / FILES["claude-code"]).read_text()
+
+
 def test_what_the_user_adds_after_installing_survives_both_commands(home, folder, tmp_path):
     patch = home / FILES["dsh"]
     registry.install("dsh", tmp_path)

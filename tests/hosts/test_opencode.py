@@ -22,7 +22,7 @@ from tests.hosts.helpers import (
     learns,
     link_two_files,
 )
-from tests.hosts.messages_model import Call
+from tests.hosts.messages_model import Call, MessagesModel
 from tests.hosts.real_opencode import installed
 from tests.support.programs import eventually
 from vault import Vault, tools
@@ -186,6 +186,21 @@ def test_an_interrupted_turn_is_kept_with_its_route(server, opencode, session):
     assert read_route(turn.route).provider == opencode.model.url.replace("http://127.0.0.1", "localhost")
 
 
+def test_the_option_that_the_user_picks_is_their_words(server, opencode, session):
+    options = [{"label": label, "description": "A way"} for label in ("Use pnpm", "Use yarn")]
+    asking = Call(
+        "question", {"questions": [{"question": "Which tool?", "header": "Tool", "options": options}]}
+    )
+    threading.Thread(target=server.answer, args=(session, "Use pnpm")).start()
+
+    server.turn(session, "Set it up", asking)
+
+    with Vault(opencode.vault) as vault:
+        turns = eventually(lambda: [turn for turn in vault.sessions.all() if turn.session == session])
+    assert "Use pnpm" in "".join(turn.said for turn in turns)
+    assert "Which tool?" in "".join(turn.assistant for turn in turns)
+
+
 def test_the_opener_returns_after_compaction_and_is_not_in_the_summarys_source(server, opencode, session):
     server.turn(session, "Good morning")
     # Version 2 offers its tools with that request too, and wants its own headings.
@@ -264,3 +279,27 @@ def test_version_2_learns_with_the_small_model_and_doctor_sees_whether_it_loaded
     assert {sent.body["model"] for sent in opencode.model.other_requests} == {"small"}
     assert "a session last loaded it" in loaded.detail
     assert "did not load memvault" in registry.checks(vault)[0].detail
+
+
+@pytest.mark.parametrize("version", [1, 2])
+def test_a_turn_is_not_read_by_the_next_sessions_provider_or_by_a_small_model_elsewhere(tmp_path, version):
+    with installed(tmp_path, version=version) as opencode, MessagesModel() as other:
+        settings = json.loads((opencode.home / "opencode.json").read_text())
+        settings["provider"]["other"] = settings["provider"]["scripted"] | {
+            "options": {"baseURL": f"{other.url}/v1", "apiKey": "another"}
+        }
+        (opencode.home / "opencode.json").write_text(json.dumps(settings | {"small_model": "other/small"}))
+        other.aside = learns({"operations": []})
+        opencode.environment["MEMVAULT_BORROW_MODEL"] = "false"
+        opencode.run("--model", "other/main", "These days my boat is moored at berth 14.")
+        del opencode.environment["MEMVAULT_BORROW_MODEL"]
+        opencode.model.aside = other.aside
+        with opencode.serving() as server:
+            server.turn(server.start(), "I row on Sundays.")
+            eventually(lambda: any(is_learning(sent.text) for sent in opencode.model.other_requests), 60)
+
+    assert other.other_requests == []
+    assert "berth" not in "".join(
+        sent.text for sent in opencode.model.other_requests + opencode.model.agent_requests
+    )
+    assert "berth" in opencode.memvault("sessions", "berth")

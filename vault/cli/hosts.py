@@ -9,7 +9,7 @@ import click
 
 from vault.cli.options import chosen_folder, dir_option, open_vault, workspace_option
 from vault.cli.output import print_lines, printable, warn
-from vault.errors import InvalidInput, NotFound, VaultError
+from vault.errors import InvalidInput, NotFound, UnreadableFile, VaultError
 
 if TYPE_CHECKING:
     from vault.core import Vault
@@ -138,9 +138,13 @@ def _offer_to_replace_auto_memory(folder: str, *, yes: bool) -> None:
         advice = "To replace it, run `memvault import` on that, then set autoMemoryEnabled to false."
         print_lines([printable(f"{fact} It is left on, as it is kept in {', '.join(elsewhere)}. {advice}")])
     elif _agreed(fact, "Import it and switch it off?", ["claude-code", "--yes", "--dir", folder], yes=yes):
-        with open_vault(folder) as vault:
-            print_lines(map(printable, import_claude_memory(vault)))
-        print_lines(claude_code.switch_off_auto_memory())
+        try:
+            with open_vault(folder) as vault:
+                print_lines(map(printable, import_claude_memory(vault)))
+        except UnreadableFile as error:
+            warn(f"{error} Claude Code's own auto-memory is left on.")
+        else:
+            print_lines(claude_code.switch_off_auto_memory())
 
 
 def _agreed(fact: str, question: str, arguments: list[str], *, yes: bool) -> bool:

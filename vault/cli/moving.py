@@ -19,7 +19,7 @@ from vault.cli.options import (
     yes_option,
 )
 from vault.cli.output import edit_lines, print_json, print_lines, printable, progress_bar, warn
-from vault.errors import NotFound
+from vault.errors import NotFound, UnreadableFile
 from vault.text.counts import counted
 
 if TYPE_CHECKING:
@@ -105,16 +105,18 @@ def import_(
         )
 
 
-def import_claude_memory(vault: "Vault", *, dry_run: bool = False) -> list[str]:
-    """Import Claude Code's auto memory, and say what came; nothing if none of it is new."""
+def import_claude_memory(vault: "Vault") -> list[str]:
+    """Import Claude Code's auto memory, and say what came. Raises if a file can't be read, once the rest is in."""
     from vault.importers.merge import merge
     from vault.importers.readers.claude_code import memory_folders, read_memory
 
     if not (batches := list(map(read_memory, memory_folders()))):
         return []
-    report = merge(vault, batches, dry_run=dry_run)
-    report.sources[:] = [source for source in report.sources if source.entries or source.failures]
-    return [*import_lines(report), *(failure for source in report.sources for failure in source.failures)]
+    report = merge(vault, batches)
+    if failures := [failure for source in report.sources for failure in source.failures]:
+        raise UnreadableFile(" ".join(failures))
+    report.sources[:] = [source for source in report.sources if source.entries]
+    return list(import_lines(report))
 
 
 @click.command()

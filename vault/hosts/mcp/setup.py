@@ -1,4 +1,4 @@
-"""Shape `memvault mcp` in an MCP client's settings, in the shape that this client reads."""
+"""Listing `memvault mcp` in an MCP client's settings, in the shape that this client reads."""
 
 import json
 from pathlib import Path

@@ -70,7 +70,9 @@ class Lender:
 
     def _choose(self, said_on: Route) -> tuple[str, Model] | None:
         routes = sorted(self._routes(), key=lambda route: read_route(route).host != said_on.host)
-        allowed = (route for route in routes if may_show(str(said_on), route))
+        # A session may be unsure only until its transcript is written, so that is reported when a turn waits.
+        sure = (route for route in routes if read_route(route).account != UNSURE)
+        allowed = (route for route in sure if may_show(str(said_on), route))
         return next(((route, model) for route in allowed if (model := self._on(route))), None)
 
     def _routes(self) -> list[str]:
