@@ -5,6 +5,7 @@ import json
 import random
 import shutil
 
+import mdformat
 import pytest
 
 from tests.support.files import all_bytes, ids, retype, save, texts
@@ -205,6 +206,11 @@ def test_a_models_filing_that_git_brings_gives_no_authority(filed, vault, folder
         shutil.copy(folder / name, other.folder / name)
 
     assert other.entries() == vault.entries()
+    with vault.change(MODEL) as draft:
+        draft.update(ids(vault)[0], text="Anything goes on Fridays")
+    for name in ("MEMORY.md", "memories.index.json"):
+        shutil.copy(folder / name, other.folder / name)
+    assert other.entries() == vault.entries()
 
 
 def test_choosing_a_kind_moves_the_entry_to_its_heading_unless_it_is_under_the_users_own(filed, vault):
@@ -302,6 +308,31 @@ def test_the_markdown_alone_gives_back_what_was_filed(filed, vault, folder, open
     (folder / "memories.index.json").unlink()
 
     assert placed(open_vault()) == before
+
+
+@pytest.mark.parametrize("wrap", ["keep", "no", 20])
+def test_a_formatter_changes_no_entrys_heading_kind_or_owner(wrap, filed, vault):
+    learn(vault, "Totals are cached", under="Lessons")
+    learn(vault, "Chose Postgres", under="Decisions")
+    before = [(e.id, e.heading, e.kind, e.owner) for e in vault.entries()]
+
+    write(filed, mdformat.text(filed.read_text("utf-8"), options={"wrap": wrap}))
+
+    assert [(e.id, e.heading, e.kind, e.owner) for e in vault.entries()] == before
+    vault.add("Keeps bees")
+    assert [(e.id, e.heading, e.kind, e.owner) for e in vault.entries()][:-1] == before
+
+
+def test_both_sides_of_a_conflict_stay_under_their_heading(filed, vault):
+    retype(
+        filed,
+        "Use pnpm\n",
+        "<<<<<<< HEAD\nUse pnpm\n§\nBe brief\n=======\nUse pnpm\n§\nTest first\n>>>>>>> other\n",
+    )
+
+    vault.repair()
+
+    assert filed.read_text("utf-8") == FILED.replace("pnpm", "pnpm\n§\nBe brief\n§\nTest first")
 
 
 UNSORTED = {

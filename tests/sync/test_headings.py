@@ -2,8 +2,10 @@
 
 import pytest
 
-from tests.sync.helpers import edit, read, sync_both, write
+from tests.sync.helpers import commit_all, edit, git, read, sync_both, texts, write
 from vault.entries.change import Author
+from vault.store.format.sidecar import Sidecar
+from vault.sync.merge.driver import merge_texts
 
 FILED = (
     "## Rules\nNever push to main\n§\nUse pnpm\n§\n\n## Notes\nStaging is on 3080\n§\nMira reviews payments\n"
@@ -69,3 +71,45 @@ def test_a_bullet_typed_without_a_separator_is_its_own_entry_there_too(laptop, d
 
     assert kinds(laptop) == kinds(desktop)
     assert {"Mira reviews payments", "Owns a canoe", "Keeps bees"} <= kinds(desktop).keys()
+
+
+def test_what_a_person_puts_under_rules_with_plain_git_counts_too(laptop, remote, tmp_path):
+    git(tmp_path, "clone", remote, "plain")
+    moved = FILED.replace("Staging is on 3080\n§\n", "").replace(
+        "pnpm", "pnpm\n§\nStaging is on 3080\n§\nBe brief"
+    )
+    (tmp_path / "plain" / "MEMORY.md").write_bytes(moved.encode())
+    commit_all(tmp_path / "plain")
+    git(tmp_path / "plain", "push")
+
+    laptop.sync.run()
+
+    assert kinds(laptop)["Staging is on 3080"] == kinds(laptop)["Be brief"] == ("Rules", "rule", True)
+    assert kinds(laptop)["Use pnpm"] == ("Rules", "rule", False)
+
+
+def test_a_machine_that_shares_with_hermes_reads_the_headings_as_no_more_than_lines(laptop, joined, tmp_path):
+    (tmp_path / "hermes").mkdir()
+    (tmp_path / "hermes" / "SOUL.md").touch()
+    server = joined("hermes/memories")
+    assert texts(server) == texts(laptop)
+
+    write(server, read(server).replace("pnpm", "pnpm\n§\nBy Hermes").strip())
+    laptop.add("Test first", rule=True)
+    sync_both(server, laptop)
+    sync_both(server, laptop)
+
+    assert sorted(texts(server)) == sorted(texts(laptop))
+    assert kinds(laptop)["By Hermes"][1:] == ("note", False)
+    assert (kinds(laptop)["Use pnpm"], kinds(laptop)["Test first"]) == (
+        ("Rules", "rule", False),
+        ("Rules", "rule", True),
+    )
+
+
+def test_the_merge_driver_keeps_each_sides_entries_under_their_heading():
+    ours, theirs = FILED.replace("pnpm", "pnpm\n§\nBe brief"), FILED + "§\n\n## Mine\nOwns a canoe\n"
+
+    merged, _ = merge_texts("MEMORY", [side.encode() for side in (FILED, ours, theirs)], Sidecar("missing"))
+
+    assert merged.decode() == ours + "§\n\n## Mine\nOwns a canoe\n"

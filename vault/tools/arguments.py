@@ -8,6 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar
 import msgspec
 from msgspec import UNSET, Meta, UnsetType
 
+from vault.entries.details import with_details
 from vault.errors import InvalidInput
 
 _Text = Annotated[str, Meta(min_length=1)]
@@ -60,23 +61,22 @@ class Get(Arguments, kw_only=True):
     offset: _Offset = 0
 
 
-class Details(Arguments, kw_only=True):
+DETAILS = ("importance", "tags", "title", "pinned", "until")  # those of an entry's that a model may give
+
+
+@with_details(*DETAILS, absent=UNSET)
+class AddOrUpdate(Arguments, kw_only=True):
     target: _Target | UnsetType = UNSET
-    importance: Annotated[int, Meta(ge=1, le=10)] | UnsetType = UNSET
-    tags: list[str] | UnsetType = UNSET
-    title: str | UnsetType = UNSET
-    pinned: bool | UnsetType = UNSET
-    until: str | UnsetType = UNSET
     quote: str = ""
 
 
-class Add(Details, kw_only=True):
+class Add(AddOrUpdate, kw_only=True):
     content: _Text
     key: str = ""
     subject: str = ""
 
 
-class Update(Details, kw_only=True):
+class Update(AddOrUpdate, kw_only=True):
     id: _Text
     content: _Text | UnsetType = UNSET
 

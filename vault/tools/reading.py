@@ -15,7 +15,7 @@ from vault.text.dates import day_of
 from vault.text.fence import as_data
 from vault.tools import arguments
 from vault.tools.caller import Caller
-from vault.tools.result import PREVIEW_CHARS, Result, answer, as_many_as_fit, preview, with_details
+from vault.tools.result import PREVIEW_CHARS, Result, answer, as_many_as_fit, detailed, preview
 
 if TYPE_CHECKING:
     from vault.learn.capture.turns import Turn
@@ -61,7 +61,7 @@ def get(caller: Caller, given: arguments.Get) -> Result:
     more = [f"updated {day_of(entry.updated)}", f"recalled {entry.hits} times"]
     more += [f"linked to {', '.join(linked)}" if linked else "", entry.context]
     page = caller.wording.part(entry, span=(given.offset, min(end, length)))
-    part = with_details(page, entry, "; ".join(filter(None, more)))
+    part = detailed(page, entry, "; ".join(filter(None, more)))
     return answer(f"Offset {end} gives more of it." if end < length else "Found it.", [part], [entry])
 
 

@@ -42,10 +42,10 @@ def as_many_as_fit(parts: Iterable[Part]) -> list[Part]:
 
 def preview(entry: Entry, wording: Wording, query: str = "", beside: Sequence[Entry] = ()) -> Part:
     """An entry, or the part of a long one that is nearest to the query, with its details."""
-    return with_details(wording.part(entry, query, PREVIEW_CHARS, beside=beside), entry)
+    return detailed(wording.part(entry, query, PREVIEW_CHARS, beside=beside), entry)
 
 
-def with_details(part: Part, entry: Entry, more: str = "") -> Part:
+def detailed(part: Part, entry: Entry, more: str = "") -> Part:
     """A part followed by a line on its entry's file, owner and labels."""
     details = [entry.file, "written by a person" if entry.owner == "human" else "automatic"]
     details += [f"importance {entry.importance}", "pinned" * entry.pinned, entry.key and f"key {entry.key}"]

@@ -164,9 +164,9 @@ def _writable(caller: Caller, name: str) -> Entry:
 
 
 def _fields(
-    caller: Caller, given: arguments.Details, entry: Entry | None, text: str | None
+    caller: Caller, given: arguments.AddOrUpdate, entry: Entry | None, text: str | None
 ) -> dict[str, Any]:
-    details = {name: getattr(given, name) for name in ("importance", "tags", "title", "pinned", "until")}
+    details = {name: getattr(given, name) for name in arguments.DETAILS}
     return validated(
         caller.vault.settings, entry, text=text, **{n: v for n, v in details.items() if v is not UNSET}
     )

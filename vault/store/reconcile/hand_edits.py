@@ -19,7 +19,7 @@ from vault.store.format.formatters import is_reformatted
 from vault.store.format.labels import Meanings
 from vault.store.format.sidecar import Salvage, Sidecar, describes, imemory_records, sidecar_of
 from vault.store.reconcile import matching
-from vault.store.reconcile.moves import STANDING, as_placed, follow_renamings
+from vault.store.reconcile.moves import STANDING, as_described, as_placed, follow_renamings
 from vault.store.reconcile.places import changes_heading, labels_of, with_places
 
 # Cutting from one file and pasting into another takes two saves, in either order, this close together.
@@ -248,22 +248,17 @@ class Reconciliation:
                 self.new_keys.setdefault(sidecar_of(name), {}).update(meanings(name).recorded)
         records = {record.id: record for record in self._sidecar.records}
         for old, new in moves:
-            edit, since, now = (
-                self._edits[new.id],
-                meanings(old.file).of(old.heading),
-                meanings(new.file).of(new.heading),
-            )
+            before = self._edits[new.id].before
+            was, now = meanings(old.file).of(old.heading), meanings(new.file).of(new.heading)
             if new.id in records and describes(records[new.id], new):
-                # The sidecar that came with it says what it is, unless the line was moved in since.
-                is_a_persons = bool(edit.before) and now in STANDING and new.kind != now
+                placed = as_described(before, new, was, now)
+            elif (before or new.owner == "human") and not self._lost_its_headings(new.file):
+                # New words under Rules are a rule, whatever stood there.
+                is_new = now in STANDING and not (new.kind_by_hand or is_reformatted(old.text, new.text))
+                placed = as_placed(new, "" if is_new else was, now)
             else:
-                is_a_persons = (bool(edit.before) or new.owner == "human") and not self._lost_its_headings(
-                    new.file
-                )
-            if not is_reformatted(old.text, new.text) and now in STANDING and not new.kind_by_hand:
-                since = ""  # new words under Rules are a rule, whatever stood there
-            if is_a_persons:
-                self._edits[new.id] = Edit(edit.before, as_placed(new, since, now))
+                continue
+            self._edits[new.id] = Edit(before, placed)
 
     def _is_read_by_heading(self, file: str) -> bool:
         location, document = locate(file), self._documents.get(file)

@@ -26,6 +26,16 @@ def as_placed(entry: Entry, was: Meaning, now: Meaning) -> Entry:
     )
 
 
+def as_described(before: Entry | None, entry: Entry, was: Meaning, now: Meaning) -> Entry:
+    """An entry that came from another machine with its record, which says what it is.
+
+    We file entries only by their kind. So one that has come under a heading of another kind, and is otherwise as it
+    was, was moved by a person where no memvault saw it.
+    """
+    is_unchanged = before and (before.text, before.kind) == (entry.text, entry.kind)
+    return as_placed(entry, was, now) if is_unchanged and now in STANDING and entry.kind != now else entry
+
+
 def follow_renamings(
     meanings: Meanings, moves: Iterable[tuple[str, str]], before: Collection[str], after: Collection[str]
 ) -> None:

@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cache, cached_property
 from typing import Any
 
 from msgspec.structs import replace
@@ -11,16 +11,19 @@ from msgspec.structs import replace
 from vault.entries.change import SYNC, Mark
 from vault.entries.entry import Entry
 from vault.entries.ids import new_id
+from vault.entries.location import locate
 from vault.errors import InvalidInput, UnreadableFile
 from vault.store.db.state import Delta, FileState, State
 from vault.store.disk.folder import Snapshot, path_of
 from vault.store.format.document import Document
 from vault.store.format.formatters import is_reformatted
+from vault.store.format.labels import Meanings
 from vault.store.format.sidecar import Sidecar
 from vault.store.reconcile import matching
+from vault.store.reconcile.moves import STANDING, as_described, as_placed
 from vault.store.reconcile.parsing import parse_file
 from vault.store.write.draft import WholeFile
-from vault.text.digest import digest_of
+from vault.text.digest import digest_of, text_digest
 
 
 @dataclass
@@ -70,6 +73,9 @@ def read_version(
         name: mended(WholeFile(data, documents[name], _entries(name, documents[name], matches[name])))
         for name, data in files.items()
     }
+    for name, file in read.items():
+        if file.data != like.file(name).data and not (file.document.is_hermess or locate(name).archived):
+            _follow_moves(file.entries, sidecar, like)
     return Version(read, sidecar.marks, {name: each.other_keys for name, each in sidecars.items()})
 
 
@@ -123,6 +129,19 @@ def _entries(name: str, document: Document, matched: Iterable[Entry | None]) -> 
         )
         for entry, heading in zip(filter(None, matched), document.headings(), strict=True)
     ]
+
+
+def _follow_moves(entries: list[Entry], sidecar: Sidecar, like: Version) -> None:
+    """Make a rule or a habit of what was put under such a heading by hand, and committed with plain git."""
+    meanings = cache(lambda file: Meanings(file, sidecar.other_keys))
+    meaning = cache(lambda file, heading: meanings(file).of(heading))
+    for at, entry in enumerate(entries):
+        if entry.heading and (now := meaning(entry.file, entry.heading)) in STANDING and entry.kind != now:
+            before = like.entries.get(entry.id)
+            if text_digest(entry.text) not in sidecar.digests and not (before and before.text == entry.text):
+                entries[at] = as_placed(entry, "", now) if entry.source == SYNC else entry
+            elif before:
+                entries[at] = as_described(before, entry, meaning(before.file, before.heading), now)
 
 
 def without_use(entry: Entry) -> Entry:
