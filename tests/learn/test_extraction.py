@@ -9,6 +9,7 @@ from tests.learn.talk import DAY, NOTHING, add, asked, drain, learned, reasons, 
 from tests.support.files import all_bytes, retype, save, texts
 from tests.support.scripted_model import completion
 from vault import load_settings
+from vault.entries.change import Author
 from vault.text.secrets import MASK
 
 KEY = "sk-madeUp4Tests9Zr7Lm2Vb8Nc1"
@@ -241,11 +242,31 @@ def test_a_deleted_fact_returns_only_when_the_user_says_it_again(vault, llm):
     vault.forget(learned(vault, "Owns a canoe").id)
 
     teach(vault, llm, turn("Hello", "You own a canoe."), add("Owns a canoe", "You own a canoe"))
-    teach(vault, llm, turn("Please forget that I own a canoe"), add("Owns a canoe", "I own a canoe"))
     assert texts(vault) == []
 
     teach(vault, llm, turn("I own a canoe"), add("Owns a canoe", "I own a canoe"))
     assert texts(vault) == ["Owns a canoe"]
+
+
+def test_the_turn_that_had_a_fact_forgotten_does_not_teach_it_again(vault, llm):
+    canoe = learned(vault, "Owns a canoe")
+    with vault.change(Author("tool", "auto")) as draft:
+        draft.remove(canoe.id)
+
+    teach(vault, llm, turn("Lose the note that I own a canoe"), add("Owns a canoe", "I own a canoe"))
+    assert texts(vault) == []
+
+    teach(vault, llm, turn("On second thoughts, I own a canoe"), add("Owns a canoe", "I own a canoe"))
+    assert texts(vault) == ["Owns a canoe"]
+
+
+@pytest.mark.parametrize("fact", ["The nightly job deletes old exports", "We remove stale branches weekly"])
+def test_a_deleted_fact_that_speaks_of_deleting_can_be_asked_for_again(vault, llm, fact):
+    vault.forget(learned(vault, fact).id)
+
+    teach(vault, llm, turn(f"Remember: {fact}"), add(fact))
+
+    assert texts(vault) == [fact]
 
 
 def test_a_deletion_does_not_block_a_different_fact(vault, llm):

@@ -1,12 +1,10 @@
 """Learning follows the conversation and the agent's work, and knows when a fact ends or is replaced."""
 
-import datetime
 import json
 
 import pytest
 
 from tests.learn.talk import (
-    DAY,
     NOTHING,
     add,
     asked,
@@ -202,17 +200,35 @@ def test_the_likely_older_entry_is_named_by_subject_or_likeness(bare):
     assert older("Postgres backups are kept for a month in Frankfurt") is older(port.text) is None
 
 
-def test_a_request_with_an_end_gets_an_end_date_and_its_text_is_not_touched(bare, clock):
-    for fact in ("I am in Porto until Friday", "the shop is open Monday until Friday"):
-        bare.learning.capture(turn(f"Remember that {fact}"))
+@pytest.mark.parametrize("fact", ["I am in Porto until Friday", "approvals go through Jan"])
+def test_no_word_of_a_request_gives_it_an_end_date(bare, fact):
+    bare.learning.capture(turn(f"Remember that {fact}"))
     drain(bare)
 
-    porto, shop = bare.entries()
-    assert (porto.until, shop.until) == (datetime.date(2026, 3, 13), None)
-    assert porto.text.endswith("I am in Porto until Friday")
-    assert "Porto" in bare.opener()
-    clock.skip(5 * DAY)
-    assert "Porto" not in bare.opener()
+    [entry] = bare.entries()
+    assert (entry.until, entry.text.endswith(fact)) == (None, True)
+
+
+def test_a_request_that_was_stored_as_said_takes_a_late_models_place_and_end(
+    bare, llm, open_vault, clock, tmp_path
+):
+    bare.learning.capture(turn("Remember that the dev server is on 5173"), workspace=tmp_path / "shop")
+    vault = open_vault(clock=clock)
+    llm.say(
+        "no",
+        reply(add("Dev server: 5173", "the dev server is on 5173", target="workspace", until="2026-04-01")),
+    )
+    drain(vault)
+    assert [entry.file for entry in vault.entries()] == ["MEMORY"]
+
+    drain(vault)
+
+    [entry] = vault.entries()
+    assert (entry.text, entry.file, str(entry.until)) == (
+        "the dev server is on 5173",
+        "projects/shop",
+        "2026-04-01",
+    )
 
 
 def test_the_model_gives_an_end_date_sees_it_and_can_move_it(vault, llm):

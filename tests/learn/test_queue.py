@@ -207,14 +207,14 @@ def test_with_no_model_an_explicit_request_is_stored_and_other_turns_wait(bare):
     assert bare.learning.seconds_until_due() > 1
 
 
-def test_an_explicit_request_that_was_undone_is_not_stored_again(bare):
-    bare.learning.capture(turn("Remember that bins go out on Tuesday. I am vegan."))
-    drain(bare)
-    bare.undo()
+def test_an_explicit_request_that_was_undone_is_not_stored_again(vault, llm):
+    llm.say("no", NOTHING)
+    vault.learning.capture(turn("Remember that bins go out on Tuesday"))
+    drain(vault)
+    vault.undo()
 
-    drain(bare)
-
-    assert (texts(bare), bare.learning.queued()) == ([], 1)
+    assert drain(vault).turns == 1
+    assert texts(vault) == []
 
 
 def test_an_explicit_request_is_stored_once_whoever_takes_it_up(vault, llm):

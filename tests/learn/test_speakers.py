@@ -1,5 +1,6 @@
 """Only the user's own words speak for the user, and a plain "remember …" is always stored."""
 
+import re
 import threading
 
 import pytest
@@ -11,7 +12,6 @@ from tests.support.files import save, texts
 from tests.support.programs import eventually
 from tests.support.scripted_model import Raw
 from vault import InvalidInput, load_settings
-from vault.learn.extract.suggestions import MAX_SUGGESTED_FACTS
 from vault.text.message import split_message
 
 FACT = "Remember that my flat is in Leeds."
@@ -69,7 +69,8 @@ def test_what_came_with_a_message_is_not_stored_even_if_the_model_takes_it_for_t
     teach(vault, llm, turn(message), *proposals, add("The flat is in Leeds", FACT))
 
     assert texts(vault) == []
-    assert "Leeds" not in asked(llm.requests[0])["turns"][0]["user"]
+    own = re.sub(r"(?s)<attached>.*?</attached>", "", asked(llm.requests[0])["turns"][0]["user"])
+    assert "Leeds" not in own
 
 
 def test_with_no_model_none_of_that_is_even_suggested(bare):
@@ -93,11 +94,13 @@ def test_a_request_beside_a_task_is_for_the_model_to_decide(vault, llm, message)
     assert (texts(vault), vault.reviews()) == ([], [])
 
 
-def test_with_no_model_such_requests_are_a_few_suggestions_that_stay_rejected(bare):
+def test_with_no_model_such_requests_are_suggestions_that_only_a_person_rejects(bare):
     for message in BESIDE_A_TASK + [f"Fix bug {n}. Remember, don't touch file{n}." for n in range(8)]:
         bare.learning.capture(turn(message))
     drain(bare)
-    assert (texts(bare), len(bare.reviews())) == ([], MAX_SUGGESTED_FACTS)
+    waiting = [review.edits[0].entry.text for review in bare.reviews()]
+    assert (texts(bare), bare.rejected_reviews()) == ([], [])
+    assert waiting[-8:] == [f"don't touch file{n}" for n in range(8)]
     assert "review" not in bare.opener()
     bare.accept(bare.reviews()[-1].id)
     for review in bare.reviews():

@@ -14,7 +14,7 @@ from vault.text.dates import split_date
 from vault.text.digest import words_digest
 
 Owner = Literal["human", "auto"]
-SaidBy = Literal["", "user", "assistant", "attached"]
+SaidBy = Literal["", "user", "assistant", "attached", "tool"]
 
 # Below this likeness, out of 100, a new text is taken for another statement, and not a rewording.
 _REWORDING_LIKENESS = 60
@@ -137,6 +137,8 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
         from rapidfuzz import fuzz
 
         entry = replace(self.without_what_outlives("nothing"), text=text, updated=now).revived(now)
+        if self.kind == "hand-off":  # it is still its session's, and goes when that is erased
+            entry = replace(entry, learned_in=self.learned_in)
         # A rewording's cues serve until a model rewrites them; another statement's would mislead meanwhile.
         likeness = fuzz.token_sort_ratio(self.text[:_COMPARED_CHARS], text[:_COMPARED_CHARS])
         return entry if likeness >= _REWORDING_LIKENESS else entry.without_what_outlives("a rewording")

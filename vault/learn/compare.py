@@ -1,11 +1,13 @@
 """Comparing what two texts say, by their words alone. These checks hold a model to its sources."""
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
+from itertools import pairwise
 
 from rapidfuzz import fuzz
 
+from vault.entries.entry import Entry
 from vault.text.dates import split_date
 from vault.text.tokens import fold, is_unspaced, terms, words
 
@@ -24,6 +26,9 @@ _EXACT = re.compile(r"\d{3}|[_/@]|[a-z]{2}\.[a-z]{2}")
 # A year, "CI/CD" and "Node.js".
 _COMMON_KNOWLEDGE = re.compile(r"(?:19|20)\d\d|[a-zA-Z]+/[a-zA-Z]+|[A-Z][a-z]+\.js")
 _NUMBER = re.compile(r"\d+(?:[.:]\d+)*")
+# "500ms", "4.0-4.5MB/s", "v2.1/2.2" and "200/404".
+_QUANTITY = re.compile(r"v?\d[\d.:]*[A-Za-z]{0,4}(?:[-/](?:v?\d[\d.:]*[A-Za-z]{0,4}|[a-z]{1,6}))*")
+_SPARE_WORDS = 3  # that a way of working may lose to a tighter wording
 _COUNT = re.compile(r"(?<![\w.,:/-])\d\d?(?![\w:/-]|[.,]\d)", re.A)
 _NEGATION = re.compile(
     r"\b(?:not|no|never|none|without|cannot|avoids?|dislikes?)\b|n['’]t\b|[不没别勿无]|禁止", re.I
@@ -55,26 +60,36 @@ class Passage:
         return set(terms(self.text))
 
     def touches_on(self, text: str) -> bool:
-        """Whether it shares any of a text's content. Only English is stemmed, so word endings are cut off."""
+        """Whether it shares any of a text's content."""
         own = content_terms(text).union(*map(terms, specifics(text)))
-        return any(term[:_STEM_CHARS] in self._stems for term in own)
+        return any(map(self.has_a_form_of, own))
+
+    def has_a_form_of(self, term: str) -> bool:
+        """Whether it has a term. Only English is stemmed, so word endings are cut off."""
+        return term[:_STEM_CHARS] in self._stems
 
     def lacks(self, wanted: Iterable[str]) -> list[str]:
-        """Those of the words that it doesn't have; 5,000 and 5k count as 5000."""
+        """Those of the words that it doesn't have. Of a quantity or a range only the numbers count."""
         absent = (word for word in wanted if not self.terms.issuperset(terms(word)))
-        return [word for word in absent if word.casefold() not in self._joined_numbers]
+        return [
+            word
+            for word in absent
+            if not (_QUANTITY.fullmatch(word) and self._numbers.issuperset(_NUMBER.findall(word)))
+        ]
 
     @cached_property
     def _stems(self) -> set[str]:
         return {term[:_STEM_CHARS] for term in self.terms}
 
     @cached_property
-    def _joined_numbers(self) -> set[str]:
+    def _numbers(self) -> set[str]:
+        """Its numbers as they stand, and 5,000 and 5k as 5000 too."""
         text = fold(self.text)
         scaled = (
             round(float(number) * _SCALES.get(unit.lower(), 1)) for number, unit in _SCALED.findall(text)
         )
-        return {*map(str, scaled), *(re.sub(r"\D", "", n) for n in re.findall(r"\d+(?:[, _.-]\d+)*", text))}
+        joined = (re.sub(r"\D", "", number) for number in re.findall(r"\d+(?:[, _.-]\d+)*", text))
+        return {*_NUMBER.findall(text), *map(str, scaled), *joined}
 
 
 def specifics(text: str, *, names: bool = True) -> list[str]:
@@ -152,6 +167,19 @@ def is_negative(text: str) -> bool:
     return _NEGATION.search(text) is not None
 
 
+def lost_in_rewriting(entry: Entry, text: str, said: str) -> list[str]:
+    """What a new text drops from an entry with nothing in its place, though the user has not `said` it."""
+    old, kept = Passage(entry.text), Passage(f"{text}\n{said}")
+    for details in (checkable, specifics):
+        lost = kept.lacks(dict.fromkeys(details(entry.text)))
+        if _count_things(lost, entry.text) > _count_things(old.lacks(dict.fromkeys(details(text))), text):
+            return lost
+    # A tool's name or a condition can be in lower case, and in a way of working each word may be one.
+    lost = sorted(term for term in content_terms(entry.text) if not kept.has_a_form_of(term))
+    gained = [term for term in content_terms(text) if not old.has_a_form_of(term)]
+    return lost if entry.kind != "note" and len(lost) > len(gained) + _SPARE_WORDS else []
+
+
 def is_abridged(text: str, original: str) -> bool:
     """Whether a rewrite says "(others as before)" where it should have repeated them."""
     return len(_ELISION.findall(text)) > len(_ELISION.findall(original))
@@ -176,6 +204,11 @@ def find_quote(quote: str, text: str) -> str:
             return ""
         end = span[1]
     return text[start:end].strip()
+
+
+def _count_things(found: Sequence[str], text: str) -> int:
+    """How many things some of a text's words name. Those that stand together, as in "New York", name one."""
+    return len(found) - sum(f"{one} {other}" in text for one, other in pairwise(found))
 
 
 def _span_of(words: str, text: str, since: int) -> tuple[int, int] | None:

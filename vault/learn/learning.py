@@ -135,7 +135,7 @@ class Learning:
         turns = self._intake.transcript(self._intake.by_speaker(read, is_shared=True), dry_run=dry_run)
         rounds = Rounds(self._services, asker, report)
         unlearned = rounds.learn(turns, erasures, progress)
-        erasures += report.off_the_record
+        erasures += report.erasures
         if unlearned and not dry_run and self._sessions.erasures() == erasures:
             self._intake.queue_if_room(unlearned)
         rounds.store_requests(unlearned, erasures)

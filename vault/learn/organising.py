@@ -7,6 +7,7 @@ from vault.entries.change import Author
 from vault.entries.entry import Entry
 from vault.errors import ModelError
 from vault.learn.capture.database import LearningDatabase
+from vault.learn.places import readable_by
 from vault.learn.prompts import CALL_CHARS, Asker, Withheld, audience, in_calls, shown_text
 from vault.learn.reply_fields import id_of, text_of
 from vault.learn.reports import Report
@@ -105,7 +106,8 @@ def _ask(services: Services, headings: Sequence[str], notes: Sequence[Entry]) ->
         return {}
     asker = Asker(services.meter, services.model, on_request=True)
     withheld = Withheld(LearningDatabase(services.store.folder))
-    texts = {entry.id: shown_text(entry)[:_SHOWN_CHARS] for entry in notes if entry not in withheld}
+    readable = filter(readable_by(services, services.model), notes)
+    texts = {entry.id: shown_text(entry)[:_SHOWN_CHARS] for entry in readable if entry not in withheld}
     sized = ((entry, audience(entry), len(texts[entry.id])) for entry in notes if entry.id in texts)
     offered = {as_data(heading): heading for heading in headings}
     chosen: dict[str, str] = {}

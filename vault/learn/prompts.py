@@ -19,7 +19,7 @@ T = TypeVar("T")
 CALL_CHARS = 16_000
 SHOWN_CHARS = 2_000
 REPLY_TOKENS = 4_000
-_SECONDS = 120
+CALL_SECONDS = 120
 
 PERSONAL_EXPLAINED = """\
 - personal: true if it is about private life: health, family, money, home, beliefs, leisure, plans to change \
@@ -57,7 +57,7 @@ class Asker:
             system=system,
             prompt=as_prompt(data),
             max_tokens=REPLY_TOKENS,
-            timeout=_SECONDS,
+            timeout=CALL_SECONDS,
             on_request=self.on_request,
         )
         return self.meter.ask(self.model, request, read)

@@ -8,7 +8,7 @@ import msgspec
 
 from vault.entries.change import Edit, Review
 from vault.entries.location import SKILLS
-from vault.errors import InvalidInput, UnreadableFile
+from vault.errors import InvalidInput
 from vault.store.write.draft import Draft
 from vault.text.counts import counted
 from vault.text.secrets import mask
@@ -46,7 +46,7 @@ class Report(msgspec.Struct, kw_only=True):
         """Note a proposal as dropped if the block finds that it doesn't hold up."""
         try:
             yield
-        except (Unfounded, InvalidInput, UnreadableFile) as reason:
+        except (Unfounded, InvalidInput) as reason:
             self.dropped.append(Dropped(mask(text)[:200], f"{lead}{reason}"))
 
     def note_problem(self, problem: str) -> None:
@@ -66,6 +66,7 @@ class LearnReport(Report, kw_only=True):
     turns: int = 0
     failed: int = 0
     off_the_record: int = 0  # turns that were erased, as the model found that they ask not to be saved
+    erasures: int = 0  # by how much that moved `Sessions.erasures`
     waiting: int = 0
     on_other_accounts: int = 0  # turns that wait, as a borrowed model reads only its own account's
     needs_model: bool = False  # there was none, so only "remember that …" was stored
@@ -73,13 +74,19 @@ class LearnReport(Report, kw_only=True):
     def summary(self) -> str:
         """The outcome in one line."""
         actions = Counter(
-            SKILLS if edit.entry.file == SKILLS else edit.action for edit in self.edits if edit.files
+            SKILLS if edit.entry.file == SKILLS else edit.action
+            for edit in self.edits
+            if edit.files and edit.entry.kind != "hand-off"
+        )
+        hand_offs = len(
+            {edit.entry.id for edit in self.edits if edit.files and edit.entry.kind == "hand-off"}
         )
         counts = {
             "added": actions["add"],
             "updated": actions["update"] + actions["move"],
             "forgotten": actions["forget"],
             "skill" if actions[SKILLS] == 1 else "skills": actions[SKILLS],
+            "hand-off" if hand_offs == 1 else "hand-offs": hand_offs,
             "off the record": self.off_the_record,
         }
         line = self._line(f"{self.turns:,} turn{'s' * (self.turns != 1)} read", counts, "nothing new")

@@ -54,9 +54,7 @@ class Rounds:
             if not model_for(self._asker.model, batch[0].route, on_request=True):
                 report.on_other_accounts += len(batch)
                 unlearned += batch
-            elif failures < FAILURES_IN_A_ROW and self._round(
-                batch, self._asker, erasures + report.off_the_record
-            ):
+            elif failures < FAILURES_IN_A_ROW and self._round(batch, self._asker, erasures + report.erasures):
                 failures = 0
             else:
                 failures += 1
@@ -128,15 +126,21 @@ class Rounds:
             if not (model := model_for(asker.model, batch[0].route, on_request=asker.on_request)):
                 raise ModelError("the account has changed")
             Round(self._services, batch, erasures, report).learn(replace(asker, model=model))
-        except BudgetSpent:
+        except BudgetSpent as error:
+            self._services.failures.set(
+                "learning", problem_of(error), "Raise `daily_tokens` if this is often."
+            )
             raise  # the turns are not at fault, so they keep their attempts
         except VaultError as error:
             report.note_problem(problem_of(error))
             report.failed += len(batch)
+            if isinstance(error, ModelError):
+                self._services.failures.set("learning", problem_of(error), "Run `memvault doctor`.")
             if not report.dry_run:
                 self._queue.note_failure(batch)
             return False
         report.turns += len(batch)
+        self._services.failures.clear("learning")
         if not report.dry_run:
             self._queue.remove(batch)
             self._schedule.note_round()

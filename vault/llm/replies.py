@@ -33,6 +33,13 @@ def listed_under(key: str, text: str) -> list[dict[str, Any]] | None:
     return found
 
 
+def object_under(key: str, text: str) -> dict[str, Any] | None:
+    """The last whole object under `key`, since a chatty reply may show the form before its answer."""
+    text = _without_thinking(text)
+    openings = list(islice(re.finditer(rf'(?<!\\)"{key}"\s*:\s*(?=\{{)', text), _STARTS_TRIED))
+    return next((found for start in openings[::-1] for found in _objects_from(text, start.end())), None)
+
+
 def unusable(reply: Reply) -> ModelError:
     """The error for a reply from which nothing can be taken."""
     return ModelError(f"the model's reply was {'cut short' if reply.truncated else 'not the JSON asked for'}")

@@ -1,14 +1,15 @@
 """The vault's files and history behind one object that threads and processes can share."""
 
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, get_args
 
 from vault.entries.change import Author, Review
 from vault.entries.entry import Entry
 from vault.errors import WriteFailed
 from vault.store import health
+from vault.store.db.reviews import Status
 from vault.store.db.state_db import Synced
 from vault.store.disk.folder import path_of
 from vault.store.format.sidecar import SIDECAR
@@ -62,6 +63,13 @@ class Store(StoreView):
         """Turn a review down, so that it is not proposed again."""
         with self._locking.writing() as recorder:
             return reviews.reject(recorder, number)
+
+    def withdraw(self, is_affected: Callable[[Review], bool]) -> None:
+        """Erase some reviews, which unlike rejecting them says nothing of what the user wants."""
+        with self._locking.writing() as recorder:
+            known = (review for status in get_args(Status) for review in recorder.reviews.listed(status))
+            if any(map(is_affected, known)):
+                reviews.withdraw(recorder, is_affected)
 
     def purge(self, author: Author, ids: Collection[str]) -> "Purged":
         """Forget entries, live or deleted, and erase them from the history, with those that they absorbed."""

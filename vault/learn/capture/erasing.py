@@ -1,15 +1,13 @@
 """Erasing turns from past sessions and the queue, and with them whatever else holds their words."""
 
 import sqlite3
-from collections.abc import Callable, Sequence
-from typing import NamedTuple, get_args
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from vault.entries.change import Author, Review
+from vault.entries.change import Review
 from vault.learn.capture.turns import KEPT, Turn
+from vault.learn.hand_offs import erase_hand_offs
 from vault.learn.services import Services
-from vault.store.db.reviews import Status
-from vault.store.history.reviews import withdraw
-from vault.store.store import Store
 from vault.store.write.eraser import Eraser
 from vault.store.write.purge import Purged
 from vault.system.database import IN_LIST, to_json
@@ -30,13 +28,23 @@ class Erased(NamedTuple):
 
 def follow_in_database(database: sqlite3.Connection, erased: Erased) -> None:
     """Erase what the other tables of `learning.db` hold of the turns, in the same transaction."""
-    drop_stale_origins(database)
+    drop_leftovers(database)
+    if purged := erased.purged:
+        wishes = database.execute("SELECT id, habit FROM wishes").fetchall()
+        holding = [name for name, habit in wishes if purged.finds(habit)]
+        database.execute(f"DELETE FROM wishes WHERE id {IN_LIST}", (to_json(holding),))
 
 
 def follow_in_vault(services: Services, erased: Erased) -> None:
     """Erase what the rest of the vault holds of the turns. Entries that were learned from them stay."""
     if erased.digests and services.store.is_writable:
-        withdraw_reviews(services.store, lambda review: _quotes(review, erased))
+        services.store.withdraw(lambda review: _quotes(review, erased))
+    gone = erased.purged.ids if erased.purged else frozenset()
+    if (erased.turns or gone) and services.store.is_writable:
+        gone |= erase_hand_offs(services.store, erased.turns, erased.purged)
+    if gone:
+        services.retriever.index().erase()
+        services.receipts.erase(gone)
     if erased.is_everything:
         services.receipts.forget_all()
     for session in erased.sessions:
@@ -45,15 +53,7 @@ def follow_in_vault(services: Services, erased: Erased) -> None:
         # A turn's receipts are those since the turn before it.
         times = [other.time for other in services.sessions.turns(turn.session)]
         since = max((time for time in times if time < turn.time), default=0)
-        services.receipts.forget(turn.session, since, turn.time)
-
-
-def withdraw_reviews(store: Store, is_affected: Callable[[Review], bool]) -> None:
-    """Erase some reviews, which unlike rejecting them says nothing of what the user wants."""
-    with store.change(Author("learn", "auto")) as draft:
-        known = (review for status in get_args(Status) for review in draft.recorder.reviews.listed(status))
-        if any(map(is_affected, known)):
-            withdraw(draft.recorder, is_affected)
+        services.receipts.forget(turn.session, since, turn.time, turn=turn.key)
 
 
 def erase_everything(database: sqlite3.Connection) -> Erased:
@@ -98,8 +98,9 @@ def session_name(session: str) -> str:
     return f"session {session}"
 
 
-def drop_stale_origins(database: sqlite3.Connection) -> None:
-    """Forget which entries came from turns that are gone."""
+def drop_leftovers(database: sqlite3.Connection) -> None:
+    """Forget the wishes of turns that are gone, and which entries came from them."""
+    database.execute("DELETE FROM wishes WHERE turn NOT IN (SELECT digest FROM turns)")
     database.execute(
         "DELETE FROM origins WHERE turn NOT IN (SELECT digest FROM turns) "
         "AND turn NOT IN (SELECT digest FROM queue)"

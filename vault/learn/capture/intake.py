@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from vault.entries.file_names import project_name
 from vault.entries.location import PEOPLE
 from vault.learn.capture.database import LearningDatabase
-from vault.learn.capture.erasing import drop_stale_origins
+from vault.learn.capture.erasing import drop_leftovers
 from vault.learn.capture.queue import MAX_QUEUED, Queue
 from vault.learn.capture.sessions import Sessions
 from vault.learn.capture.turns import TRANSCRIPT, Turn
@@ -95,7 +95,7 @@ class Intake:
         def drop(database: sqlite3.Connection) -> None:
             self._queue.put(database, ())
             self._sessions.keep(database, ())
-            drop_stale_origins(database)
+            drop_leftovers(database)
 
         self._database.write(drop)
 

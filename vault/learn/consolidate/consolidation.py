@@ -1,6 +1,6 @@
 """One run of consolidation: asking about similar entries, and making every edit as one change."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 
 from vault.entries.change import Author
@@ -9,6 +9,8 @@ from vault.errors import BudgetSpent, ModelError, VaultError
 from vault.learn.consolidate.pairs import calls_for, note_judged, open_pairs, similar_entries
 from vault.learn.consolidate.tidying import Tidying
 from vault.learn.consolidate.verdicts import Pair, Verdict, ask_verdicts
+from vault.learn.hand_offs import drop_expired
+from vault.learn.places import readable_by
 from vault.learn.prompts import Asker
 from vault.learn.reports import ConsolidationReport, Report
 from vault.learn.services import Services
@@ -27,7 +29,7 @@ def consolidate(
     report.entries = sum(not entry.location.archived for entry in entries)
     if not entries:
         return
-    pairs = open_pairs(store, similar_entries(services)) if asker else []
+    pairs = open_pairs(store, _readable(services, asker, similar_entries(services))) if asker else []
     verdicts = list(_ask(services, asker, pairs, report, progress)) if asker else []
     with store.rehearsal(_AUTHOR) if report.dry_run else store.change(_AUTHOR, "consolidation") as draft:
         tidying = Tidying(store, draft, report)
@@ -38,12 +40,13 @@ def consolidate(
     report.take(draft)
     if not report.dry_run:
         note_judged(store, _AUTHOR, settled)
+        drop_expired(store, _AUTHOR, services.settings.session_days)
 
 
 def settle(services: Services, asker: Asker, rivals: Sequence[tuple[Entry, Entry]], report: Report) -> None:
     """Judge a few pairs now, as after a round of learning. If that fails, they are left to the next run."""
     store = services.store
-    for call in calls_for(open_pairs(store, rivals))[:1] if rivals else ():
+    for call in calls_for(services, open_pairs(store, rivals))[:1] if rivals else ():
         with suppress(VaultError):
             verdicts = ask_verdicts(asker, call, services.settings.timezone)
             with store.change(_AUTHOR, "a new fact replaces or repeats an older one") as draft:
@@ -51,6 +54,13 @@ def settle(services: Services, asker: Asker, rivals: Sequence[tuple[Entry, Entry
                 settled = [verdict.pair for verdict in verdicts if tidying.carry_out(verdict)]
             report.take(draft)
             note_judged(store, _AUTHOR, settled)
+
+
+def _readable(
+    services: Services, asker: Asker, pairs: Iterable[tuple[Entry, Entry]]
+) -> list[tuple[Entry, Entry]]:
+    is_readable = readable_by(services, asker.model)
+    return [pair for pair in pairs if all(map(is_readable, pair))]
 
 
 def _ask(
@@ -61,7 +71,7 @@ def _ask(
     progress: Progress | None,
 ) -> Iterator[Verdict]:
     report.unjudged = len(pairs)
-    calls, failed = calls_for(pairs), False
+    calls, failed = calls_for(services, pairs), False
     for done, call in enumerate(calls):
         if progress:
             progress(done, len(calls))

@@ -51,7 +51,9 @@ def _can_fade(entry: Entry) -> bool:
     # A gateway user's file is their profile, and the days on which others use the vault say nothing about it.
     is_profile = entry.location.kind in ("profile", "person")
     is_kept = is_profile or entry.pinned or entry.requested or entry.importance >= _LASTING_IMPORTANCE
-    return entry.owner == "auto" and not entry.location.archived and entry.source != HERMES and not is_kept
+    # People stop repeating a rule or a habit that works, and a hand-off has a lifetime of its own.
+    is_learned_note = entry.owner == "auto" and entry.kind == "note" and entry.source != HERMES
+    return is_learned_note and not entry.location.archived and not is_kept
 
 
 def _lifetime(entry: Entry) -> int:

@@ -52,7 +52,8 @@ def open_pairs(store: Store, candidates: Iterable[tuple[Entry, Entry]]) -> list[
         # A model would see only part of a long entry, or a mask, and could not write back the real text.
         if entry.id not in judgeable:
             is_whole = len(entry.text) <= SHOWN_CHARS and not find_secrets(entry.text)
-            judgeable[entry.id] = is_whole and not entry.location.archived and entry not in withheld
+            is_live = not entry.location.archived and entry.kind != "hand-off"
+            judgeable[entry.id] = is_whole and is_live and entry not in withheld
         return judgeable[entry.id]
 
     pairs = {}
@@ -65,9 +66,16 @@ def open_pairs(store: Store, candidates: Iterable[tuple[Entry, Entry]]) -> list[
     return sorted(pairs.values(), key=lambda pair: -(max(entry.updated for entry in pair) // SECONDS_A_DAY))
 
 
-def calls_for(pairs: Sequence[Pair]) -> list[list[Pair]]:
-    """The pairs of each of a run's calls. A call holds one person's entries from one chat."""
-    sized = ((pair, audience(pair.older), len(pair.older.text) + len(pair.newer.text)) for pair in pairs)
+def calls_for(services: Services, pairs: Sequence[Pair]) -> list[list[Pair]]:
+    """The pairs of each of a run's calls. A call holds one person's entries from one chat or kept-apart project."""
+    sized = (
+        (
+            pair,
+            (audience(pair.older), services.apart.project_of(pair.older)),
+            len(pair.older.text + pair.newer.text),
+        )
+        for pair in pairs
+    )
     return in_calls(sized, PAIRS_A_CALL, CALL_CHARS // 2)[:MAX_CALLS]  # a merge writes it all out again
 
 

@@ -8,9 +8,11 @@ from unicodedata import normalize
 from vault.entries.change import HERMES, Edit
 from vault.entries.entry import Entry
 from vault.entries.location import ARCHIVE, OVERFLOW
+from vault.learn.compare import lost_in_rewriting
 from vault.learn.consolidate.fading import days_left, is_wanted_back
 from vault.learn.consolidate.pairs import reach
 from vault.learn.consolidate.verdicts import Pair, Verdict, check_merge, keeps_every_word, supersedes
+from vault.learn.extract.habits import with_occasions
 from vault.learn.extract.prompt import MAX_LINKS
 from vault.learn.prompts import said_on
 from vault.learn.reports import ConsolidationReport
@@ -38,7 +40,7 @@ class Tidying:
         """Keep one of the entries that have the very same text, heading and reach."""
         twins: defaultdict[object, list[Entry]] = defaultdict(list)
         for entry in self._store.entries():
-            if not entry.location.archived:
+            if not entry.location.archived and entry.kind != "hand-off":
                 twins[normalize("NFC", entry.text), entry.heading, reach(entry)].append(entry)
         for group in (group for group in twins.values() if len(group) > 1):
             keeper = min(group, key=_precedence)
@@ -90,17 +92,21 @@ class Tidying:
         check_merge(pair, text)
         keeper, other = sorted(pair, key=_precedence)
         fields = _inherited(keeper, [other]) | {"text": text, "until": pair.newer.until or pair.older.until}
-        if keeper.owner == "human" or not keeps_every_word(pair, text):
+        if keeper.owner == "human" or not _is_safe_merge(keeper, other, text):
             edits = [
                 Edit(keeper, self._draft.revised(keeper, **fields, absorbed=_ids(keeper, [other]))),
                 Edit(other, None),
             ]
             self._suggest(edits, "These two say the same thing.")
         else:
-            evidence = max(pair, key=lambda entry: (bool(entry.quote), said_on(entry), entry.updated))
+            evidence = max(
+                pair, key=lambda entry: (entry.rule, bool(entry.quote), said_on(entry), entry.updated)
+            )
             # A merge says nothing new: it neither makes the fact recent nor takes it from Hermes.
             fields |= {
                 "quote": evidence.quote,
+                "said_by": evidence.said_by,
+                "rule": keeper.rule,
                 "learned_in": evidence.learned_in,
                 "updated": pair.newer.updated,
             }
@@ -110,7 +116,7 @@ class Tidying:
 
     def _supersede(self, outdated: Entry, current: Entry, replaces: bool | None) -> None:
         is_ours = outdated.owner == "auto" and not (outdated.pinned or outdated.key)
-        if is_ours and supersedes(current, outdated, replaces):
+        if is_ours and _say(current) >= _say(outdated) and supersedes(current, outdated, replaces):
             self._absorb(current, [outdated], {})
             self._report.superseded += 1
         else:
@@ -136,9 +142,30 @@ class Tidying:
             self._draft.suggest(edits, reason, kind, [relies_on] if relies_on else [])
 
 
-def _precedence(entry: Entry) -> tuple[bool, ...]:
+def _precedence(entry: Entry) -> tuple[int, ...]:
     """Sorts first the entry that should outlive its twin."""
-    return entry.owner != "human", not entry.key, not entry.in_profile, entry.file.endswith(OVERFLOW)
+    return (
+        entry.owner != "human",
+        not entry.key,
+        -_say(entry),
+        not entry.in_profile,
+        entry.file.endswith(OVERFLOW),
+    )
+
+
+def _say(entry: Entry) -> int:
+    """How much say an entry has over an agent, by its kind."""
+    return {"rule": 2, "habit": 1}.get(entry.kind, 0)
+
+
+def _is_safe_merge(keeper: Entry, other: Entry, text: str) -> bool:
+    """Whether two learned entries may become this text unasked. A rule must not gain words that weren't one."""
+    if keeper.habit and other.habit:
+        # Their words are a model's, and the user's own stay in the occasions.
+        return not any(lost_in_rewriting(entry, text, said="") for entry in (keeper, other))
+    if _say(keeper) != _say(other):
+        return text == keeper.text and (other.habit or keeps_every_word(Pair(keeper, other), text))
+    return keeps_every_word(Pair(keeper, other), text)
 
 
 def _ids(keeper: Entry, others: Sequence[Entry]) -> tuple[str, ...]:
@@ -159,6 +186,7 @@ def _inherited(keeper: Entry, others: Sequence[Entry]) -> dict[str, Any]:
             for name in ("importance", "last_used", "pinned", "requested")
         },
         **{name: next((v for e in group if (v := getattr(e, name))), "") for name in ("title", "context")},
+        "occasions": with_occasions(keeper, (occasion for entry in others for occasion in entry.occasions)),
         "hits": sum(entry.hits for entry in group),
         "tags": union("tags", _MAX_LABELS),
         "keywords": union("keywords", _MAX_LABELS),

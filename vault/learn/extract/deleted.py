@@ -1,24 +1,19 @@
 """Keeping what was deleted, typed over or purged from being learned again."""
 
-import re
+from collections.abc import Iterator
 from functools import cached_property
 
 from vault.entries.change import ADOPTION, Deletion
 from vault.entries.location import SKILLS
-from vault.entries.scope import Scope
-from vault.learn.capture.turns import TRANSCRIPT
+from vault.learn.capture.turns import TRANSCRIPT, Turn
 from vault.learn.compare import content_terms, restates
-from vault.learn.extract.batch import Batch
-from vault.learn.extract.evidence import Source
+from vault.learn.extract.batch import TURN_SECONDS, Batch
+from vault.learn.extract.sources import Source
 from vault.learn.reports import Unfounded
 from vault.learn.skills.skills import fields_of
 from vault.store.store import Store
 
 _CHANGES_CHECKED = 500
-_CLAUSE_END = re.compile(r"[.,;!?]\s|[\n。，；！？]")
-_ASKS_TO_FORGET = re.compile(
-    r"(?<!n't )(?<!not )(?<!never )\b(?:forget|delete|remove|erase)\b|忘[掉记記]|删|刪", re.I
-)
 
 
 class Deleted:
@@ -31,23 +26,24 @@ class Deleted:
     def refuse_fact(self, text: str, source: Source, *, is_requested: bool) -> None:
         """Raise `Unfounded` if the text says what was deleted, unless the user has said it again since."""
         situation = source.turn.situation
-        is_said = source.speaker == "user" and not _asks_to_forget(situation.said, text)
+        is_said = source.speaker == "user"
         mark = self._store.mark_of(text)
         # A transcript may be older than the purge, though it counts as said when it was first seen.
         is_asked_anew = is_requested and not situation.session.startswith(TRANSCRIPT)
         if mark and mark.purged and not (is_asked_anew and situation.time > mark.time):
             raise Unfounded("it was erased for good")
         times = [mark.time] if mark else []
-        stems = {term[:4] for term in content_terms(text)}
-        theirs = Scope(people=frozenset([situation.person]))
-        for gone in self._deletions:
-            lowered = gone.entry.text.lower()
-            could_match = not lowered.isascii() or any(stem in lowered for stem in stems)
-            is_theirs = gone.entry.file != SKILLS and theirs.admits(gone.entry.location.person, "")
-            if could_match and is_theirs and not (is_said and situation.time > gone.time):
-                times += [gone.time] if restates(text, gone.entry.text) else []
+        for gone in self._saying(text):
+            # "Forget that I own a canoe" ends after the deletion that it asked for, and is not saying it again.
+            was_asked_for = not is_requested and self._was_during(source.turn, gone)
+            times.append(situation.time if was_asked_for else gone.time)
         if any(not is_said or situation.time <= time for time in times):
             raise Unfounded("it was deleted or overwritten, and the user has not said it since")
+
+    def refuse_habit(self, text: str) -> None:
+        """Raise `Unfounded` if a habit like this was deleted. Asking for it again, as people will, is no appeal."""
+        if any(gone.entry.habit for gone in self._saying(text)):
+            raise Unfounded("the habit was deleted")
 
     def refuse_skill(self, name: str, *, is_dictated: bool) -> None:
         """Raise `Unfounded` if a skill of this name was deleted, unless the user has given its steps since."""
@@ -56,6 +52,23 @@ class Deleted:
             is_namesake = gone.entry.file == SKILLS and fields_of(gone.entry).get("name") == name
             if is_namesake and (gone.time >= said_at or not is_dictated):
                 raise Unfounded("it was deleted")
+
+    def _saying(self, text: str) -> Iterator[Deletion]:
+        """What this person no longer has that said much the same."""
+        stems = {term[:4] for term in content_terms(text)}
+        for gone in self._deletions:
+            entry, lowered = gone.entry, gone.entry.text.lower()
+            could_match = not lowered.isascii() or any(stem in lowered for stem in stems)
+            is_theirs = entry.location.person == self._batch.situation.person
+            is_a_memory = entry.file != SKILLS and entry.kind != "hand-off"
+            if could_match and is_theirs and is_a_memory and restates(text, entry.text):
+                yield gone
+
+    def _was_during(self, turn: Turn, gone: Deletion) -> bool:
+        """Whether an agent deleted an entry while it was answering a turn."""
+        before = self._batch.before(turn)
+        start = max(before.time if before else 0, turn.time - TURN_SECONDS)
+        return gone.by == "auto" and start < gone.time <= turn.time
 
     @cached_property
     def _deletions(self) -> list[Deletion]:
@@ -68,10 +81,3 @@ class Deleted:
                 reworded = (edit.before for edit in edits if edit.action == "update" and edit.files)
                 gone += (Deletion(entry, summary.time, summary.by) for entry in reworded if entry)
         return gone
-
-
-def _asks_to_forget(said: str, fact: str) -> bool:
-    """ "Forget that I own a canoe" is captured after the deletion that it asked for, and is not saying it again."""
-    about = content_terms(fact)
-    clauses = _CLAUSE_END.split(said) if _ASKS_TO_FORGET.search(said) else ()
-    return any(_ASKS_TO_FORGET.search(clause) and about & content_terms(clause) for clause in clauses)

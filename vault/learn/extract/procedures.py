@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from vault.errors import UnreadableFile
 from vault.learn.compare import content_terms, is_abridged, normal_form
 from vault.learn.extract.deleted import Deleted
 from vault.learn.extract.evidence import Evidence
@@ -26,7 +27,10 @@ class SkillWriter:
         """Add or update a skill, from a model that saw these ones whole, or raise `Unfounded`."""
         if not self._left:
             raise Unfounded(f"one round gives at most {MAX_SKILLS} skills")
-        self._skills.require_readable()
+        try:
+            self._skills.require_readable()
+        except UnreadableFile as error:  # the round's facts need not wait for that file
+            raise Unfounded(error) from None
         if not all(map(is_storable, proposed.values())):
             raise Unfounded("it holds a secret, or text meant for a model")
         old = _namesake(proposed, self._skills.list())

@@ -74,9 +74,12 @@ def _attempt(recorder: Recorder, draft: Draft) -> bool:
     for edit in draft.edits.values():
         for name in edit.files:
             by_file[name].append(edit)
-        project = edit.after.location.project_file if edit.after and edit.after.kind == "hand-off" else ""
+    # Only a project file's front matter can say which project a hand-off or a suggestion is for.
+    hand_offs = (edit for edit in draft.edits.values() if edit.entry.kind == "hand-off")
+    for edit in (*hand_offs, *(edit for review in draft.suggestions for edit in review.edits)):
+        project = edit.after.location.project_file if edit.after else ""
         if project in draft.projects and not recorder.state.file(project).digest:
-            by_file.setdefault(project, [])  # its front matter says which project the hand-off is for
+            by_file.setdefault(project, [])
     rewrites = []
     # Files that gain entries go first, so that a crash in between leaves a copy too many, not one too few.
     for name in sorted(by_file, key=lambda n: (not any(arrives_in(e, n) for e in by_file[n]), n)):

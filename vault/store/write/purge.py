@@ -34,6 +34,14 @@ class Purged(Eraser):
             for text in (entry.text, entry.quote, *(o.quote for o in entry.occasions))
         )
         self.ids = frozenset(versions)
+        # The hand-offs of these sessions may tell the same in other words.
+        self.sessions = frozenset(
+            session
+            for entry in entries
+            if entry.kind != "hand-off"
+            for session in (entry.learned_in, *(occasion.session for occasion in entry.occasions))
+            if session
+        )
         self.turns = frozenset(turn for entry in entries for turn in entry.turns)
 
 
