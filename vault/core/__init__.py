@@ -63,6 +63,8 @@ class Vault(History, Recalling):
         """Save caches and release the folder. Unless it is to `wait`, background work is left where it is."""
         if learner := self.__dict__.get("learner"):
             learner.stop(wait=wait)
+        if receipts := self.__dict__.get("receipts"):
+            receipts.close()
         super().close()
 
     @lazy

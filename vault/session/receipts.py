@@ -135,8 +135,8 @@ class Receipts:
                     f"DELETE FROM {table} WHERE time < ?", (now - max(self._days, 1) * SECONDS_A_DAY,)
                 )
 
-        if rows and self._store.is_writable:
-            self._database.note(insert)
+        if rows:
+            self._note(insert)
 
     def of(self, session: str) -> list[Receipt]:
         """What a session was given, oldest first."""
@@ -200,7 +200,7 @@ class Receipts:
         """Note that an agent's model no longer sees what it was given, as after a compaction."""
         if self._database.path.exists():
             query = "UPDATE receipts SET in_view = 0 WHERE session = ? AND subagent = ?"
-            self._database.note(lambda database: database.execute(query, _agent(situation)))
+            self._note(lambda database: database.execute(query, _agent(situation)))
 
     def hold(self, situation: Situation, rules: Sequence[str]) -> list[str]:
         """Those of these rules that have not held this agent since the user's last message, and now have.
@@ -209,12 +209,10 @@ class Receipts:
         """
         agent, mark = _agent(situation), os.urandom(8).hex()
         query = "SELECT entry, mark FROM holds WHERE session = ? AND subagent = ?"
-        if not (rules and self._store.is_writable and set(rules).difference(dict(self._rows(query, *agent)))):
+        if not (rules and set(rules).difference(dict(self._rows(query, *agent)))):
             return []
         rows = [(*agent, rule, self._store.now(), mark) for rule in rules]
-        self._database.note(
-            lambda db: db.executemany("INSERT OR IGNORE INTO holds VALUES (?, ?, ?, ?, ?)", rows)
-        )
+        self._note(lambda db: db.executemany("INSERT OR IGNORE INTO holds VALUES (?, ?, ?, ?, ?)", rows))
         marks = dict(self._rows(query, *agent))
         return [rule for rule in rules if marks.get(rule) == mark]
 
@@ -222,17 +220,15 @@ class Receipts:
         """Let each rule hold a session and its subagents again, as the user has spoken."""
         rows, name = "FROM holds WHERE session = ?", _storable(session)
         if self._rows(f"SELECT 1 {rows} LIMIT 1", name):
-            self._database.note(lambda database: database.execute(f"DELETE {rows}", (name,)))
+            self._note(lambda database: database.execute(f"DELETE {rows}", (name,)))
 
     def tell(self, subjects: Collection[str], *, again: bool = False) -> list[str]:
         """Note that the user hears of these now; gives those that they had not heard of."""
         now = self._store.now()
         new = [subject for subject in subjects if again or now - self.last_told(subject) > _TOLD_SECONDS]
         rows = [(block_digest(subject), now) for subject in new]
-        if rows and self._store.is_writable:
-            self._database.note(
-                lambda database: database.executemany("REPLACE INTO told VALUES (?, ?)", rows)
-            )
+        if rows:
+            self._note(lambda database: database.executemany("REPLACE INTO told VALUES (?, ?)", rows))
         self._told |= dict(rows)
         return new
 
@@ -278,6 +274,15 @@ class Receipts:
         self._by_digest.clear()
         if self._database.path.exists():
             self._database.write(blank, erasing=True)
+
+    def close(self) -> None:
+        """Release the file."""
+        self._database.close()
+
+    def _note(self, work: Callable[[sqlite3.Connection], object]) -> None:
+        if self._store.is_writable:
+            self._database.keep_open()
+            self._database.note(work)
 
     def _text(self, part: Part) -> str:
         """What a part shows of its entry, masked as it was for the model."""

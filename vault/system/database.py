@@ -28,6 +28,19 @@ class Database:
     def __init__(self, path: Path, migrations: Migrations) -> None:
         self.path = path
         self._migrations = migrations
+        self._idle: sqlite3.Connection | None = None
+
+    def keep_open(self) -> None:
+        """Make writes quick until `close`. The last connection to leave a file copies its log in, and syncs."""
+        if self._idle is None:
+            with suppress(OSError, sqlite3.Error, UnreadableFile):
+                self._idle = open_database(self.path, self._migrations)
+
+    def close(self) -> None:
+        """Undo `keep_open`."""
+        idle, self._idle = self._idle, None
+        if idle:
+            idle.close()
 
     def read(self, work: Callable[[sqlite3.Connection], T]) -> T:
         """Run queries. A file that is missing or beyond reading counts as empty, and none is created."""
@@ -76,6 +89,7 @@ class Database:
             except sqlite3.Error as error:
                 if not is_corrupt(error):
                     raise
+            self.close()
             set_aside(self.path, keep=not erasing)
             return attempt()
         except (OSError, sqlite3.Error) as error:

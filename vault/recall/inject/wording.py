@@ -3,6 +3,7 @@
 import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Literal
 
@@ -93,6 +94,7 @@ class Wording:
         """Whether an entry is the hand-off of the very session that it is worded for."""
         return bool(self.session) and entry.learned_in == self.session and entry.kind == "hand-off"
 
+    @lru_cache(maxsize=4_096)  # noqa: B019 - each step asks it of all that the model has seen
     def version(self, entry: Entry) -> str:
         """A digest that changes when a model that has seen the entry should see it again."""
         # An own note's rule holds already, so a model's verdict on it is no news.
