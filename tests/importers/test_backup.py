@@ -162,12 +162,12 @@ def test_a_project_name_that_is_taken_does_not_mix_two_workspaces(full, vault, b
     assert bring(full.folder).entries == 0
 
 
-def test_headings_travel_as_titles(open_vault, vault, write, bring):
+def test_headings_travel(open_vault, vault, write, bring):
     other = open_vault(write("other/MEMORY.md", "# Staging\n- Port 3080\n").parent)
 
     bring(other.folder)
 
-    assert [(entry.title, entry.text) for entry in vault.entries()] == [("Staging", "Port 3080")]
+    assert [(entry.heading, entry.text) for entry in vault.entries()] == [("Staging", "Port 3080")]
 
 
 @pytest.mark.skipif(os.name == "nt", reason="Windows has no such modes")
@@ -276,3 +276,18 @@ def test_an_export_goes_into_devices_and_pipes(full):
 
     assert json.loads(out.stdout)["entries"] == json.loads(err.stderr)["entries"] != []
     assert "Wrote" in memvault("export", os.devnull, "--dir", full.folder).stdout
+
+
+def test_a_hand_off_stays_with_its_project_when_that_gets_another_name(open_vault, vault, tmp_path):
+    source = open_vault(tmp_path / "source")
+    theirs = repository(tmp_path / "a" / "api", "https://example.org/acme/api")
+    ours = repository(tmp_path / "b" / "api", "https://example.org/other/api")
+    source.add("Still to do: refunds", workspace=theirs, kind="hand-off")
+    source.add("Never push", rule=True)
+    vault.add("Uses pnpm", workspace=ours)
+
+    memvault("import", exported(source, tmp_path / "all.json"), "--dir", vault.folder)
+
+    rule, _, hand_off = vault.entries(hand_offs=True)
+    assert (rule.heading, rule.title) == ("Rules", "")
+    assert [vault.scope(vault.situation(workspace=w))(hand_off) for w in (theirs, ours)] == [True, False]

@@ -64,7 +64,7 @@ def forget(
     if [everything, bool(entry_ids), bool(filters)].count(True) != 1:
         raise click.UsageError("Give the ids to forget, or --all, or any of --file, --tag and --owner.")
     if everything:
-        total = counted(len(vault.entries(archived=True)), "entry", "entries")
+        total = counted(len(vault.entries(archived=True, hand_offs=True)), "entry", "entries")
         confirm(f"Erase {total} and all history, for good?" if purge else f"Forget {total}?", yes=yes)
         gone = vault.forget_all(purge=purge)
     else:

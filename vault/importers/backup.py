@@ -23,6 +23,7 @@ from vault.importers.files import unreadable
 from vault.importers.values import as_number, as_time, storable
 from vault.learn.capture.database import LearningDatabase
 from vault.learn.capture.turns import KEPT, Turn
+from vault.store.format.blocks import JOINT, label_of
 from vault.store.format.sidecar import SIDECAR
 from vault.system.atomic import write_atomically
 from vault.system.database import is_corrupt
@@ -66,11 +67,16 @@ class Export(msgspec.Struct, frozen=True, kw_only=True):
     def batch(self, kind: str, path: Path) -> Batch:
         """The export, ready to be imported."""
         batch = Batch(kind, path, turns=self.sessions, is_ours=True)
+        bullets = {label_of(entry.text) for entry in self.entries}
         for entry in (*self.entries, *self.skills):
             fields = asdict(entry)
             text, file, origin, links = (fields.pop(name) for name in ("text", "file", "id", "links"))
-            # A heading belongs to its file's layout, which does not travel.
-            fields["title"] = " > ".join(filter(None, (fields.pop("heading"), entry.title)))
+            # Nesting belongs to a file's layout, which does not travel, so the bullets above become a title.
+            above = [label_of(" ".join(part.split())) for part in entry.heading.split(JOINT)]
+            fields["heading"] = JOINT.join(part for part in above if part and part not in bullets)
+            fields["title"] = JOINT.join(
+                filter(None, (*(part for part in above if part in bullets), entry.title))
+            )
             fields |= {
                 name: as_time(fields[name], batch.remarks) for name in ("created", "updated", "last_used")
             }
@@ -78,12 +84,14 @@ class Export(msgspec.Struct, frozen=True, kw_only=True):
             batch.items.append(Item(text, file, origin=origin, links=links, fields=fields))
         safe_file = cache(lambda name: _safe_file(name, path))
         for item in batch.items:
-            named, item.file = item.location.home, safe_file(item.file)
+            named, item.file = item.location.project_file, safe_file(item.file)
             if origin := item.fields["archived_from"]:
                 item.fields["archived_from"] = safe_file(origin)
-            if item.location.project:
+            if named:
                 project = self.projects.get(named) or Project(self.workspaces.get(named, ""))
-                batch.projects.setdefault(item.location.home, Project(*map(storable, astuple(project))))
+                batch.projects.setdefault(
+                    item.location.project_file, Project(*map(storable, astuple(project)))
+                )
         return batch
 
 
@@ -190,7 +198,7 @@ def _session_faults(path: Path) -> list[str]:
 
 def _safe_file(name: str, path: Path) -> str:
     """A file's name as every system accepts it, since an export may come from anyone."""
-    if project := locate(name).project:
+    if project := locate(name).project_file and locate(name).name:
         return name.removesuffix(project) + project_name(project)
     try:
         return name if name == SKILLS else file_name(name)

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from vault.entries.location import ARCHIVE, ARCHIVES, SKILLS, locate
+from vault.entries.location import ARCHIVE, ARCHIVES, SKILLS, WORK, locate
 from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.importers.batch import Batch, Item
@@ -69,8 +69,9 @@ class Placing:
         file_for = cache(draft.project)
         for item in items:
             location = item.location
-            if item.workspace or location.project:
-                home = file_for(item.workspace) if item.workspace else file_of(location.home)
+            if item.workspace or location.project_file:
+                home = file_for(item.workspace) if item.workspace else file_of(location.project_file)
+                home = WORK + locate(home).name if location.kind == "work" else home
                 if location.project and item.file == ARCHIVE:
                     item.fields["archived_from"] = home
                 else:

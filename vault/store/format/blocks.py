@@ -26,7 +26,7 @@ _STATEMENT = r"[:：]\s*\w|(?:\S+\s+){4}\S|[\u3400-\u9fff]{8}"  # slow to compil
 _LABEL_CHARS = 80
 
 
-class Block(msgspec.Struct, frozen=True, gc=False):
+class OutlineBlock(msgspec.Struct, frozen=True, gc=False):
     """One entry: `source[start:end]` is its marker, its indented text and its trailer."""
 
     start: int
@@ -84,13 +84,13 @@ def margin_of(marker: str) -> str:
     return re.sub(r"[^\t]", " ", marker)
 
 
-def read_blocks(source: str) -> tuple[list[Block], list[Heading]]:
+def read_blocks(source: str) -> tuple[list[OutlineBlock], list[Heading]]:
     """The entries, and the headings among them. A separator among them counts as a blank line."""
     lines = LINES.findall(source)
     offsets = [0, *accumulate(map(len, lines)), len(source)]
     plain = unix_lines(_plain_spaces(source)).removesuffix("\n")
     reading = _Reading(SEPARATOR_LINE.sub("", plain) if "§" in plain else plain)
-    blocks: list[Block] = []
+    blocks: list[OutlineBlock] = []
     parents: dict[int, str] = {}  # by depth, the bullet or line that a deeper block would be under
     path = ""
     for span in reading.spans:
@@ -110,7 +110,7 @@ def read_blocks(source: str) -> tuple[list[Block], list[Heading]]:
                 last += 1
         end = offsets[last]
         heading = JOINT.join(filter(None, [path, *map(label_of, parents.values())])) if parents else path
-        blocks.append(Block(start, end, marker, text, source[start + len(raw) : end], heading))
+        blocks.append(OutlineBlock(start, end, marker, text, source[start + len(raw) : end], heading))
         if span.depth or ("\n" not in text and text.endswith((":", "："))):  # a line that introduces a list
             parents[span.depth] = text
     headings = [

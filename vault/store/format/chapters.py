@@ -219,9 +219,9 @@ def _heading_line(heading: str, above: Open, top_level: int) -> str:
     parents = [
         level for level, path in above.items() if heading.startswith(path + JOINT) and level < _DEEPEST
     ]
-    if not parents:
-        return f"{'#' * top_level} {label_of(heading)}"
-    return f"{'#' * (max(parents) + 1)} {label_of(heading.removeprefix(above[max(parents)] + JOINT))}"
+    level = max(parents) + 1 if parents else top_level
+    own = heading.removeprefix(above[max(parents)] + JOINT) if parents else heading
+    return f"{'#' * level} {label_of(own.strip()) or '-'}"
 
 
 def _is_plain(text: str) -> bool:

@@ -24,7 +24,7 @@ _LONGEST_UNSEEN_LINES = 60  # of an entry that only a sidecar knows, and that sh
 _UNSEEN = Past(lambda _: False)
 
 
-class _Part(msgspec.Struct):
+class _Stretch(msgspec.Struct):
     """A heading or an entry, as a range of a section's lines."""
 
     first: int
@@ -53,13 +53,13 @@ class _Section:
         found = HEADING_LINE.fullmatch(self.lines[line])
         return found[2] if found else ""
 
-    def span(self, part: _Part) -> "_Span":
+    def span(self, part: _Stretch) -> "_Cut":
         start = self._offsets[part.first] + part.marker
         text = self.saved[start : self._offsets[part.last]].rstrip(EDGES)
-        return _Span(start + len(text) - len(text.lstrip(EDGES)), start + len(text), part.is_heading)
+        return _Cut(start + len(text) - len(text.lstrip(EDGES)), start + len(text), part.is_heading)
 
 
-class _Span(NamedTuple):
+class _Cut(NamedTuple):
     start: int
     end: int
     is_heading: bool
@@ -68,7 +68,7 @@ class _Span(NamedTuple):
 def divided(document: Document, past: Past = _UNSEEN) -> Document:
     """A document that was split at its separators, with each section divided further where it needs to be."""
     below = document.texts[len(document.frames()) :]
-    reading = _Reading(below, past, only_known=document.is_hermess)
+    reading = _Division(below, past, only_known=document.is_hermess)
     spans = {}
     for at, text in enumerate(below):
         if ("\n" in text or text[0] in _MAY_OPEN_A_PART) and not reading.is_whole(text):
@@ -93,7 +93,7 @@ def divided_into(document: Document, texts: Sequence[str]) -> Document:
             if part := _holding(section, line, texts[done]) if done < len(texts) else None:
                 done += 1
             elif section.heading(line):
-                part = _Part(line, line + 1, is_heading=True)
+                part = _Stretch(line, line + 1, is_heading=True)
             else:
                 return document
             parts.append(part)
@@ -102,16 +102,16 @@ def divided_into(document: Document, texts: Sequence[str]) -> Document:
     return _with_spans(document, spans)
 
 
-def _holding(section: _Section, line: int, text: str) -> _Part | None:
+def _holding(section: _Section, line: int, text: str) -> _Stretch | None:
     """The part that opens on a line, if it is exactly this text, perhaps after a bullet."""
     last = line + text.count("\n") + 1
     for marker in (0, section.marker(line)) if last <= len(section.lines) else ():
         if section.text(line, last, marker) == text:
-            return _Part(line, last, is_known=True, marker=marker)
+            return _Stretch(line, last, is_known=True, marker=marker)
     return None
 
 
-def _with_spans(document: Document, spans: dict[int, list[_Span]]) -> Document:
+def _with_spans(document: Document, spans: dict[int, list[_Cut]]) -> Document:
     gaps: list[str] = []
     sections: list[str] = []
     texts, old_texts = document.texts[: len(document.frames())], document.texts[len(document.frames()) :]
@@ -120,7 +120,7 @@ def _with_spans(document: Document, spans: dict[int, list[_Span]]) -> Document:
         saved, gap, end = document.sections[at + base], document.gaps[at + base], 0
         if not gap:  # the file's first section has no gap that could hold a bullet
             found[0] = found[0]._replace(start=0)
-        if found == [_Span(0, len(saved), False)]:
+        if found == [_Cut(0, len(saved), False)]:
             continue
         gaps += document.gaps[done + base : at + base]
         sections += document.sections[done + base : at + base]
@@ -147,7 +147,7 @@ def _with_spans(document: Document, spans: dict[int, list[_Span]]) -> Document:
     )
 
 
-class _Reading:
+class _Division:
     """Divides the sections of one changed file, going by the entries that it had."""
 
     def __init__(self, texts: Sequence[str], past: Past, *, only_known: bool) -> None:
@@ -157,9 +157,9 @@ class _Reading:
         """Whether a section is a known entry."""
         return text in self._previous or self._past.is_known(text)
 
-    def parts(self, section: _Section) -> list[_Part]:
+    def parts(self, section: _Section) -> list[_Stretch]:
         """A section's headings and entries."""
-        whole = _Part(0, len(section.lines))
+        whole = _Stretch(0, len(section.lines))
         known = {part.first: part for part in self._known_parts(section)}
         if self._only_known:
             parts = list(self._scan(section, known))
@@ -168,7 +168,7 @@ class _Reading:
         if not known and (old := most_alike(section.text(0, whole.last), self._missing[1])):
             if old.startswith("#") or not 0 < body < whole.last:
                 return [whole]
-            known = {body: _Part(body, whole.last, is_known=True)}
+            known = {body: _Stretch(body, whole.last, is_known=True)}
         known |= {part.first: part for part in self._reworded_lines(section, known)}
         if known or self._is_laid_out(section, body):
             return list(self._scan(section, known))
@@ -188,17 +188,17 @@ class _Reading:
         is_simple = len(rest) <= len(headings) or all(map(section.marker, rest))
         return bool(body) and is_simple and (lines[0].startswith("##") or self._has_several_titles)
 
-    def _scan(self, section: _Section, known: dict[int, _Part]) -> Iterator[_Part]:
+    def _scan(self, section: _Section, known: dict[int, _Stretch]) -> Iterator[_Stretch]:
         """Go down the lines, of which each either opens a part or goes on with the one above."""
-        parts: list[_Part] = []
+        parts: list[_Stretch] = []
         line, fence = 0, ""
         while line < len(section.lines):
-            part = known.get(line) or _Part(
+            part = known.get(line) or _Stretch(
                 line, line + 1, is_heading=not fence and bool(section.heading(line))
             )
             if section.text(line, line + 1):
                 if parts and ((fence and not part.is_known) or self._goes_on(section, parts[-1], part)):
-                    parts[-1] = _Part(parts[-1].first, part.last, position=part.position)
+                    parts[-1] = _Stretch(parts[-1].first, part.last, position=part.position)
                 else:
                     parts.append(part)
             if part.is_known:
@@ -211,7 +211,7 @@ class _Reading:
                 part.marker = section.marker(part.first)
             yield part
 
-    def _goes_on(self, section: _Section, above: _Part, part: _Part) -> bool:
+    def _goes_on(self, section: _Section, above: _Stretch, part: _Stretch) -> bool:
         """Whether a part is only the continuation of the entry above it."""
         if above.is_heading or part.is_heading:
             return False
@@ -231,16 +231,16 @@ class _Reading:
             return line.startswith(("```", "~~~", "|", ">"))
         return not is_bullet or any(map(section.marker, range(above.first + 1, above.last)))
 
-    def _were_joined(self, above: _Part, part: _Part) -> bool:
+    def _were_joined(self, above: _Stretch, part: _Stretch) -> bool:
         """Whether a person has just deleted the separator between two entries."""
         at = part.position
         return at is not None and above.position == at - 1 and at not in self._past.loose and not part.marker
 
-    def _is_entry(self, section: _Section, part: _Part) -> bool:
+    def _is_entry(self, section: _Section, part: _Stretch) -> bool:
         """Whether a line that is new here is an entry of another file."""
         return not section.marker(part.first) and self._past.is_known(section.text(part.first, part.last))
 
-    def _known_parts(self, section: _Section) -> Iterator[_Part]:
+    def _known_parts(self, section: _Section) -> Iterator[_Stretch]:
         line = 0
         while line < len(section.lines):
             part = self._known_at(section, line) if section.text(line, line + 1) else None
@@ -248,13 +248,13 @@ class _Reading:
                 yield part
             line = part.last if part else line + 1
 
-    def _known_at(self, section: _Section, line: int) -> _Part | None:
+    def _known_at(self, section: _Section, line: int) -> _Stretch | None:
         markers = dict.fromkeys((0, section.marker(line)))
         if described := self._past.is_described:
             ends = range(min(line + _LONGEST_UNSEEN_LINES, len(section.lines)), line, -1)
             for last, marker in [*((end, 0) for end in ends), *((line + 1, m) for m in markers if m)]:
                 if section.text(last - 1, last) and described(section.text(line, last, marker)):
-                    return _Part(line, last, is_known=True, marker=marker)
+                    return _Stretch(line, last, is_known=True, marker=marker)
         for marker in markers:
             for text in self._by_first_line.get(section.text(line, line + 1, marker), ()):
                 if part := _holding(section, line, text):
@@ -262,7 +262,7 @@ class _Reading:
                     return part
         return None
 
-    def _reworded_lines(self, section: _Section, known: dict[int, _Part]) -> Iterator[_Part]:
+    def _reworded_lines(self, section: _Section, known: dict[int, _Stretch]) -> Iterator[_Stretch]:
         """The lines that are much like an entry which is no longer in the file."""
         taken = {line for part in known.values() for line in range(part.first, part.last)}
         for line in range(len(section.lines)) if self._missing[0] else ():
@@ -274,7 +274,7 @@ class _Reading:
                 old := most_alike(section.text(line, line + 1, marker), self._missing[0], _ALIKE_LINES)
             ):
                 marker = 0 if MARKER.match(old) else marker
-                yield _Part(line, line + 1, is_known=True, marker=marker, position=self._previous[old])
+                yield _Stretch(line, line + 1, is_known=True, marker=marker, position=self._previous[old])
 
     @cached_property
     def _previous(self) -> dict[str, int]:

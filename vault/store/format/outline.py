@@ -6,7 +6,7 @@ from functools import cached_property
 from typing import NamedTuple
 
 from vault.errors import InvalidInput
-from vault.store.format.blocks import BULLET, JOINT, Block, Heading, label_of, margin_of, read_blocks
+from vault.store.format.blocks import BULLET, JOINT, Heading, OutlineBlock, label_of, margin_of, read_blocks
 from vault.store.format.labels import goes_above, rank_of
 from vault.store.format.rereading import reread_blocks
 
@@ -37,7 +37,7 @@ class _Piece(NamedTuple):
 class Outline:
     """The blocks of one stretch of Markdown. An outline that it is `like` spares most of the parsing."""
 
-    blocks: list[Block]
+    blocks: list[OutlineBlock]
     headings: list[Heading]
 
     def __init__(self, source: str, newline: str, like: "Outline | None" = None) -> None:
@@ -197,7 +197,7 @@ class Outline:
         return {block.heading: at for at, block in enumerate(self.blocks) if "#" not in block.marker}
 
     @cached_property
-    def _parents(self) -> dict[str, Block]:
+    def _parents(self) -> dict[str, OutlineBlock]:
         bullets = (block for block in self.blocks if BULLET.match(block.marker))
         return {JOINT.join(filter(None, [block.heading, label_of(block.text)])): block for block in bullets}
 
@@ -210,7 +210,7 @@ class Outline:
         markers = (block.marker for block in reversed(self.blocks))
         return next((marker for marker in markers if marker[:1] in ("-", "*", "+")), "- ")
 
-    def _text_end(self, block: Block) -> int:
+    def _text_end(self, block: OutlineBlock) -> int:
         """The end of a block's last line, before any blank ones."""
         return block.end - len(block.trailer.partition(self.newline)[2])
 

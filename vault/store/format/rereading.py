@@ -4,7 +4,7 @@ from bisect import bisect_left
 from collections.abc import Iterable, Sequence
 from operator import attrgetter
 
-from vault.store.format.blocks import BULLET, Block, Heading, read_blocks
+from vault.store.format.blocks import BULLET, Heading, OutlineBlock, read_blocks
 
 _COMPARED_CHARS = 2_048
 _MARGIN = 3  # blocks; how a line is read depends on its neighbours
@@ -12,8 +12,8 @@ _START = attrgetter("start")
 
 
 def reread_blocks(
-    source: str, old: str, blocks: Sequence[Block], headings: Sequence[Heading]
-) -> tuple[list[Block], list[Heading]]:
+    source: str, old: str, blocks: Sequence[OutlineBlock], headings: Sequence[Heading]
+) -> tuple[list[OutlineBlock], list[Heading]]:
     """What `read_blocks(source)` gives, from the blocks and headings of an `old` source that is much like it."""
     same_above, same_below = _common_ends(old, source)
     first = _top_bullet(blocks, range(bisect_left(blocks, same_above, key=_START) - _MARGIN, -1, -1))
@@ -57,7 +57,7 @@ def _common_ends(one: str, other: str) -> tuple[int, int]:
     return top, bottom
 
 
-def _top_bullet(blocks: Sequence[Block], positions: Iterable[int]) -> int:
+def _top_bullet(blocks: Sequence[OutlineBlock], positions: Iterable[int]) -> int:
     """The first of these positions that holds a bullet at the left margin, or -1."""
     return next((at for at in positions if BULLET.match(marker := blocks[at].marker) and marker[0] > " "), -1)
 
@@ -72,15 +72,15 @@ def still_open(headings: Sequence[Heading]) -> list[Heading]:
 
 
 def _moved(
-    blocks: Sequence[Block], headings: Sequence[Heading], by: int
-) -> tuple[list[Block], list[Heading]]:
+    blocks: Sequence[OutlineBlock], headings: Sequence[Heading], by: int
+) -> tuple[list[OutlineBlock], list[Heading]]:
     return (
-        [Block(b.start + by, b.end + by, b.marker, b.text, b.trailer, b.heading) for b in blocks],
+        [OutlineBlock(b.start + by, b.end + by, b.marker, b.text, b.trailer, b.heading) for b in blocks],
         [Heading(h.start + by, h.end + by, h.level, h.path) for h in headings],
     )
 
 
-def _are_alike(found: Sequence[Block], known: Block) -> bool:
+def _are_alike(found: Sequence[OutlineBlock], known: OutlineBlock) -> bool:
     return any((b.start, b.marker, b.heading) == (known.start, known.marker, known.heading) for b in found)
 
 

@@ -82,7 +82,7 @@ def _edited(
     positions = {} if only_appends else dict(zip(file.ids, range(len(file.ids)), strict=True))
     here = [(positions[edit.entry.id], edit) for edit in edits if not arrives_in(edit, name)]
     wanted = {at: edit.entry.heading for at, edit in here if edit.place and edit.place.changed_heading}
-    if wanted:
+    if wanted and all(edit.place != UNDER_ITS_HEADING for edit in edits):  # filing renames nothing
         document = headings.renamed(document, wanted, {at for at, edit in here if edit.action != "update"})
     old_headings = document.headings()
     misplaced = {at for at, heading in wanted.items() if old_headings[at] != heading}
