@@ -9,6 +9,7 @@ import msgspec
 
 from vault.entries.location import SKILLS
 from vault.llm.probe import try_model
+from vault.projects import paths
 from vault.recall.match import Progress
 from vault.store.disk.folder import path_of
 from vault.text.counts import counted
@@ -60,7 +61,9 @@ def _files(vault: "Vault") -> Iterator[Check]:
             "ok", "links", f"{link.path}: {counted(link.entries, 'block')} in {counted(link.files, 'file')}"
         )
         yield from [Check("warn", "links", problem) for problem in link.problems] or [fine]
-    linked = {Path(entry.location.name).resolve() for entry in vault.links.entries()}
+    if unlinked := vault.links.unlinked(vault.situation()):
+        yield Check("warn", "links", unlinked)
+    linked = {Path(paths.real(name)) for name in {entry.location.name for entry in vault.links.entries()}}
     findings = [*vault.store.findings(linked), *vault.sync.findings()]
     yield from (Check(found.level, found.subject, found.detail) for found in findings)
 

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 @project_option
 @everywhere_option
 @click.option("--cues/--no-cues", default=None, help="Let your model read it all, to give it cues.")
+@click.option("--exclude", metavar="GLOB", multiple=True, help="Leave these files out; '' for none again.")
 @json_option
 @with_vault
 def link(
@@ -30,22 +31,31 @@ def link(
     workspace: str | None,
     everywhere: bool,
     cues: bool | None,
+    exclude: tuple[str, ...],
     as_json: bool,
 ) -> None:
     """Search and recall a Markdown file or folder where it lies.
 
     It is never written, and an edit shows in the next answer. Inside a git repository it is for that
-    project alone. Without PATH, the links are listed.
+    project alone. What Obsidian or .gitignore excludes is left out. Without PATH, the links are listed.
 
     \b
       memvault link AGENTS.md
-      memvault link ~/Obsidian --cues
+      memvault link ~/Obsidian --cues --exclude Clippings
       memvault link ~/wiki/shop --workspace ~/code/shop
     """
     if path:
-        make_link(vault, path, workspace=workspace, everywhere=everywhere, cues=cues, as_json=as_json)
+        make_link(
+            vault,
+            path,
+            workspace=workspace,
+            everywhere=everywhere,
+            cues=cues,
+            exclude=exclude or None,
+            as_json=as_json,
+        )
         return
-    if workspace or everywhere or cues is not None:
+    if workspace or everywhere or exclude or cues is not None:
         raise click.UsageError("Name the file or folder to link.")
     links = vault.links.list()
     _report(links, links if as_json else None, map(_summary, links))
@@ -77,10 +87,13 @@ def make_link(
     workspace: str | None = None,
     everywhere: bool = False,
     cues: bool | None,
+    exclude: Iterable[str] | None = None,
     as_json: bool,
 ) -> None:
     """Link a path and say so. On a terminal it asks about cues, unless that is settled."""
-    status = vault.links.add(path, workspace=workspace, everywhere=everywhere, cues=bool(cues))
+    status = vault.links.add(
+        path, workspace=workspace, everywhere=everywhere, cues=bool(cues), exclude=exclude
+    )
     if cues is None and not as_json and sys.stdin.isatty() and sys.stdout.isatty():
         amount = counted(status.entries, "block")
         if click.confirm(
@@ -120,6 +133,7 @@ def _summary(status: "LinkStatus") -> str:
     parts = [
         f"{counted(status.entries, 'block')} in {counted(status.files, 'file')}",
         audience and f"for {audience}",
+        f"without {', '.join(status.exclude)}" if status.exclude else "",
         "with cues from your model" * status.cues,
     ]
     return f"{status.path}: {', '.join(filter(None, parts))}."

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 from msgspec.structs import replace
 
 from vault.entries.entry import Entry
+from vault.entries.location import FOLDER_OF_NOTES
 from vault.entries.scope import Scope
-from vault.links.source import FOLDER_OF_NOTES
 from vault.projects import git, paths
 from vault.recall.inject import hand_offs
 from vault.recall.inject.opener import Candidates, Opener, compose_opener, is_pressing

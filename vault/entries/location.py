@@ -16,6 +16,8 @@ WORK = "work/"  # before the name of a project, for its hand-offs
 # Before the name of a project's or a person's file. Their archives are apart, so that the Markdown says whose.
 ARCHIVES = "archive/"
 LINKED = "linked:"  # before the path of a file outside the vault
+# The `source` of such a file's entries. One that was named, or that agents take rules from, is always at hand.
+LINKED_FILE, FOLDER_OF_NOTES = "linked", "linked folder"
 
 Kind = Literal["profile", "notes", "project", "work", "person", "linked", "skills"]
 _PREFIXES: dict[str, Kind] = {PROJECTS: "project", WORK: "work", PEOPLE: "person", LINKED: "linked"}

@@ -12,6 +12,7 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
+from vault.links.exclusions import GITIGNORE
 from vault.links.listing import is_note
 
 # Of inotify(7): modify, attrib, close_write, moved_from, moved_to, create, delete, delete_self, move_self.
@@ -71,7 +72,7 @@ def _concern_notes(data: bytes) -> Iterator[bool]:
         start += _HEADER.size + length
         name = os.fsdecode(data[start - length : start].rstrip(b"\0"))
         # With no name, it is about the folder itself, or says that the queue overflowed.
-        yield not name or bool(kind & _IS_FOLDER) or name == ".git" or is_note(name)
+        yield not name or bool(kind & _IS_FOLDER) or name in (".git", GITIGNORE) or is_note(name)
 
 
 def _shared_devices() -> Iterator[int]:

@@ -4,6 +4,8 @@ import re
 
 _FRONT_MATTER = re.compile(r"\s*+---+[ \t]*\n(?P<yaml>(?:[\w-]+:.*\n)(?:.*\n)*?)---+[ \t]*(?:\n|\Z)")
 _SETTING = re.compile(r"^[ \t]*([\w-]+):[ \t]+(.+)", re.M)
+_LIST = re.compile(r"^([\w-]+):[ \t]*\n((?:[ \t]*- .+\n)+)", re.M)
+_ITEM = re.compile(r"^[ \t]*- +(.+)", re.M)
 
 
 def split_front_matter(text: str) -> tuple[dict[str, object], str]:
@@ -22,6 +24,7 @@ def split_front_matter(text: str) -> tuple[dict[str, object], str]:
     except (yaml.YAMLError, ValueError, TypeError, RecursionError):
         # Models write this by hand, and often leave a colon in a description unquoted.
         loaded = dict(_SETTING.findall(found["yaml"]))
+        loaded |= {key: _ITEM.findall(items) for key, items in _LIST.findall(found["yaml"])}
     if isinstance(loaded.get("metadata"), dict):
         loaded = loaded.pop("metadata") | loaded
     return {str(key).lower(): value for key, value in loaded.items()}, text[found.end() :]

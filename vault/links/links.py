@@ -2,13 +2,14 @@
 
 import os
 import threading
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from vault.entries.change import Author
 from vault.entries.entry import Entry
@@ -34,6 +35,7 @@ class LinkStatus(msgspec.Struct, frozen=True, kw_only=True):
     projects: list[str]  # the folders of the projects that its files are for
     everywhere: bool  # some or all of its files are for every project
     cues: bool
+    exclude: list[str]
     files: int
     entries: int
     problems: list[str]
@@ -115,14 +117,24 @@ class Links:
             self.refresh()
 
     def add(
-        self, path: Folder, *, workspace: Folder | None = None, everywhere: bool = False, cues: bool = False
+        self,
+        path: Folder,
+        *,
+        workspace: Folder | None = None,
+        everywhere: bool = False,
+        cues: bool = False,
+        exclude: Iterable[str] | None = None,
     ) -> LinkStatus:
         """Link a Markdown file or folder, in place of an earlier link to it.
 
         It is for the repository that it lies in, unless `workspace` names another project or it is for
         `everywhere`. With `cues`, its text may be sent to the model that gives entries their cues.
+        `exclude` are globs as in `.gitignore`. Unless it is given, those of the earlier link stay.
         """
+        if exclude is None:
+            exclude = next((old.exclude for old in self._current_links() if _is_at(old, path)), ())
         link = self._new_link(path, workspace, everywhere=everywhere, cues=cues)
+        link = replace(link, exclude=_from_top([exclude] if isinstance(exclude, str) else exclude, link.path))
         if os.path.exists(paths.real(link.path)) and not self._store.folder.private.is_dir():  # noqa: PTH110
             with suppress(WriteFailed), self._store.change(Author("link")):
                 pass  # which creates a vault that is not there yet, to hold the cache
@@ -152,6 +164,18 @@ class Links:
             self._new_source(link).forget()
             self.describe({})
             return link
+
+    def unlinked(self, situation: Situation) -> str:
+        """A line on the `MEMORY.md` at the top of a situation's repository, if it has one that is not read."""
+        top = self._finder.repository_of(situation.workspace)
+        path = Path(top, "MEMORY.md")
+        if not (top and path.is_file() and path.stat().st_size) or paths.real(path) in self._own:
+            return ""
+        # Loading a file takes it out of reach, whichever checkout it was linked in.
+        if self.in_reach(replace(situation, loaded_files=(str(path),))) != self.in_reach(situation):
+            return ""
+        written = paths.portable(str(path))
+        return f"{written} is not read. To have it recalled here: `memvault link {written}`."
 
     def problems(self) -> list[str]:
         """One line for each link or linked file that can't be read, as of the last `refresh`."""
@@ -223,6 +247,7 @@ class Links:
             projects=[one.workspace or paths.portable(one.repository) for one in audiences if any(one)],
             everywhere=Audience() in audiences,
             cues=source.link.cues,
+            exclude=list(source.link.exclude),
             files=len(source.notes),
             entries=sum(len(note.entries) for note in source.notes),
             problems=_problems(source),
@@ -239,6 +264,17 @@ def _problems(source: Source) -> list[str]:
     if not source.refusal:
         return source.problems
     return [f"{source.refusal} It is linked: mend that, or run `memvault unlink {source.link.path}`."]
+
+
+def _from_top(globs: Iterable[str], top: str) -> tuple[str, ...]:
+    """Globs as they count from a link's top, also where they were typed as the paths of files in it."""
+    folder, found = paths.real(top), []
+    for glob in filter(None, map(str.strip, globs)):
+        whole = paths.real(glob)
+        names_the_top = glob[0] in "/~" or not paths.is_within(paths.real("."), folder)
+        is_a_path = names_the_top and paths.is_within(whole, folder)
+        found.append((whole[len(folder) :] if is_a_path else glob.removeprefix("./")).replace(os.sep, "/"))
+    return tuple(dict.fromkeys(filter(None, found)))
 
 
 def _is_at(link: Link, path: Folder) -> bool:

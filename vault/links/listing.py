@@ -3,11 +3,13 @@
 import os
 import stat
 import time
-from collections.abc import Callable, Container
+from collections.abc import Callable, Container, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from vault.errors import InvalidInput
+from vault.links.exclusions import Exclusions, Filter, is_excluded
 from vault.projects import git, paths
 from vault.system.os_names import from_os
 
@@ -46,6 +48,15 @@ class Listing:
     repositories: dict[str, str] = field(default_factory=dict)  # the top of each file's checkout, or ""
     problems: list[str] = field(default_factory=list)
     size: int = 0
+    settings: dict[str, tuple[int, ...]] = field(default_factory=dict)  # the stamps of files that exclude
+
+
+class _Folder(NamedTuple):
+    """A folder that is yet to be read."""
+
+    path: str
+    repository: str  # the checkout around it
+    filters: list[Filter]
 
 
 def is_markdown(name: str) -> bool:
@@ -75,8 +86,10 @@ def resolve(written: str) -> str:
     return paths.real(path)
 
 
-def list_notes(top: str, repository: str, own: Container[str], watch: Callable[[str], None]) -> Listing:
-    """The notes at or below a real path, less the vault's `own` files and folders. No symlink is followed.
+def list_notes(
+    top: str, repository: str, own: Container[str], globs: Sequence[str], watch: Callable[[str], None]
+) -> Listing:
+    """The notes at or below a real path, less the vault's `own` and the excluded ones. No symlink is followed.
 
     `watch` hears of each folder before it is read. Raises `InvalidInput` past a limit.
     """
@@ -86,15 +99,17 @@ def list_notes(top: str, repository: str, own: Container[str], watch: Callable[[
             raise InvalidInput(f"{from_os(top)} is not a Markdown file (.md) or a folder.")
         _take(listing, top, status, repository)
         return listing
-    folders = [(top, repository)]
-    for folder, around in folders:  # which grows meanwhile
-        watch(folder)
+    exclusions = Exclusions(listing.problems)
+    listing.settings = exclusions.consulted
+    folders = [_Folder(top, repository, exclusions.at_top(top, repository, globs))]
+    for folder in folders:  # which grows meanwhile
+        watch(folder.path)
         try:
-            folders += _read_folder(listing, folder, around, own)
+            folders += _read_folder(listing, folder, own, exclusions)
         except OSError as error:
-            if folder == top:
+            if folder.path == top:
                 raise
-            listing.problems.append(f"Can't read {from_os(folder)}: {error.strerror}.")
+            listing.problems.append(f"Can't read {from_os(folder.path)}: {error.strerror}.")
         if len(listing.stamps) > MAX_FILES or len(folders) > MAX_FOLDERS or listing.size > MAX_BYTES:
             raise InvalidInput(
                 f"{from_os(top)} passes the limit for one link, which is {MAX_FILES:,} Markdown files, "
@@ -104,26 +119,27 @@ def list_notes(top: str, repository: str, own: Container[str], watch: Callable[[
 
 
 def _read_folder(
-    listing: Listing, folder: str, repository: str, own: Container[str]
-) -> list[tuple[str, str]]:
-    """Take a folder's notes, and give back its subfolders, each with the checkout that it lies in."""
-    with os.scandir(folder) as found:
+    listing: Listing, folder: _Folder, own: Container[str], exclusions: Exclusions
+) -> list[_Folder]:
+    """Take a folder's notes, and give back its subfolders."""
+    with os.scandir(folder.path) as found:
         children = {child.name: child for child in found}
     if not _MARKS_OF_TOOLS.isdisjoint(children):
         return []
+    repository, filters = folder.repository, exclusions.within(folder.path, children, folder.filters)
     if ".git" in children:
-        repository = next((checkout.top for checkout in git.checkouts(folder)), "")
+        repository = next((checkout.top for checkout in git.checkouts(folder.path)), "")
     subfolders = []
     for name in sorted(children):
         if (child := children[name]).path in own:
             continue
         if child.is_dir(follow_symlinks=False):
-            subfolders += [(child.path, repository)] if is_searched(name) else []
+            if is_searched(name) and not (filters and is_excluded(child.path + os.sep, filters)):
+                subfolders.append(_Folder(child.path, repository, filters))
         elif is_note(name) and child.is_file(follow_symlinks=False):
-            try:
-                _take(listing, child.path, child.stat(follow_symlinks=False), repository)
-            except FileNotFoundError:
-                continue  # an editor is saving it
+            with suppress(FileNotFoundError):  # an editor is saving it
+                if not (filters and is_excluded(child.path, filters)):
+                    _take(listing, child.path, child.stat(follow_symlinks=False), repository)
     return subfolders
 
 

@@ -1,10 +1,11 @@
 """One linked file as entries, a block each."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import PurePath
 
 from vault.entries.entry import Entry
+from vault.entries.location import LINKED_FILE
 from vault.entries.validation import tidy_tags
 from vault.links.front_matter import split_front_matter
 from vault.links.markup import as_read, without_comments, without_superseded
@@ -22,9 +23,27 @@ _MOST_TAGS = 20
 _DAY = re.compile(r"\d{4}-\d\d-\d\d")
 # Names that say what a file is for, and nothing of what it is about.
 _ROLE_NAMES = {"agents", "claude", "claude.local", "gemini", "memory", "user", "readme", "index", "notes"}
+# Those of Claude Code, Cursor, Copilot and Kiro.
+_GLOB_KEYS = ("paths", "globs", "applyto", "filematchpattern")
+_GLOB = re.compile(r"(?:\{[^{}]*\}|[^,])+")
+_MOST_GLOBS = 50
+# Properties that an entry has in fields of its own, or that only an editor cares for.
+_TAKEN_KEYS = {"title", "name", "description", "tags", "aliases", "alwaysapply", *_GLOB_KEYS}
+_EDITORS_KEYS = {
+    "created",
+    "updated",
+    "modified",
+    "cssclass",
+    "cssclasses",
+    "publish",
+    "permalink",
+    "id",
+    "uid",
+}
+_PROPERTIES_CHARS = 2_000
 
 
-def read_note(file: str, data: bytes, modified: float, source: str = "linked") -> list[Entry]:
+def read_note(file: str, data: bytes, modified: float, source: str = LINKED_FILE) -> list[Entry]:
     """The entries of the linked file `file`, with secrets masked. Raises `ValueError` if it is not text."""
     text = unix_lines(decode(data)[0].removeprefix(BOM))
     settings, body = split_front_matter(text)
@@ -36,7 +55,14 @@ def read_note(file: str, data: bytes, modified: float, source: str = "linked") -
     aliases = _words(settings.get("aliases"))
     entries: dict[str, Entry] = {}
     # Masked whole and first: a secret's label may be in another block, and nothing unmasked is then cached.
-    for heading, block in _blocks(mask(without_comments(without_superseded(body)[0]))):
+    blocks = list(_blocks(mask(without_comments(without_superseded(body)[0]))))
+    if properties := _properties(settings):
+        # A rule file's properties are for the agent that loads it, and would only take room in the opener.
+        blocks[:0] = [("", properties)] if source != LINKED_FILE or not blocks else []
+    elif settings and not blocks:
+        blocks = [("", context or title or stem)]
+    globs = _globs(settings)
+    for heading, block in blocks:
         entry_id = _ID_MARK + text_digest(f"{file}\n{heading}\n{block}")[:_ID_DIGITS]
         entries[entry_id] = Entry(
             id=entry_id,
@@ -47,6 +73,7 @@ def read_note(file: str, data: bytes, modified: float, source: str = "linked") -
             context=context,
             tags=tags,
             keywords=aliases,
+            paths=globs,
             created=modified,
             updated=modified,
             source=source,
@@ -83,6 +110,33 @@ def _blocks(body: str) -> Iterator[tuple[str, str]]:
         held = (heading, block)
     if held[1]:
         yield held
+
+
+def _properties(settings: Mapping[str, object]) -> str:
+    """What the front matter says about the note's subject, a property a line."""
+    said = {key: _as_text(value) for key, value in settings.items() if key not in _TAKEN_KEYS | _EDITORS_KEYS}
+    lines = (f"{key}: {as_read(value)}" for key, value in said.items() if value)
+    return mask("\n".join(lines))[:_PROPERTIES_CHARS]
+
+
+def _as_text(value: object) -> str:
+    if isinstance(value, dict):
+        return ", ".join(f"{key}: {_as_text(item)}" for key, item in value.items())
+    if isinstance(value, list):
+        return ", ".join(filter(None, map(_as_text, value)))
+    return " ".join(str(value).split())
+
+
+def _globs(settings: Mapping[str, object]) -> tuple[str, ...]:
+    """The files that a rule is for. Cursor writes them between commas and unquoted, which is not YAML."""
+    if str(settings.get("alwaysapply")).strip().lower() == "true":
+        return ()
+    written = ",".join(_as_text(settings[key]) for key in _GLOB_KEYS if key in settings)
+    if written.startswith(('["', "['", "[]", "[*")):
+        written = written.strip()[1:].removesuffix("]")
+    globs = [glob.strip(" \"'").removeprefix("./") for glob in _GLOB.findall(written)]
+    is_for_all = any(glob in ("*", "**", "**/*") for glob in globs)
+    return () if is_for_all else tuple(filter(None, map(_label, globs)))[:_MOST_GLOBS]
 
 
 def _label(value: object) -> str:

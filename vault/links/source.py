@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 import msgspec
 
 from vault.entries.entry import Entry
-from vault.entries.location import LINKED
+from vault.entries.location import FOLDER_OF_NOTES, LINKED, LINKED_FILE
 from vault.errors import InvalidInput
 from vault.links.listing import MAX_FILE_BYTES, Listing, Stamp, list_notes, resolve
 from vault.projects import git, paths
@@ -22,15 +22,12 @@ from vault.text.digest import digest_of
 if TYPE_CHECKING:
     from vault.links.events import FolderEvents
 
-# The `source` of linked entries. A file that was named, or that agents take their rules from, is always at hand.
-LINKED_FILE, FOLDER_OF_NOTES = "linked", "linked folder"
-
 _INSTRUCTION_FILES = {"AGENTS.md", "CLAUDE.md", "CLAUDE.local.md", "GEMINI.md", "MEMORY.md", "USER.md"}
 # Claude Code, Cursor, Windsurf, Roo and Continue have `.NAME/rules`; then Cline, Copilot and Kiro.
 _RULES_FOLDER = re.compile(
     r"/(?:\.[\w-]+/rules(?:-[\w-]+)?|\.clinerules|Cline/Rules|\.github/instructions|\.kiro/steering)/"
 )
-_READING = 2  # moves when files are read into other entries than before, which outdates every cache
+_READING = 3  # moves when files are read into other entries than before, which outdates every cache
 _WORTH_WATCHING = 200  # files; fewer are looked at in under a millisecond
 
 
@@ -58,6 +55,7 @@ class Source:
         self._cache = private / "cache" / "links" / digest_of(name)
         self._known: dict[bytes, Note] | None = None  # by real path; at first, what the cache has
         self._events: FolderEvents | None = None
+        self._settings: dict[str, tuple[int, ...]] = {}  # as in `Listing`
         self._top: tuple[str, int, str] | None = None
 
     def refresh(self) -> bool:
@@ -102,13 +100,17 @@ class Source:
         real = resolve(self.link.path)
         repository = next((checkout.top for checkout in git.checkouts(real)), "")
         last, self._top = self._top, (real, Path(real).stat().st_ino, repository)
-        if self._events and not self._events.have_changed() and last == self._top:
+        is_as_before = last == self._top and all(paths.stamp(p) == old for p, old in self._settings.items())
+        if self._events and not self._events.have_changed() and is_as_before:
             return None
         if is_large and not self._events:
             from vault.links.events import FolderEvents
 
             self._events = FolderEvents()
-        return list_notes(real, repository, self._own, self._events.watch if self._events else lambda _: None)
+        watch = self._events.watch if self._events else lambda _: None
+        listing = list_notes(real, repository, self._own, self.link.exclude, watch)
+        self._settings = listing.settings
+        return listing
 
     def _note(self, path: str, stamp: Stamp, repository: str, old: Note | None) -> Note:
         if old and old.stamp == stamp and old.repository == repository:
@@ -134,7 +136,7 @@ class Source:
         as_written = Path(paths.absolute(self.link.path), file.relative_to(top))  # perhaps through a symlink
         is_in_rules = any(_RULES_FOLDER.search(one.as_posix()) for one in (file, as_written))
         is_for_agents = file.name in _INSTRUCTION_FILES and file.parent in (top, Path(repository))
-        return file == top or is_in_rules or is_for_agents
+        return file == top or is_in_rules or is_for_agents or file.suffix == ".mdc"
 
     def _unreadable(self, error: OSError) -> str:
         if isinstance(error, FileNotFoundError | NotADirectoryError):

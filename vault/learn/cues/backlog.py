@@ -7,6 +7,7 @@ from functools import cache, partial
 from typing import NamedTuple
 
 from vault.entries.entry import Entry
+from vault.entries.location import FOLDER_OF_NOTES
 from vault.learn.capture.database import LearningDatabase
 from vault.learn.cues.languages import Writing, writing_of
 from vault.learn.places import lent_by, readable_by
@@ -14,7 +15,6 @@ from vault.learn.prompts import CALL_CHARS, SHOWN_CHARS, Withheld, audience, in_
 from vault.learn.reply_fields import Description
 from vault.learn.schedule import time_left
 from vault.learn.services import Services
-from vault.links.source import FOLDER_OF_NOTES
 from vault.llm.model import Model
 from vault.llm.routes import is_same_account
 from vault.recall.inject.authority import authority

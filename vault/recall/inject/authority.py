@@ -4,8 +4,7 @@ from typing import Literal
 
 from vault.entries.change import ADOPTION, EDITOR, HERMES
 from vault.entries.entry import Entry
-from vault.entries.location import MEMORY, USER
-from vault.links.source import FOLDER_OF_NOTES
+from vault.entries.location import FOLDER_OF_NOTES, MEMORY, USER
 from vault.recall.inject.standing import is_rule
 
 Authority = Literal["instruction", "default", "note", "history"]
