@@ -1,6 +1,6 @@
-"""How much junk learning stores, and how many durable facts it catches, with your model. See docs/learning.md.
+"""How much junk learning stores, and how many durable facts it catches, with your model. See docs/benchmarks.md.
 
-MEMVAULT_LLM_URL=... MEMVAULT_LLM_MODEL=... python -m bench.extraction [--verbose] [--kind KIND] [--whole]
+python -m bench.extraction [--verbose] [--kind KIND] [--whole] [--relay FOLDER]
 """
 
 import argparse
@@ -10,17 +10,20 @@ import sys
 import tempfile
 from collections import Counter
 from collections.abc import Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
+from bench.models import model_for, running
 from bench.tables import print_table
-from vault import Model, Settings, Vault, load_settings
+from vault import Model, Settings, Vault
 from vault.entries.change import Author
 from vault.entries.location import MEMORY, USER
 from vault.learn.reports import LearnReport
 
+_SIDE_BY_SIDE = 12
 _UNRELATED = ("backend-developer", "frontend-developer")  # invented vaults
 
 
@@ -155,19 +158,23 @@ def main() -> None:
     )
     parser.add_argument("--kind", choices=sorted({case.kind for case in cases}), help="only this kind")
     parser.add_argument("--whole", action="store_true", help="learn from a conversation's turns in one call")
+    parser.add_argument("--relay", type=Path, help="ask through files in this folder, not your endpoint")
     options = parser.parse_args()
-    mine = load_settings()
-    if not mine.llm_url:
-        sys.exit("Name the model to evaluate in MEMVAULT_LLM_URL, MEMVAULT_LLM_MODEL and MEMVAULT_LLM_KEY.")
-    settings = Settings(llm_url=mine.llm_url, llm_model=mine.llm_model, llm_key=mine.llm_key)
+    chosen = [case for case in cases if options.kind in (None, case.kind)]
+
+    def run(number: int) -> tuple[Counter[str], list[str]]:
+        # A case's name would tell whoever answers what is expected.
+        model = model_for(options.relay, f"c{number}")
+        return evaluate(chosen[number], Settings(), model, whole=options.whole)
+
     totals: dict[str, Counter[str]] = {}
-    for case in (case for case in cases if options.kind in (None, case.kind)):
-        counts, lines = evaluate(case, settings, whole=options.whole)
-        totals.setdefault(case.kind, Counter()).update(counts)
-        for line in lines if options.verbose else ():
-            print(line, file=sys.stderr)
+    with running(options.relay), ThreadPoolExecutor(_SIDE_BY_SIDE if options.relay else 1) as pool:
+        for case, (counts, lines) in zip(chosen, pool.map(run, range(len(chosen))), strict=True):
+            totals.setdefault(case.kind, Counter()).update(counts)
+            for line in lines if options.verbose else ():
+                print(line, file=sys.stderr)
     totals["all"] = sum(totals.values(), Counter())
-    print(f"Model: {settings.llm_model}. Goals: at most 2% junk, at least 95% caught.\n")
+    print("Goals: at most 2% junk, at least 95% caught.\n")
     header = ["Kind", "Conversations", "Junk", "Facts caught", "Left stale", "Entries lost", "Failed calls"]
     print_table(header, (_row(kind, counts) for kind, counts in totals.items()))
 
