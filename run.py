@@ -53,6 +53,23 @@ NODE_ENVIRONMENTS: dict[str, dict[str, object]] = {
 # The oldest git that sync supports, and a new one with an ssh server that no system service starts.
 CONDA_ENVIRONMENTS = {"git-old": ["git=2.30.2"], "git-new": ["git=2.56.0", "openssh"]}
 BROWSERS = ("chromium", "chromium-browser", "google-chrome")
+# With no model, a correction has to say "remember", and the last turn stands in for a written hand-off.
+TWO_SESSIONS = """
+import sys, vault
+
+with vault.Vault(sys.argv[1], workspace=sys.argv[2]) as memory:
+    print("\\n(a session in one agent)")
+    with memory.session("monday", agent="claude-code") as session:
+        for user, answer in [
+            ("Remember: never edit the generated client by hand", "Understood."),
+            ("Add refunds to the API", "The route is in. Still to do: the e-mail in refund.ts."),
+        ]:
+            session.capture(user, answer)
+            print(f"> {user}\\n{answer}")
+    print("\\n(the next session, in another)\\n> where were we?")
+    with memory.session("tuesday", agent="dsh") as session:
+        print(session.brief("where were we?"))
+"""
 
 
 def run(*command: str | Path, **variables: str) -> None:
@@ -119,7 +136,7 @@ def warm(python: Path, folder: Path) -> None:
 
 
 def demo() -> None:
-    """Adopt a copy of the sample, recall from it, give an entry cues, edit by hand, and open a session."""
+    """Adopt a copy of the sample, recall from it, give an entry cues, edit by hand, and hold two sessions."""
     python = environment("demo")
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "sample_vault")
@@ -155,7 +172,9 @@ def demo() -> None:
         notes.write_bytes(notes.read_bytes().replace(b"port 3080", b"port 3081"))
         memvault("search", "stagign port", "-n", "1")
         memvault("log", "-n", "1")
-        memvault("opener")
+        project = Path(scratch, "shop")
+        project.mkdir()
+        run(python, "-c", TWO_SESSIONS, folder, project)
 
 
 def test(arguments: list[str]) -> None:
