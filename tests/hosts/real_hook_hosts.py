@@ -3,14 +3,13 @@
 import json
 import os
 import re
-import select
 import shutil
 import subprocess
-import time
 from pathlib import Path
 
 from tests.hosts.messages_model import Call, MessagesModel
 from tests.hosts.responses_model import ResponsesModel
+from tests.hosts.terminal import opened
 from tests.support.programs import from_npm, memvault, on_path
 
 _CLAUDE_SWITCHES = (
@@ -96,32 +95,12 @@ class _Agent:
         assert self.done.returncode == 0, self.done.stdout + self.done.stderr
         return self.model.agent_requests[-1]
 
-    def on_screen(self, *arguments):
+    def shown_to_the_user(self, prompt):
         """Run it in a terminal, as a person does, and give all that it drew up to the end of its answer."""
-        import pty
-        import termios
-
-        self.model.steps, drawn = ["All-done-here"], b""
-        ours, theirs = pty.openpty()
-        termios.tcsetwinsize(theirs, (60, 200))
-        terminal = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-        options = {
-            "env": self.variables | {"TERM": "xterm"},
-            "cwd": self.workspace,
-            "start_new_session": True,
-        }
-        with subprocess.Popen([self.program, *arguments], **options, **terminal) as process:
-            deadline = time.monotonic() + 90
-            while b"All-done-here" not in drawn and time.monotonic() < deadline:
-                more = os.read(ours, 2**16) if select.select([ours], [], [], 0.2)[0] else b""
-                os.write(ours, b"\x1b[1;1R" * more.count(b"\x1b[6n"))  # it asks where the cursor is
-                drawn += more
-            process.terminate()
-            for descriptor in (ours, theirs):
-                os.close(descriptor)
-        text = " ".join(re.sub(r"\x1b\[[\d;?<>= ]*[A-Za-z]", " ", drawn.decode(errors="replace")).split())
-        assert "All-done-here" in text, text
-        return text
+        self.model.steps = ["All-done-here"]
+        with opened(self, prompt) as terminal:
+            terminal.wait_for("All-done-here")
+            return terminal.text
 
 
 class ClaudeCode(_Agent):
@@ -134,14 +113,6 @@ class ClaudeCode(_Agent):
 
     def say(self, prompt, *steps, resume=False):
         return self.run("--print", *["--continue"] * resume, prompt, steps=steps)
-
-    def shown_to_the_user(self, prompt):
-        state = json.loads((path := self.home / ".claude.json").read_bytes())
-        state |= {"hasCompletedOnboarding": True, "customApiKeyResponses": {"approved": ["none"]}}
-        path.write_text(
-            json.dumps(state | {"projects": {str(self.workspace): {"hasTrustDialogAccepted": True}}})
-        )
-        return self.on_screen(prompt)
 
     @staticmethod
     def shell(command):
@@ -165,10 +136,6 @@ class Codex(_Agent):
     def say(self, prompt, *steps, resume=False, options=()):
         start = ["exec", "--skip-git-repo-check", "--dangerously-bypass-hook-trust", *options]
         return self.run(*start, *["resume", "--last"] * resume, prompt, steps=steps)
-
-    def shown_to_the_user(self, prompt):
-        trusted = f'projects={{"{self.workspace}"={{trust_level="trusted"}}}}'
-        return self.on_screen("--no-daemon", "--dangerously-bypass-hook-trust", "-c", trusted, prompt)
 
     @staticmethod
     def wait_for_subagent(sent):

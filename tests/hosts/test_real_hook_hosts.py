@@ -165,6 +165,18 @@ def test_codex_takes_a_long_chinese_opener_whole_and_again_after_compaction(agen
 
 
 @only(Codex)
+def test_codex_opens_once_when_it_resumes_and_compacts_at_once(agent, folder):
+    agent.variables["MEMVAULT_BORROW_MODEL"] = "false"
+    agent.install(folder)
+    agent.model.aside = lambda _: "A summary of the conversation."
+    agent.say("Hello")
+
+    resumed = agent.say("Go on", resume=True, options=["-c", "model_auto_compact_token_limit=50"])
+
+    assert counts(resumed, "A summary of the conversation.", OPENER) == [1, 1]
+
+
+@only(Codex)
 def test_codex_recalls_and_knows_the_turn_when_its_model_calls_tools_from_a_script(agent, folder, vault, llm):
     agent.variables |= {"MEMVAULT_LLM_URL": llm.url, "MEMVAULT_RERANK": "false", "MEMVAULT_CAPTURE": "false"}
     llm.default = lambda request: {"asked": "Forget my peanut allergy" in str(request)}

@@ -28,6 +28,8 @@ _SKILL = "[IMPORTANT: The user has invoked the "
 _SKILL_INSTRUCTION = "alongside the skill invocation: "
 # Hermes puts other people's messages before these lines.
 _BACKFILL_END = re.compile(r"^\[(?:New message|Current addressed message[^\]\n]*)\]\n", re.M)
+# Codex's editor extension puts the open files and the selection first.
+_EDITOR_CONTEXT = re.compile(r"\s*# Context from my IDE setup:.*\n## My request for Codex:\n", re.S)
 _LEADING_NOTE = re.compile(
     r"""\s*(?: \[Replying\ to(?:\ your\ previous\ message)?:\ (?:.{0,502}"\](?=\n\n)|.{0,2000}?\](?=\s|$))
       | \[(?: System\ note: | Note:\ model\ was | (?:The\ user|User)\ sent\  | If\ you\ need\ a\ closer\ look
@@ -87,6 +89,11 @@ def split_message(text: str) -> UserMessage:
     return UserMessage(said, _joined(attached), speaker, secrecy, (own[:start] + marked).strip())
 
 
+def is_notice(text: str) -> bool:
+    """Whether a message that is filed as the user's opens as one that a host writes itself."""
+    return _NOTICE.match(text) is not None
+
+
 def without_injections(text: str) -> str:
     """A message less the memory and the reminders that were put into it."""
     if "<" not in text:
@@ -119,7 +126,7 @@ def split_private(text: str) -> tuple[str, str]:
 
 def _without_wrappers(text: str) -> tuple[str, list[str]]:
     """What follows a host's notes at the start of a message, and those notes."""
-    start = 0
+    start = context.end() if (context := _EDITOR_CONTEXT.match(text)) else 0
     while note := _LEADING_NOTE.match(text, start):
         start = note.end()
     # The last such line counts, as one of the earlier messages may imitate it.

@@ -3,4 +3,4 @@
 from vault.hosts.claude_code import files, model, transcript
 from vault.hosts.hooks.host import HookHost
 
-HOST = HookHost("claude-code", transcript.read, files.loaded_files, model.ClaudeModel)
+HOST = HookHost("claude-code", transcript.READER, files.loaded_files, model.ClaudeModel)

@@ -5,25 +5,41 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
-import msgspec
+from msgspec import Raw, Struct, field, json
 
 from vault.hosts.hooks.transcript import (
-    OUR_TOOLS,
+    NO_DATA,
     Answer,
+    Call,
     Compaction,
+    Interruption,
     Item,
     Memory,
     Prompt,
+    Reader,
+    Result,
+    Setting,
     TurnStart,
+    answered,
+    data_of,
+    decoded,
     lines_backwards,
-    parsed,
     text_of,
-    tool_run,
 )
-from vault.hosts.install.config_file import items_at, value_at
+from vault.hosts.install.config_file import value_at
+from vault.text.message import is_notice
+
+_QUESTIONS = "AskUserQuestion"
+_ASKED = re.compile(rb'\{\s*"(?:questions|answers)"')  # how the result of such a call opens
+_COMMAND = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.S)
+# The rows that Claude Code 2.1 keeps for itself, by the first word of their type.
+_BOOKKEEPING = re.compile(
+    r"(?:system|summary|progress|mode|permission|atis|api|call|declined|file|tools|last|queue|cost|custom|ai"
+    r"|agent|tag|pr|worktree|attribution|content|saved)\b"
+)
 
 
-class _Links(msgspec.Struct, rename="camel"):
+class _Links(Struct, rename="camel", gc=False):
     """A row's place in the tree, which is all that most rows are read for."""
 
     uuid: str = ""
@@ -31,89 +47,175 @@ class _Links(msgspec.Struct, rename="camel"):
     logical_parent_uuid: str | None = None
     is_sidechain: bool = False
     subtype: str | None = None
-    call: str | None = msgspec.field(default=None, name="sourceToolAssistantUUID")  # of a tool's result
+    call: str | None = field(default=None, name="sourceToolAssistantUUID")  # of a tool's result
 
 
-_LINKS = msgspec.json.Decoder(_Links)
-# Claude Code files these as the user's, though it wrote them itself.
-_ITS_OWN = re.compile(r"\s*(<(command-|local-command-|bash-|task-notification)|\[Request interrupted)")
+class _Attachment(Struct, rename="camel", gc=False):
+    type: Any = None
+    content: Raw = NO_DATA
+    prompt: Raw = NO_DATA
+    command_mode: Any = None
+    is_meta: Any = None
+    origin: Any = None
 
 
-def read(path: Path, wanted: bytes) -> Iterator[Item]:
-    """The main conversation's items, newest first."""
-    results: dict[str, Any] = {}  # read before their calls
-    for links, line in _newest_first(path):
-        if links.subtype == "compact_boundary":
-            yield Compaction()
-        elif wanted in line:
-            row = parsed(line)
-            blocks = items_at(row, "message", "content")
-            answered = {str(b.get("tool_use_id")): b for b in blocks if value_at(b, "type") == "tool_result"}
-            results |= answered
-            if value_at(row, "type") == "assistant":
-                yield from _assistant_items(row, results)
-            elif value_at(row, "type") == "user" and not answered:
-                yield from _user_items(row)
-            else:
-                yield from _attached_items(value_at(row, "attachment"))
+class _Row(Struct, rename="camel", gc=False):
+    type: str = ""
+    subtype: str | None = None
+    is_sidechain: bool = False
+    message: Raw = NO_DATA
+    attachment: _Attachment | None = None
+    timestamp: Any = ""
+    requested_model: Any = None
+    # Those of a row that is filed as the user's.
+    session_id: Any = None
+    cwd: Any = None
+    git_branch: Any = None
+    entrypoint: Any = None
+    prompt_id: Any = None
+    prompt_source: Any = None
+    origin: Any = None
+    turn_position: Any = None
+    is_meta: Any = None
+    is_compact_summary: Any = None
+    tool_use_result: Raw = NO_DATA
+    tool_denial_kind: Any = None
+    user_feedback: Any = None
+    feedback_typed: Any = None
 
 
-def _assistant_items(row: Any, results: dict[str, Any]) -> Iterator[Item]:
-    for block in reversed(items_at(row, "message", "content")):
-        name, result = str(value_at(block, "name")), results.pop(str(value_at(block, "id")), None)
-        if result and name.startswith(OUR_TOOLS):
-            yield Memory(text_of(result))
-        elif result:
-            yield tool_run(name, value_at(block, "input"), result, failed=result.get("is_error") is True)
-    if text := text_of(value_at(row, "message", "content")):
-        yield Answer(text)
+class _Block(Struct, gc=False):
+    type: str = ""
+    text: str = ""
+    id: str = ""
+    name: str = ""
+    input: Raw = NO_DATA
+    tool_use_id: str = ""
+    content: Raw = NO_DATA
+    is_error: Any = None
 
 
-def _user_items(row: dict[str, Any]) -> Iterator[Item]:
-    """A skill's text and a compaction's summary are filed as the user's too, in the middle of a turn."""
-    is_meta = row.get("isMeta") or row.get("isCompactSummary")
-    if not is_meta or "turnPosition" in row:
-        text = text_of(value_at(row, "message", "content"))
-        is_its_own = is_meta or row.get("promptSource") == "system" or _ITS_OWN.match(text)
-        yield Prompt(text, not is_its_own and _is_from_a_person(row))
-        yield TurnStart(str(row.get("promptId", "")))
+class _Message(Struct, gc=False):
+    content: str | list[_Block] = ""
+    model: Any = None
+
+    @property
+    def blocks(self) -> list[_Block]:
+        return [_Block(text=self.content)] if isinstance(self.content, str) else self.content
 
 
-def _attached_items(attachment: Any) -> Iterator[Item]:
-    kind = value_at(attachment, "type")
-    if kind == "hook_additional_context":
-        yield Memory(text_of(attachment.get("content")))
-    elif (
-        kind == "queued_command" and attachment.get("commandMode") == "prompt"
+_LINKS, _ROW, _MESSAGE = json.Decoder(_Links), json.Decoder(_Row), json.Decoder(_Message)
+
+
+def _items(line: bytes) -> list[Item] | None:
+    if not (row := decoded(_ROW, line)):
+        return None
+    if row.is_sidechain:
+        return []
+    if row.type == "attachment":
+        return _attached_items(row.attachment or _Attachment())
+    if row.type not in ("user", "assistant"):
+        return (
+            [Compaction()]
+            if row.subtype == "compact_boundary"
+            else []
+            if _BOOKKEEPING.match(row.type)
+            else None
+        )
+    if not (message := decoded(_MESSAGE, row.message)):
+        return None
+    if row.type == "assistant":
+        return _assistant_items(row, message)
+    if results := [block for block in message.blocks if block.type == "tool_result"]:
+        return _result_items(row, results)
+    return _user_items(row, "\n".join(block.text for block in message.blocks if block.text))
+
+
+def _assistant_items(row: _Row, message: _Message) -> list[Item]:
+    if message.model == "<synthetic>":  # an error of the API, or "No response requested."
+        return []
+    items: list[Item] = []
+    for block in message.blocks:
+        if block.type == "tool_use":
+            items.append(Call(block.id, block.name, block.input))
+        elif block.text:
+            model = Setting(model=str(message.model or row.requested_model or ""))
+            items += [model, Answer(block.text, str(row.timestamp))]
+    return items
+
+
+def _result_items(row: _Row, results: list[_Block]) -> list[Item]:
+    """The user's words come only from the row's own fields, since a tool could print anything."""
+    answers = ""
+    if _ASKED.match(memoryview(row.tool_use_result)):
+        asked = data_of(row.tool_use_result)
+        picked = given if isinstance(given := value_at(asked, "answers"), dict) else {}
+        replies = (
+            answered(q, answer, value_at(asked, "annotations", q, "notes")) for q, answer in picked.items()
+        )
+        answers = "\n\n".join(filter(None, replies))
+    refusal = "The user did not let this run." if row.tool_denial_kind == "user-rejected" else ""
+    items: list[Item] = [
+        Result(block.tool_use_id, refusal or block.content, block.is_error is True, answers, _QUESTIONS)
+        for block in results
+    ]
+    if row.feedback_typed and isinstance(row.user_feedback, str):
+        items.append(Prompt(row.user_feedback, is_typed=True))
+    return items
+
+
+def _user_items(row: _Row, text: str) -> list[Item]:
+    """A skill's text, a compaction's summary and a command's output are filed as the user's too, within a turn."""
+    is_meta = row.is_meta or row.is_compact_summary
+    if text.startswith("[Request interrupted"):
+        return [Interruption()]
+    if text.startswith("<local-command-") or (is_meta and not row.turn_position):
+        return []
+    is_typed = not is_meta and row.prompt_source != "system" and _is_from_a_person(row.origin)
+    if text.startswith("<command-"):
+        parts = dict(_COMMAND.findall(text))
+        typed = f"{parts.get('name', '')} {parts.get('args', '')}".strip()
+        prompt = Prompt(typed, is_typed, may_be_local=not row.origin)
+    else:
+        prompt = Prompt(text, is_typed and not is_notice(text))
+    setting = Setting(
+        session=str(row.session_id or ""),
+        workspace=str(row.cwd or ""),
+        branch=str(row.git_branch or "").removeprefix("HEAD"),
+        is_scripted=str(row.entrypoint).startswith("sdk-") or "github-action" in str(row.entrypoint),
+    )
+    return [TurnStart(str(row.prompt_id or ""), str(row.timestamp)), setting, prompt]
+
+
+def _attached_items(attachment: _Attachment) -> list[Item]:
+    if attachment.type == "hook_additional_context":
+        return [Memory(text_of(data_of(attachment.content)))]
+    if (
+        attachment.type == "queued_command" and attachment.command_mode == "prompt"
     ):  # sent while the agent worked
-        is_typed = not attachment.get("isMeta") and _is_from_a_person(attachment)
-        yield Prompt(text_of(attachment.get("prompt")), is_typed)
+        is_typed = not attachment.is_meta and _is_from_a_person(attachment.origin)
+        return [Prompt(text_of(data_of(attachment.prompt)), is_typed)]
+    return []
 
 
-def _is_from_a_person(message: Any) -> bool:
-    return value_at(message, "origin", "kind") in (None, "human")
+def _is_from_a_person(origin: Any) -> bool:
+    return value_at(origin, "kind") in (None, "human")
 
 
-def _newest_first(path: Path) -> Iterator[tuple[_Links, bytes]]:
+def _in_view(path: Path, wanted: bytes) -> Iterator[bytes]:
     """The main conversation's rows, each followed by the one that it answers."""
     parent, is_among_tools = None, False
     for line in lines_backwards(path):
-        if not (links := _links(line)) or not links.uuid or links.is_sidechain:
+        if not (links := decoded(_LINKS, line)) or not links.uuid or links.is_sidechain:
             continue
-        if parent in (None, links.uuid):
-            yield links, line
+        is_next = parent in (None, links.uuid)
+        # Tools that ran side by side are branches too, between a result and its call.
+        if (is_next or is_among_tools) and (wanted in line or links.subtype == "compact_boundary"):
+            yield line
+        if is_next:
             parent, is_among_tools = links.parent_uuid or links.logical_parent_uuid, bool(links.call)
             if not parent:
                 return
-        elif is_among_tools:  # tools that ran side by side are branches too, between a result and its call
-            yield links, line
 
 
-def _links(line: bytes) -> _Links | None:
-    try:
-        return _LINKS.decode(line)
-    except (ValueError, RecursionError):
-        try:  # the quick decoder refuses half an emoji, and a lost row would cut off all before it
-            return msgspec.convert(parsed(line), _Links)
-        except msgspec.ValidationError:
-            return None
+READER = Reader(_items, _in_view, folder_drifts=True)

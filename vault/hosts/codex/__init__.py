@@ -5,10 +5,11 @@ from vault.hosts.hooks.host import HookHost
 
 HOST = HookHost(
     "codex",
-    transcript.read,
+    transcript.READER,
     files.loaded_files,
     model.CodexModel,
     has_failure_event=False,
+    logs_compaction_first=True,
     servers_get_variables=False,
     modes_without_questions=("bypassPermissions",),
 )

@@ -99,7 +99,8 @@ def _is_trusted(hooks: ConfigFile, config: TomlFile, event: str) -> bool:
 
 
 def _events() -> dict[str, str]:
-    return handlers.SESSION_EVENTS | handlers.BEFORE_TOOLS | {"PostToolUse": "^(Bash|apply_patch|mcp__.*)$"}
+    own = {"PostToolUse": "^(Bash|apply_patch|mcp__.*)$", "Interrupt": ""}
+    return handlers.SESSION_EVENTS | handlers.BEFORE_TOOLS | own
 
 
 def _hooks() -> ConfigFile:

@@ -1,25 +1,25 @@
 """From hook events to a `Session`'s calls."""
 
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from vault.core import Vault
 from vault.hosts.hooks.events import Event, Response
 from vault.hosts.hooks.host import CONTEXT_CHARS, HookHost
-from vault.hosts.hooks.transcript import OUR_TOOLS, SHELL_TOOLS, Answer, Item, Prompt, Transcript, tool_run
-from vault.learn.capture.messages import turns_in
+from vault.hosts.hooks.transcript import OUR_TOOLS, SHELL_TOOLS, Transcript, tool_run
 from vault.learn.capture.tool_work import files_read, files_written
+from vault.learn.capture.turns import Turn
 from vault.session.session import Session, View
 from vault.situation import ToolRun
 
 # The sources of a prompt that a person sent: from the keyboard, or with `--print`. The agent may name none.
 _FROM_A_PERSON = (None, "", "user", "sdk")
 # At these the session may have gone to another provider or account.
-_ROUTED = ("SessionStart", "UserPromptSubmit", "Stop", "Interrupt")
+_ROUTED = ("SessionStart", "UserPromptSubmit", "Stop", "Interrupt", "SessionEnd")
 
 
 class ToolCall(NamedTuple):
@@ -40,7 +40,9 @@ class Adapter:
         # By session. A transcript is written late, and some sessions keep none.
         self._prompts: dict[str, Event] = {}
         self._answers: dict[str, str] = {}
+        self._ended: dict[str, str] = {}  # the turn of its last `Stop`
         self._routes: dict[str, str] = {}
+        self._workspaces: dict[str, str] = {}
         self._announced: dict[str, Event] = {}  # by call id
 
     def respond(self, event: Event) -> Response:
@@ -60,6 +62,10 @@ class Adapter:
                 return Response(self._after_tool(event))
             case "Stop":
                 self._stop(event)
+            case "Interrupt" if not event.agent_id:
+                self._stop(event, interrupted=True)
+            case "SessionEnd":
+                self._keep_interrupted(event, None)
         return Response()
 
     def tool_call(self, call_id: str) -> ToolCall | None:
@@ -67,29 +73,32 @@ class Adapter:
         event = self._announced.get(call_id) if call_id else next(reversed(self._prompts.values()), None)
         if event is None:
             return None
-        sent = self._prompts.get(event.session_id)
-        if sent and sent.turn == event.turn:
-            prompts = [_as_prompt(sent)]
-        else:
-            prompts = [item for item in self._transcript(event).turn(event.turn) if isinstance(item, Prompt)]
-        session = self._session(event)
-        typed = [prompt.text for prompt in prompts if prompt.is_typed and not event.agent_id]
-        rest = [prompt.text for prompt in prompts if prompt.text not in typed]
+        sent, turn = self._prompts.get(event.session_id), self._transcript(event).turn(event.turn)
+        # The transcript also has what the user has answered since, but may not have the turn yet.
+        if sent and sent.turn == event.turn and not (turn and turn.key and sent.source in _FROM_A_PERSON):
+            turn = Turn(user=sent.prompt) if sent.source in _FROM_A_PERSON else Turn(context=sent.prompt)
+        session, turn = self._session(event), turn or Turn()
+        typed, rest = ("", [turn.user, turn.context]) if event.agent_id else (turn.user, [turn.context])
         session.hear(typed, attached=rest, before=self._last_answer(event))
         return ToolCall(session, event.permission_mode not in self._host.modes_without_questions)
 
     def _start(self, event: Event) -> Response:
         session = self._session(event)
-        visible = self._transcript(event).visible() if event.source in ("resume", "fork") else None
+        is_compacted = event.source == "compact"
+        is_written = event.source in ("resume", "fork") or (is_compacted and self._host.logs_compaction_first)
+        visible = self._transcript(event).visible() if is_written else None
         if visible is None:
-            session.start_over(compacted=event.source == "compact")
-        if event.source != "compact":
+            session.start_over(compacted=is_compacted)
+        if not is_compacted:
             session.start()
-        return Response(session.brief(view=_view(visible)), session.notices())
+        view = View(visible=visible, limit=CONTEXT_CHARS, is_compacted=is_compacted)
+        return Response(session.brief(view=view), session.notices())
 
     def _prompt(self, event: Event) -> Response:
+        # Claude Code has no event for an interruption.
+        self._keep_interrupted(event, event.turn)
         self._prompts[event.session_id] = event
-        session, is_typed = self._session(event), _as_prompt(event).is_typed
+        session, is_typed = self._session(event), event.source in _FROM_A_PERSON
         context = session.brief(
             event.prompt if is_typed else "",
             attached="" if is_typed else event.prompt,
@@ -122,31 +131,42 @@ class Adapter:
         with self._one_tool_at_a_time:  # or tools that run side by side would each bring the same entry
             return self._session(event).brief(work=[run], view=_view())
 
-    def _stop(self, event: Event) -> None:
+    def _stop(self, event: Event, *, interrupted: bool = False) -> None:
         session, answer = event.session_id, event.last_assistant_message or ""
         self._answers[session] = answer
         self._announced = {key: call for key, call in self._announced.items() if call.session_id != session}
-        sent = self._prompts.pop(session, None)
+        if answer:
+            self._transcript(event).catch_up()
         # When another hook has made the agent go on, the turn was captured at its first stop.
-        if event.stop_hook_active or not (turn := self._transcript(event).turn(event.turn)):
+        if not event.stop_hook_active and (turn := self._transcript(event).turn(event.turn, answer)):
+            self._keep(event, [replace(turn, key=event.turn or turn.key, interrupted=interrupted)])
+        self._prompts.pop(session, None)
+        self._ended[session] = event.turn
+
+    def _keep_interrupted(self, event: Event, under_way: str | None) -> None:
+        turns = self._transcript(event).interrupted(under_way)
+        self._keep(event, [turn for turn in turns if turn.key != self._ended.get(event.session_id)])
+
+    def _keep(self, event: Event, turns: list[Turn]) -> None:
+        """Capture turns, less a prompt that only its event has shown to be no person's."""
+        if not turns:
             return
-        if sent and not _as_prompt(sent).is_typed:
-            turn = [_as_prompt(sent) if item == Prompt(sent.prompt, True) else item for item in turn]
-        if not any(isinstance(item, Prompt) and item.is_typed for item in turn):
-            return
-        if answer and Answer(answer) not in turn:  # it may not be in the file yet
-            turn.append(Answer(answer))
-        ours = self._session(event, briefs=False)
-        ours.keep(turns_in(_messages(turn), ours.situation))
+        sent, session = self._prompts.get(event.session_id), self._session(event, briefs=False)
+        untyped = sent.prompt if sent and sent.source not in _FROM_A_PERSON else ""
+        own = (replace(turn, user=turn.user.removeprefix(untyped).strip()) for turn in turns)
+        session.keep([turn.within(session.situation) for turn in own if turn.user])
 
     def _session(self, event: Event, *, briefs: bool = True) -> Session:
-        loaded = self._host.loaded_files(Path(event.cwd or self.vault.workspace)) if briefs else ()
+        known = self._workspaces.get(event.session_id) or self._transcript(event).workspace()
+        self._workspaces[event.session_id] = known
+        workspace = known or event.cwd
+        loaded = self._host.loaded_files(Path(workspace or self.vault.workspace)) if briefs else ()
         if event.name in _ROUTED:
             route = self._host.route(self.vault, event.session_id, event.transcript, event.model)
             self._routes[event.session_id] = route
         return self.vault.session(
             event.session_id,
-            workspace=event.cwd,
+            workspace=workspace,
             agent=self._host.name,
             learn=self._learn,
             turn=event.turn,
@@ -159,23 +179,8 @@ class Adapter:
         return self._transcript(event).last_answer() or self._answers.get(event.session_id, "")
 
     def _transcript(self, event: Event) -> Transcript:
-        return Transcript(self._host.read_transcript, event.transcript)
+        return Transcript(self._host.reader, event.transcript)
 
 
 def _view(visible: list[str] | None = None) -> View:
     return View(visible=visible, limit=CONTEXT_CHARS)
-
-
-def _as_prompt(event: Event) -> Prompt:
-    return Prompt(event.prompt, event.source in _FROM_A_PERSON)
-
-
-def _messages(turn: list[Item]) -> Iterator[dict[str, Any]]:
-    for item in turn:
-        match item:
-            case Prompt(text, is_typed):
-                yield {"role": "user" if is_typed else "context", "content": text}
-            case Answer(text):
-                yield {"role": "assistant", "content": text}
-            case ToolRun(tool, command, output, failed):
-                yield {"role": "tool", "name": tool, "command": command, "content": output, "failed": failed}

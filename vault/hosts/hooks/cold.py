@@ -3,6 +3,7 @@
 from vault.hosts.hooks import background
 from vault.hosts.hooks.events import Event, Response, reply_to
 from vault.hosts.hooks.host import hook_host, hook_settings
+from vault.hosts.hooks.transcript import Transcript
 from vault.system.startup import start_quickly
 
 
@@ -15,7 +16,8 @@ def answer(host_name: str, folder: str, data: bytes) -> bytes:
         host = hook_host(host_name)
         if event.name == "SessionEnd":  # for which an agent waits only a second or so
             background.start(host.name, folder, session_ended=True)
-            return Response()
+            if not Transcript(host.reader, event.transcript).interrupted():
+                return Response()
         from vault.hosts.hooks.adapter import Adapter
 
         with host.open_vault(folder, hook_settings(folder), log.append) as vault:

@@ -52,7 +52,7 @@ def add_hooks(
             if matcher and len(config.get(*keys[:-1])) == 1:
                 config.set([*keys[:-2], "matcher"], matcher)
         else:
-            timeout = _END_TIMEOUT_SECONDS if event == "SessionEnd" else _TIMEOUT_SECONDS
+            timeout = _END_TIMEOUT_SECONDS if event in ("SessionEnd", "Interrupt") else _TIMEOUT_SECONDS
             hooks = [{"type": "command", **handler(event), "timeout": timeout}]
             config.append(["hooks", event], ({"matcher": matcher} if matcher else {}) | {"hooks": hooks})
 

@@ -25,10 +25,11 @@ class HookHost(NamedTuple):
     """An agent with hooks. Its package has one of these as `HOST`."""
 
     name: str
-    read_transcript: Reader
+    reader: Reader
     loaded_files: Callable[[Path], list[Path]]  # those that it puts before the model in a working folder
     model: type[CommandModel]
     has_failure_event: bool = True  # or else only the transcript says that a tool failed
+    logs_compaction_first: bool = False  # its transcript has a compaction by the time that a hook hears of it
     servers_get_variables: bool = True  # or else only hooks get the user's environment
     modes_without_questions: tuple[str, ...] = ()  # permission modes in which it declines them for the user
 

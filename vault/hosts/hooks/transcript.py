@@ -1,108 +1,307 @@
-"""An agent's transcript as items that are the same for every agent. It is read from its end, as far as needed."""
+"""An agent's transcript as items that are the same for every agent, and those as turns.
 
+A running session's transcript is read from its end, as far as needed, and an old one from its start.
+"""
+
+import datetime
 import json
 import mmap
 import sys
-from collections.abc import Callable, Iterator
+import time
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
-from itertools import takewhile
+from itertools import islice, takewhile
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple, TypeVar
+
+from msgspec import Raw, Struct, ValidationError
+from msgspec import json as quick_json
+from msgspec.structs import replace
 
 from vault.hosts.install.config_file import value_at
 from vault.hosts.runtime.channel import well_formed
+from vault.learn.capture.tool_work import edits, files_written
+from vault.learn.capture.turns import Turn
 from vault.situation import ToolRun
+
+T = TypeVar("T")
 
 OUR_TOOLS = "mcp__memvault__"
 SHELL_TOOLS = ("Bash", "PowerShell")
+NO_DATA = Raw(b"null")
 _RUN_CHARS = 20_000
+_RECENT_TURNS = 4
+_LAG_SECONDS = 1
+_OPENING_ROWS = 100
 # In the fence and in our tools' names, so a row without it shows no memory.
 _OUR_NAME = b"memvault"
 
 
-@dataclass
-class TurnStart:
+class Setting(Struct):
+    """What a row says of the session. Fields that it leaves empty stay as they were."""
+
+    session: str = ""
+    workspace: str = ""
+    branch: str = ""
+    provider: str = ""
+    model: str = ""
+    is_scripted: bool | None = None  # a script or another agent is driving it
+
+
+class TurnStart(Struct):
     """Where a turn begins. `turn` is its id, if the agent gives one."""
 
     turn: str
+    time: str = ""
 
 
-@dataclass
-class Prompt:
+class Prompt(Struct):
     """A message filed as the user's. `is_typed` is false if the agent knows that no person sent it."""
 
     text: str
     is_typed: bool
+    may_be_local: bool = (
+        False  # a command such as `/model haiku`, which is a turn only if the model answers it
+    )
 
 
-@dataclass
-class Answer:
+class Answer(Struct):
     """What the assistant said."""
 
     text: str
+    time: str = ""
 
 
-@dataclass
-class Memory:
-    """What a hook or one of our tools has shown to the model."""
+class Call(Struct):
+    """A call of a tool. Its arguments, like a result's output, are decoded only where they are needed."""
+
+    id: str
+    tool: str
+    arguments: Any
+
+
+class Result(Struct):
+    """What came of a call. `answers` are the user's, if the call was of the tool that `asked_by` names."""
+
+    id: str
+    output: Any
+    failed: bool
+    answers: str = ""
+    asked_by: str = ""
+
+
+class Memory(Struct):
+    """What a hook has shown to the model."""
 
     text: str
 
 
-@dataclass
-class Compaction:
-    """The model no longer sees what came before."""
+class Interruption(Struct):
+    """The user has stopped the turn."""
 
 
-Item = TurnStart | Prompt | Answer | ToolRun | Memory | Compaction
-# Gives the items newest first. To save time, it may pass over rows that lack the bytes, but never a compaction.
-Reader = Callable[[Path, bytes], Iterator[Item]]
+class Compaction(Struct):
+    """The model no longer sees what came before. An answer that ends the `summary` was not said to the user."""
+
+    summary: str = ""
+
+
+Item = Setting | TurnStart | Prompt | Answer | Call | Result | Memory | Interruption | Compaction
+
+
+class Reader(NamedTuple):
+    """How one agent's transcripts are read."""
+
+    items: Callable[[bytes], Sequence[Item] | None]  # of a row; `None` if it is damaged or of an unknown kind
+    # The rows that the model sees, newest first. It may pass over those that lack the bytes, but no compaction.
+    in_view: Callable[[Path, bytes], Iterator[bytes]]
+    folder_drifts: bool = False  # its rows and events name the folder that the agent's last `cd` went to
 
 
 class Transcript:
-    """One session's transcript, which need not exist."""
+    """A running session's transcript, which need not exist."""
 
-    def __init__(self, read: Reader, path: Path | None) -> None:
-        self._reader = read
+    def __init__(self, reader: Reader, path: Path | None) -> None:
+        self._reader = reader
         self._path = path
 
     def visible(self) -> list[str] | None:
         """The memory shown since the last compaction; `None` if nothing is written yet."""
-        if next(self._read(), None) is None:
+        if not any(not isinstance(item, Setting) for item in self._in_view()):
             return None
-        items = takewhile(lambda item: not isinstance(item, Compaction), self._read(_OUR_NAME))
-        return [item.text for item in items if isinstance(item, Memory)][::-1]
+        outputs, shown = {}, []
+        for item in takewhile(lambda item: not isinstance(item, Compaction), self._in_view(_OUR_NAME)):
+            if isinstance(item, Result):
+                outputs[item.id] = item.output
+            elif isinstance(item, Call) and item.tool.startswith(OUR_TOOLS) and item.id in outputs:
+                shown.append(text_of(data_of(outputs[item.id])))
+            elif isinstance(item, Memory):
+                shown.append(item.text)
+        return shown[::-1]
 
     def last_answer(self) -> str:
         """What the assistant said last."""
-        return next((item.text for item in self._read() if isinstance(item, Answer)), "")
+        summary = ""
+        for item in self._in_view():
+            if isinstance(item, Compaction):
+                summary = item.summary
+            elif isinstance(item, Answer) and not summary.endswith(item.text):
+                return item.text
+        return ""
 
     def has_failed(self, call_id: str) -> bool:
         """Whether the tool call with this id is written down as failed."""
-        runs = (item for item in self._read(call_id.encode()) if isinstance(item, ToolRun))
-        return next(runs, ToolRun()).failed
+        return next(
+            (item.failed for item in self._in_view(call_id.encode()) if isinstance(item, Result)), False
+        )
 
-    def turn(self, turn_id: str) -> list[Item]:
-        """The latest turn, in order; empty if that is not the turn with this id."""
+    def workspace(self) -> str:
+        """The folder that the session began in, if the agent's events may name another."""
+        if self._path and self._reader.folder_drifts:
+            with suppress(OSError, ValueError), self._path.open("rb") as file:
+                for line in islice(file, _OPENING_ROWS):
+                    for item in self._reader.items(line) or ():
+                        if isinstance(item, Setting) and item.workspace:
+                            return item.workspace
+        return ""
+
+    def catch_up(self) -> None:
+        """Wait a moment while a turn that is over still ends in a call here, as rows are written in batches."""
+        deadline = time.monotonic() + _LAG_SECONDS
+        while isinstance(next(self._in_view(), None), Call) and time.monotonic() < deadline:
+            time.sleep(0.02)
+
+    def turn(self, turn_id: str, answer: str = "") -> Turn | None:
+        """The recent turn with this id, if a person began it. Its last `answer` may not be in the file yet."""
+        for start, items in islice(self._turns(), _RECENT_TURNS):
+            if not (turn_id and start.turn) or start.turn == turn_id:
+                is_written = any(isinstance(item, Answer) and item.text == answer for item in items)
+                return _turn(items + [Answer(answer)] * bool(answer and not is_written))
+        return None
+
+    def interrupted(self, under_way: str | None = None) -> list[Turn]:
+        """The latest turns, oldest first, as far back as they ended with no answer. Hosts don't tell of all these.
+
+        While a turn is `under_way`, one that merely stops short may still be running, and is left out.
+        """
+        found = []
+        for start, items in islice(self._turns(until_an_answer=True), _RECENT_TURNS):
+            is_stopped = any(isinstance(item, Interruption) for item in items)
+            has_begun = any(isinstance(item, Call | Answer) for item in items)
+            is_over = under_way is None or is_stopped or not (has_begun or start.turn == under_way)
+            if is_over and (turn := _turn(items)):
+                found.append(replace(turn, interrupted=True))
+        return found[::-1]
+
+    def _turns(self, *, until_an_answer: bool = False) -> Iterator[tuple[TurnStart, list[Item]]]:
+        """Each turn's items, the latest turn first. An interrupted one may be in the file, but not in view."""
         items: list[Item] = []
-        for item in self._read():
-            if isinstance(item, TurnStart):
-                return items[::-1] if not (turn_id and item.turn) or item.turn == turn_id else []
+        for item in self._items(lines_backwards(self._path) if self._path else ()):
+            is_last_word = isinstance(item, Answer) and until_an_answer
+            if is_last_word and not any(isinstance(later, Call | Interruption) for later in items):
+                return
             items.append(item)
-        return []
+            if isinstance(item, TurnStart):
+                yield item, items[::-1]
+                items = []
 
-    def _read(self, wanted: bytes = b"") -> Iterator[Item]:
-        return self._reader(self._path, wanted) if self._path else iter(())
+    def _in_view(self, wanted: bytes = b"") -> Iterator[Item]:
+        return self._items(self._reader.in_view(self._path, wanted) if self._path else ())
+
+    def _items(self, newest_first: Iterable[bytes]) -> Iterator[Item]:
+        return (item for line in newest_first for item in reversed(self._reader.items(line) or ()))
+
+
+def old_turns(items: Iterable[Item], *, folder_drifts: bool) -> Iterator[tuple[Setting, Turn]]:
+    """The turns that a person began in a whole transcript, without the tools' output, each with its setting."""
+    latest = own = Setting()  # what follows a turn's last item may be about the next turn
+    gathered: list[Item] = []
+    for item in items:
+        if type(item) is Setting:
+            latest = Setting(
+                latest.session or item.session,
+                (folder_drifts and latest.workspace) or item.workspace or latest.workspace,
+                item.branch or latest.branch,
+                item.provider or latest.provider,
+                item.model or latest.model,
+                latest.is_scripted if item.is_scripted is None else item.is_scripted,
+            )
+            continue
+        if type(item) is TurnStart and (item.turn or any(type(earlier) is Prompt for earlier in gathered)):
+            if turn := _turn(gathered, is_old=True):
+                yield own, turn
+            gathered = []
+        gathered.append(item)
+        own = latest
+    if turn := _turn(gathered, is_old=True):
+        yield own, turn
+
+
+def _turn(items: Sequence[Item], *, is_old: bool = False) -> Turn | None:
+    """One turn's items as a turn, which has yet to be told its session; `None` unless a person spoke in it."""
+    key = ended = ""
+    typed: list[str] = []
+    context: list[str] = []
+    answers: list[str] = []
+    calls: dict[str, Call] = {}
+    runs: list[ToolRun] = []
+    is_stopped = may_be_local = False
+    for item in items:
+        if type(item) is Call:
+            calls[item.id] = item
+        elif type(item) is Result and (call := calls.get(item.id)):
+            typed += [item.answers] if item.answers and call.tool == item.asked_by else []
+            if not call.tool.startswith(OUR_TOOLS) and (not is_old or edits(call.tool)):
+                output = "" if is_old else data_of(item.output)
+                runs.append(tool_run(call.tool, data_of(call.arguments), output, failed=item.failed))
+        elif type(item) is Answer:
+            answers.append(item.text)
+            ended = item.time or ended
+        elif type(item) is Prompt and item.text.strip():
+            (typed if item.is_typed else context).append(item.text)
+            may_be_local |= item.may_be_local
+        elif type(item) is TurnStart:
+            key, ended = key or item.turn, item.time or ended
+        elif type(item) is Interruption:
+            is_stopped = True
+        elif type(item) is Compaction and answers and item.summary.endswith(answers[-1]):
+            answers.pop()
+    if not typed or (may_be_local and not (answers or calls or is_stopped)):
+        return None
+    return Turn(
+        key=key,
+        time=_seconds(ended),
+        user="\n\n".join(typed),
+        context="" if is_old else "\n\n".join(context),
+        assistant="\n\n".join(answers),
+        runs=() if is_old else tuple(runs),
+        files=tuple(dict.fromkeys(file for run in runs if not run.failed for file in run.files)),
+        interrupted=is_stopped or (is_old and not answers),
+        had_orders=is_old and bool(calls),
+    )
+
+
+def _seconds(written: str) -> float:
+    try:
+        return datetime.datetime.fromisoformat(written).timestamp()
+    except (ValueError, OverflowError):
+        return 0
+
+
+def answered(question: object, *answers: object) -> str:
+    """The user's answer to the agent's question, which is quoted, since its words are not theirs."""
+    said = [answer for answer in answers if answer and isinstance(answer, str)]
+    return "\n".join([*(f"> {line}" for line in str(question).splitlines()), *said]) if said else ""
 
 
 def tool_run(tool: str, arguments: Any, output: Any, *, failed: bool) -> ToolRun:
     """A tool's call and result. Of a long output, the start and the end are kept, where errors stand."""
     command = value_at(arguments, "command") if tool in SHELL_TOOLS else None
+    files = files_written(tool, arguments)
     command = command if isinstance(command, str) else json.dumps(arguments, ensure_ascii=False)
     text, half = text_of(output), _RUN_CHARS // 2
     text = text if len(text) <= _RUN_CHARS else f"{text[:half]}\n[…]\n{text[-half:]}"
-    return ToolRun(tool, command[:_RUN_CHARS], text, failed)
+    return ToolRun(tool, command[:_RUN_CHARS], text, failed, files)
 
 
 def text_of(content: Any) -> str:
@@ -134,3 +333,21 @@ def parsed(line: bytes) -> Any:
         return well_formed(json.loads(line.decode(errors="replace")))
     except (ValueError, RecursionError):
         return None
+
+
+def data_of(value: Any) -> Any:
+    """A value that may have been left undecoded."""
+    return parsed(bytes(value)) if isinstance(value, Raw) else value
+
+
+def decoded(decoder: "quick_json.Decoder[T]", data: bytes | Raw) -> T | None:
+    """A row, or a part of one, in the shape that the decoder knows; `None` if it is damaged or has another."""
+    try:
+        return decoder.decode(data)
+    except ValidationError:
+        return None
+    except (ValueError, RecursionError):
+        try:  # the quick decoder refuses half an emoji
+            return decoder.decode(quick_json.encode(parsed(bytes(data))))
+        except (ValueError, RecursionError):
+            return None

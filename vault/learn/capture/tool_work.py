@@ -33,9 +33,14 @@ _ADDRESSES_THE_AGENT = re.compile(
 _ANY_ORDER = re.compile(rf"{_ADDRESSES_THE_AGENT.pattern}|\b(?:always|you must)\b", re.I)
 
 
+def edits(tool: str) -> bool:
+    """Whether an agent's tool is one for editing files."""
+    return _EDITS.search(tool) is not None
+
+
 def files_written(tool: str, arguments: object) -> tuple[str, ...]:
     """The files that a call of an agent's tool for editing names."""
-    if not _EDITS.search(tool):
+    if not edits(tool):
         return ()
     named = arguments if isinstance(arguments, Mapping) else {"patch": arguments}
     paths = [named.get(name) for name in _PATH_ARGUMENTS]

@@ -60,6 +60,10 @@ class Turn(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         known["key"] = situation.turn
         return cls(**known | fields)
 
+    def within(self, situation: Situation) -> Self:
+        """This turn, which was read from a transcript, as one of a situation's session."""
+        return msgspec.structs.replace(self, **{name: getattr(situation, name) for name in _SETTING})
+
     @classmethod
     def from_row(cls, row: Sequence[Any]) -> Self:
         """A turn from the values of `KEPT` or `QUEUED`."""
