@@ -127,7 +127,7 @@ def test_an_agents_rules_folder_is_at_hand_and_a_rule_for_some_files_comes_with_
     opener = session.brief("hello")
 
     assert ("commit to main" in opener, "cents" in opener) == (True, False)
-    assert "whole cents" in session.before(path="src/billing/tax.ts")
+    assert "whole cents (for src/billing/**)" in session.before(path="src/billing/tax.ts")
 
 
 @pytest.mark.parametrize(

@@ -219,6 +219,14 @@ def test_a_written_hand_off_replaces_the_stand_in_and_a_deleted_one_leaves_none(
     assert vault.opener(workspace=shop) == ""
 
 
+def test_a_session_that_a_model_has_read_and_left_no_hand_off_gets_no_stand_in(llm, vault, shop):
+    llm.default = {"operations": []}
+    with vault.session("s1", workspace=shop) as session:
+        session.capture("Explain how the checkout handles refunds", "It does not.")
+
+    assert (vault.learning.queued(), vault.opener(workspace=shop)) == (0, "")
+
+
 def test_turns_since_the_hand_off_stand_in_beside_it(vault, shop):
     hand_off(vault, shop, "Refunds are half done", "s1", 1)
     vault.session("s1", workspace=shop).capture("Now add the refund e-mail", "The template is missing.")

@@ -27,8 +27,15 @@ SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "sync": ("sync",),
     },
     "Setting up": {"hosts": ("install", "uninstall"), "config": ("config",), "people": ("people",)},
-    "Running": {"running": ("watch",), "serve": ("serve",), "hosts": ("mcp",), "health": ("stats", "doctor")},
+    "Running": {
+        "running": ("watch",),
+        "serve": ("serve",),
+        "hosts": ("mcp",),
+        "health": ("status", "stats", "doctor"),
+    },
 }
+# What `--help` leads with.
+EVERYDAY = ("install", "status", "add", "search", "edit", "review", "undo", "serve")
 _MODULES = {
     name: module for section in SECTIONS.values() for module, names in section.items() for name in names
 }
@@ -41,10 +48,15 @@ _MEANT = {
     **dict.fromkeys(("get", "cat"), "show"),
     "ls": "list",
     "history": "log",
-    "status": "stats",
     "help": "--help",
     "version": "--version",
 }
+_EPILOG = """`memvault COMMAND --help` has examples.
+
+\b
+Tab completion, in bash (or zsh_source, fish_source):
+  eval "$(_MEMVAULT_COMPLETE=bash_source memvault)"
+"""
 
 
 class _Commands(click.Group):
@@ -71,10 +83,18 @@ class _Commands(click.Group):
         return super().resolve_command(ctx, args)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for title, modules in SECTIONS.items():
-            commands = [self.get_command(ctx, name) for names in modules.values() for name in names]
+        rest = {
+            title: [name for names in modules.values() for name in names if name not in EVERYDAY]
+            for title, modules in SECTIONS.items()
+        }
+        for title, names in {"Most used": EVERYDAY, **rest}.items():
+            commands = [self.get_command(ctx, name) for name in names]
             with formatter.section(title):
                 formatter.write_dl([(f"{c.name:<11}", c.get_short_help_str(66)) for c in commands if c])
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        self.format_commands(ctx, formatter)
+        click.Command.format_options(self, ctx, formatter)
 
     def invoke(self, ctx: click.Context) -> object:
         from vault.cli.output import printable
@@ -90,20 +110,16 @@ class _Commands(click.Group):
             raise click.ClickException(printable(cause)) from None
 
 
-@click.group("memvault", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]})
+@click.group(
+    "memvault", cls=_Commands, context_settings={"help_option_names": ["-h", "--help"]}, epilog=_EPILOG
+)
 @click.option("--dir", "folder", type=click.Path(), help="The vault folder; commands take this too.")
 @click.version_option(package_name="memvault")
 def cli(folder: str | None) -> None:
     """Long-term memory for AI agents that you can open in any text editor.
 
-    \b
-      memvault add "Staging listens on port 3080"
-      memvault recall "how do I reach staging?"
-      memvault install dsh
-
-    \b
-    Tab completion, in bash (or zsh_source, fish_source):
-      eval "$(_MEMVAULT_COMPLETE=bash_source memvault)"
+    Start with `memvault install`. After that your agents learn as you work, and `memvault status`
+    shows what.
     """
 
 

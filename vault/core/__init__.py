@@ -9,6 +9,7 @@ from vault.core.recalling import Recalling
 from vault.system.lazy import lazy
 
 if TYPE_CHECKING:
+    from vault.core.status import StatusReport
     from vault.learn.capture.sessions import PastSession
     from vault.people import People
     from vault.session.briefing import Briefing
@@ -47,6 +48,13 @@ class Vault(History, Recalling):
         named = {"session": name, "agent": agent, "turn": turn or "", "subagent": subagent}
         setting = self.situation(workspace=workspace, is_subagent=bool(subagent), **named, **known)
         return Session(self, setting, names_turns=turn is None, learn=learn)
+
+    def status(self, *, workspace: Folder | None = None) -> "StatusReport":
+        """What was learned lately, what waits, a folder's open work, and what is failing."""
+        from vault.core.status import report_on
+
+        with self.snapshot():
+            return report_on(self, self.situation(workspace=workspace))
 
     def recent_sessions(self, limit: int) -> "list[PastSession]":
         """The latest sessions, those included that were given memory and have no turn that is kept."""

@@ -40,14 +40,7 @@ class Openers:
         self, situation: Situation, scope: Scope, exclude: Container[str], *, compacted: bool
     ) -> Opener:
         """The opener as of the last refresh, less the entries in `exclude`."""
-        store, wording = self._store, Wording.of(self._store, situation)
-        version = store.generation, self._vault.links.refresh()
-        # Sessions share a ranking, unless one has entries that only it may see.
-        if scope.session not in self._with_sessions(version):
-            scope = replace(scope, session="")
-        is_at_work = bool(store.project_finder.repository_of(situation.workspace))
-        plain = Wording(wording.today, is_shared_with_hermes=wording.is_shared_with_hermes)
-        candidates = self._ranked(version, scope, plain, is_at_work, situation.is_subagent)
+        candidates, wording = self._candidates(situation, scope), Wording.of(self._store, situation)
         is_for_owner = not (situation.person or situation.chat or situation.is_subagent)
         return compose_opener(
             candidates,
@@ -56,8 +49,22 @@ class Openers:
             hand_offs=self._hand_offs(candidates, situation, compacted) if is_for_owner else (),
             notices=self._notices() if is_for_owner else (),
             is_known=lambda entry: entry.id in exclude,
-            all_entries=store.entries,
+            all_entries=self._store.entries,
         )
+
+    def hand_offs(self, situation: Situation) -> list[Entry]:
+        """The hand-offs that a new session would start with, stand-ins included."""
+        return self._hand_offs(self._candidates(situation, self._vault.scope(situation)), situation, False)
+
+    def _candidates(self, situation: Situation, scope: Scope) -> Candidates:
+        store = self._store
+        version = store.generation, self._vault.links.refresh()
+        # Sessions share a ranking, unless one has entries that only it may see.
+        if scope.session not in self._with_sessions(version):
+            scope = replace(scope, session="")
+        wording = Wording(situation.today, is_shared_with_hermes=store.is_shared_with_hermes)
+        is_at_work = bool(store.project_finder.repository_of(situation.workspace))
+        return self._ranked(version, scope, wording, is_at_work, situation.is_subagent)
 
     def _sessions_with_entries(self, _version: object) -> set[str]:
         return {entry.session for entry in self._store.entries()}

@@ -132,7 +132,7 @@ class Recalling(VaultBase):
         """
         self.refresh()
         scope = self.scope(situation)
-        opener = self._openers.compose(situation, scope, exclude, compacted=compacted)
+        opener = self.openers.compose(situation, scope, exclude, compacted=compacted)
         if not preview:
             stored = [entry for entry in opener.entries if entry.location.is_writable]
             self.store.count_use(stored, hits=0, projects=scope.projects)
@@ -151,7 +151,8 @@ class Recalling(VaultBase):
         return Wording.of(self.store, situation)
 
     @lazy
-    def _openers(self) -> "Openers":
+    def openers(self) -> "Openers":
+        """What sessions start out knowing."""
         from vault.core.openers import Openers
 
         return Openers(self)

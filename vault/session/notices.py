@@ -1,10 +1,10 @@
 """What the user is told beside a session: what is new, and what is wrong."""
 
 import re
-from collections import Counter
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from vault.recall.inject.standing import count_kinds
 from vault.text.counts import counted
 from vault.text.dates import SECONDS_A_DAY
 from vault.text.secrets import mask
@@ -35,12 +35,12 @@ def notices_for(vault: "Vault", problems: Iterable[str], *, is_start: bool) -> l
 def _news(vault: "Vault") -> list[str]:
     last = vault.receipts.last_told(_NEWS)
     since = last or vault.now() - SECONDS_A_DAY
-    learned = Counter(
-        entry.kind
+    learned = count_kinds(
+        entry
         for entry in vault.store.entries()
         if entry.created > since and entry.source == "learn" and not entry.location.archived
     )
-    counts = [counted(learned[kind], kind) for kind in ("rule", "habit", "note") if learned[kind]]
+    counts = [counted(count, kind) for kind, count in learned.items()]
     reviews = vault.store.reviews()
     if not (counts or any(review.time > last for review in reviews)):
         return []

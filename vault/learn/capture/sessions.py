@@ -115,23 +115,31 @@ class Sessions:
     def last_turns(self, situation: Situation, limit: int) -> list[Turn]:
         """Where each of the owner's latest sessions in the situation's project stopped, newest first.
 
-        Each is the session's last real request, with the last answer of any length that followed it.
+        Each is the session's last real request, with the last answer of any length that followed it. A session
+        that a model has read to its end is left out: it has a hand-off, or is not to have one.
         """
         owners = "person = '' AND chat = '' AND NOT scheduled AND +kept > ?"
-        newest = f"SELECT time, session FROM turns WHERE project = ? AND {owners} ORDER BY time DESC"
+        newest = f"SELECT time, session, id FROM turns WHERE project = ? AND {owners} ORDER BY time DESC"
         ending = f"SELECT {_COLUMNS} FROM turns WHERE session = ? AND {owners} ORDER BY time DESC LIMIT ?"
+        is_unread = f"SELECT unlearned OR {TURN_ID} IN (SELECT name FROM queue) FROM turns WHERE id = ?"
 
         def read(database: sqlite3.Connection) -> list[Turn]:
             projects = self._covering(_distinct(database, "project"), situation.workspace)
             cutoff = self._cutoff()
             rows = (database.execute(newest, (project, cutoff)) for project in projects)
             found: dict[str, Turn | None] = {}
-            for _, session in heapq.merge(*rows, reverse=True):
-                if sum(map(bool, found.values())) >= limit:
+            read_sessions: set[str] = set()
+            define_turn_id(database)
+            for _, session, number in heapq.merge(*rows, reverse=True):
+                if max(sum(map(bool, found.values())), len(read_sessions)) >= limit:
                     break
-                if session not in found:
+                if session in found or session in read_sessions:
+                    continue
+                if database.execute(is_unread, (number,)).fetchone()[0]:
                     turns = map(Turn.from_row, database.execute(ending, (session, cutoff, _LAST_TURNS)))
                     found[session] = _stop(turn for turn in turns if may_show(turn.route, situation.route))
+                else:
+                    read_sessions.add(session)
             return [turn for turn in found.values() if turn]
 
         return (

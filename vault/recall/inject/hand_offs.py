@@ -17,14 +17,15 @@ _REQUEST_CHARS, _ANSWER_CHARS = 240, 360
 def latest(hand_offs: Sequence[Entry], branch: str, session: str, *, compacted: bool) -> list[Entry]:
     """Of hand-offs in order of age, the newest first, those for an opener.
 
-    They are this branch's latest, the latest of the others, and the next that is unfinished. The session's own
-    come before them once it is `compacted`; until then it still has its turns.
+    They are this branch's latest, the latest of the others, and the next written one that is unfinished. The
+    session's own come before them once it is `compacted`; until then it still has its turns.
     """
     own = [entry for entry in hand_offs if session and entry.learned_in == session]
     others = [entry for entry in hand_offs if not session or entry.learned_in != session]
     on_branch = next(([entry] for entry in others if branch and entry.branch == branch), [])
     two = [*on_branch, *(entry for entry in others[:2] if entry not in on_branch)][:2]
-    still_open = next(([entry] for entry in others if not entry.done and entry not in two), [])
+    written = (entry for entry in others if entry.source != STAND_IN)
+    still_open = next(([entry] for entry in written if not entry.done and entry not in two), [])
     return [*(own if compacted else ()), *two, *still_open]
 
 

@@ -5,6 +5,8 @@ Each guess is a logistic regression over words, so that the opener needs neither
 """
 
 import math
+from collections import Counter
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
 from typing import Literal
@@ -30,6 +32,14 @@ def is_rule(entry: Entry) -> bool:
     if entry.rule or entry.habit or entry.kind_by_hand or entry.described:
         return entry.rule
     return guess("rule", entry.text, entry.heading) > 0.5
+
+
+def count_kinds(entries: Iterable[Entry]) -> dict[str, int]:
+    """How many entries are rules, habits and notes, in that order, if any are."""
+    counts = Counter(
+        "rule" if is_rule(entry) else entry.kind for entry in entries if entry.kind != "hand-off"
+    )
+    return {kind: counts[kind] for kind in ("rule", "habit", "note") if counts[kind]}
 
 
 def is_personal(entry: Entry) -> bool:

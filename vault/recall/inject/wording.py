@@ -145,7 +145,8 @@ class Wording:
             return own + (" (finished)" if entry.done else "")
         if entry.habit and not entry.until and (count := len(entry.occasions)) > 1:
             return f" (asked for {count} times)"
-        return self._dates(entry, beside)
+        files = f" (for {', '.join(entry.paths)})" if entry.paths else ""
+        return files + self._dates(entry, beside)
 
     def _gone_files(self, entry: Entry, shown: str) -> str:
         if not self.workspace or entry.kind == "hand-off":
