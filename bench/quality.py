@@ -1,6 +1,6 @@
 """How often search finds the right entries, and what recall injects. See docs/benchmarks.md.
 
-python -m bench.quality SETS_FOLDER_OR_LOCOMO10_JSON [--left-out FOLDER] [--rerank] [--chart FILE]
+python -m bench.quality SETS_FOLDER_OR_LOCOMO10_JSON [--rerank] [--chart FILE]
 """
 
 import argparse
@@ -10,21 +10,18 @@ from dataclasses import dataclass
 from pathlib import Path
 from statistics import fmean
 
-import msgspec
 from msgspec.structs import replace
 
 from bench.baselines import Fts5
 from bench.chart import bar_chart
-from bench.recall.cases import labelled_sets, remembering_embedder
-from bench.recall.fit import left_out_file
+from bench.recall.cases import remembering_embedder
 from bench.recall.measures import HEADINGS, Outcome, cells, measures
 from bench.recall.variants import without_cues
-from bench.sets import INVENTED, Note, Query, Sample, comparable, load_off_topic, write_memory
+from bench.sets import Note, Query, Sample, comparable, load_off_topic, load_sets, write_memory
 from bench.tables import print_table
 from vault import Reply, Request, Vault
 from vault.recall.embed.embedder import Embedder
 from vault.recall.inject.rerank import CANDIDATES
-from vault.recall.rank.scorer import Numbers, Scorer
 from vault.settings import Settings, load_settings
 from vault.text.tokens import terms
 
@@ -41,11 +38,10 @@ class _PicksNothing:
 
 @dataclass(frozen=True)
 class Setup:
-    """How the vaults are opened. `left_out` holds, for each, a scorer whose fit has not seen it."""
+    """How the vaults are opened."""
 
     settings: Settings
     embedder: Embedder | None
-    left_out: Path | None
 
     def outcomes(self, samples: Sequence[Sample]) -> list[Outcome]:
         """Write each sample as a vault, and put its queries through `Vault.search` and `Vault.recall`."""
@@ -55,9 +51,6 @@ class Setup:
         with tempfile.TemporaryDirectory() as folder, Vault(folder, settings=self.settings) as vault:
             labels = _fill(vault, sample)
             vault.retriever.embedder = self.embedder
-            if self.left_out:
-                numbers = left_out_file(self.left_out, sample.id).read_bytes()
-                vault.retriever.index().scorer = Scorer(msgspec.json.decode(numbers, type=Numbers))
             vault.warm()
             for query in sample.queries:
                 text = {"said" if query.moment == "message" else "attached": query.q}
@@ -128,24 +121,18 @@ def main() -> None:
     """Print the tables."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path, help="a folder of sets, or locomo10.json")
-    parser.add_argument("--left-out", type=Path, help="the folder that `bench.recall.fit --left-out` wrote")
-    parser.add_argument("--no-invented", action="store_true", help="skip the vaults in bench/vaults")
     parser.add_argument("--model", default=Settings().embedding_model, help="another embedding model")
     parser.add_argument("--rerank", action="store_true", help="also send every query to the configured LLM")
     parser.add_argument("--chart", type=Path, help="write the R@6 chart to this SVG file")
     options = parser.parse_args()
-    sets = labelled_sets(options.data)
-    if options.no_invented:
-        del sets[INVENTED]
+    sets = load_sets(options.data)
     if options.rerank and not load_settings().llm_url:
         parser.error("--rerank needs MEMVAULT_LLM_URL and MEMVAULT_LLM_MODEL")
-    if not options.left_out:
-        print("With the shipped scorer, whose fit may have seen these vaults.\n")
 
     embedder = remembering_embedder(options.model)
     setups = {
-        NO_MODEL: Setup(Settings(embeddings=False), None, options.left_out),
-        DEFAULT: Setup(Settings(), embedder, options.left_out),
+        NO_MODEL: Setup(Settings(embeddings=False), None),
+        DEFAULT: Setup(Settings(), embedder),
     }
     if traffic := {name: samples for name, samples in sets.items() if samples[0].is_traffic}:
         print_table(["Traffic", *HEADINGS], traffic_rows(setups[DEFAULT], traffic))
@@ -154,7 +141,7 @@ def main() -> None:
     if options.rerank:
         judges = {
             "no LLM": setups[DEFAULT],
-            "LLM": Setup(load_settings(rerank=True), embedder, options.left_out),
+            "LLM": Setup(load_settings(rerank=True), embedder),
         }
         rows = (
             [f"{name}, {label}", *cells(s.outcomes(sets[name]))]

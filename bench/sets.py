@@ -11,8 +11,7 @@ import msgspec
 from vault.situation import Moment
 
 OFF_TOPIC = "off-topic"
-INVENTED = "invented"
-_VAULTS = Path(__file__).parent / "vaults"
+VAULTS = Path(__file__).parent / "vaults"
 _TURN_ID = re.compile(r"D\d+:\d+")
 _UNANSWERABLE = 5
 
@@ -64,17 +63,17 @@ def comparable(samples: list[Sample]) -> list[Sample]:
 
 def load_invented() -> list[Sample]:
     """The vaults in `bench/vaults`."""
-    return [msgspec.json.decode(file.read_bytes(), type=Sample) for file in sorted(_VAULTS.glob("*.json"))]
+    return [msgspec.json.decode(file.read_bytes(), type=Sample) for file in sorted(VAULTS.glob("*.json"))]
 
 
 def load_small_talk() -> list[Query]:
     """Invented messages, in several languages, that need nothing from any vault."""
-    return [Query(line, []) for line in (_VAULTS / "small-talk.txt").read_text("utf-8").splitlines()]
+    return [Query(line, []) for line in (VAULTS / "small-talk.txt").read_text("utf-8").splitlines()]
 
 
 def load_general() -> list[Query]:
     """Invented questions and orders that stand by themselves, and so need nothing from any vault."""
-    return [Query(line, []) for line in (_VAULTS / "general.txt").read_text("utf-8").splitlines()]
+    return [Query(line, []) for line in (VAULTS / "general.txt").read_text("utf-8").splitlines()]
 
 
 def load_traps() -> list[Sample]:
@@ -117,7 +116,7 @@ def write_memory(folder: Path, texts: list[str], file: str = "MEMORY") -> None:
 
 
 def _rows(name: str) -> list[list[str]]:
-    lines = (_VAULTS / name).read_text("utf-8").splitlines()
+    lines = (VAULTS / name).read_text("utf-8").splitlines()
     return [line.split(" | ") for line in lines if not line.startswith("#")]
 
 

@@ -42,14 +42,18 @@ def cold(job: Job) -> Figures:
     return {"cold": median_command([sys.executable, "-m", __spec__.name, "once"], job.queries[:4])}
 
 
-def rank(job: Job) -> dict[str, list[list[int]]]:
-    """For each query, the places of the texts that it finds with its default threshold."""
+def rank(job: Job) -> dict[str, list[list[tuple[int, float, float]]]]:
+    """For each query, each text that it finds with no threshold: its place, whole score and score by meaning."""
     memory = _open()
     _check_is_hybrid(memory)
     added = (memory.add(text, user_id=_USER, infer=False)["results"][0]["id"] for text in job.texts)
     places = {name: place for place, name in enumerate(added)}
+    found = (_search(memory, query, top_k=_RANKED, threshold=0, explain=True) for query in job.queries)
     return {
-        "places": [[places[hit["id"]] for hit in _search(memory, query, _RANKED)] for query in job.queries]
+        "found": [
+            [(places[hit["id"]], hit["score"], hit["score_details"]["semantic_score"]) for hit in hits]
+            for hits in found
+        ]
     }
 
 
@@ -78,8 +82,8 @@ def _open() -> Any:
     )
 
 
-def _search(memory: Any, query: str, limit: int = LIMIT) -> list[Any]:
-    return list(memory.search(query, top_k=limit, filters={"user_id": _USER})["results"])
+def _search(memory: Any, query: str, top_k: int = LIMIT, **options: float) -> list[Any]:
+    return list(memory.search(query, top_k=top_k, filters={"user_id": _USER}, **options)["results"])
 
 
 if __name__ == "__main__":

@@ -3,19 +3,17 @@
 import itertools
 import random
 from collections.abc import Iterator, Sequence
-from pathlib import Path
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from bench.recall import variants
+from bench.recall.questions import question_samples
 from bench.sets import (
-    INVENTED,
     Query,
     Sample,
     load_general,
     load_invented,
-    load_sets,
     load_small_talk,
     load_traps,
 )
@@ -36,7 +34,6 @@ NO_TYPICAL = "no cues, no typical notes"
 class Case(NamedTuple):
     """One variant of a labelled vault."""
 
-    set_name: str
     variant: str
     sample: Sample
     fold: int
@@ -49,32 +46,20 @@ class Case(NamedTuple):
         return self.variant if self.has_model else f"{self.variant}, no model"
 
 
-def labelled_sets(data: Path | None) -> dict[str, list[Sample]]:
-    """Our invented vaults and the sets in a folder. Every vault gets an id."""
-    sets = {INVENTED: load_invented(), **(load_sets(data) if data else {})}
-    return {
-        name: [replace(sample, id=sample.id or f"{name}-{number}") for number, sample in enumerate(samples)]
-        for name, samples in sets.items()
-    }
-
-
-def cases(sets: dict[str, list[Sample]], folds: int) -> Iterator[Case]:
-    """Every variant of every vault. A variant borrows entries and queries only from vaults of its own fold."""
-    listed = [(name, sample) for name, samples in sets.items() for sample in samples]
-    for number, (name, sample) in enumerate(listed):
-        fold, chance = number % folds, random.Random(sample.id)
-        mates = [mate for mate_set, mate in listed[fold::folds] if mate_set == INVENTED]
-        made = _of_traffic if sample.is_traffic else _of_questions
-        for variant, varied, has_model in made(sample, mates, chance):
-            yield Case(name, variant, varied, fold, sample.is_traffic, has_model)
+def cases(folds: int) -> Iterator[Case]:
+    """Every variant of every invented vault. A variant borrows only from vaults of its own fold."""
+    invented = load_invented()
     for fold in range(folds):
-        traffic = [sample for name, sample in listed[fold::folds] if name == INVENTED]
-        yield from _with_decoys(traffic, fold, folds)
-        yield from _of_general(traffic, fold, folds)
-    for fold in range(folds):
-        yield from _of_traps(
-            [sample for name, sample in listed[fold::folds] if name == INVENTED], fold, folds
-        )
+        mates = invented[fold::folds]
+        for sample in mates:
+            for variant, varied, has_model in _of_traffic(sample, mates, random.Random(sample.id)):
+                yield Case(variant, varied, fold, True, has_model)
+        for sample in (sample for group in question_samples()[fold::folds] for sample in group):
+            for variant, varied, has_model in _of_questions(sample, mates, random.Random(sample.id)):
+                yield Case(variant, varied, fold, False, has_model)
+        yield from _with_decoys(mates, fold, folds)
+        yield from _of_general(mates, fold, folds)
+        yield from _of_traps(mates, fold, folds)
 
 
 def remembering_embedder(name: str = Settings().embedding_model) -> Embedder:
@@ -123,9 +108,9 @@ def _of_traffic(
         for size in _SMALL_SIZES:
             yield "2 to 20 entries", variants.shrunk(any_cues(), size, chance), True
         yield "near-duplicates", _some(variants.repeated(any_cues(), chance), 15, chance), True
-        if sample in mates:
-            large = variants.grown(any_cues(), mates, _LARGE_SIZE, chance)
-            yield f"{_LARGE_SIZE:,} entries", _some(large, 20, chance), True
+        yield "long entries", variants.buried(bare, 5, chance), True
+        large = variants.grown(any_cues(), mates, _LARGE_SIZE, chance)
+        yield f"{_LARGE_SIZE:,} entries", _some(large, 20, chance), True
     for has_model in (True, False):
         few = variants.shrunk(bare, chance.choice((1, 3, 10, 20)), chance)
         yield "look-ups", variants.looked_up(any_cues(), 10, chance), has_model
@@ -155,7 +140,7 @@ def _with_decoys(samples: list[Sample], fold: int, folds: int) -> Iterator[Case]
         if variant == "small talk" and chance.random() < 0.4:
             sample = variants.with_a_word_of(sample, query, chance)
         varied = chance.choice((sample, variants.without_cues(sample)))
-        return Case(INVENTED, variant, varied, fold, True, has_model)
+        return Case(variant, varied, fold, True, has_model)
 
     for query, has_model in itertools.product(load_small_talk()[fold::folds], (True, True, False) * 2):
         yield case("small talk", query, None, has_model=has_model)
@@ -174,7 +159,7 @@ def _of_general(samples: list[Sample], fold: int, folds: int) -> Iterator[Case]:
         replies = [query.before for query in sample.queries]
         for varied in (sample, variants.without_cues(sample)):
             asked = [replace(query, before=chance.choice(replies)) for query in chance.sample(general, 20)]
-            yield Case(INVENTED, "general questions", replace(varied, queries=asked), fold, True)
+            yield Case("general questions", replace(varied, queries=asked), fold, True)
 
 
 def _of_traps(samples: list[Sample], fold: int, folds: int) -> Iterator[Case]:
@@ -184,7 +169,7 @@ def _of_traps(samples: list[Sample], fold: int, folds: int) -> Iterator[Case]:
         others = [replace(note, id=str(number)) for number, note in enumerate(chance.sample(notes, count))]
         sample = replace(trap, entries=trap.entries + others, id=f"traps-{fold}")
         for varied in (sample, variants.without_cues(sample)):
-            yield Case(INVENTED, "words in another sense", varied, fold, True)
+            yield Case("words in another sense", varied, fold, True)
 
 
 def _some(sample: Sample, count: int, chance: random.Random) -> Sample:

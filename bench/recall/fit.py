@@ -1,6 +1,8 @@
 """Refit the recall scorer, and measure it on vaults that a fit has left out. See docs/benchmarks.md.
 
-python -m bench.recall.fit [SETS_FOLDER] [--write] [--left-out FOLDER] [--ablation]
+It reads `bench/vaults` and nothing else.
+
+python -m bench.recall.fit [--write | --ablation]
 """
 
 import argparse
@@ -12,7 +14,7 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
-from bench.recall.cases import cases, labelled_sets, remembering_embedder
+from bench.recall.cases import cases, remembering_embedder
 from bench.recall.examples import GOLD, OK, Examples, examples
 from bench.recall.measures import HEADINGS, Outcome, cells, measures
 from bench.recall.training import Recipe, fit
@@ -148,36 +150,25 @@ def write_typical(model: Model) -> None:
 def main() -> None:
     """Fit, and print the tables."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("data", type=Path, nargs="?", help="a folder of more sets to fit on")
     parser.add_argument(
         "--write", action="store_true", help=f"replace {SCORER_FILE.name} with a fit on everything"
     )
-    parser.add_argument("--left-out", type=Path, help="write here, for each vault, a fit that left it out")
     parser.add_argument("--ablation", action="store_true", help="refit without each group of features")
     options = parser.parse_args()
     embedder = remembering_embedder()
     if options.write and embedder.model:
         write_typical(embedder.model)
-    known, recipe = examples(cases(labelled_sets(options.data), FOLDS), embedder), Recipe()
+    known, recipe = examples(cases(FOLDS), embedder), Recipe(networks=1) if options.ablation else Recipe()
     if options.write:
         write_numbers(SCORER_FILE, fit(known, np.arange(len(known.sizes)), _SETTINGS.embedding_model, recipe))
-    fits = left_out_fits(known, recipe)
-    if options.left_out:
-        options.left_out.mkdir(parents=True, exist_ok=True)
-        for name, fold in {case.sample.id: case.fold for case in known.cases}.items():
-            write_numbers(left_out_file(options.left_out, name), fits[fold])
-    scores = log_odds(known, fits)
+        return
+    scores = log_odds(known, left_out_fits(known, recipe))
     print_table(["Variant", "Queries", *HEADINGS[:5]], variant_rows(known, outcomes(known, scores)))
     if options.ablation:
         print_table(
             ["Without", "Traffic R@6", "Questions R@6", "Traffic log loss"],
             ablation_rows(known, recipe, scores),
         )
-
-
-def left_out_file(folder: Path, vault: str) -> Path:
-    """Where `--left-out` puts the fit that has not seen a vault."""
-    return folder / f"{vault.replace('/', '-')}.json"
 
 
 if __name__ == "__main__":

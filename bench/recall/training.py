@@ -9,9 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from bench.recall.cases import Case
 from bench.recall.examples import GOLD, OK, Examples
-from bench.sets import INVENTED
 from vault.recall.arrays import Floats, Ints, offsets
 from vault.recall.bag_of_words import bag_of_words, scale
 from vault.recall.match import BASE
@@ -31,9 +29,11 @@ _FREE = (
 )
 # These variants are small beside how often their kind comes up. With no model, only words can tell small talk.
 _WEIGHTS = {"good cues": 2, "days": 2, "days, no model": 2, "small talk, no model": 10}
-_WEIGHTS |= {"words in another sense": 2, "look-ups": 2}
+_WEIGHTS |= {"words in another sense": 2, "look-ups": 2, "off topic": 3, "off topic, no model": 3}
 _DIGITS = 4
-# A word gets a weight of need if this many different invented messages have it, and keeps it if it is this large.
+# A unit that counts for less than this halfway through a fit is dropped.
+_LEAST_OUTPUT = 0.05
+# A word gets a weight of need if this many different messages have it, and keeps it if it is this large.
 _LEAST_MESSAGES, _LEAST_WEIGHT = 2, 0.15
 
 
@@ -41,35 +41,38 @@ _LEAST_MESSAGES, _LEAST_WEIGHT = 2, 0.15
 class Recipe:
     """The choices of a fit."""
 
+    networks: int = 4  # each from a start of its own; their mean is steadier than any one
     upward_units: int = 10
     downward_units: int = 6
     epochs: int = 16
     batch: int = 128
     rate: float = 0.015
-    decay: float = 0.005
+    decay: float = 0.008
     need_decay: float = 0.002
     need_words_decay: float = 0.00012
     ok_in_ranking: float = 0.15  # what an entry that may come counts for, beside one that must
     ok_weight: float = 0.5
     ok_target: float = 0.7
     # A question set labels only a question's answer, so its other entries are not known to be unwanted.
-    unlabelled_weight: float = 0.12
-    seed: int = 0
-
-    def weight(self, case: Case) -> float:
-        """How much each query of a case counts."""
-        if not case.is_traffic:
-            return 0.5
-        return _WEIGHTS.get(case.label, 1)
+    unlabelled_weight: float = 0.07
+    answer_weight: float = 2
+    gold_weight: float = 1.2
 
 
 def fit(
     examples: Examples, queries: Ints, model: str, recipe: Recipe, without: Collection[str] = ()
 ) -> Numbers:
     """The numbers that fit these queries of the examples, blind to the features named in `without`."""
-    chance = np.random.default_rng(recipe.seed)
     queries = queries[examples.sizes[queries] > 0]
     trainer = _Trainer(examples, queries, recipe, without)
+    fitted = (
+        _descend(trainer, queries, recipe, np.random.default_rng(seed)) for seed in range(recipe.networks)
+    )
+    return trainer.numbers(list(fitted), model)
+
+
+def _descend(trainer: "_Trainer", queries: Ints, recipe: Recipe, chance: np.random.Generator) -> _Weights:
+    """One network, by Adam, with a rate that rises briefly and then falls to nothing."""
     weights = trainer.start(chance)
     means, squares = ({name: np.zeros_like(values) for name, values in weights.items()} for _ in range(2))
     batches = [
@@ -77,16 +80,14 @@ def fit(
         for _ in range(recipe.epochs)
         for batch in np.array_split(chance.permutation(queries), len(queries) // recipe.batch + 1)
     ]
-    for step, batch in enumerate(
-        batches, 1
-    ):  # Adam, with a rate that rises briefly and then falls to nothing
+    for step, batch in enumerate(batches, 1):
         rate = recipe.rate * min(step / 30, 1) * (1.01 - step / len(batches))
         for name, slope in trainer.slopes(weights, batch).items():
             means[name] += 0.1 * (slope - means[name])
             squares[name] += 0.01 * (slope * slope - squares[name])
             weights[name] -= rate * means[name] / (np.sqrt(squares[name] / (1 - 0.99**step)) + 1e-8)
-        trainer.constrain(weights)
-    return trainer.numbers(weights, model)
+        trainer.constrain(weights, _LEAST_OUTPUT if step > len(batches) / 2 else 0)
+    return weights
 
 
 class _Trainer:
@@ -109,10 +110,12 @@ class _Trainer:
         self._bags = _bags(examples, self._words)
         self._rising = np.array([signal != BASE and name not in _FREE for name, signal in FEATURES.items()])
         self._bends = np.array([0] + [1] * recipe.upward_units + [-1] * recipe.downward_units, np.float32)
-        self._weights = np.array([recipe.weight(case) for case in examples.cases], np.float32)
+        self._weights = np.array([_WEIGHTS.get(case.label, 1) for case in examples.cases], np.float32)
         is_partly_labelled = [not c.is_traffic and bool(q.gold) for c, q in zip(*examples[:2], strict=True)]
         self._others = np.where(is_partly_labelled, recipe.unlabelled_weight, 1).astype(np.float32)
-        self._golds = np.where(is_partly_labelled, 2, 1).astype(np.float32)
+        self._golds = np.where(is_partly_labelled, recipe.answer_weight, recipe.gold_weight).astype(
+            np.float32
+        )
 
     def start(self, chance: np.random.Generator) -> _Weights:
         units = len(self._bends)
@@ -128,9 +131,9 @@ class _Trainer:
         weights["offsets"][0], weights["outputs"][0], weights["inputs"][:, 0] = -3, 1, 0
         return {name: values.astype(np.float32) for name, values in weights.items()}
 
-    def constrain(self, weights: _Weights) -> None:
+    def constrain(self, weights: _Weights, least_output: float) -> None:
         weights["inputs"][self._rising] = np.maximum(weights["inputs"][self._rising], 0)
-        weights["outputs"] = np.maximum(weights["outputs"], 0)
+        weights["outputs"][weights["outputs"] < least_output] = 0
         weights["outputs"][0] = 1
 
     def slopes(self, weights: _Weights, batch: Ints) -> _Weights:
@@ -174,8 +177,12 @@ class _Trainer:
             "need_words": by_shift @ bags + recipe.need_words_decay * weights["need_words"],
         }
 
-    def numbers(self, weights: _Weights, model: str) -> Numbers:
-        """The weights for features as they come, unscaled."""
+    def numbers(self, networks: list[_Weights], model: str) -> Numbers:
+        """The networks' mean as one wider network, with weights for features as they come, unscaled."""
+        weights = {name: np.mean([network[name] for network in networks], axis=0) for name in networks[0]}
+        used = np.concatenate([network["outputs"] for network in networks]) > 0
+        for name in ("inputs", "offsets", "outputs"):
+            weights[name] = np.concatenate([network[name] for network in networks], axis=-1)[..., used]
 
         def rounded(values: Floats) -> list[float]:
             return [round(value, _DIGITS) + 0.0 for value in values.tolist()]
@@ -184,8 +191,8 @@ class _Trainer:
         return Numbers(
             inputs={name: rounded(row) for name, row in zip(FEATURES, inputs, strict=True)},
             offsets=rounded(weights["offsets"] - self._mean @ inputs),
-            bends=rounded(self._bends),
-            outputs=rounded(weights["outputs"]),
+            bends=rounded(np.tile(self._bends, len(networks))[used]),
+            outputs=rounded(weights["outputs"] / len(networks)),
             sharpness=rounded(weights["sharpness"])[0],
             rivalry=rounded(weights["rivalry"])[0],
             model=model,
@@ -200,8 +207,7 @@ class _Trainer:
 
 
 def _usual_words(examples: Examples, queries: Ints) -> list[str]:
-    """Only of invented messages, so that no word of another's data is shipped."""
-    said = {examples.queries[n].q for n in queries if examples.cases[n].set_name == INVENTED}
+    said = {examples.queries[n].q for n in queries if examples.cases[n].is_traffic}
     counts = Counter(word for text in said for word in bag_of_words(text))
     return sorted(word for word, count in counts.items() if count >= _LEAST_MESSAGES)
 

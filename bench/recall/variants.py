@@ -8,7 +8,7 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from bench import prose
+from bench.recall.questions import unrelated_texts
 from bench.sets import Note, Query, Sample
 from vault.text.dates import SECONDS_A_DAY
 from vault.text.tokens import is_unspaced, telling_terms, terms, words
@@ -70,7 +70,9 @@ def grown(sample: Sample, others: Sequence[Sample], size: int, chance: random.Ra
         for note in other.entries
         if other.id != sample.id and note.file == "MEMORY"
     ]
-    added += [Note(f"prose/{number}", text) for number, text in enumerate(prose.notes(size, 0))]
+    added += [
+        Note(f"prose/{number}", text) for number, text in enumerate(chance.sample(unrelated_texts(), size))
+    ]
     entries = sample.entries + added[: max(size - len(sample.entries), 0)]
     return replace(sample, entries=chance.sample(entries, len(entries)))
 
@@ -140,7 +142,26 @@ def with_days(sample: Sample, chance: random.Random) -> Sample:
         # A date that a message only mentions in passing.
         idle = chance.choice([query for query in sample.queries if not query.gold])
         queries.append(replace(idle, q=f"{idle.q} {chance.choice((name, f'in {day.year}', 'next month'))}"))
+    for free in chance.sample(range(61, 120), 2):
+        day = TODAY + datetime.timedelta(free)
+        queries.append(
+            Query(chance.choice(_DAY_QUESTIONS).format(chance.choice((day, f"{day.day} {day:%B}"))), [])
+        )
     return Sample(entries, queries, sample.id)
+
+
+def buried(sample: Sample, count: int, chance: random.Random) -> Sample:
+    """With some of its entries at the end of a page of unrelated prose, and the queries that need those."""
+    needed = sorted({name for query in sample.queries for name in query.gold})
+    long = set(chance.sample(needed, min(count, len(needed))))
+    pages = [text for text in unrelated_texts() if text.isascii()]
+    entries = [
+        replace(note, text=" ".join([*chance.sample(pages, 12), *[note.text] * 3]))
+        if note.id in long
+        else note
+        for note in sample.entries
+    ]
+    return Sample(entries, [query for query in sample.queries if long.intersection(query.gold)], sample.id)
 
 
 def decoys(

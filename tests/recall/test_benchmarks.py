@@ -11,7 +11,7 @@ from bench.recall.examples import examples
 from bench.recall.fit import log_odds, outcomes
 from bench.recall.measures import measures
 from bench.recall.training import Recipe, fit
-from bench.sets import INVENTED, load_invented, load_sets
+from bench.sets import load_invented, load_sets
 from tests.support.programs import ROOT
 from vault.recall.match import BASE
 from vault.recall.rank.features import FEATURES
@@ -62,7 +62,7 @@ def test_locomo_gives_dated_turns_and_facts_with_gold_from_its_evidence(locomo):
 
 
 def test_the_quality_benchmark_tells_search_by_meaning_from_search_by_words(embedder, locomo, tmp_path):
-    printed = run("bench.quality", locomo, "--no-invented", "--chart", tmp_path / "chart.svg")
+    printed = run("bench.quality", locomo, "--chart", tmp_path / "chart.svg")
 
     assert "| memvault, R@6 | 1.000 | 1.000 |" in printed
     assert "| memvault, no model, R@6 | 0.500 | 0.500 |" in printed
@@ -72,7 +72,7 @@ def test_the_quality_benchmark_tells_search_by_meaning_from_search_by_words(embe
 def test_the_quality_benchmark_measures_the_rerank_of_any_endpoint(embedder, locomo, llm):
     llm.say(*[{"relevant": []}] * 4)
 
-    printed = run("bench.quality", locomo, "--no-invented", "--rerank")
+    printed = run("bench.quality", locomo, "--rerank")
 
     rows = [line.strip("| ").split(" | ") for line in printed.splitlines() if line.startswith("| locomo")]
     recalled, reranked = (
@@ -95,10 +95,12 @@ def test_the_speed_benchmark_times_every_row_for_memvault(embedder, locomo):
 
 def test_the_fit_finds_out_which_features_matter(embedder):
     sample = next(sample for sample in load_invented() if sample.id == "terse-developer")
-    known = examples([Case(INVENTED, "good cues", sample, 0, is_traffic=True)], embedder)
+    known = examples([Case("good cues", sample, 0, is_traffic=True)], embedder)
 
     def found(without):
-        numbers = fit(known, np.arange(len(known.sizes)), embedder.name, Recipe(epochs=100), without)
+        numbers = fit(
+            known, np.arange(len(known.sizes)), embedder.name, Recipe(networks=1, epochs=100), without
+        )
         return measures(outcomes(known, log_odds(known, {0: numbers})))["Recall"]
 
     assert found(()) > 0.8

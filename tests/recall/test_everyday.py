@@ -1,4 +1,8 @@
-"""What a small personal vault brings up for everyday messages, with no LLM."""
+"""What a small personal vault brings up for everyday messages, with no LLM.
+
+These guard against regressions and measure nothing: the fitting data and the typical notes hold near-copies of
+them, such as a vegetarian who asks for a restaurant. `test_unseen.py` has cases that they do not.
+"""
 
 import datetime
 import time

@@ -1,4 +1,8 @@
-"""What a whole vault recalls at the moments of an agent's day, with no LLM. The scorer is not fitted on these."""
+"""What a whole vault recalls at the moments of an agent's day, with no LLM.
+
+The fitting data holds near-copies of several: no deploys on Fridays, Colima, the colour-blind user, the
+vegetarian. `test_unseen.py` has cases that it does not.
+"""
 
 from datetime import UTC, date, datetime
 
@@ -159,7 +163,7 @@ def test_an_ended_entry_is_recalled_only_as_past(filled):
 def test_a_faded_entry_needs_a_sure_match_and_an_archived_one_never_comes(filled):
     faded = filled.add("Emails to clients need Nora's approval")
     archived = filled.add("The gate is painted every spring")
-    drafted = "I've drafted the email to the client. Send it now?"
+    drafted = "I've drafted the reply to the client. Send it now?"
     assert recalled(filled, "ja, mach", before=drafted) == [faded.text]
 
     with filled.change() as draft:

@@ -1,6 +1,6 @@
 """The fitted model that turns a candidate's features into the log-odds that it is needed.
 
-Its numbers are in `scorer.json`, which `python -m bench.recall.fit` writes.
+Its numbers are in `scorer.json`, which `python -m bench.recall.fit --write` rebuilds from `bench/vaults`.
 """
 
 import functools
@@ -20,7 +20,7 @@ STEPS = tuple(signal for signal in SIGNALS if signal in FEATURES.values())
 
 
 class Numbers(msgspec.Struct):
-    """A network with one hidden layer. Of each list of weights, the first is for a unit that stays linear."""
+    """A network with one hidden layer. Each list of weights has one for each unit."""
 
     inputs: dict[str, list[float]]  # each feature's weight in each unit
     offsets: list[float]
