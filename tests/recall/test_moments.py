@@ -163,7 +163,7 @@ def test_an_ended_entry_is_recalled_only_as_past(filled):
 def test_a_faded_entry_needs_a_sure_match_and_an_archived_one_never_comes(filled):
     faded = filled.add("Emails to clients need Nora's approval")
     archived = filled.add("The gate is painted every spring")
-    drafted = "I've drafted the reply to the client. Send it now?"
+    drafted = "The client's invoice is ready. Shall I send it?"
     assert recalled(filled, "ja, mach", before=drafted) == [faded.text]
 
     with filled.change() as draft:
