@@ -80,11 +80,22 @@ def test_a_codex_profiles_turn_goes_only_to_that_profiles_provider(codex, vault,
     assert not may_show(turn.route, str(providers.route_of("scripted")))
 
 
-def test_with_two_accounts_under_one_name_codex_is_not_asked_and_the_user_is_told(codex, vault, home):
+def test_of_two_accounts_under_one_name_the_sessions_own_pays(codex, vault, home):
     (home / ".codex" / "work.config.toml").write_text('[model_providers.scripted]\nenv_key = "WORK_KEY"\n')
-    codex.variables["WORK_KEY"] = "another"
+    codex.variables["WORK_KEY"] = "for-work"
 
-    codex.say("Remember that I row on Sundays", options=["--profile", "work"])
+    codex.say(BOAT, options=["--profile", "work"])
+    eventually(lambda: lessons(codex.model), 90)
+
+    assert {sent.headers["authorization"] for sent in codex.model.other_requests} == {"Bearer for-work"}
+    [transcript] = home.glob(".codex/sessions/**/*.jsonl")
+    assert providers.session_route(transcript, "scripted", ["codex", "app-server"]).account == UNSURE
+
+
+def test_with_a_key_from_the_command_line_codex_is_not_asked_and_the_user_is_told(codex, vault):
+    codex.variables["WORK_KEY"] = "for-work"
+
+    codex.say("Remember that I row on Sundays", options=["-c", 'model_providers.scripted.env_key="WORK_KEY"'])
     [failure] = eventually(vault.failures.all, 60)
     said = learn(codex, vault).stderr
 

@@ -40,6 +40,10 @@ AS_PEOPLE_KEEP_THEM = [
     ("codex", '# Mine\nmodel = "x"  # why\n\n[mcp_servers.other]\ncommand = "y"\n\n# The end\n'),
     ("codex", '\ufeffmcp_optional_startup_grace_ms = 0\r\n[projects."/a b"]\r\ntrust_level = "trusted"'),
     ("codex", "[mcp_servers]\n\n\n"),
+    (
+        "codex",
+        '[mcp_servers.memvault.env]\nA = "b"\n[x]\n[mcp_servers.memvault]\n  command = "uvx"\n\n# End\n',
+    ),
     ("codex", '[[a.b]]\nx = [\n[1],\n]\n[c]\ny = """\n[mcp_servers.memvault]\n"""\n[[a.b]]\nx = 2\n'),
     (
         "codex",
@@ -220,6 +224,8 @@ def test_what_the_user_adds_after_installing_survives_both_commands(home, folder
         ("hermes", "shared: &m {provider: a}\nmemory: *m\n", "alias"),
         ("codex", 'model = "x"\nkey = "hunter2\n', "line 2"),
         ("codex", 'mcp_servers = {other = {command = "hunter2"}}\n', "can't be edited"),
+        ("codex", '[mcp_servers]\nmemvault = { command = "hunter2" }\n', "header of its own"),
+        ("codex", '[mcp_servers]\nmemvault.command = "hunter2"\n', "header of its own"),
         ("claude-code", '{"hooks": {},}', "line 1"),
         ("claude-code", '{"hooks": {"Stop": 5}}', "`hooks.Stop` is not"),
     ],

@@ -50,7 +50,7 @@ class CodexModel(CommandModel):
     @classmethod
     def session_route(cls, transcript: Path | None, model: str) -> Route:
         """The route of the session whose hook this process has the environment of."""
-        return providers.session_route(transcript, model)
+        return providers.session_route(transcript, model, cls.calling_arguments())
 
     @classmethod
     def default_route(cls) -> Route:

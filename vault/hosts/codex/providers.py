@@ -4,6 +4,7 @@ import mmap
 import os
 import re
 import tomllib
+from collections.abc import Sequence
 from contextlib import suppress
 from pathlib import Path
 from typing import Any
@@ -20,6 +21,9 @@ OPENAI = "openai"
 _LOCAL_PORTS = {"ollama": 11434, "lmstudio": 1234}
 _BUILT_IN = (OPENAI, "amazon-bedrock", *_LOCAL_PORTS)
 _PROFILE = ".config.toml"
+_PROFILE_OPTION = re.compile(r"\0(?:--profile[=\0]|-p[=\0]?)([\w.-]+)(?=\0|$)")
+# Options that give a provider another address or key than the settings do.
+_OVERRIDE = re.compile(r"(?:-c=?|--config=)?(?:model_providers\b|\w+_base_url\s*=)|--ignore-user-config")
 _FIELD = re.compile(rb'"\w+": ?"([^"\\]*)"')
 
 
@@ -62,12 +66,16 @@ def route_of(provider: str, profile: str = "", model: str = "", key: bool = Fals
     )
 
 
-def session_route(transcript: Path | None, model: str) -> Route:
-    """The route of a session, from the provider that its transcript last names."""
+def session_route(transcript: Path | None, model: str, command: Sequence[str] = ()) -> Route:
+    """The route of a session, from the provider that its transcript last names and the command that started it."""
     provider, originator = _last_named(transcript)
-    if not provider:
+    if not provider or any(map(_OVERRIDE.match, command)):
         return Route(host="codex", account=UNSURE, is_local=True)
-    return likely_route(provider, model, key=originator == "codex_exec" and KEY in os.environ)
+    key = originator == "codex_exec" and KEY in os.environ
+    if not command or "app-server" in command:  # which serves sessions of every profile
+        return likely_route(provider, model, key=key)
+    named = _PROFILE_OPTION.findall("\0".join(command))
+    return route_of(provider, named[-1] if named else "", model, key)
 
 
 def likely_route(provider: str, model: str, *, key: bool = False) -> Route:

@@ -42,14 +42,16 @@ class HookHost(NamedTuple):
         borrow(vault, [self.model])
         return vault
 
-    def route(self, vault: "Vault", session: str, transcript: Path | None, model: str) -> str:
+    def route(
+        self, vault: "Vault", session: str, transcript: Path | None, model: str, workspace: str = ""
+    ) -> str:
         """The route of a session that a hook has told of. From now on the vault's background work takes it."""
         from vault.hosts.runtime.lender import Lender
 
         route = str(self.model.session_route(transcript, model))
-        note_loaded(self.name, session, route, self.model.calling_program())
+        note_loaded(self.name, session, route, self.model.calling_program(), workspace)
         if isinstance(vault.model, Lender):
-            vault.model.follow(route)
+            vault.model.follow(route, workspace=workspace)
         return route
 
 

@@ -91,10 +91,10 @@ class TomlFile(SettingsFile):
     def _section_of(self, table: Keys) -> tuple[list[str], int]:
         """The sections, and which of them has this table's own values."""
         sections = _sections(self._text)
-        found = [at for at, section in enumerate(sections) if value_at(_read(section), *table) is not None]
-        if not found:
-            raise self._refusal(f"`{'.'.join(map(str, table))}` is not a table")
-        return sections, min(found, key=lambda at: len(_header(sections[at])))
+        headers: list[Keys] = list(map(_header, sections))
+        if list(table) not in headers:
+            raise self._refusal(f"`{'.'.join(map(str, table))}` is not a table with a header of its own")
+        return sections, headers.index(list(table))
 
 
 def _sections(text: str) -> list[str]:

@@ -54,6 +54,8 @@ class Shape(NamedTuple):
             raise InvalidInput(
                 f"{config.path} has another server called memvault, so nothing was written: rename that one."
             )
+        if self.hook_host(config) is None:  # what an unfinished install recorded may be out of date
+            replaced.forget()
         wanted = {
             key: value
             for key, value in self.entry(command).items()

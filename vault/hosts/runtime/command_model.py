@@ -77,9 +77,14 @@ class CommandModel(ABC):
     @classmethod
     def calling_program(cls) -> str:
         """The host's program, if it is this process's parent."""
-        path = Path(_program_of(os.getppid()))
+        path = Path(_command_of(os.getppid())[0])
         is_host = path.stem == cls.program or path.parts[-3:-1] == (cls.program, "versions")
         return str(path) if is_host and path.is_absolute() and path.is_file() else ""
+
+    @classmethod
+    def calling_arguments(cls) -> list[str]:
+        """The command that started the host, if that is this process's parent and the system tells."""
+        return _command_of(os.getppid())[1] if cls.calling_program() else []
 
     @classmethod
     def warnings(cls) -> list[str]:
@@ -183,12 +188,13 @@ def _parsed(path: Path, parse: Callable[[str], Any], *_version: int) -> dict[str
 
 
 @lru_cache(maxsize=1)
-def _program_of(process: int) -> str:
+def _command_of(process: int) -> tuple[str, list[str]]:
+    """A process's program, and the words that it was started with."""
     with suppress(OSError):
         if sys.platform == "darwin":
-            listing = subprocess.run(
-                ["ps", "-o", "comm=", "-p", str(process)], capture_output=True, text=True
-            )
-            return listing.stdout.strip()
-        return str(Path(f"/proc/{process}/exe").readlink())
-    return ""
+            listings = (["ps", "-ww", "-o", column, "-p", str(process)] for column in ("comm=", "args="))
+            program, line = (subprocess.run(one, capture_output=True, text=True).stdout for one in listings)
+            return program.strip(), line.split()
+        place = Path("/proc", str(process))
+        return str((place / "exe").readlink()), os.fsdecode((place / "cmdline").read_bytes()).split("\0")
+    return "", []
