@@ -17,7 +17,14 @@ import numpy as np
 from vault.recall.bag_of_words import bag_of_words, scale
 from vault.recall.embed.download import ModelSource
 from vault.recall.embed.embedder import Model
-from vault.recall.inject.standing import BIAS, PARTS, PERSONAL_IN_NOTES, PERSONAL_IN_PROFILE, WEIGHTS
+from vault.recall.inject.standing import (
+    BIAS,
+    PARTS,
+    PERSONAL_IN_NOTES,
+    PERSONAL_IN_PROFILE,
+    WEIGHTS,
+    Standing,
+)
 from vault.settings import Settings
 
 Weights = dict[str, float]
@@ -182,10 +189,12 @@ def main() -> None:
     fits = {"rule": fit(rules), "core": fit(cores), "personal": fit(personal, start, has_a_subject)}
     report_personal(fits["personal"])
     if "--write" in sys.argv:
-        whole = {asked: {word: round(w * PARTS) for word, w in fits[asked].items()} for asked in fits}
-        WEIGHTS.write_text(
-            json.dumps(whole, ensure_ascii=False, indent=0, separators=(",", ":")) + "\n", "utf-8"
-        )
+        in_order = [fits[question] for question in Standing._fields]
+        rows = {
+            word: [round(one.get(word, 0) * PARTS) for one in in_order] for word in set().union(*in_order)
+        }
+        text = json.dumps(rows, ensure_ascii=False, sort_keys=True, separators=(",", ":"))
+        WEIGHTS.write_text(text.replace("],", "],\n") + "\n", "utf-8")
 
 
 if __name__ == "__main__":

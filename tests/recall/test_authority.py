@@ -159,6 +159,17 @@ def test_the_latest_hand_offs_are_history_this_branchs_first_and_finished_work_s
     assert vault.opener(workspace=repository(home / "blog")) == ""
 
 
+def test_correcting_an_old_hand_off_does_not_make_it_the_latest(vault, shop):
+    days = [hand_off(vault, shop, f"(2026-03-0{n}) Work {n}", f"s{n}", 9 - n, done=True) for n in (1, 2, 3)]
+
+    vault.update(days[0].id, "(2026-03-01) Work 1, corrected")
+
+    assert [entry.id for entry in vault.opening(vault.situation(workspace=shop)).entries][:2] == [
+        days[2].id,
+        days[1].id,
+    ]
+
+
 def test_a_session_gets_its_own_hand_off_only_after_a_compaction(vault, shop):
     hand_off(vault, shop, "Refunds are half done", "mine", 1)
     situation = vault.situation(workspace=shop, session="mine")

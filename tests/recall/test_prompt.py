@@ -135,7 +135,7 @@ entries = st.lists(
 @given(entries, st.integers(0, 1500))
 def test_an_opener_never_passes_its_budget(entries, budget):
     wording = Wording(date(2027, 1, 1))
-    opener = compose_opener(Candidates(entries, wording), budget, wording)
+    opener = compose_opener(Candidates(entries, wording, {}), budget, wording)
 
     assert len(opener.text) <= budget
     assert all(entry.text in opener.text for entry in opener.entries)

@@ -11,7 +11,7 @@ from vault.entries.location import FOLDER_OF_NOTES
 from vault.entries.scope import Scope
 from vault.projects import git, paths
 from vault.recall.inject import hand_offs
-from vault.recall.inject.opener import Candidates, Opener, compose_opener, is_pressing
+from vault.recall.inject.opener import Candidates, Opener, Ranked, compose_opener, is_pressing
 from vault.recall.inject.standing import is_personal
 from vault.recall.inject.wording import Wording
 from vault.situation import Situation
@@ -29,6 +29,7 @@ class Openers:
         self._vault = vault
         self._store = vault.store
         self._ranked = lru_cache(maxsize=4)(self._rank)
+        self._known: dict[str, Ranked] = {}
         self._with_sessions = lru_cache(maxsize=1)(self._sessions_with_entries)
         self._put_away = lru_cache(maxsize=1)(self._sessions_put_away)
         if self._has_turns():
@@ -79,16 +80,20 @@ class Openers:
             entries = [entry for entry in entries if wording.authority(entry) == "instruction"]
         if is_at_work:
             entries = [entry for entry in entries if not self._stays_out_of_work(entry)]
-        return Candidates(entries, wording)
+        return Candidates(entries, wording, self._known)
 
     def _stays_out_of_work(self, entry: Entry) -> bool:
         """Private life comes into a repository only with a message or a pin. A project's own notes are its work."""
-        is_for_all = entry.file in self._vault.links.for_all() or entry.location.is_writable
-        return is_for_all and not (entry.location.project_file or entry.pinned) and is_personal(entry)
+        location = entry.location
+        if location.project_file or entry.pinned or not is_personal(entry):
+            return False
+        return location.is_writable or entry.file in self._vault.links.for_all()
 
     def _hand_offs(self, candidates: Candidates, situation: Situation, compacted: bool) -> list[Entry]:
         written = candidates.hand_offs
-        every = sorted([*self._stand_ins(written, situation), *written], key=lambda entry: -entry.updated)
+        # Only the newest few can be displaced by a stand-in, so the rest are not sorted again.
+        newest = [*written[:_STAND_IN_SESSIONS], *self._stand_ins(written, situation)]
+        every = [*hand_offs.newest_first(newest), *written[_STAND_IN_SESSIONS:]]
         branch = git.branch_of(paths.real(situation.workspace)) if every else ""
         return hand_offs.latest(every, branch, situation.session, compacted=compacted)
 

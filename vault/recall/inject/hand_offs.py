@@ -14,8 +14,13 @@ if TYPE_CHECKING:
 _REQUEST_CHARS, _ANSWER_CHARS = 240, 360
 
 
+def newest_first(hand_offs: Sequence[Entry]) -> list[Entry]:
+    """By the date that each opens with, which neither a hand edit nor a lost sidecar moves; then by time."""
+    return sorted(hand_offs, key=lambda entry: (entry.date or day_of(entry.updated), entry.updated))[::-1]
+
+
 def latest(hand_offs: Sequence[Entry], branch: str, session: str, *, compacted: bool) -> list[Entry]:
-    """Of hand-offs in order of age, the newest first, those for an opener.
+    """Of hand-offs that are `newest_first`, those for an opener.
 
     They are this branch's latest, the latest of the others, and the next written one that is unfinished. The
     session's own come before them once it is `compacted`; until then it still has its turns.

@@ -5,14 +5,16 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
-from operator import eq
-from typing import Literal
+from operator import attrgetter, eq
+from typing import Literal, NamedTuple
 
 from vault.entries.change import Review
 from vault.entries.entry import Entry
+from vault.entries.location import WORK
 from vault.recall.inject.authority import IMPORTED, LEARNED
 from vault.recall.inject.blocks import TITLES, Block, text_under_title
-from vault.recall.inject.standing import guess, is_rule
+from vault.recall.inject.hand_offs import newest_first
+from vault.recall.inject.standing import is_rule, standing_of
 from vault.recall.inject.wording import STAND_IN, Part, Section, Wording
 from vault.store.format.blocks import JOINT
 from vault.text.fence import as_data
@@ -45,24 +47,45 @@ _ORDINARY_CHARS = 120
 _MOST_PASSED_OVER = 200  # entries that are too long, before a group gives up its turn
 
 
-class Candidates:
-    """The entries that a situation's opener may hold, ranked. They serve for as long as the vault is unchanged."""
+class Ranked(NamedTuple):
+    """An entry with its group, and its place in that: the lower, the sooner it is taken."""
 
-    def __init__(self, entries: Iterable[Entry], wording: Wording) -> None:
+    entry: Entry
+    group: Group
+    place: tuple[int, bool, int, float]
+
+    @classmethod
+    def of(cls, entry: Entry, wording: Wording) -> "Ranked":
+        """First what was repeated most, then rules, what bears on most tasks, and the newest."""
+        section, standing = wording.section(entry), standing_of(entry.text, entry.heading)
+        worth = max(standing.rule, standing.core) + _IMPORTANCE_STEP * (entry.importance - 5)
+        worth += _PLACE_BONUS.get(entry.location.kind, 0) + _OWN_BONUS * section.startswith("own")
+        place = -len(entry.occasions), not is_rule(entry), -round(worth * 10), -entry.updated
+        return cls(entry, _group(entry, section), place)
+
+
+class Candidates:
+    """The entries that a situation's opener may hold, ranked. They serve for as long as the vault is unchanged.
+
+    `known` is what earlier rankings found, by id. It is added to, so that a change costs only its own entries.
+    """
+
+    def __init__(self, entries: Iterable[Entry], wording: Wording, known: dict[str, Ranked]) -> None:
         self.entries: list[Entry] = []  # in the order of their files, less the hand-offs
-        self.hand_offs: list[Entry] = []  # the newest first
+        self.hand_offs: list[Entry] = []
         for entry in entries:
-            if not (entry.paths or entry.has_ended(wording.today)):
-                (self.hand_offs if entry.kind == "hand-off" else self.entries).append(entry)
-        self.hand_offs.sort(key=lambda entry: -entry.updated)
+            if not (entry.paths or (entry.until and entry.has_ended(wording.today))):
+                (self.hand_offs if entry.file.startswith(WORK) else self.entries).append(entry)
+        self.hand_offs = newest_first(self.hand_offs)
         self.position = {entry.id: number for number, entry in enumerate(self.entries)}
         self.chars = sum(len(entry.text) for entry in self.entries)
-        judged = [(entry, wording.section(entry)) for entry in self.entries]
-        judged.sort(key=lambda pair: _priority(*pair))
-        self.ranked = [entry for entry, _ in judged]
+        for entry in self.entries:
+            if entry.id not in known or known[entry.id].entry is not entry:
+                known[entry.id] = Ranked.of(entry, wording)
+        self.ranked = sorted(map(known.__getitem__, self.position), key=attrgetter("place"))
         self.groups: defaultdict[Group, list[Entry]] = defaultdict(list)
-        for entry, section in judged:
-            self.groups[_group(entry, section)].append(entry)
+        for entry, group, _ in self.ranked:
+            self.groups[group].append(entry)
 
 
 @dataclass(frozen=True)
@@ -83,7 +106,7 @@ class Opener:
     def left_out(self) -> list[Entry]:
         """The entries that were left to recall, the most important first."""
         given = {entry.id for entry in self.entries}
-        return [entry for entry in self.candidates.ranked if entry.id not in given]
+        return [entry for entry, _, _ in self.candidates.ranked if entry.id not in given]
 
 
 def compose_opener(
@@ -265,16 +288,8 @@ def _group(entry: Entry, section: Section) -> Group:
     if section == "default":
         return "habits"
     if _is_about_the_user(entry):
-        return "who" if guess("core", entry.text, entry.heading) > 0.5 else "notes"
+        return "who" if standing_of(entry.text, entry.heading).core > 0.5 else "notes"
     return "imported" if entry.source == IMPORTED else "notes"
-
-
-def _priority(entry: Entry, section: Section) -> tuple[int, bool, int, float]:
-    """The order within a group: what was repeated most, rules, what bears on most tasks, and the newest."""
-    worth = max(guess("rule", entry.text, entry.heading), guess("core", entry.text, entry.heading))
-    worth += _IMPORTANCE_STEP * (entry.importance - 5) + _PLACE_BONUS.get(entry.location.kind, 0)
-    worth += _OWN_BONUS * section.startswith("own")
-    return -len(entry.occasions), not is_rule(entry), -round(worth * 10), -entry.updated
 
 
 def _is_about_the_user(entry: Entry) -> bool:

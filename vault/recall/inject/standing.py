@@ -9,15 +9,12 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import cache, lru_cache
 from pathlib import Path
-from typing import Literal
+from typing import NamedTuple
 
 import msgspec
 
 from vault.entries.entry import Entry
 from vault.recall.bag_of_words import bag_of_words, scale
-
-# Is it a standing rule? If not, does it bear on most tasks? Is it about private life?
-Question = Literal["rule", "core", "personal"]
 
 WEIGHTS = Path(__file__).with_name("standing.json")
 BIAS = ""
@@ -27,11 +24,19 @@ PERSONAL_IN_PROFILE, PERSONAL_IN_NOTES = 0.65, 0.8
 _PERSONAL_AS_A_RULE = 0.92  # a wrong guess would cost a rule its place
 
 
+class Standing(NamedTuple):
+    """The probabilities that an entry is a standing rule, bears on most tasks, and is about private life."""
+
+    rule: float
+    core: float
+    personal: float
+
+
 def is_rule(entry: Entry) -> bool:
     """Whether an entry is a standing rule: as a person or the LLM said, or until then, as its words suggest."""
     if entry.rule or entry.habit or entry.kind_by_hand or entry.described:
         return entry.rule
-    return guess("rule", entry.text, entry.heading) > 0.5
+    return standing_of(entry.text, entry.heading).rule > 0.5
 
 
 def count_kinds(entries: Iterable[Entry]) -> dict[str, int]:
@@ -48,21 +53,26 @@ def is_personal(entry: Entry) -> bool:
         return entry.personal
     bar = PERSONAL_IN_PROFILE if entry.location.kind in ("profile", "person") else PERSONAL_IN_NOTES
     bar = _PERSONAL_AS_A_RULE if entry.habit or is_rule(entry) else bar
-    return guess("personal", entry.text, entry.heading) > bar
+    return standing_of(entry.text, entry.heading).personal > bar
 
 
-@lru_cache(maxsize=2**18)
-def guess(question: Question, text: str, heading: str = "") -> float:
-    """The probability that the answer is yes, for a text under a heading."""
-    weights, words = _weights()[question], _words(text, heading)
-    evidence = sum(weights[word] for word in weights.keys() & words)
-    log_odds = (weights[BIAS] + scale(len(words)) * evidence) / PARTS
-    return 1 / (1 + math.exp(-log_odds))
-
-
-_words = lru_cache(maxsize=1)(bag_of_words)  # the questions about one text come in a row
+@lru_cache(maxsize=2**17)
+def standing_of(text: str, heading: str = "") -> Standing:
+    """The guesses for a text under a heading."""
+    weights, words = _weights(), bag_of_words(text, heading)
+    rule = core = personal = 0
+    for for_rule, for_core, for_personal in filter(None, map(weights.get, words)):
+        rule += for_rule
+        core += for_core
+        personal += for_personal
+    each = scale(len(words))
+    log_odds = (
+        bias + each * total for bias, total in zip(weights[BIAS], (rule, core, personal), strict=True)
+    )
+    return Standing(*(1 / (1 + math.exp(-value / PARTS)) for value in log_odds))
 
 
 @cache
-def _weights() -> dict[Question, dict[str, int]]:
-    return msgspec.json.decode(WEIGHTS.read_bytes(), type=dict[Question, dict[str, int]])
+def _weights() -> dict[str, tuple[int, int, int]]:
+    """For each word, its weight in each of the guesses."""
+    return msgspec.json.decode(WEIGHTS.read_bytes(), type=dict[str, tuple[int, int, int]])

@@ -182,19 +182,21 @@ def label(entry: Entry) -> str:
     """The linked file and the headings that an entry is under, and its title, on one line."""
     location = entry.location
     file = "/".join(PurePath(location.name).parts[-2:]) if location.kind == "linked" else ""
-    heading = (
-        own_words(entry.heading) if entry.heading and not file else entry.heading
-    )  # "Rules" adds nothing
+    # A default heading, such as Rules, says nothing that the title of the section doesn't.
+    heading = own_words(entry.heading) if entry.heading and not file else entry.heading
     return " ".join(JOINT.join(filter(None, (file, heading, entry.title))).split())
 
 
 def safe_text(entry: Entry) -> str:
     """An entry's text as data. Under a heading such as "Wifi password", the text itself is the secret."""
-    if entry.not_secret:
-        return as_data(entry.text, has_no_secret=True)
-    lead = f"{label(entry)[-60:].rstrip(':：')}: "
-    together = mask(lead + entry.text) if len(lead) > 2 else ""
-    return as_data(together.removeprefix(lead) if together.startswith(lead) else entry.text)
+    return as_data(entry.text, has_no_secret=True) if entry.not_secret else _masked(entry.text, label(entry))
+
+
+@lru_cache(maxsize=512)  # the same few entries are given again and again, and masking is most of the work
+def _masked(text: str, above: str) -> str:
+    lead = f"{above[-60:].rstrip(':：')}: "
+    together = mask(lead + text) if len(lead) > 2 else ""
+    return as_data(together.removeprefix(lead) if together.startswith(lead) else text)
 
 
 def forgotten(entry_id: str, text: str = "") -> Part:
