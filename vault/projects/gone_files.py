@@ -17,11 +17,12 @@ _MOST_NAMES, _MOST_RENAMES = 20, 10
 _STAGED = ""  # in place of a commit
 
 
-def gone_files(folder: str, names: Sequence[str]) -> dict[str, str]:
-    """Each of these names that is gone, with the file's new path if it was renamed. A name may be a path's end."""
+def gone_files(folder: str, top: str, names: Sequence[str]) -> dict[str, str]:
+    """Each of these names that is gone from the checkout at `top`, with the file's new path if it was renamed.
+
+    A name is taken from `folder`, and may be a path's end.
+    """
     absent = [name for name in names[:_MOST_NAMES] if not os.path.lexists(paths.absolute(name, folder))]
-    if not (absent and (top := next((found.top for found in git.checkouts(paths.real(folder))), ""))):
-        return {}
     fates = ((name, _fate(top, name)) for name in absent if not os.path.lexists(paths.absolute(name, top)))
     return {name: new for name, new in fates if new is not None}
 

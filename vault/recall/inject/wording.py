@@ -3,7 +3,7 @@
 import datetime
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from pathlib import PurePath
 from typing import TYPE_CHECKING, Literal
 
@@ -11,6 +11,7 @@ import msgspec
 
 from vault.entries.change import ADOPTION, HERMES
 from vault.entries.entry import Entry
+from vault.projects import git, paths
 from vault.projects.gone_files import gone_files
 from vault.recall.inject.authority import TOOL, Authority, authority, is_own, may_be_by_hermes
 from vault.recall.inject.excerpts import Span, cut_out, nearest_span
@@ -148,10 +149,16 @@ class Wording:
         files = f" (for {', '.join(entry.paths)})" if entry.paths else ""
         return files + self._dates(entry, beside)
 
+    @cached_property
+    def _checkout(self) -> str:
+        found = git.checkouts(paths.real(self.workspace)) if self.workspace else []
+        return found[0].top if found else ""
+
     def _gone_files(self, entry: Entry, shown: str) -> str:
-        if not self.workspace or entry.kind == "hand-off":
+        names = [] if entry.kind == "hand-off" else file_names_in(" ".join((shown, *entry.paths)))
+        if not (names and self._checkout):
             return ""
-        gone = gone_files(self.workspace, file_names_in(" ".join((shown, *entry.paths))))
+        gone = gone_files(self.workspace, self._checkout, names)
         fates = [f"{old} is now {new}" if new else f"{old} is gone" for old, new in gone.items()]
         return f" (may be stale: {'; '.join(fates)})" if fates else ""
 
