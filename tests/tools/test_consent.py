@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from vault import Reply, tools
+from vault import Reply, Settings, tools
 from vault.text.fence import TAG
 
 ALLERGY = "Is allergic to peanuts"
@@ -145,3 +145,27 @@ def test_nothing_is_stored_in_a_turn_that_is_off_the_record(vault):
     result = call(vault, "add", {"content": "Is job hunting"}, said="Off the record: I am job hunting")
 
     assert (result.failed, vault.entries()) == (True, [])
+
+
+@pytest.mark.parametrize(("answer", "stored", "waiting"), [(None, 0, 1), (True, 1, 0), (False, 0, 0)])
+def test_with_approve_only_the_user_lets_a_tool_write(open_vault, answer, stored, waiting):
+    vault, said = open_vault(settings=Settings(approve=True)), "Remember that I own a canoe"
+
+    call(
+        vault,
+        "add",
+        {"content": "Owns a canoe", "quote": said},
+        Judge('{"asked": true}'),
+        lambda _: answer,
+        said=said,
+    )
+
+    assert (len(vault.entries()), len(vault.reviews())) == (stored, waiting)
+
+
+def test_a_persons_ended_entry_holds_again_when_they_ask_for_it_again(vault):
+    entry = vault.add("Is on call", until="2020-01-01")
+
+    call(vault, "add", {"content": "Is on call"}, ask_user=lambda _: True)
+
+    assert vault.get(entry.id).until is None

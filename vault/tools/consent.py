@@ -31,8 +31,11 @@ Reply with JSON only: {"asked": true} or {"asked": false}"""
 
 
 def consent_to(caller: Caller, edit: Edit) -> Consent:
-    """Ask a model that sees only the user's words and the change; failing that, ask the user."""
-    if _words_call_for(caller, edit):
+    """Ask a model that sees only the user's words and the change; failing that, ask the user.
+
+    Whoever has set `approve` wants to see each change, so no model answers for them.
+    """
+    if not caller.vault.settings.approve and _words_call_for(caller, edit):
         return "given"
     answer = caller.ask_user(_question(edit)) if caller.ask_user else None
     return "unknown" if answer is None else "given" if answer else "refused"

@@ -42,7 +42,7 @@ def add(caller: Caller, given: arguments.Add) -> Result:
             raise InvalidInput("That key can't be used here: choose another.")
         fields = _fields(caller, given, keyed, given.content)
         same = draft.find(fields["text"].strip(), file, session)
-        if same and same.owner == "human" and keyed in (None, same):
+        if same and same.owner == "human" and keyed in (None, same) and not same.has_ended(situation.today):
             return same
         fields |= validated(vault.settings, key=given.key or None, subject=given.subject or None)
         fields |= {"requested": True, "quote": mask(given.quote)[:_QUOTE_CHARS]} if is_requested else {}
@@ -150,6 +150,8 @@ def _carry_out(
 
 def _needs_consent(caller: Caller, edit: Edit, is_requested: bool) -> bool:
     before, after = edit.before, edit.after
+    if caller.vault.settings.approve and edit.files:
+        return True
     if before and (before.owner == "human" or (before.requested and edit.files)):
         return True
     # Beside a paste or a notice, a fact about "the user" may be somebody else's.
