@@ -68,7 +68,7 @@ class _Session:
     def log(self, **row: object) -> None:
         links = {"uuid": str(self._rows + 1), "parentUuid": str(self._rows) if self._rows else None}
         with Path(self._known["transcript_path"]).open("a") as file:
-            print(json.dumps(links | row), file=file)
+            print(json.dumps(links | {"cwd": self._known["cwd"]} | row), file=file)
         self._rows += 1
 
 

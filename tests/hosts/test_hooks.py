@@ -185,6 +185,23 @@ def test_a_session_that_starts_has_the_turns_of_one_that_is_still_open_learned(l
     assert vault.learning.queued() == 0
 
 
+def test_a_transcript_that_is_read_again_follows_new_rows_a_rewind_and_a_compaction(session):
+    transcript = Transcript(CLAUDE_CODE.reader, session.path)
+    session.log("user", "Hello")
+    session.log_context("memvault one")
+    start = session.last
+    session.log_context("memvault two")
+    assert transcript.visible() == ["memvault one", "memvault two"]
+
+    session.log_context("memvault three")
+    assert transcript.visible() == ["memvault one", "memvault two", "memvault three"]
+    session.last = start
+    session.log_context("memvault four")
+    assert transcript.visible() == transcript.visible() == ["memvault one", "memvault four"]
+    session.log("system", subtype="compact_boundary")
+    assert transcript.visible() == []
+
+
 def test_the_previous_reply_reaches_recall(adapter, respond, session, vault):
     vault.add(f"No production deploys on Fridays{', as the team agreed' * 20}")
     session.log_context(respond("SessionStart", source="startup"))

@@ -11,10 +11,9 @@ from vault.core import Vault
 from vault.hosts.hooks.events import Event, Response
 from vault.hosts.hooks.host import CONTEXT_CHARS, HookHost
 from vault.hosts.hooks.transcript import OUR_TOOLS, SHELL_TOOLS, Transcript, tool_run
-from vault.learn.capture.tool_work import files_read, files_written
+from vault.learn.capture.tool_work import files_read
 from vault.learn.capture.turns import Turn
 from vault.session.session import Session, View
-from vault.situation import ToolRun
 
 # The sources of a prompt that a person sent: from the keyboard, or with `--print`. The agent may name none.
 _FROM_A_PERSON = (None, "", "user", "sdk")
@@ -43,6 +42,7 @@ class Adapter:
         self._ended: dict[str, str] = {}  # the turn of its last `Stop`
         self._routes: dict[str, str] = {}
         self._workspaces: dict[str, str] = {}
+        self._transcripts: dict[Path | None, Transcript] = {}
         self._announced: dict[str, Event] = {}  # by call id
 
     def respond(self, event: Event) -> Response:
@@ -114,18 +114,14 @@ class Adapter:
         failed = event.name == "PostToolUseFailure" or (
             not self._host.has_failure_event and self._transcript(event).has_failed(event.tool_use_id)
         )
-        run = (
-            tool_run(name, arguments, event.error or event.tool_response, failed=failed)
-            if failed
-            else ToolRun(name)
-        )
+        output = (event.error or event.tool_response) if failed else ""
         run = replace(
-            run,
-            command=run.command or (event.command if name in SHELL_TOOLS else ""),
-            files=files_written(name, arguments),
+            tool_run(name, arguments, output, failed=failed),
             read=files_read(name, arguments),
             folder=event.cwd,
         )
+        if not (failed or name in SHELL_TOOLS):  # its arguments are nothing to recall for
+            run = replace(run, command="")
         if not (run.command or run.files or run.read):
             return ""
         with self._one_tool_at_a_time:  # or tools that run side by side would each bring the same entry
@@ -160,7 +156,10 @@ class Adapter:
         known = self._workspaces.get(event.session_id) or self._transcript(event).workspace()
         self._workspaces[event.session_id] = known
         workspace = known or event.cwd
-        loaded = self._host.loaded_files(Path(workspace or self.vault.workspace)) if briefs else ()
+        may_repeat = (
+            briefs and self.vault.settings.links
+        )  # only a linked file can be one that it loads itself
+        loaded = self._host.loaded_files(Path(workspace or self.vault.workspace)) if may_repeat else ()
         if event.name in _ROUTED:
             route = self._host.route(self.vault, event.session_id, event.transcript, event.model)
             self._routes[event.session_id] = route
@@ -179,7 +178,7 @@ class Adapter:
         return self._transcript(event).last_answer() or self._answers.get(event.session_id, "")
 
     def _transcript(self, event: Event) -> Transcript:
-        return Transcript(self._host.reader, event.transcript)
+        return self._transcripts.setdefault(event.transcript, Transcript(self._host.reader, event.transcript))
 
 
 def _view(visible: list[str] | None = None) -> View:

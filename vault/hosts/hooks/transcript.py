@@ -10,7 +10,7 @@ import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice, takewhile
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -124,20 +124,31 @@ class Transcript:
     def __init__(self, reader: Reader, path: Path | None) -> None:
         self._reader = reader
         self._path = path
+        self._known: tuple[bytes, list[str]] = (b"", [])  # a row, and what was visible once it was written
 
     def visible(self) -> list[str] | None:
         """The memory shown since the last compaction; `None` if nothing is written yet."""
-        if not any(not isinstance(item, Setting) for item in self._in_view()):
+        if not (self._path and any(not isinstance(item, Setting) for item in self._in_view())):
             return None
-        outputs, shown = {}, []
-        for item in takewhile(lambda item: not isinstance(item, Compaction), self._in_view(_OUR_NAME)):
-            if isinstance(item, Result):
-                outputs[item.id] = item.output
-            elif isinstance(item, Call) and item.tool.startswith(OUR_TOOLS) and item.id in outputs:
-                shown.append(text_of(data_of(outputs[item.id])))
-            elif isinstance(item, Memory):
-                shown.append(item.text)
-        return shown[::-1]
+        (known_row, known), rows = self._known, filter(None, self._reader.in_view(self._path, b""))
+        newest, outputs, shown = next(rows, b""), {}, []
+        for row in chain([newest], rows):
+            # What came before a row never changes, so a long session is read only once.
+            if row == known_row:
+                shown += known[::-1]
+                break
+            items = list(self._items([row])) if _OUR_NAME in row or b"compact" in row else ()
+            if any(isinstance(item, Compaction) for item in items):
+                break
+            for item in items:
+                if isinstance(item, Result):
+                    outputs[item.id] = item.output
+                elif isinstance(item, Call) and item.tool.startswith(OUR_TOOLS) and item.id in outputs:
+                    shown.append(text_of(data_of(outputs[item.id])))
+                elif isinstance(item, Memory):
+                    shown.append(item.text)
+        self._known = newest, shown[::-1]
+        return self._known[1]
 
     def last_answer(self) -> str:
         """What the assistant said last."""
