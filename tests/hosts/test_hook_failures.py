@@ -9,6 +9,7 @@ from tests.hosts.helpers import QUESTION, STAGING
 from tests.hosts.hook_session import Session
 from tests.hosts.real_hook_hosts import own_path
 from tests.support.programs import eventually
+from tests.support.scripted_model import Raw
 from vault.hosts import registry
 from vault.hosts.hooks import client
 
@@ -51,3 +52,15 @@ def test_a_hook_lets_a_command_through_when_the_vault_can_not_be_opened(session,
         json.loads(session.run("PreToolUse", event).stdout)["hookSpecificOutput"]["permissionDecision"]
         == "deny"
     )
+
+
+def test_a_failure_of_learning_in_the_background_reaches_the_user_once(session, llm, vault):
+    llm.default = Raw(401)
+    session.log("user", "These days my boat is moored at berth 14.")
+    session.fire("Stop", last_assistant_message="Noted.")
+    eventually(vault.failures.all, 60)
+
+    told, later = (session.output("SessionStart", source="startup") for _ in range(2))
+
+    assert ("401" in told["systemMessage"], "401" in str(told["hookSpecificOutput"])) == (True, False)
+    assert "systemMessage" not in later

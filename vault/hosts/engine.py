@@ -199,11 +199,11 @@ class Engine:
             patience=call.patience,
         )
         work = [message.as_run() for message in call.work]
-        text = session.brief(call.said, attached=call.context, before=call.before, work=work, view=view)
         note_loaded(self._host, call.session, session.situation.route)
         if call.session not in self._sessions and not call.subagent:
             self._sessions.add(call.session)
             session.start()  # only now is its model known
+        text = session.brief(call.said, attached=call.context, before=call.before, work=work, view=view)
         notices = session.notices() if call.shows_notices and not call.work else []
         return {"blocks": [block for _, block in blocks_in(text)], "notices": notices}
 

@@ -56,7 +56,7 @@ class Briefing:
         step = _Step(vault, situation, view, report)
         # Between tools, only a host that shows us the model's messages can tell that the opener is missing.
         if "opener" not in step.kinds and not (view.visible is None and situation.work):
-            is_compacted = view.is_compacted or vault.receipts.has_opened(situation)
+            is_compacted = view.is_compacted or bool(vault.receipts.opened(situation))
             opener = vault.opening(situation, exclude=step.seen, compacted=is_compacted)
             step.give(Delivery(opener.block, "start"))
         if situation.text.strip() and not situation.is_subagent:
@@ -77,7 +77,9 @@ class Briefing:
         if not is_opener_new:
             # What was learned in this session is in the conversation already.
             is_news = (e for e in standing if not (e.learned_in and e.learned_in == now.session))
-            changed += [entry for entry in is_news if entry.id not in seen]
+            unseen = [entry for entry in is_news if entry.id not in seen]
+            # A hand-off is news only if the opener should have had it, and it was still on another machine.
+            changed += [e for e in unseen if e.kind != "hand-off" or e.updated < vault.receipts.opened(now)]
         wording = vault.wording(now)
         parts = [forgotten(entry_id, text) for entry_id, text in gone.items()]
         parts += [wording.part(entry) for entry in dict.fromkeys(filter(vault.scope(now), changed))]
@@ -86,7 +88,7 @@ class Briefing:
         return Delivery(block_of("changes", fitting(parts, room), _CHANGED), "changed")
 
     def _look(self, _latest_change: object, situation: Situation) -> tuple[list[Edit], list[Entry]]:
-        """The latest edits, and the profile, rules, habits and pinned entries that an opener would hold now."""
+        """The latest edits, and what of them an opener would hold now, plain notes apart."""
         vault = self._vault
         changes = vault.log(_RECENT_CHANGES, edits_each=_RECENT_CHANGES)
         edits = [edit for change in changes for edit in change.edits if edit.before and edit.files]
@@ -99,8 +101,7 @@ class Briefing:
         return edits, [
             entry
             for entry in opening
-            if entry.id in touched
-            and (entry.in_profile or entry.pinned or authority(entry) in ("instruction", "default"))
+            if entry.id in touched and (entry.in_profile or entry.pinned or authority(entry) != "note")
         ]
 
 

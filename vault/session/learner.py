@@ -4,6 +4,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING
 
 from vault.errors import Conflict, VaultError
@@ -29,7 +30,8 @@ class Learner:
         self._learning = vault.learning
         self._reported: dict[str, float] = {}
         self._draining = threading.Lock()
-        self._is_starting = self._is_stopped = False
+        self._is_stopped = False
+        self._fetching: tuple[threading.Thread, float] | None = None  # and since when
         # Two threads, so that a long call for cues never holds up a "remember that …".
         self._alarms = {job: threading.Event() for job in (self._learn, self._keep_up_and_sync)}
         self._threads: list[threading.Thread] = []
@@ -37,24 +39,28 @@ class Learner:
 
     def wake(self, *, starting: bool = False) -> None:
         """Do in the background whatever is due, now and from now on. A session that is `starting` fetches."""
-        self._is_starting |= starting
         with self._starting_threads:
-            for job in () if self._threads else self._alarms:
-                thread = threading.Thread(
-                    target=self._repeat, args=(job,), name="memvault-learner", daemon=True
-                )
-                self._threads.append(thread)
-                thread.start()
+            if starting and not (self._fetching and self._fetching[0].is_alive()):
+                self._fetching = _started(self._fetch), time.monotonic()
+            self._threads = self._threads or [_started(partial(self._repeat, job)) for job in self._alarms]
         for alarm in self._alarms.values():
             alarm.set()
+
+    def wait_for_fetch(self, seconds: float | None = None) -> None:
+        """Return once a starting session has what other machines know, or its fetch has taken this long."""
+        if self._fetching:
+            thread, began = self._fetching
+            thread.join(None if seconds is None else max(began + seconds - time.monotonic(), 0))
 
     def stop(self, *, wait: bool) -> None:
         """End the background threads, each after the step that it has in hand."""
         self._is_stopped = True
         for alarm in self._alarms.values():
             alarm.set()
-        for thread in self._threads if wait else ():
-            thread.join()
+        if wait:
+            self.wait_for_fetch()
+            for thread in self._threads:
+                thread.join()
 
     def finish(self) -> None:
         """Learn from all that is queued, and send it on, before returning, as a session has ended."""
@@ -92,10 +98,13 @@ class Learner:
             self._tell(self._learning.drain(wait_for_cooldown=wait_for_cooldown).problems)
         return self._learning.seconds_until_due() if self._vault.model else None
 
+    def _fetch(self) -> None:
+        self._tell(self._vault.sync.run_if_due(starting=True))
+
     def _keep_up(self) -> float | None:
         # Sync comes first, so that nothing is paid for that another machine has done.
-        starting, self._is_starting = self._is_starting, False
-        self._tell(self._vault.sync.run_if_due(starting=starting))
+        self.wait_for_fetch()
+        self._tell(self._vault.sync.run_if_due())
         self._consolidate()
         report = self._learning.cues.write_next()
         self._tell(report.problems)
@@ -132,3 +141,9 @@ class Learner:
                 self._alarms[self._keep_up_and_sync].set()
             if not self._is_stopped:
                 alarm.wait(_LOOK_AGAIN_SECONDS if due is None else max(due, _SHORTEST_PAUSE_SECONDS))
+
+
+def _started(work: Callable[[], None]) -> threading.Thread:
+    thread = threading.Thread(target=work, name="memvault-learner", daemon=True)
+    thread.start()
+    return thread

@@ -191,10 +191,10 @@ class Receipts:
         kinds: set[str] = {_KINDS.get(reason, "recall") for reason, _ in rows}
         return kinds, [part for _, parts in rows for part in _read_parts(parts)]
 
-    def has_opened(self, situation: Situation) -> bool:
-        """Whether an agent has had an opener at any time."""
-        query = "SELECT 1 FROM receipts WHERE session = ? AND subagent = ? AND reason = 'start' LIMIT 1"
-        return bool(situation.session and self._rows(query, *_agent(situation)))
+    def opened(self, situation: Situation) -> float:
+        """When an agent last had an opener; 0 if never."""
+        query = "SELECT max(time) FROM receipts WHERE session = ? AND subagent = ? AND reason = 'start'"
+        return (self._rows(query, *_agent(situation))[0][0] or 0) if situation.session else 0
 
     def start_over(self, situation: Situation) -> None:
         """Note that an agent's model no longer sees what it was given, as after a compaction."""

@@ -83,6 +83,9 @@ class Session:
 
         A step is a `message`, as `hear` takes it, or the tools' `work` since the last one.
         """
+        if message and not self._learn:
+            # A first message may well be "where were we?". The other half of the time is left for the index.
+            self._vault.learner.wait_for_fetch(self._vault.settings.cold_start_timeout / 2)
         with self._vault.snapshot():
             if message or attached:
                 self._begin_turn()
@@ -104,7 +107,7 @@ class Session:
         rules let it pass until the user's next message. For a `path`, the notes about that file.
         """
         try:
-            now = replace(self._setting, time=self._vault.now())
+            now = self._now(self._setting)
             held = self._vault.guards.hold(now, command) if command else ""
             notes = self.brief(work=[ToolRun(read=(os.fspath(path),))]) if path else ""
         except Exception as error:  # noqa: BLE001 - whatever has gone wrong here, the agent must go on
@@ -130,7 +133,7 @@ class Session:
 
         if self.situation is self._setting:
             self.hear("")
-        now = replace(self.situation, time=self._vault.now())
+        now = self._now(self.situation)
         model = model_for(self._vault.model, now.route)
         result = tools.call(tools.Caller(self._vault, now, model, ask_user), name, arguments)
         if result.entries:
@@ -154,7 +157,7 @@ class Session:
 
         if not self._setting.turn:
             self._begin_turn()
-        now = replace(self._setting, time=self._vault.now())
+        now = self._now(self._setting)
         self.keep([Turn.of(now, user=user, assistant=assistant, runs=tuple(work), interrupted=interrupted)])
         self._last_answer = assistant
         if self._names_turns:
@@ -179,7 +182,7 @@ class Session:
 
     def opener(self) -> str:
         """The opener, for a client that asks for it whether or not it has had it."""
-        return self._vault.opening(self.situation).text
+        return self._vault.opening(self._now(self._setting)).text
 
     def knows(self, written: Iterable[Entry], removed: Iterable[str]) -> str:
         """Note that the model has written or removed these by other means; gives a block to count as seen."""
@@ -199,6 +202,9 @@ class Session:
     def work_until_done(self) -> None:
         """Do the background work in this thread, for a host that has no lasting process."""
         self._vault.learner.work_until_done()
+
+    def _now(self, situation: Situation) -> Situation:
+        return replace(situation, time=self._vault.now())
 
     def _begin_turn(self) -> None:
         if self._names_turns:
