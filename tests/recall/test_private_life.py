@@ -55,3 +55,12 @@ def test_a_projects_own_notes_are_its_work_whatever_they_are_about(vault, shop, 
     vault.links.add(home / "me.md")
 
     assert held(vault.opener(workspace=shop)) == PRIVATE[:2]
+
+
+def test_at_work_a_command_or_an_error_does_not_bring_it_up(vault, shop, home):
+    vault.add(PRIVATE[0], file="USER", cues=["grep sertraline drugs.csv"])
+
+    def recalled(workspace):
+        return held(vault.recall("grep sertraline drugs.csv", moment="command", workspace=workspace).text)
+
+    assert (recalled(shop), recalled(home)) == ([], PRIVATE[:1])

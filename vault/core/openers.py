@@ -79,10 +79,10 @@ class Openers:
         if only_rules:
             entries = [entry for entry in entries if wording.authority(entry) == "instruction"]
         if is_at_work:
-            entries = [entry for entry in entries if not self._stays_out_of_work(entry)]
+            entries = [entry for entry in entries if not self.stays_out_of_work(entry)]
         return Candidates(entries, wording, self._known)
 
-    def _stays_out_of_work(self, entry: Entry) -> bool:
+    def stays_out_of_work(self, entry: Entry) -> bool:
         """Private life comes into a repository only with a message or a pin. A project's own notes are its work."""
         location = entry.location
         if location.project_file or entry.pinned or not is_personal(entry):

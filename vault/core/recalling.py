@@ -78,6 +78,8 @@ class Recalling(VaultBase):
         if isinstance(message, str) and (model or self.model):
             situation = self.gate.screen(situation)
         judge = None if situation.confidential else model_for(model or self.model, situation.route)
+        if situation.moment != "message" and self.project_finder.repository_of(situation.workspace):
+            exclude = _WithPrivateLife(exclude, self)
         recall = self.retriever.recall(situation, scope, judge, exclude)
         self.count_hits([hit.entry for hit in recall], situation)
         if isinstance(message, str) and session:  # a host that passes a situation records whole steps itself
@@ -165,3 +167,14 @@ class Recalling(VaultBase):
         return self.situation(
             moment=moment, **known, **{"said" if moment == "message" else "attached": message}
         )
+
+
+class _WithPrivateLife:
+    """Some ids, and those of private life, which at work only the user's message brings up, never a command."""
+
+    def __init__(self, ids: Container[str], vault: Recalling) -> None:
+        self._ids, self._vault = ids, vault
+
+    def __contains__(self, entry_id: object) -> bool:
+        entry = self._vault.lookup(str(entry_id))
+        return entry_id in self._ids or (entry is not None and self._vault.openers.stays_out_of_work(entry))

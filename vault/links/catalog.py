@@ -7,7 +7,7 @@ from typing import NamedTuple
 from vault.entries.entry import Entry
 from vault.entries.location import LINKED
 from vault.entries.project import Project
-from vault.links.source import Note, Source, file_of
+from vault.links.source import LinkReader, Note, file_of
 from vault.projects import paths
 from vault.projects.finder import ProjectFinder
 from vault.settings import Link
@@ -35,7 +35,7 @@ class Catalog:
     """The sources' entries put together. A file under two links goes by the one that is nearer to it."""
 
     def __init__(
-        self, sources: Iterable[Source], finder: ProjectFinder, with_cues: Callable[[Entry], Entry]
+        self, sources: Iterable[LinkReader], finder: ProjectFinder, with_cues: Callable[[Entry], Entry]
     ) -> None:
         self.entries: list[Entry] = []
         self.describable: list[Entry] = []

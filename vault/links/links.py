@@ -18,7 +18,7 @@ from vault.entries.location import LINKED
 from vault.errors import InvalidInput, NotFound, WriteFailed
 from vault.links.catalog import Audience, Catalog
 from vault.links.descriptions import Descriptions
-from vault.links.source import Source
+from vault.links.source import LinkReader
 from vault.projects import paths
 from vault.settings import Link, Settings, load_settings, save_setting, settings_path
 from vault.situation import Situation
@@ -52,7 +52,7 @@ class Links:
         self._settings_version = settings_version  # of the file, when the settings were read
         self._descriptions = Descriptions(store.folder.private / "linked-cues.json")
         self._lock = threading.RLock()
-        self._sources: dict[Link, Source] = {}
+        self._sources: dict[Link, LinkReader] = {}
         self._generation = 0
         self._catalog = Catalog((), self._finder, self._descriptions.applied)
 
@@ -209,8 +209,8 @@ class Links:
         self._finder.require_project(project := paths.absolute(workspace))
         return Link(written, paths.portable(project), cues=cues)
 
-    def _new_source(self, link: Link) -> Source:
-        return Source(link, self._store.folder.private, self._own)
+    def _new_source(self, link: Link) -> LinkReader:
+        return LinkReader(link, self._store.folder.private, self._own)
 
     def _current_links(self) -> tuple[Link, ...]:
         self._follow_settings()
@@ -226,7 +226,7 @@ class Links:
         save_setting("links", msgspec.to_builtins(links))
         self._links, self._settings_version = tuple(links), paths.stamp(self._settings_path)
 
-    def _follow_links(self) -> list[Source]:
+    def _follow_links(self) -> list[LinkReader]:
         if dropped := self._sources.keys() - set(self._links):
             for link in dropped:
                 self._sources.pop(link).close()
@@ -240,7 +240,7 @@ class Links:
         self._catalog = Catalog(self._sources.values(), self._finder, self._descriptions.applied)
         self._generation += 1
 
-    def _status(self, source: Source) -> LinkStatus:
+    def _status(self, source: LinkReader) -> LinkStatus:
         audiences = dict.fromkeys(Audience.of(source.link, note) for note in source.notes)
         return LinkStatus(
             path=source.link.path,
@@ -260,7 +260,7 @@ class Links:
             return [self._status(self._sources[link]) for link in dict.fromkeys(self._links)]
 
 
-def _problems(source: Source) -> list[str]:
+def _problems(source: LinkReader) -> list[str]:
     if not source.refusal:
         return source.problems
     return [f"{source.refusal} It is linked: mend that, or run `memvault unlink {source.link.path}`."]

@@ -41,7 +41,7 @@ class Stamp(NamedTuple):
 
 
 @dataclass(slots=True)
-class Listing:
+class Contents:
     """What is in a linked folder, by real path."""
 
     stamps: dict[str, Stamp] = field(default_factory=dict)
@@ -88,38 +88,38 @@ def resolve(written: str) -> str:
 
 def list_notes(
     top: str, repository: str, own: Container[str], globs: Sequence[str], watch: Callable[[str], None]
-) -> Listing:
+) -> Contents:
     """The notes at or below a real path, less the vault's `own` and the excluded ones. No symlink is followed.
 
     `watch` hears of each folder before it is read. Raises `InvalidInput` past a limit.
     """
-    listing = Listing()
+    contents = Contents()
     if not stat.S_ISDIR((status := os.stat(top)).st_mode):
         if not (stat.S_ISREG(status.st_mode) and is_markdown(top)):
             raise InvalidInput(f"{from_os(top)} is not a Markdown file (.md) or a folder.")
-        _take(listing, top, status, repository)
-        return listing
-    exclusions = Exclusions(listing.problems)
-    listing.settings = exclusions.consulted
+        _take(contents, top, status, repository)
+        return contents
+    exclusions = Exclusions(contents.problems)
+    contents.settings = exclusions.consulted
     folders = [_Folder(top, repository, exclusions.at_top(top, repository, globs))]
     for folder in folders:  # which grows meanwhile
         watch(folder.path)
         try:
-            folders += _read_folder(listing, folder, own, exclusions)
+            folders += _read_folder(contents, folder, own, exclusions)
         except OSError as error:
             if folder.path == top:
                 raise
-            listing.problems.append(f"Can't read {from_os(folder.path)}: {error.strerror}.")
-        if len(listing.stamps) > MAX_FILES or len(folders) > MAX_FOLDERS or listing.size > MAX_BYTES:
+            contents.problems.append(f"Can't read {from_os(folder.path)}: {error.strerror}.")
+        if len(contents.stamps) > MAX_FILES or len(folders) > MAX_FOLDERS or contents.size > MAX_BYTES:
             raise InvalidInput(
                 f"{from_os(top)} passes the limit for one link, which is {MAX_FILES:,} Markdown files, "
                 f"{MAX_BYTES // 2**20} MiB of them and {MAX_FOLDERS:,} folders: link the subfolders that matter."
             )
-    return listing
+    return contents
 
 
 def _read_folder(
-    listing: Listing, folder: _Folder, own: Container[str], exclusions: Exclusions
+    contents: Contents, folder: _Folder, own: Container[str], exclusions: Exclusions
 ) -> list[_Folder]:
     """Take a folder's notes, and give back its subfolders."""
     with os.scandir(folder.path) as found:
@@ -139,17 +139,17 @@ def _read_folder(
         elif is_note(name) and child.is_file(follow_symlinks=False):
             with suppress(FileNotFoundError):  # an editor is saving it
                 if not (filters and is_excluded(child.path, filters)):
-                    _take(listing, child.path, child.stat(follow_symlinks=False), repository)
+                    _take(contents, child.path, child.stat(follow_symlinks=False), repository)
     return subfolders
 
 
-def _take(listing: Listing, path: str, status: os.stat_result, repository: str) -> None:
+def _take(contents: Contents, path: str, status: os.stat_result, repository: str) -> None:
     if status.st_size > MAX_FILE_BYTES:
         limit = MAX_FILE_BYTES // 2**20
-        listing.problems.append(
+        contents.problems.append(
             f"{from_os(path)} is not read, as it passes the limit of {limit} MiB for a linked file."
         )
         return
-    listing.stamps[path] = Stamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    listing.repositories[path] = repository
-    listing.size += status.st_size
+    contents.stamps[path] = Stamp(status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+    contents.repositories[path] = repository
+    contents.size += status.st_size

@@ -12,7 +12,7 @@ import msgspec
 from vault.entries.entry import Entry
 from vault.entries.location import FOLDER_OF_NOTES, LINKED, LINKED_FILE
 from vault.errors import InvalidInput
-from vault.links.listing import MAX_FILE_BYTES, Listing, Stamp, list_notes, resolve
+from vault.links.listing import MAX_FILE_BYTES, Contents, Stamp, list_notes, resolve
 from vault.projects import git, paths
 from vault.settings import Link
 from vault.system.atomic import write_atomically
@@ -41,7 +41,7 @@ class Note(msgspec.Struct, frozen=True, array_like=True, gc=False):
     problem: str = ""
 
 
-class Source:
+class LinkReader:
     """Follows one linked file or folder. `own` holds the vault's files and folders, which it leaves out."""
 
     def __init__(self, link: Link, private: Path, own: Container[str]) -> None:
@@ -55,7 +55,7 @@ class Source:
         self._cache = private / "cache" / "links" / digest_of(name)
         self._known: dict[bytes, Note] | None = None  # by real path; at first, what the cache has
         self._events: FolderEvents | None = None
-        self._settings: dict[str, tuple[int, ...]] = {}  # as in `Listing`
+        self._settings: dict[str, tuple[int, ...]] = {}  # as in `Contents`
         self._top: tuple[str, int, str] | None = None
 
     def refresh(self) -> bool:
@@ -63,7 +63,7 @@ class Source:
         known = self._known = self._cached() if self._known is None else self._known
         before = self.notes
         try:
-            listing = self._list(is_large=len(known) > _WORTH_WATCHING)
+            contents = self._list(is_large=len(known) > _WORTH_WATCHING)
         except (InvalidInput, OSError) as error:
             self.close()
             self.notes, self.refusal = (
@@ -71,14 +71,14 @@ class Source:
                 str(error) if isinstance(error, InvalidInput) else self._unreadable(error),
             )
             return bool(before)
-        if listing is None:
+        if contents is None:
             return False
         self._known = {
-            (key := os.fsencode(path)): self._note(path, stamp, listing.repositories[path], known.get(key))
-            for path, stamp in listing.stamps.items()
+            (key := os.fsencode(path)): self._note(path, stamp, contents.repositories[path], known.get(key))
+            for path, stamp in contents.stamps.items()
         }
         self.notes, self.refusal = list(self._known.values()), ""
-        self.problems = [*listing.problems, *(note.problem for note in self.notes if note.problem)]
+        self.problems = [*contents.problems, *(note.problem for note in self.notes if note.problem)]
         if self._known != known:
             self._save(self._known)
         return len(before) != len(self.notes) or not all(map(_reads_the_same, before, self.notes))
@@ -95,7 +95,7 @@ class Source:
             self._events.close()
             self._events = None
 
-    def _list(self, *, is_large: bool) -> Listing | None:
+    def _list(self, *, is_large: bool) -> Contents | None:
         """The files, or `None` if none can have changed."""
         real = resolve(self.link.path)
         repository = next((checkout.top for checkout in git.checkouts(real)), "")
@@ -108,9 +108,9 @@ class Source:
 
             self._events = FolderEvents()
         watch = self._events.watch if self._events else lambda _: None
-        listing = list_notes(real, repository, self._own, self.link.exclude, watch)
-        self._settings = listing.settings
-        return listing
+        contents = list_notes(real, repository, self._own, self.link.exclude, watch)
+        self._settings = contents.settings
+        return contents
 
     def _note(self, path: str, stamp: Stamp, repository: str, old: Note | None) -> Note:
         if old and old.stamp == stamp and old.repository == repository:

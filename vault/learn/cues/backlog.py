@@ -36,7 +36,7 @@ class Call(NamedTuple):
     writing: Writing
 
 
-class Backlog:
+class CueBacklog:
     """An entry waits until it has cues for its present words, in each script that its person writes.
 
     One that has them waits once more if a question is new to it: see `_has_open_question`.

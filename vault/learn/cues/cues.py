@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from vault.entries.change import Author
 from vault.entries.entry import Entry
 from vault.errors import BudgetSpent, Conflict, InvalidInput, ModelError, VaultError
-from vault.learn.cues.backlog import Backlog, Call, may_get_guards
+from vault.learn.cues.backlog import Call, CueBacklog, may_get_guards
 from vault.learn.cues.prompt import SYSTEM, ask_descriptions
 from vault.learn.prompts import SHOWN_CHARS, Asker, said_on
 from vault.learn.reply_fields import Description
@@ -41,7 +41,7 @@ class Cues:
     def __init__(self, services: Services) -> None:
         self._services = services
         self._store = services.store
-        self._backlog = Backlog(services)
+        self._backlog = CueBacklog(services)
         self._idle_at: object = None  # the state of the vault in which there was last nothing to do
 
     def estimate(self) -> Estimate:
