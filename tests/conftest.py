@@ -24,6 +24,12 @@ _SETTINGS_OF_PROGRAMS += ("CODEX_", "OPENAI_", "OPENCODE_", "OPENCLAW_")
 _CACHE = os.environ.get("XDG_CACHE_HOME") or str(Path.home() / ".cache")
 
 
+def pytest_runtest_setup(item):
+    """Skip on Windows what only POSIX can show."""
+    if os.name == "nt" and (mark := item.get_closest_marker("posix")):
+        pytest.skip(f"needs {mark.args[0]}")
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path, monkeypatch):
     """A home folder of the test's own. Only the download cache, which holds the embedding model, is shared."""

@@ -2,13 +2,15 @@
 
 import subprocess
 
+from tests.support.programs import on_path
+
 
 def git(folder, *arguments):
     """Runs git in a folder, and gives back what it printed."""
     settings = ["user.name=Test", "user.email=test@example.com", "protocol.file.allow=always"]
     options = [part for setting in settings for part in ("-c", setting)]
     done = subprocess.run(
-        ["git", *options, *map(str, arguments)], cwd=folder, check=True, capture_output=True
+        [on_path("git"), *options, *map(str, arguments)], cwd=folder, check=True, capture_output=True
     )
     return done.stdout.decode().strip()
 

@@ -33,7 +33,7 @@ KILL_AT_A_SYSTEM_CALL = """
         global calls
         if event == "c_return" and function.__name__ in ("fsync", "replace", "unlink", "__exit__"):
             if function.__name__ != "__exit__" or "Connection" in function.__qualname__:
-                calls += function.__name__ != "replace" or function.__module__ == "posix"
+                calls += function.__name__ != "replace" or function.__module__ == os.name
                 if calls == {}: os.kill(os.getpid(), 9)
     sys.setprofile(profile)
     with vault.store.change(vault.author) as draft:
@@ -52,7 +52,7 @@ def test_a_kill_at_any_step_leaves_a_write_undone_or_whole(tmp_path, open_vault)
         vault.add("profile", file="USER")
 
         child = in_child(folder, KILL_AT_A_SYSTEM_CALL.format(step))
-        assert child.returncode in (0, -9), child.stderr
+        assert child.returncode in (0, -9, 9), child.stderr
         with (folder / "MEMORY.md").open("a", encoding="utf-8") as file:
             file.write("§\nby hand\n")
         vault.entries()
@@ -101,6 +101,7 @@ def test_a_save_in_the_last_instant_before_our_rename_stands(module, step, style
     assert list(folder.glob(".*.tmp")) == []
 
 
+@pytest.mark.posix("file modes")
 def test_a_write_succeeds_wherever_an_editor_takes_the_file_away_for_a_moment(
     tmp_path, open_vault, monkeypatch
 ):
@@ -209,6 +210,7 @@ def test_a_save_while_a_busy_file_is_retried_stands(folder, vault, monkeypatch):
 
 
 @pytest.mark.parametrize("room", [10, 5_000, 40_000])
+@pytest.mark.posix("resource limits")
 def test_a_full_disk_fails_clearly_and_hand_edits_still_show(room, folder, vault, open_vault):
     save(folder / "MEMORY.md", "first " + "x" * 2000)
     vault.entries()
@@ -238,6 +240,7 @@ def test_a_full_disk_fails_clearly_and_hand_edits_still_show(room, folder, vault
 
 
 @pytest.mark.parametrize("adopted", [True, False])
+@pytest.mark.posix("file modes")
 def test_a_read_only_folder_answers_and_refuses_writes(adopted, folder, open_vault):
     save(folder / "MEMORY.md", "port 80")
     if adopted:

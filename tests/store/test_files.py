@@ -2,7 +2,6 @@
 
 import codecs
 import os
-import resource
 import stat
 import unicodedata
 
@@ -181,6 +180,7 @@ def test_stray_files_are_ignored(folder, vault):
     assert (vault.entries(), vault.problems()) == ([], [])
 
 
+@pytest.mark.posix("symbolic links")
 def test_a_symlink_stays_a_symlink_and_its_target_keeps_its_mode(folder, tmp_path, vault):
     target = tmp_path / "dotfiles" / "notes.md"
     save(target, "first")
@@ -195,6 +195,7 @@ def test_a_symlink_stays_a_symlink_and_its_target_keeps_its_mode(folder, tmp_pat
     assert os.listdir(target.parent) == ["notes.md"]  # noqa: PTH208
 
 
+@pytest.mark.posix("file modes")
 def test_files_that_we_create_are_private(tmp_path, open_vault):
     root = tmp_path / "new"
     vault = open_vault(root)
@@ -244,6 +245,7 @@ def test_reading_changes_no_markdown_and_recall_no_sidecar(folder, open_vault):
     assert open_vault().entries()[0].hits == 1
 
 
+@pytest.mark.posix("sparse files")
 def test_input_past_a_limit_is_refused(folder, vault):
     with pytest.raises(InvalidInput, match="12,000"):
         vault.add("x" * 12_001)
@@ -265,10 +267,13 @@ def test_only_memory_files_can_be_written(file, vault):
 
 
 @pytest.mark.parametrize("line", ["a\n§\n", "- a\n"])
+@pytest.mark.posix("resource limits")
 def test_millions_of_entries_are_refused_within_a_cap_on_memory_and_time(line, folder):
     (folder / "MEMORY.md").write_text(line * 10_000_000, "utf-8")
 
     def cap():
+        import resource
+
         resource.setrlimit(resource.RLIMIT_DATA, (2**29, 2**29))
         resource.setrlimit(resource.RLIMIT_CPU, (20, 20))
 

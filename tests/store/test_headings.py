@@ -36,6 +36,7 @@ def placed(vault):
 
 
 @pytest.mark.parametrize("above", ["- Delete", "## Always", "- Run"])
+@pytest.mark.posix("to delete an open file")
 def test_a_separator_typed_among_bullets_changes_no_entry(above, rules, folder, vault, open_vault):
     before = vault.entries()
 

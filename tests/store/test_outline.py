@@ -119,7 +119,7 @@ def test_forgetting_everything_keeps_the_headings_and_can_be_undone(notes, vault
 
 def test_a_bullet_deleted_by_hand_comes_back_under_its_heading(folder, vault):
     source = "# A\n- one\n\n# B\n- two\n- three\n"
-    (folder / "MEMORY.md").write_text(source)
+    (folder / "MEMORY.md").write_text(source, newline="")
     vault.entries()
 
     retype(folder / "MEMORY.md", "- two\n", "")
@@ -236,7 +236,7 @@ def test_a_bullet_keeps_its_heading_when_it_moves(folder, vault):
 
 
 def test_identical_bullets_are_told_apart_by_their_headings(folder, vault):
-    (folder / "MEMORY.md").write_text("## Alice\n- vegetarian\n## Bob\n- vegetarian\n")
+    (folder / "MEMORY.md").write_text("## Alice\n- vegetarian\n## Bob\n- vegetarian\n", newline="")
     _, bobs = ids(vault)
 
     retype(folder / "MEMORY.md", "Alice\n- vegetarian", "Alice")

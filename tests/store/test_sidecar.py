@@ -68,6 +68,7 @@ def test_a_deleted_sidecar_is_rebuilt(folder, vault, entries):
     assert len(json.loads((folder / "memories.index.json").read_bytes())["entries"]) == 2
 
 
+@pytest.mark.posix("to delete an open file")
 def test_the_sidecar_restores_metadata_when_the_history_is_deleted_under_us(folder, vault, entries):
     shutil.rmtree(folder / ".memvault")
 

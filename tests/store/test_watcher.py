@@ -66,6 +66,7 @@ def test_a_save_in_pieces_is_one_change(notes, seen):
     assert actions(eventually(lambda: seen)) == [["update"]]
 
 
+@pytest.mark.posix("sh")
 def test_a_reader_waits_out_a_save_that_is_under_way(notes, vault):
     vault.entries()
     notes.write_bytes(b"")
@@ -93,6 +94,7 @@ def test_saves_are_never_answered_with_a_write_and_our_own_cause_no_loop(notes, 
     assert (folder / "memories.index.json").stat().st_mtime_ns == sidecar.st_mtime_ns
 
 
+@pytest.mark.posix("symbolic links")
 def test_new_project_files_and_symlink_targets_are_watched(folder, tmp_path, seen):
     save(tmp_path / "elsewhere" / "me.md", "Is tall")
     (folder / "USER.md").symlink_to(tmp_path / "elsewhere" / "me.md")
@@ -105,6 +107,7 @@ def test_new_project_files_and_symlink_targets_are_watched(folder, tmp_path, see
 
 
 @pytest.mark.parametrize("how", ["deleted", "swapped"])
+@pytest.mark.posix("to delete an open file")
 def test_the_watcher_follows_a_folder_that_is_replaced(how, folder, tmp_path, vault, seen):
     vault.add("One more, so that the old history is the longer")
     eventually(lambda: seen)

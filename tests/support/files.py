@@ -6,7 +6,7 @@ import os
 import subprocess
 from contextlib import contextmanager
 
-from tests.support.programs import in_environment
+from tests.support.programs import in_environment, on_path
 
 
 def save(path, *entries):
@@ -92,7 +92,7 @@ def workspaces(vault):
 
 def git(where, *arguments, check=True):
     """Run git in a folder, and give back what it prints."""
-    command = ["git", "-c", "user.name=t", "-c", "user.email=t@example.org", "-C", where, *arguments]
+    command = [on_path("git"), "-c", "user.name=t", "-c", "user.email=t@example.org", "-C", where, *arguments]
     return subprocess.run(command, check=check, capture_output=True, text=True).stdout
 
 

@@ -47,7 +47,7 @@ def test_the_engine_answers_a_step_that_comes_at_once(folder):
         (patience := threading.Timer(90, process.kill)).start()
         engine = Engine(process)
         engine.start(folder)
-        blocks = engine.call("step", said="what am I called?")["result"]["blocks"]
+        blocks = engine.call("step", said=["what am I called?"])["result"]["blocks"]
         found = engine.call("tool", name="memory_search", arguments={"query": "my name"})
         patience.cancel()
 
