@@ -56,6 +56,7 @@ def _files(vault: "Vault") -> Iterator[Check]:
     yield from (
         Check("warn", "projects", project.problem) for project in vault.project_list() if project.problem
     )
+    yield from (Check("warn", "projects", question) for question in vault.project_doubts())
     for link in vault.links.list():
         fine = Check(
             "ok", "links", f"{link.path}: {counted(link.entries, 'block')} in {counted(link.files, 'file')}"

@@ -3,16 +3,19 @@
 import os
 import shutil
 import subprocess
+from functools import partial
 
 import pytest
 
 from tests.projects.repositories import clone, git, repository, worktree
 from tests.support.files import save
+from tests.support.programs import ROOT, memvault
 from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.learn.capture.turns import Turn
 from vault.projects.finder import ProjectFinder
 from vault.projects.overview import overview
+from vault.projects.remotes import is_same_remote, local_path
 
 REMOTE = "git@github.com:Acme/shop.git"
 NOTE = "The package manager is pnpm"
@@ -64,8 +67,8 @@ def test_a_vault_cloned_under_another_home_finds_its_projects(open_vault, folder
 
     vault = open_vault(other / "vault")
     if not remote:  # a first commit alone may be a template's
-        assert notes(vault, copy) == []
-        vault.project_finder.decide("projects/shop", vault.projects()["projects/shop"], str(copy), is_it=True)
+        assert (notes(vault, copy), len(vault.project_doubts(copy))) == ([], 1)
+        vault.join_project("shop", copy)
 
     assert (notes(vault, copy), notes(vault, other / "thesis" / "ch1")) == ([NOTE], ["Cite in APA style"])
     assert vault.add("Tests need Docker", workspace=copy).file == "projects/shop"
@@ -301,3 +304,89 @@ def test_a_broken_git_file_leaves_a_plain_folder(vault, home, content):
     vault.add(NOTE, workspace=shop)
 
     assert (vault.projects(), notes(vault, shop)) == ({"projects/shop": Project("~/shop")}, [NOTE])
+
+
+@pytest.mark.parametrize(
+    ("front_matter", "remote"),
+    [
+        ("first_commit: {}", ""),
+        ("first_commit: {}", "git@a.example:client-b/site"),
+        ("first_commit: {}\nrepository: a.example/client-a/site", ""),
+        (
+            "repository: a.example/client-a/site\nformerly: a.example/kim/template",
+            "git@a.example:kim/template",
+        ),
+        ("repository: a.example/~alice/site", "bob@a.example:site.git"),
+    ],
+)
+@pytest.mark.parametrize("joined", [True, False])
+def test_a_repository_that_only_resembles_a_project_is_apart_until_the_user_says(
+    open_vault, folder, home, front_matter, remote, joined
+):
+    site = repository(home / "b" / "site", remote)
+    written = f"---\nworkspace: ~/a/site\n{front_matter.format(git(site, 'rev-parse', 'HEAD'))}\n---\n{NOTE}"
+    save(folder / "projects" / "site.md", written)
+    vault = open_vault()
+    [question] = vault.project_doubts(site)
+    assert (notes(vault, site), "--join site" in question) == ([], True)
+
+    open_vault().join_project("site", site, joined=joined)
+
+    assert (notes(vault, site), vault.project_doubts(site)) == ([NOTE] * joined, [])
+    assert vault.add("Tests need Docker", workspace=site).file == "projects/site" + "-2" * (not joined)
+
+
+def test_a_template_cloned_into_a_projects_old_folder_gets_none_of_its_notes(vault, home):
+    template = "git@a.example:kim/template"
+    vault.add(NOTE, workspace=(site := repository(home / "site", template)))
+    git(site, "remote", "set-url", "origin", REMOTE)
+    vault.add("Tests need Docker", workspace=site)
+    shutil.rmtree(site)
+
+    assert notes(vault, repository(site, template)) == []
+
+
+def test_a_copy_that_goes_on_to_a_remote_of_its_own_leaves_the_project(vault, folder, home):
+    vault.add(NOTE, workspace=(site := repository(home / "site", "git@a.example:kim/template")))
+    moved_on = "workspace: ~/other\nrepository: a.example/client-a/site\nformerly: a.example/kim/template"
+    save(folder / "projects" / "site.md", f"---\n{moved_on}\n---\n{NOTE}")
+    assert notes(vault, site) == [NOTE]
+
+    git(site, "remote", "set-url", "origin", "git@a.example:client-b/site")
+
+    assert (notes(vault, site), vault.add("Sells hats", workspace=site).file) == ([], "projects/site-2")
+
+
+@pytest.mark.parametrize(
+    ("one", "other", "is_same"),
+    [
+        ("alice@host.example:site.git", "bob@host.example:site.git", False),
+        ("ssh://alice@host.example/~/site.git", "ssh://bob@host.example/~/site.git", False),
+        ("alice@host.example:site.git", "ssh://bob@host.example:22/~alice/site", True),
+        ("alice@host.example:/srv/site.git", "bob@host.example:/srv/site.git", True),
+        ("forgejo@host.example:acme/site.git", "https://host.example/acme/site", True),
+    ],
+)
+def test_a_path_in_a_users_home_is_that_users(vault, home, one, other, is_same):
+    vault.add(NOTE, workspace=repository(home / "one", one))
+
+    assert notes(vault, repository(home / "other", other)) == [NOTE] * is_same
+
+
+def test_a_folder_is_one_remote_as_a_path_and_as_a_url(vault, home):
+    git(home, "init", "-q", "--bare", "my site.git")
+    vault.add(NOTE, workspace=repository(home / "one", str(home / "my site.git")))
+
+    assert notes(vault, repository(home / "other", (home / "my site.git").as_uri())) == [NOTE]
+    assert local_path("file:///C:/git/my%20site.git") == "C:/git/my site.git"
+    assert is_same_remote("file:///C:/git/my%20site.git", "c:\\Git\\my site")
+
+
+def test_the_command_lists_projects_and_joins_one(vault, folder, home):
+    site = repository(home / "site")
+    save(folder / "projects" / "shop.md", f"---\nfirst_commit: {git(site, 'rev-parse', 'HEAD')}\n---\n{NOTE}")
+    run = partial(memvault, "projects", "--dir", folder, cwd=site, env=os.environ | {"PYTHONPATH": str(ROOT)})
+
+    assert "--join shop" in run().stderr
+    assert "no project 'shp'" in run("--join", "shp", check=False).stderr
+    assert run("--join", "shop").stdout.startswith("* shop")

@@ -26,7 +26,12 @@ SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "links": ("link", "unlink"),
         "sync": ("sync",),
     },
-    "Setting up": {"hosts": ("install", "uninstall"), "config": ("config",), "people": ("people",)},
+    "Setting up": {
+        "hosts": ("install", "uninstall"),
+        "config": ("config",),
+        "people": ("people",),
+        "projects": ("projects",),
+    },
     "Running": {
         "running": ("watch",),
         "serve": ("serve",),

@@ -14,7 +14,7 @@ from msgspec.structs import replace
 from vault.entries.change import Author, Change
 from vault.entries.entry import Entry
 from vault.entries.file_names import file_name
-from vault.entries.location import MEMORY, SKILLS
+from vault.entries.location import MEMORY, PROJECTS, SKILLS
 from vault.entries.project import Project
 from vault.entries.scope import Scope
 from vault.entries.validation import end_date
@@ -218,6 +218,21 @@ class VaultBase:
 
         file, project = self.project_finder.file_for(self.projects(), str(absolute(workspace)))
         return overview(self.project_finder, {file: project})[0]
+
+    def project_doubts(self, workspace: Folder | None = None) -> list[str]:
+        """A question for each project that a folder's repository may be, or may only share a template with."""
+        from vault.projects.overview import doubts
+
+        return doubts(self.project_finder, self.projects(), self.situation(workspace=workspace).workspace)
+
+    def join_project(self, name: str, workspace: Folder | None = None, *, joined: bool = True) -> None:
+        """Say that a folder's repository is the project of this name, or is not. It holds on this machine."""
+        projects, file = self.projects(), self._file(PROJECTS + name.removeprefix(PROJECTS))
+        if file not in projects:
+            raise NotFound(f"There is no project {name[:60]!r}: `memvault projects` lists them.")
+        self.project_finder.decide(
+            file, projects[file], self.situation(workspace=workspace).workspace, is_it=joined
+        )
 
     def learned_from(self, turns: Iterable["Turn"]) -> list[Entry]:
         """The entries that were learned from these turns, and that erasing the turns leaves in place."""
