@@ -3,6 +3,7 @@
 import pytest
 
 from tests.sync.helpers import git
+from tests.sync.last_release import unpack
 
 
 class Clock:
@@ -64,3 +65,9 @@ def laptop(joined):
 @pytest.fixture
 def desktop(joined):
     return joined("desktop")
+
+
+@pytest.fixture(scope="session")
+def last_release(tmp_path_factory):
+    """A folder with the last release's package."""
+    return unpack(tmp_path_factory.mktemp("last-release"))

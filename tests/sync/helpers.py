@@ -1,8 +1,9 @@
 """Plain git, as a user would run it, and views of a vault and of its remote."""
 
+import shutil
 import subprocess
 
-from tests.support.programs import on_path
+from tests.support.programs import memvault, on_path
 
 _IDENTITY = ("-c", "user.name=Test", "-c", "user.email=test@example.com", "-c", "init.defaultBranch=main")
 
@@ -63,3 +64,23 @@ def sync_both(first, second):
     first.sync.run()
     assert files_of(first) == files_of(second), (files_of(first), files_of(second))
     return report
+
+
+def sync_command(vault):
+    """Run `memvault sync`, which may fail."""
+    return memvault("sync", "--dir", vault.folder, check=False)
+
+
+def back_up(vault, backup):
+    """Copy a vault's folder, less `.git`, as many backup tools do."""
+    vault.store.flush()
+    return shutil.copytree(vault.folder, backup, ignore=shutil.ignore_patterns(".git", "*-shm"))
+
+
+def restore(backup, folder, private="restored"):
+    """Put a backup's files in place of a folder's. `.memvault` is "restored" too, "kept" or "deleted"."""
+    spared = [".git", *[".memvault"] * (private == "kept")]
+    for path in (path for path in folder.iterdir() if path.name not in spared):
+        shutil.rmtree(path) if path.is_dir() else path.unlink()
+    left_out = shutil.ignore_patterns(*[".memvault"] * (private != "restored"))
+    shutil.copytree(backup, folder, ignore=left_out, dirs_exist_ok=True)

@@ -94,18 +94,122 @@ def test_an_edit_combines_with_a_move_and_a_new_importance(laptop, desktop, swap
 
 
 @either_way
-def test_two_rewordings_both_stay_until_the_one_review_is_accepted(laptop, desktop, swapped):
-    entry = shared(laptop, desktop, laptop.add("Standup is at nine"))
+@pytest.mark.parametrize("kept", ["Standup is at ten", "Standup is at eleven"])
+def test_both_machines_are_told_of_two_rewordings_and_either_keeps_either(laptop, desktop, swapped, kept):
+    entry = shared(laptop, desktop, laptop.add("Standup is at nine", key="standup"))
     laptop.update(entry.id, "Standup is at ten")
     desktop.update(entry.id, "Standup is at eleven")
 
-    merger = merge(laptop, desktop, swapped)
+    assert [vault.sync.run().conflicts for vault in (laptop, desktop, laptop)] == [0, 1, 1]
 
     assert texts(laptop) == ["Standup is at eleven", "Standup is at ten"]
-    (review,) = laptop.reviews() + desktop.reviews()
-    merger.accept(review.id)
-    merge(laptop, desktop, not swapped)
-    assert [(e.id, e.text) for e in laptop.entries()] == [(entry.id, "Standup is at eleven")]
+    decider = desktop if swapped else laptop
+    (review,) = decider.reviews()
+    decider.accept(review.id, keep=next(i for i in review.wordings if decider.get(i).text == kept))
+    merge(laptop, desktop, swapped)
+    assert [(e.text, e.key) for e in laptop.entries()] == [(kept, "standup")]
+    assert laptop.reviews() == desktop.reviews() == []
+
+
+@either_way
+def test_when_each_deletes_the_others_wording_both_are_asked_again(laptop, desktop, swapped):
+    entry = shared(laptop, desktop, laptop.add("Standup is at nine"))
+    own = {laptop: "Standup is at ten", desktop: "Standup is at eleven"}
+    for vault, text in own.items():
+        vault.update(entry.id, text)
+    sync_both(laptop, desktop)
+    for vault, text in own.items():
+        vault.forget(next(each.id for each in vault.entries() if each.text != text))
+
+    merge(laptop, desktop, swapped)
+
+    assert sorted(texts(laptop)) == sorted(own.values())
+    assert [bool(vault.reviews()) for vault in own] == [True, True]
+
+
+@either_way
+@pytest.mark.parametrize("purge", [True, False])
+@pytest.mark.parametrize("file", ["projects/shop", "people/telegram-7", "USER", "MEMORY"])
+def test_the_same_words_on_another_machine_are_another_entry(laptop, desktop, clock, swapped, purge, file):
+    typed = desktop.add("Earns 91k at Numbatcorp", file=file, pinned=True)
+    clock.now += DAY  # so the desktop's clock is slow
+    laptop.forget(laptop.add(typed.text).id, purge=purge)
+
+    for vault in (desktop, laptop, desktop) if swapped else (laptop, desktop, laptop):
+        assert not vault.sync.run().waiting
+
+    assert (desktop.entries(), desktop.reviews()) == ([typed], [])
+    assert laptop.entries() == [typed] * ("people" not in file)
+    assert desktop.was_erased(typed.text) == purge
+
+
+def test_a_purge_takes_a_second_wording_that_was_made_meanwhile(laptop, desktop, joined):
+    entry = shared(laptop, desktop, laptop.add("Earns 91k at Numbatcorp"))
+    (server := joined("server")).forget(entry.id, purge=True)
+    laptop.update(entry.id, "Earns 92k at Numbatcorp")
+    desktop.update(entry.id, "Earns 93k at Numbatcorp")
+    sync_both(laptop, desktop)
+
+    sync_both(server, laptop)
+
+    assert (texts(laptop), laptop.log(text="Numbatcorp")) == ([], [])
+
+
+def test_a_purge_leaves_the_rewording_of_a_deleted_namesake_in_another_project(laptop, desktop):
+    private, twin = (
+        laptop.add("Deploys go out on Mondays"),
+        laptop.add("Deploys go out on Mondays", file="projects/a"),
+    )
+    sync_both(laptop, desktop)
+    laptop.forget(twin.id)
+    laptop.forget(private.id, purge=True)
+    desktop.update(twin.id, "Deploys go out on Fridays")
+
+    sync_both(laptop, desktop)
+
+    assert texts(laptop) == ["Deploys go out on Fridays"]
+
+
+def test_an_import_of_words_that_were_purged_elsewhere_waits_for_a_review(laptop, desktop, remote):
+    laptop.forget(laptop.add("Earns 91k at Numbatcorp").id, purge=True)
+    laptop.sync.run()
+    with desktop.change(Author("import")) as draft:
+        draft.add("Earns 91k at Numbatcorp")
+
+    assert desktop.sync.run().waiting == 1
+
+    desktop.accept(desktop.reviews()[0].id)
+    assert (texts(desktop), desktop.sync.run().waiting, "Numbatcorp" in all_history(remote)) == ([], 0, False)
+
+
+def test_a_machine_that_joined_later_knows_what_existed_before(laptop, joined, clock):
+    laptop.add("Lives in Berlin")
+    day = datetime.date.fromtimestamp(clock.now + DAY)
+    clock.now += 3 * DAY
+    laptop.add("Has a cat")
+    laptop.sync.run()
+
+    server = joined("server")
+
+    assert [entry.text for entry in server.entries(as_of=day)] == ["Lives in Berlin"]
+    assert ("deleted before" in server.as_of_note(day), laptop.as_of_note(day)) == (True, "")
+
+
+def test_the_owners_facts_from_before_they_marked_their_id_become_theirs(
+    laptop, desktop, monkeypatch, open_vault
+):
+    laptop.add("Is vegetarian", file="people/telegram-7")
+    laptop.update(laptop.add("Had a cat", file="people/telegram-7").id, file="ARCHIVE")
+    with monkeypatch.context() as patch:
+        patch.setenv("MEMVAULT_OWNER_IDS", "telegram-7")
+        assert "people --owner telegram-7" in open_vault(laptop.folder).sync.run().notes[0]
+
+    laptop.people.set_owner("telegram-7")
+    laptop.sync.run()
+    desktop.sync.run()
+
+    found = [(e.text, e.file, e.location.home) for e in desktop.entries(archived=True)]
+    assert found == [("Is vegetarian", "USER", "USER"), ("Had a cat", "ARCHIVE", "USER")]
 
 
 @either_way

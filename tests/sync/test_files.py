@@ -4,6 +4,7 @@ import pytest
 
 from tests.projects.repositories import clone, repository
 from tests.sync.helpers import edit, files_of, git, read, sync_both, texts, write
+from vault.entries.change import Author
 from vault.importers.merge import merge
 from vault.importers.sources import read_sources
 
@@ -194,6 +195,93 @@ def test_two_projects_with_one_name_stay_apart(laptop, desktop, home, name):
             ]
 
 
+def hand_off(vault, text, folder):
+    with vault.change(Author("learn", "auto"), upkeep=True) as draft:
+        draft.add(text, draft.work_file(str(folder)))
+
+
+def in_project(vault, folder):
+    scope = vault.scope(vault.situation(workspace=folder))
+    return sorted(entry.text for entry in vault.entries(hand_offs=True) if scope(entry))
+
+
+@pytest.mark.parametrize("is_file_deleted", [False, True])
+def test_history_and_hand_offs_follow_a_project_that_is_renamed(laptop, desktop, home, is_file_deleted):
+    work, own = home / "work" / "api", home / "own" / "api"
+    laptop.add("Run the linter first", workspace=work)
+    desktop.forget(desktop.add("Run the linter first", workspace=own).id)
+    deletion = desktop.newest_change()
+    hand_off(laptop, "Still to do: refunds", work)
+    if is_file_deleted:
+        desktop.path("projects/api").unlink()
+    else:
+        hand_off(desktop, "Still to do: the logo", own)
+    sync_both(laptop, desktop)
+
+    desktop.undo(deletion)
+
+    sync_both(desktop, laptop)
+    assert in_project(laptop, work) == ["Run the linter first", "Still to do: refunds"]
+    assert in_project(laptop, own) == [
+        "Run the linter first",
+        *["Still to do: the logo"] * (not is_file_deleted),
+    ]
+
+
+def test_a_project_that_has_only_hand_offs_travels(laptop, desktop, home):
+    hand_off(laptop, "Still to do: refunds", home / "shop")
+
+    sync_both(laptop, desktop)
+
+    assert in_project(desktop, home / "shop") == ["Still to do: refunds"]
+
+
+def test_one_project_under_two_spellings_becomes_one_file(laptop, desktop):
+    for vault, name in ((laptop, "shop"), (desktop, "Shop")):
+        write(vault, f"---\nrepository: example.com/acme/shop\n---\nIn {name}\n", f"projects/{name}.md")
+
+    sync_both(laptop, desktop)
+
+    assert [path.name for path in (desktop.folder / "projects").iterdir()] == ["shop.md"]
+    assert texts(laptop, "projects/shop") == ["In shop", "In Shop"]
+
+
+@pytest.mark.parametrize(
+    "remotes", [("git@a.example:client/site", ""), ("alice@a.example:site", "bob@a.example:site")]
+)
+def test_two_machines_repositories_from_one_template_share_no_notes(
+    laptop, desktop, tmp_path, monkeypatch, remotes
+):
+    template = repository(tmp_path / "template")
+    sites = {}
+    for vault, url in zip((laptop, desktop), remotes, strict=True):
+        monkeypatch.setenv("HOME", str(home := tmp_path / f"home-{vault.folder.name}"))
+        vault.add(f"From {vault.folder.name}", workspace=(site := clone(template, home / "site")))
+        sites[vault] = site
+        if url:
+            git(site, "remote", "add", "origin", url)
+            vault.add(f"Again from {vault.folder.name}", workspace=site)
+
+    sync_both(laptop, desktop)
+
+    for vault, site in sites.items():
+        monkeypatch.setenv("HOME", str(site.parent))
+        assert {text.split()[-1] for text in in_project(vault, site)} == {vault.folder.name}
+
+
+def test_two_clones_that_each_get_a_remote_of_their_own_part(laptop, desktop):
+    site = "projects/site.md"
+    start_with(laptop, desktop, "---\nrepository: a.example/kim/template\n---\nUses Hugo\n", site)
+    for vault, client in ((laptop, "acme"), (desktop, "bolt")):
+        edit(vault, "repository:", f"repository: a.example/{client}/site\nformerly:", site)
+        vault.add(f"For {client}", file="projects/site")
+
+    sync_both(laptop, desktop)
+
+    assert texts(laptop, "projects/site") == ["Uses Hugo", "For acme"]
+    assert texts(laptop, "projects/site-2") == ["For bolt"]
+
+
 def test_a_deleted_project_file_goes_unless_the_other_side_added_to_it(laptop, desktop):
     for name in ("gone", "kept"):
         start_with(
@@ -225,20 +313,20 @@ def test_what_hermes_has_no_room_for_goes_to_the_overflow(laptop, joined, tmp_pa
 
 
 def test_a_save_in_the_middle_of_a_merge_stands(laptop, desktop, monkeypatch):
-    from vault.sync import exchange
+    from vault.sync import incoming
 
     start_with(laptop, desktop, "First\n")
     laptop.add("From the laptop")
     laptop.sync.run()
-    merge_into, saves = exchange.merge_into, ["First\n§\nSaved meanwhile\n"]
+    merge_entries, saves = incoming.merge_entries, ["First\n§\nSaved meanwhile\n"]
 
     def merge_and_save(*arguments):
-        result = merge_into(*arguments)
+        result = merge_entries(*arguments)
         if saves:
             write(desktop, saves.pop())
         return result
 
-    monkeypatch.setattr(exchange, "merge_into", merge_and_save)
+    monkeypatch.setattr(incoming, "merge_entries", merge_and_save)
     sync_both(desktop, laptop)
 
     assert texts(laptop) == ["First", "From the laptop", "Saved meanwhile"]

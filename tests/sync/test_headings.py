@@ -1,11 +1,11 @@
 """Headings, and what a person meant by them, on two machines."""
 
 import pytest
+from vault.sync.merge.driver import merge_texts
 
 from tests.sync.helpers import commit_all, edit, git, read, sync_both, texts, write
 from vault.entries.change import Author
 from vault.store.format.sidecar import Sidecar
-from vault.sync.merge.driver import merge_texts
 
 FILED = (
     "## Rules\nNever push to main\n§\nUse pnpm\n§\n\n## Notes\nStaging is on 3080\n§\nMira reviews payments\n"

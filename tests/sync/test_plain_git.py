@@ -1,5 +1,7 @@
 """A vault under plain git: alone, beside `sync`, and inside a repository of dotfiles."""
 
+import shutil
+
 import pytest
 
 from tests.sync.helpers import (
@@ -14,6 +16,8 @@ from tests.sync.helpers import (
     texts,
     write,
 )
+from tests.sync.last_release import LastRelease
+from vault import Vault
 from vault.entries.change import Author
 from vault.errors import Conflict, InvalidInput
 
@@ -47,7 +51,7 @@ def learn(vault, text, **fields):
         return draft.add(text, **fields)
 
 
-def test_recalls_and_adds_to_different_files_merge_cleanly_with_no_driver(dotfiles):
+def test_recalls_and_adds_to_different_files_merge_cleanly(dotfiles):
     one, two = dotfiles
     for vault in dotfiles:
         assert vault.recall("which port does staging listen on?")
@@ -67,59 +71,76 @@ def test_git_add_leaves_out_locks_and_private_files(dotfiles, remote):
     ]
 
 
-@pytest.mark.parametrize("how", ["--no-rebase", "--rebase"])
-def test_the_driver_keeps_both_adds_with_their_owners_and_details(dotfiles, how):
+def test_the_merge_driver_that_the_last_release_set_is_taken_out(dotfiles, last_release, clock):
+    _, two = dotfiles
+    two.close()
+    shutil.rmtree(two.folder / ".memvault")
+    (two.folder / "memories.index.json").unlink()
+    old = LastRelease(last_release, two.folder, clock)
+    assert old.call("sync.switch_on_merge_driver").notes
+    old.close()
+
+    with Vault(two.folder) as upgraded:
+        assert "merge driver that is gone" in upgraded.sync.findings()[0].detail
+        with pytest.raises(InvalidInput, match="memvault sync URL"):
+            upgraded.sync.run()
+
+        assert (upgraded.sync.findings(), "memvault" in git(two.folder, "config", "--list")) == ([], False)
+
+
+def test_a_purge_that_a_plain_pull_brings_cannot_be_undone(dotfiles):
     one, two = dotfiles
-    assert "line by line" in two.sync.findings()[0].detail
-    assert "merges this vault entry by entry" in two.sync.run().notes[0]
-    assert not two.sync.findings()
-    theirs, ours = (
-        learn(one, "CI runs on self-hosted runners", importance=3),
-        two.add("Uses pnpm", tags=["js"]),
-    )
+    one.forget(two.entries()[0].id, purge=True)
+    commit_all(one.folder)
+    git(one.folder, "push")
+    git(two.folder, "pull")
 
-    pull(one, two, how)
+    with pytest.raises(Conflict, match="purged on another machine"):
+        two.undo()
+    two.sync.run_if_due(starting=True)
 
-    assert (two.get(theirs.id), two.get(ours.id), len(texts(two))) == (theirs, ours, 4)
-    assert not git(two.folder, "status", "--porcelain")
-    assert not two.reviews()
+    assert two.log(text="vegetarian") == []
 
 
-def test_the_driver_keeps_every_wording_and_merges_details_outlines_and_skills(dotfiles):
-    one, two = dotfiles
-    two.sync.switch_on_merge_driver()
-    diet, staging = one.entries()
-    for vault, port in ((one, "4000"), (two, "5000")):
-        vault.update(staging.id, f"Staging listens on port {port}")
-        write(vault, f"---\nworkspace: ~/shop\n---\n## Ports\n\n- Uses {port}\n", "projects/shop.md")
-        with vault.change() as draft:
-            vault.skills.put(draft, {"name": f"port-{port}", "description": "How", "content": "Steps"})
-    one.update(diet.id, "Is vegan")
-    two.update(diet.id, importance=9)
-
-    pull(one, two)
-
-    assert sorted(texts(two, "MEMORY")) == ["Staging listens on port 4000", "Staging listens on port 5000"]
-    assert (two.get(diet.id).text, two.get(diet.id).importance) == ("Is vegan", 9)
-    assert (
-        read(two, "projects/shop.md") == "---\nworkspace: ~/shop\n---\n## Ports\n\n- Uses 4000\n- Uses 5000\n"
-    )
-    assert len(two.skills.list()) == 2
+def test_the_remote_of_the_dotfiles_is_not_taken_for_the_vaults(dotfiles, remote):
+    with pytest.raises(InvalidInput, match="of its own"):
+        dotfiles[0].sync.start(str(remote))
 
 
-def test_the_driver_leaves_two_projects_of_one_name_to_the_user(dotfiles):
-    one, two = dotfiles
-    two.sync.switch_on_merge_driver()
-    for vault, owner in ((one, "work"), (two, "own")):
-        write(vault, f"---\nrepository: example.com/{owner}/api\n---\nOf {owner}\n", "projects/api.md")
+def test_a_plain_push_to_a_new_remote_sends_nothing_that_was_purged(laptop, tmp_path):
+    entry = laptop.add("Earns 91k at Numbatcorp")
+    laptop.sync.run()
+    write(laptop, "Dear diary", "diary.txt")
+    commit_all(laptop.folder)
+    laptop.add("Stays")
+    laptop.forget(entry.id, purge=True)
+    git(tmp_path, "init", "--bare", "--initial-branch=trunk", "new.git")
 
-    pull(one, two, check=False)
+    laptop.sync.start(str(tmp_path / "new.git"))
+    git(laptop.folder, "push")
 
-    assert git(two.folder, "diff", "--name-only", "--diff-filter=U").endswith("projects/api.md")
-    assert "Of work" in read(two, "projects/api.md")
+    assert "Numbatcorp" not in all_history(tmp_path / "new.git")
+    assert paths_in(tmp_path / "new.git") == ["MEMORY.md", "diary.txt", "memories.index.json"]
+    assert not git(laptop.folder, "status", "--porcelain")
 
 
-def test_with_no_driver_both_sides_answer_and_no_marker_reaches_a_model(dotfiles):
+def test_the_line_ends_of_an_autocrlf_clone_stay_in_it(laptop, remote, machine, tmp_path):
+    laptop.add("One")
+    laptop.add("Two")
+    laptop.sync.run()
+    git(tmp_path, "clone", "--config", "core.autocrlf=true", remote, "windows")
+    windows = machine("windows")
+    assert "\r\n" in read(windows)
+    assert not windows.sync.run().files_went
+
+    windows.add("Three")
+    windows.sync.run()
+    laptop.sync.run()
+
+    assert read(laptop) == "One\n§\nTwo\n§\nThree\n"
+
+
+def test_after_a_conflict_both_sides_answer_and_no_marker_reaches_a_model(dotfiles):
     one, two = dotfiles
     theirs, ours = (
         learn(one, "CI runs on self-hosted runners", importance=3),
@@ -168,18 +189,6 @@ def test_a_vault_inside_dotfiles_syncs_apart_from_them(dotfiles, tmp_path, remot
     assert [git(folder, "rev-parse", "HEAD") for folder in (remote, one.folder)] == heads
     assert git(one.folder, "diff", "--cached", "--name-only") == ".bashrc"
     assert not (one.folder / ".git").exists()
-
-
-def test_the_driver_serves_a_bare_repository_for_the_home_folder(home, open_vault):
-    git(home, "init", "--bare", ".dotfiles")
-    (vault := open_vault(home / ".memvault")).add("A note")
-
-    vault.sync.switch_on_merge_driver(home / ".dotfiles")
-
-    asked = git(
-        home, "--git-dir=.dotfiles", "--work-tree=.", "check-attr", "merge", ".memvault/USER.md", "USER.md"
-    )
-    assert asked.split("\n") == [".memvault/USER.md: merge: memvault", "USER.md: merge: unspecified"]
 
 
 def test_a_clone_syncs_with_its_origin_and_stays_clean_for_plain_git(laptop, remote, machine, tmp_path):
@@ -237,13 +246,3 @@ def test_sync_waits_for_a_merge_that_is_under_way(laptop):
 
     with pytest.raises(Conflict, match="finish or abort"):
         laptop.sync.run()
-
-
-def test_a_vault_that_git_encrypts_is_not_sent_in_the_clear(machine, remote):
-    (vault := machine("laptop")).add("A note")
-    git(vault.folder, "init")
-    git(vault.folder, "config", "filter.crypt.clean", "cat")
-    write(vault, "*.md filter=crypt\n", ".gitattributes")
-
-    with pytest.raises(InvalidInput, match="filter 'crypt'"):
-        vault.sync.start(str(remote))

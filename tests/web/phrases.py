@@ -13,7 +13,7 @@ ERRORS = {name for name, value in vars(errors).items() if isinstance(value, type
 OUT_OF_REACH = (
     *("cli/", "hosts/", "importers/", "tools/", "settings/", "links/", "doctor.py", "web/server.py"),
     *("learn/capture/messages.py", "learn/extract/", "learn/skills/folders.py"),
-    *("sync/merge/driver.py", "sync/setup.py", "sync/git/urls.py"),
+    *("sync/setup.py", "sync/git/urls.py"),
 )
 
 

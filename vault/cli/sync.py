@@ -18,11 +18,10 @@ if TYPE_CHECKING:
 
 @click.command()
 @click.argument("url", required=False)
-@click.option("--merge-driver", is_flag=True, help="Only have plain `git pull` merge the vault by entry.")
 @click.option(
     "--git-dir",
     type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="With --merge-driver: a bare repository whose working tree is your home folder.",
+    help="With URL: a bare repository for your home folder, whose git-crypt is to encrypt the vault.",
 )
 @click.option(
     "--not-secret",
@@ -37,7 +36,6 @@ if TYPE_CHECKING:
 def sync(
     vault: "Vault",
     url: str | None,
-    merge_driver: bool,
     git_dir: Path | None,
     vouched: tuple[str, ...],
     off: bool,
@@ -51,21 +49,19 @@ def sync(
       memvault sync git@github.com:you/memory.git
       memvault sync
     """
-    if sum([url is not None, bool(merge_driver or git_dir), off]) > 1:
-        raise click.UsageError("Give only one of URL, --merge-driver and --off.")
+    if url is not None and off:
+        raise click.UsageError("Give either URL or --off.")
+    if git_dir and url is None:
+        raise click.UsageError("--git-dir goes with a URL.")
     for entry_id in vouched:
         vault.sync.vouch(vault.author, entry_id)
     may_prompt = sys.stdin.isatty()
     if off:
         report = vault.sync.stop()
-    elif merge_driver or git_dir:
-        report = vault.sync.switch_on_merge_driver(git_dir)
+    elif url is None:
+        report = vault.sync.run(may_prompt=may_prompt)
     else:
-        report = (
-            vault.sync.run(may_prompt=may_prompt)
-            if url is None
-            else vault.sync.start(url, may_prompt=may_prompt)
-        )
+        report = vault.sync.start(url, around=git_dir, may_prompt=may_prompt)
     if as_json:
         print_json(report)
     else:
@@ -78,6 +74,10 @@ def sync(
         mention_reviews(vault)
     if report.withheld:
         raise click.ClickException(printable("\n".join(["Nothing was sent.", *report.withheld])))
+    if report.waiting:
+        from vault.sync.sync import waiting_note
+
+        raise click.ClickException(waiting_note(report))
 
 
 def _lines(report: "Report") -> Iterator[str]:
@@ -87,7 +87,10 @@ def _lines(report: "Report") -> Iterator[str]:
         yield f"Received from {machines}: {_summary(report.came, report.files_came)}{change}."
     if report.files_went:
         yield f"Sent to {report.remote}: {_summary(report.went, report.files_went)}."
-    if report.remote and not (report.files_came or report.files_went or report.offline or report.withheld):
+    if report.conflicts:
+        yield f"{counted(report.conflicts, 'entry was', 'entries were')} changed on two machines: memvault review"
+    has_news = report.files_came or report.files_went or report.purged or report.change
+    if report.remote and not (has_news or report.offline or report.withheld or report.waiting):
         yield f"Up to date with {report.remote}."
 
 

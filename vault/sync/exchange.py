@@ -4,41 +4,53 @@ Nothing is committed until it can be pushed. So the remote's history is a line, 
 purged, or a secret that was taken out, while this machine was offline.
 """
 
-from collections import Counter
-from collections.abc import Callable, Collection, Iterable
+import secrets
+from collections.abc import Callable, Collection, Mapping
 from contextlib import suppress
-from functools import partial
-from typing import TypeVar
+from functools import cached_property, partial
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from msgspec.structs import replace
 
 from vault.entries.change import SYNC, Author, Edit
 from vault.entries.entry import Entry
-from vault.entries.location import SKILLS, locate
+from vault.entries.location import locate
 from vault.errors import Conflict, InvalidInput, WriteFailed
 from vault.settings import Settings
+from vault.store.db.state_db import Synced
 from vault.store.disk.folder import path_of
 from vault.store.format.sidecar import SIDECAR, SIDECAR_FOR
 from vault.store.store import Store
-from vault.store.write.draft import Draft
+from vault.sync import doubts
 from vault.sync.git.branch import follow, require_at_rest
 from vault.sync.git.command import Git
-from vault.sync.git.home import git_folder_of
+from vault.sync.git.filters import Filters
+from vault.sync.git.home import Checkout, checkout_around, git_folder_of
 from vault.sync.git.remote import Remote
-from vault.sync.git.repository import MERGED, SENDING, Repository
+from vault.sync.git.repository import MERGED, SENDING, Repository, message
 from vault.sync.git.urls import without_credentials
-from vault.sync.incoming import caught_up, merge_into
-from vault.sync.merge.entries import Side
+from vault.sync.incoming import Arrival, Incoming
 from vault.sync.merge.version import Version
-from vault.sync.paths import name_at
+from vault.sync.paths import fingerprint, name_at
 from vault.sync.secrets import secrets_among
+from vault.sync.setup import fetch, switch_off_driver
 from vault.sync.state import Counts, Report, State, save_state
 from vault.sync.versions import Commits, local_version
-from vault.text.dates import SECONDS_A_DAY
 
 T = TypeVar("T")
 
 _AUTHOR = Author(SYNC)
 _ATTEMPTS = 8
-_IN_USE_SECONDS = 60 * SECONDS_A_DAY  # longer than any entry lasts unused
+_KEPT_LEVELS = 200
+
+
+class _Progress(NamedTuple):
+    """How far the vault was when a commit was made of it."""
+
+    change: int
+    purges: int
+    files: str  # their `fingerprint`
 
 
 class Exchange:
@@ -47,61 +59,123 @@ class Exchange:
     def __init__(
         self, store: Store, settings: Settings, state: State, report: Report, *, may_prompt: bool
     ) -> None:
-        self.store, self.state, self.report = store, state, report
+        self.store, self.state, self.report, self.with_people = store, state, report, settings.sync_people
         self.git_folder, self.is_work_tree = git_folder_of(store.folder.root)
         self.repository = Repository(Git(self.git_folder, store.folder.root))
         if not (url := self.repository.config.get(f"remote.{state.remote}.url")):
             raise InvalidInput(f"Git has no remote {state.remote!r} any more. Give one: memvault sync URL")
         state.address = report.remote = without_credentials(url)
         self.remote = Remote(self.repository.git, state.remote, state.address, may_prompt=may_prompt)
-        self.commits = Commits(self.repository, state.address, with_people=settings.sync_people)
-        self._read: dict[str, Version] = {}
+        self._synced = Synced()
+        self._merged = ""  # what `MERGED` names
+
+    @cached_property
+    def commits(self) -> Commits:
+        """The vault's files in commits, read and written through the user's filter if there is one."""
+        root, home = self.store.folder.root, Path.home().resolve()
+        paths = [path_of(name) for name in (*self.store.folder.names(), SIDECAR)]
+        checkout = Checkout(home, Path(self.state.around)) if self.state.around else checkout_around(root)
+        filters = Filters(self.repository, checkout or Checkout(root.resolve(), self.git_folder), root, paths)
+        is_at_home = home in root.resolve().parents and (home / ".gitattributes").is_file()
+        if is_at_home and not (filters.name or self.state.around):
+            # A bare repository for the home folder may encrypt the vault. We lack its filter, so this then raises.
+            Filters(self.repository, Checkout(home, self.git_folder), root, paths)
+        if self.state.filter and not filters.name:
+            raise InvalidInput(
+                f"This vault was synced through the filter {self.state.filter!r}, which git no longer gives it. "
+                "Restore .gitattributes; or, to send it in the clear, run `memvault sync --off` and start again."
+            )
+        self.state.filter = filters.name
+        return Commits(self.repository, filters, self.state.address, with_people=self.with_people)
 
     def run(self, purge: Callable[[Collection[str]], None]) -> None:
         """Sync, starting over whenever another machine pushes first."""
         require_at_rest(self.git_folder)
-        refusal, last = "", None
+        if self.state.noted is None and (checkout := checkout_around(self.store.folder.root)):
+            switch_off_driver(checkout)
+        refusal, last = None, None
         for _ in range(_ATTEMPTS):
-            refs = (self.remote.fetch(self.state.branch), MERGED, SENDING, "HEAD")
-            theirs, merged, sending, head = self.repository.resolve(*refs)
-            if theirs == last:
-                raise WriteFailed(f"{self.state.address} refused the push: {refusal}")
-            last, head = theirs, head if self.is_work_tree else ""
-            if purged := self._take_in(
-                self.repository.common_ancestor(theirs, [merged, sending, head]), theirs
-            ):
-                purge(purged)
-                self.report.purged += len(purged)
-            if theirs and theirs != merged:
-                self.repository.note_merged(theirs)
-            self.state.merging, self.state.merged_change = [], self.store.newest_change()
-            self.state.has_people = self.commits.with_people
-            commit, progress = self._between_saves(partial(self._commit, theirs))
-            if commit != theirs and (refusal := self.remote.push(commit, self.state.branch)):
-                continue
-            if commit != theirs:
-                self.repository.note_merged(commit)
-            if not self.report.withheld:
-                self.state.sent = progress
+            theirs, refs = fetch(self.repository, self.remote, self.state)
+            if refusal and theirs == last:
+                raise refusal
+            last, head = theirs, refs.get("HEAD", "") if self.is_work_tree else ""
+            self._load_synced(refs)
+            commit = theirs
+            if not self._is_level(theirs):
+                self._take_in(theirs, [self._merged, refs.get(SENDING, ""), head], purge)
+                commit, progress = self._between_saves(partial(self._commit, theirs))
+                if commit != theirs and (refusal := self.remote.push(commit, self.state.branch)):
+                    self.report.went, self.report.files_went = Counts(), []
+                    continue
+                self._note_sent(theirs, commit, progress)
             if self.is_work_tree and commit:
                 self._follow(head, commit)
             return
         raise WriteFailed(f"Other machines kept pushing to {self.state.address} first. Try again.")
 
-    def _take_in(self, base: str, theirs: str) -> set[str]:
-        """Merge what the remote has gained since `base`, and give back the ids to purge."""
+    def _load_synced(self, refs: Mapping[str, str]) -> None:
+        self.store.refresh()
+        synced, self._merged = self.store.synced(), refs.get(MERGED, "")
+        # Release 0.2 noted nothing in the history, which is then trusted if it is as long as it was.
+        if self.state.noted is None and self.store.newest_change() >= max(self.state.merged_change, 1):
+            synced = replace(synced, commit=synced.commit or self._merged)
+        self._synced = replace(synced, machine=synced.machine or secrets.token_hex(4))
+
+    def _is_level(self, theirs: str) -> bool:
+        """Whether nothing has changed on either side since the last sync."""
         state, store = self.state, self.store
-        store.refresh()
-        is_wider = self.commits.with_people and not state.has_people
-        # An emptied folder is a machine to fill again, not a wish to delete everything.
-        is_empty = not (store.entries() or store.entries(SKILLS) or store.newest_change())
-        if not theirs or (theirs == base and not (is_wider or is_empty)):
-            return set(store.purges_owed())
-        state.merging = list(dict.fromkeys([*state.merging, theirs]))
-        save_state(self.git_folder, state)
-        base = "" if is_empty else base
-        self.report.machines = list(dict.fromkeys(self.repository.machines(base, theirs)))
-        return self._between_saves(lambda: self._merge(base, theirs)).union(store.purges_owed())
+        return (
+            theirs == self._merged == self._synced.commit == state.noted
+            and (state.sent, state.has_people) == ((store.newest_change(), store.purges), self.with_people)
+            and state.sent_files == fingerprint(store.folder, with_people=self.with_people)
+            and not store.purges_owed()
+        )
+
+    def _take_in(self, theirs: str, known: list[str], purge: Callable[[Collection[str]], None]) -> None:
+        """Merge what the remote has gained, and note that the vault has it."""
+        state, repository, synced = self.state, self.repository, self._synced
+        incoming = Incoming(self.store, self.commits, state, self.report, purge)
+        if state.noted is None and self._merged:
+            incoming.complete_marks(self._merged)
+        incoming.purge_owed()
+        if theirs:
+            news = (
+                repository.commits(self._merged * (self._merged != theirs), theirs)
+                if theirs != synced.commit
+                else []
+            )
+            seen = next((commit.seen for commit in news if commit.seen), {})
+            arrival = self._arrival(theirs, known, seen)
+            if arrival.base != theirs or arrival.kind != "usual" or self.with_people > state.has_people:
+                self.report.machines = list(dict.fromkeys(commit.machine for commit in news))
+                state.merging = list(dict.fromkeys([*state.merging, theirs]))
+                save_state(self.git_folder, state)
+                self._between_saves(partial(incoming.merge, arrival, synced))
+            counts = {
+                name: max(synced.seen.get(name, 0), seen.get(name, 0)) for name in {*synced.seen, *seen}
+            }
+            self._synced = replace(synced, seen=counts)
+            if theirs != synced.commit and not (news and news[0].seen):
+                self._synced = self._with_one_more()  # for the commits that count none
+            if not theirs == self._merged == synced.commit:
+                self._note(theirs)
+        state.merging, state.merged_change, state.has_people = (
+            [],
+            self.store.newest_change(),
+            self.with_people,
+        )
+
+    def _arrival(self, theirs: str, known: list[str], seen: dict[str, int]) -> Arrival:
+        """How the remote's commit stands to the vault, given the `known` commits that its repository has had."""
+        repository, ours = self.repository, self._synced.commit
+        shared = repository.common_ancestor(theirs, known)
+        if ours and ours != shared and not repository.is_ancestor(ours, theirs):
+            seen = seen or next((commit.seen for commit in repository.commits("", theirs) if commit.seen), {})
+            shared = repository.common_ancestor(theirs, [ours]) if repository.has(ours) else ""
+            return Arrival("new remote", shared, theirs, seen)
+        if ours and ours in (*known, *self.state.merging):
+            return Arrival("usual", shared, theirs, seen)
+        return Arrival("restored", ours or shared, theirs, seen)
 
     def _between_saves(self, work: Callable[[], T]) -> T:
         """Do something that starts over when an editor's save gets in between."""
@@ -110,79 +184,53 @@ class Exchange:
                 return work()
         raise WriteFailed(f"The files in {self.store.folder.root} keep changing. Try again.")
 
-    def _merge(self, base_commit: str, commit: str) -> set[str]:
-        """Write the merge, and give back the ids to purge. Raises `Conflict` if a save got in between."""
-        store, commits, report = self.store, self.commits, self.report
-        base_files, their_files = commits.files(base_commit), commits.files(commit)
-        for name in commits.odd_names(commit):
-            report.notes.append(
-                f"{path_of(name)} on the remote is a link or a submodule, and is passed over."
-            )
-            their_files |= {name: base_files[name]} if name in base_files else {}
-        if not self.state.has_people:  # then their absence here is no deletion
-            base_files = {n: data for n, data in base_files.items() if name_at(path_of(n), with_people=False)}
-        # Reading takes longer than merging, so it is done before writers are made to wait.
-        with store.rehearsal(_AUTHOR) as draft:
-            like = local_version(store, draft)
-        base = commits.version(base_files, like, store.now())
-        theirs = self._read[commit] = commits.version(their_files, base, store.now())
-        machines = ", ".join(report.machines) or self.state.address
-        with store.change(_AUTHOR, f"from {machines}", upkeep=True) as draft:
-            versions = base, local_version(store, draft), theirs
-            files, merged = merge_into(draft, versions, self._known(base), self._is_in_use, machines)
-        if change := draft.change:
-            report.change, report.came = change.id, _counts(change.edits, report.came)
-        report.reviews += len(merged.clashes)
-        report.conflicts += len(merged.clashes)
-        report.files_came = sorted({*report.files_came, *map(path_of, files)})
-        if any((store.folder.snapshot(name).data or b"") != file.data for name, file in files.items()):
-            raise Conflict
-        return set(merged.purged)
-
-    def _known(self, base: Version) -> Side:
-        """The base's entries, and those that an interrupted sync has brought since."""
-        known = Side(base.entries, base.marks)
-        changes = self.store.log(after=self.state.merged_change, edits_each=0)
-        edits = [
-            edit for change in changes[::-1] if change.source == SYNC for edit in self.store.edits(change.id)
-        ]
-        for commit in filter(None, self.repository.resolve(*self.state.merging)) if edits else ():
-            known = caught_up(known, self._version(commit, base), edits)
-        return known
-
-    def _is_in_use(self, entry: Entry) -> bool:
-        here = self.store.get(entry.id)
-        return bool(here and here.last_used and self.store.now() - here.last_used < _IN_USE_SECONDS)
-
-    def _commit(self, parent: str) -> tuple[str, tuple[int, int]]:
-        """A commit with the vault's files, or `parent` if there is nothing to send; and how far the log was."""
-        store, report = self.store, self.report
+    def _commit(self, parent: str) -> tuple[str, _Progress]:
+        """A commit with the vault's files, or `parent` if there is nothing to send."""
+        store, report, commits = self.store, self.report, self.commits
+        there = commits.files(parent)
         store.flush()
         with store.change(_AUTHOR, upkeep=True) as draft:
-            ours, progress = local_version(store, draft), (store.newest_change(), store.purges)
-            files = self._travelling(ours, draft)
-        there = self.commits.files(parent)
+            progress = _Progress(
+                store.newest_change(), store.purges, fingerprint(store.folder, with_people=self.with_people)
+            )
+            ours, sidecars, reviews = local_version(store, draft), draft.sidecars(), store.reviews()
+            if not (ours.files or ours.marks or there):
+                return parent, progress
+        theirs = commits.version_of(parent, ours, store.now())
+        in_doubt = doubts.in_doubt(reviews) | self._ask_if_much_goes(ours, theirs, doubts.in_doubt(reviews))
+        ours, sidecars, report.waiting = doubts.without(in_doubt, ours, theirs, sidecars)
+        files = self._travelling({name: file.data for name, file in ours.files.items()} | sidecars, there)
         changes = {name: files.get(name) for name in {*files, *there} if files.get(name) != there.get(name)}
-        if not changes or not (ours.files or ours.marks or there):
-            return parent, progress
-        theirs = self._version(parent, ours)
-        report.withheld = list(secrets_among(ours, theirs, files))
-        if report.withheld:
+        report.withheld = list(secrets_among(ours, theirs, files)) if changes else []
+        if report.withheld or not changes:
             return parent, progress
         sent = {i: entry for i, entry in ours.entries.items() if entry.file in files}
         pairs = ((theirs.entries.get(i), sent.get(i)) for i in sent.keys() | theirs.entries.keys())
-        report.went = went = _counts(Edit(old, new) for old, new in pairs if old != new)
+        went = Counts().plus(Edit(old, new) for old, new in pairs if old != new)
         # A mark that this machine can't hold is no news, and the others would only put it back.
         if went == Counts() and changes.keys() == {SIDECAR} and set(ours.marks) < set(theirs.marks):
             return parent, progress
-        report.files_went = sorted(map(path_of, changes))
-        # It quotes no entry, so that a purge has only the files to worry about.
-        message = f"Sync memory: {went.added} added, {went.changed} changed, {went.deleted} deleted\n"
-        paths = {path_of(name): data for name, data in changes.items()}
-        return self.repository.commit([parent], paths, message, store.now()), progress
+        stored = commits.filters.stored({path_of(name): data for name, data in changes.items()})
+        report.went, report.files_went = went, sorted(stored)
+        summary = f"{went.added} added, {went.changed} changed, {went.deleted} deleted"
+        described = message(summary, self._with_one_more().seen)
+        return self.repository.commit([parent], stored, described, store.now()), progress
 
-    def _travelling(self, ours: Version, draft: Draft) -> dict[str, bytes]:
-        files = {name: file.data for name, file in ours.files.items()} | draft.sidecars()
+    def _ask_if_much_goes(
+        self, ours: Version, theirs: Version, in_doubt: Collection[str]
+    ) -> dict[str, Entry]:
+        """Open a review if sending would remove much that nobody was asked about, and give those entries back."""
+        meant = {*in_doubt, *(mark.id for mark in ours.marks if mark.purged)}
+        if doubts.large_removal(theirs.entries, ours.entries, meant):
+            answered = (review for review in self.store.rejected_reviews() if review.kind == "restore")
+            meant.update(edit.entry.id for review in answered for edit in review.edits)
+        if removed := doubts.large_removal(theirs.entries, ours.entries, meant):
+            with self.store.change(_AUTHOR, upkeep=True) as draft:
+                doubts.ask_before_sending(draft, removed)
+            self.report.reviews += 1
+        return {entry.id: entry for entry in removed}
+
+    def _travelling(self, files: Mapping[str, bytes], there: Mapping[str, bytes]) -> dict[str, bytes]:
         for name in files:
             if not (
                 name_at(path_of(name), with_people=True) or locate(name.removeprefix(SIDECAR_FOR)).person
@@ -190,28 +238,49 @@ class Exchange:
                 raise WriteFailed(
                     f"Not every system can hold a file named {path_of(name)}: rename it, then sync."
                 )
-        return {name: data for name, data in files.items() if self.commits.name_at(path_of(name))}
+        return {
+            name: self.commits.filters.with_line_ends(path_of(name), data, there.get(name, b""))
+            for name, data in files.items()
+            if self.commits.name_at(path_of(name))
+        }
 
-    def _version(self, commit: str, like: Version) -> Version:
-        if commit not in self._read:
-            self._read[commit] = self.commits.version(self.commits.files(commit), like, self.store.now())
-        return self._read[commit]
+    def _note_sent(self, parent: str, commit: str, progress: _Progress) -> None:
+        state, report = self.state, self.report
+        if commit != parent:
+            self._synced = self._with_one_more()
+        if report.withheld or report.waiting:
+            state.sent_files = ""
+        else:
+            state.sent, state.sent_files = (progress.change, progress.purges), progress.files
+            levels = [level for level in self._synced.levels if level[1] != self._synced.seen]
+            levels += [(progress.change, self._synced.seen)] * bool(commit)
+            self._synced = replace(self._synced, levels=levels[-_KEPT_LEVELS:])
+        self._note(commit)
+        if commit and not parent and not self.remote.has_default_branch():
+            report.notes.append(
+                f"The remote's default branch is not {state.branch}, so a plain clone would be empty. "
+                f"On the remote, run: git symbolic-ref HEAD refs/heads/{state.branch}"
+            )
+
+    def _with_one_more(self) -> Synced:
+        """How far the history has synced, counting one more commit of this machine's."""
+        machine, seen = self._synced.machine, self._synced.seen
+        return replace(self._synced, seen=seen | {machine: seen.get(machine, 0) + 1})
+
+    def _note(self, commit: str) -> None:
+        """Record that the vault has every change up to a commit: in its history first, then in its repository."""
+        self._synced = replace(self._synced, commit=commit or self._synced.commit)
+        self.store.note_synced(self._synced)
+        if commit and commit != self._merged:
+            self.repository.note_merged(commit)
+        self.state.noted, self._merged = self._synced.commit, commit
 
     def _follow(self, head: str, commit: str) -> None:
-        stale = follow(
-            self.repository, head, commit, lambda path: bool(self.commits.name_at(path)), self.store.now()
-        )
-        if stale:
+        def is_synced(path: str) -> bool:
+            return bool(name_at(path, with_people=self.with_people))
+
+        if stale := follow(self.repository, self.state.remote, head, commit, is_synced, self.store.now()):
             named = ", ".join(stale[:5])
             self.report.notes.append(
                 f"Sync leaves {named} alone, which changed on the remote: use plain git for that."
             )
-
-
-def _counts(edits: Iterable[Edit], earlier: Counts = Counts()) -> Counts:  # noqa: B008 - frozen
-    actions = Counter(edit.action for edit in edits)
-    return Counts(
-        earlier.added + actions["add"],
-        earlier.changed + actions["update"] + actions["move"],
-        earlier.deleted + actions["forget"],
-    )

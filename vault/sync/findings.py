@@ -7,9 +7,9 @@ from vault.store.health import Finding
 from vault.store.store import Store
 from vault.sync.git.command import Git
 from vault.sync.git.home import checkout_around, git_folder_of
-from vault.sync.git.plain_git import lacks_driver
 from vault.sync.git.remote import Offline, Remote
 from vault.sync.git.repository import MERGED, Repository
+from vault.sync.setup import DRIVER, fetch
 from vault.sync.state import Status, load_state
 from vault.text.counts import counted
 
@@ -18,14 +18,15 @@ _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
 
 
 def findings(store: Store, status: Status | None) -> Iterator[Finding]:
-    """How far this machine and the remote are apart, and whether plain git would merge by entry."""
+    """How far this machine and the remote are apart, and whether git still names the merge driver."""
     try:
         if status:
             yield _distance(store, status)
-        if (checkout := checkout_around(store.folder.root)) and lacks_driver(checkout, store.folder):
-            advice = "run `memvault sync --merge-driver` on each machine."
+        checkout = checkout_around(store.folder.root)
+        if checkout and DRIVER in Repository(Git(checkout.git_folder, checkout.top)).config:
+            advice = "run `memvault sync`, which takes it out and says how to sync."
             yield Finding(
-                "warn", "sync", f"`git pull` in {checkout.top} would merge the vault line by line: {advice}"
+                "warn", "sync", f"Git in {checkout.top} names a merge driver that is gone: {advice}"
             )
     except VaultError as error:
         yield Finding("warn", "sync", str(error))
@@ -40,11 +41,13 @@ def _distance(store: Store, status: Status) -> Finding:
         machines = _machines_ahead(store, status)
     except Offline as error:
         return Finding("warn", "sync", f"{'; '.join([since, *gaps])}. {error}")
-    if machines:
+    if machines is None:
+        gaps.append("the remote has lost what was sent")
+    elif machines:
         gaps.append(f"{counted(len(machines), 'commit')} behind {', '.join(dict.fromkeys(machines))}")
-    summary = "; ".join([since, *(gaps or ["up to date"])])
     if status.problem and not status.offline:
-        return Finding("warn", "sync", f"{summary}. {status.problem}")
+        return Finding("warn", "sync", f"{'; '.join([since, *gaps])}. {status.problem}")
+    summary = "; ".join([since, *(gaps or ["up to date"])])
     return (
         Finding("warn", "sync", f"{summary}: run `memvault sync`.")
         if gaps
@@ -52,15 +55,18 @@ def _distance(store: Store, status: Status) -> Finding:
     )
 
 
-def _machines_ahead(store: Store, status: Status) -> list[str]:
-    """The author of each commit on the remote that this machine has not merged."""
+def _machines_ahead(store: Store, status: Status) -> list[str] | None:
+    """The author of each commit on the remote that this machine has not merged; `None` if it has lost ours."""
     git_folder, is_work_tree = git_folder_of(store.folder.root)
     state, repository = load_state(git_folder), Repository(Git(git_folder, store.folder.root))
     assert state
     remote = Remote(repository.git, state.remote, status.remote, may_prompt=False, seconds=_FETCH_SECONDS)
-    theirs, merged, head = repository.resolve(remote.fetch(state.branch), MERGED, "HEAD")
-    base = repository.common_ancestor(theirs, [merged, head * is_work_tree])
-    return repository.machines(base, theirs) if theirs else []
+    theirs, refs = fetch(repository, remote, state)
+    if not theirs:
+        return None if MERGED in refs else []
+    base = repository.common_ancestor(theirs, [refs.get(MERGED, ""), refs.get("HEAD", "") * is_work_tree])
+    is_rewound = base == theirs != refs.get(MERGED, theirs) and repository.is_ancestor(theirs, refs[MERGED])
+    return None if is_rewound else [commit.machine for commit in repository.commits(base, theirs)]
 
 
 def _ago(seconds: float) -> str:

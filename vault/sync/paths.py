@@ -1,11 +1,10 @@
 """Which paths in a repository are a vault's own. Nothing at any other path is read, written or committed."""
 
-from pathlib import Path
-
 from vault.entries.file_names import FIXED_FILES, FOLDERS, project_name
 from vault.entries.location import PEOPLE, locate
-from vault.store.disk.folder import path_of
+from vault.store.disk.folder import Folder, path_of
 from vault.store.format.sidecar import SIDECAR, SIDECAR_FOR, sidecar_of
+from vault.text.digest import digest_of
 
 _FIXED = {path_of(name): name for name in (*FIXED_FILES, SIDECAR)}
 _LONGEST_NAME_BYTES = 200
@@ -28,11 +27,12 @@ def is_sidecar(name: str) -> bool:
     return name == SIDECAR or name.startswith(SIDECAR_FOR)
 
 
-def locate_file(path: Path) -> tuple[str, Path]:
-    """The name of the memory file at a path in some vault, and where its sidecar is."""
-    named = ((name_at("/".join(path.parts[-depth:]), with_people=True), depth) for depth in (3, 2, 1))
-    name, depth = next((found for found in named if found[0]), (path.stem, 1))
-    return name, Path(*path.parts[:-depth], path_of(sidecar_of(name)))
+def fingerprint(folder: Folder, *, with_people: bool) -> str:
+    """A digest of the files that travel, as they are on disk."""
+    names = [name for name in folder.names() if with_people or not locate(name).person]
+    snapshots = ((name, folder.snapshot(name)) for name in sorted({*names, *map(sidecar_of, names)}))
+    listed = (f"{name} {found.digest}" for name, found in snapshots if found.data or found.error)
+    return digest_of("\n".join(listed).encode(errors="surrogateescape"))
 
 
 def _is_portable(own: str) -> bool:

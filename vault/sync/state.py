@@ -1,9 +1,12 @@
 """What this machine remembers between syncs, and what a sync and its status tell the user."""
 
+from collections import Counter
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
 
+from vault.entries.change import Edit
 from vault.store.disk.swap import content
 from vault.system.atomic import write_atomically
 
@@ -16,15 +19,22 @@ class State(msgspec.Struct, kw_only=True):
     remote: str  # git's name for it, such as "origin"
     branch: str
     address: str = ""  # its URL, without credentials
+    follows_default: bool = False  # the branch is the remote's default, whatever that is renamed to
+    around: str = ""  # a bare repository for the home folder, whose filters apply to the vault
+    filter: str = ""  # that has encrypted what was sent, and so must go on doing so
+    # The last commit that the vault's history has noted. `None` if a release that noted none wrote this.
+    noted: str | None = None
     has_people: bool = False  # the last merge took in other people's files
     merged_change: int = 0  # the newest change in the log when that merge was done
     merging: list[str] = []  # the commits whose merge was begun since, and cut short
     sent: tuple[int, int] = (0, 0)  # the newest change, and the count of purges, that the remote has
+    sent_files: str = ""  # a digest of the files as they were when the remote had all of them
     seen: tuple[int, int] = (0, 0)  # likewise at the last try
     tried: float = 0
     synced: float = 0
     failures: int = 0  # in a row
     offline: bool = False
+    offline_since: float = 0
     problem: str = ""  # why the last try did not get through
 
 
@@ -35,11 +45,17 @@ class Counts(msgspec.Struct, frozen=True):
     changed: int = 0
     deleted: int = 0
 
+    def plus(self, edits: Iterable[Edit]) -> "Counts":
+        """These counts, and those of some edits."""
+        actions = Counter(edit.action for edit in edits)
+        changed = actions["update"] + actions["move"]
+        return Counts(self.added + actions["add"], self.changed + changed, self.deleted + actions["forget"])
+
 
 class Report(msgspec.Struct, kw_only=True):
     """What one sync did."""
 
-    remote: str = ""  # empty where only the merge driver was switched on
+    remote: str = ""
     came: Counts = Counts()
     went: Counts = Counts()
     files_came: list[str] = []  # these two also name files in which only a heading or the order changed
@@ -51,6 +67,7 @@ class Report(msgspec.Struct, kw_only=True):
     purged: int = 0  # how many entries it erased here, because another machine had
     offline: str = ""  # why the remote could not be reached
     withheld: list[str] = []  # each secret that kept anything from being sent, with the way out
+    waiting: int = 0  # how many entries' changes stay here until a review is answered
     notes: list[str] = []
 
 

@@ -4,18 +4,24 @@ from collections.abc import Callable, Collection
 from pathlib import Path
 
 from vault.entries.change import SYNC, Author
+from vault.entries.location import PEOPLE
 from vault.errors import InvalidInput, VaultError, WriteFailed
+from vault.failures import Failures
 from vault.settings import Settings
 from vault.store.health import Finding
 from vault.store.store import Store
-from vault.sync.git.home import Checkout, checkout_around, git_folder_of
+from vault.sync.git.home import checkout_around, git_folder_of
+from vault.sync.paths import fingerprint
 from vault.sync.state import Counts, Report, State, Status, delete_state, load_state, save_state
 from vault.system.locks import locked
+from vault.text.counts import counted
+from vault.text.dates import SECONDS_A_DAY
 
 _LOCK_NAME = "memvault-sync.lock"
 _WAIT_FOR_ANOTHER_SECONDS = 90
 # Between two syncs in the background: at least, after a change, at a session's start, and when nothing happens.
 _AFTER_CHANGES_SECONDS, _AT_A_START_SECONDS, _IDLE_SECONDS = 10, 30, 600
+_LONGEST_OUTAGE_SECONDS = 3 * SECONDS_A_DAY  # after which a wrong address is likelier than a journey
 
 
 class Sync:
@@ -24,55 +30,47 @@ class Sync:
     def __init__(self, store: Store, settings: Settings, purge: Callable[[Collection[str]], None]) -> None:
         self._store, self._settings, self._purge = store, settings, purge
         self._root = store.folder.root
+        self._failures = Failures(store.folder.private, store.now)
 
-    def start(self, url: str, *, may_prompt: bool = False) -> Report:
-        """Start syncing with a remote, or join the vault that it holds; both may have memories already."""
+    def start(self, url: str, *, around: Path | None = None, may_prompt: bool = False) -> Report:
+        """Start syncing with a remote, or join the vault that it holds; both may have memories already.
+
+        `around` is a bare repository for the home folder, whose filter, such as git-crypt, encrypts the vault.
+        """
         from vault.sync.git.urls import checked_url
         from vault.sync.setup import connect
 
+        if around and not (
+            (around / "HEAD").exists() and Path.home().resolve() in self._root.resolve().parents
+        ):
+            raise InvalidInput(f"{around} is no repository for a home folder that holds {self._root}.")
         git_folder, is_work_tree = git_folder_of(self._root)
         state = connect(
             git_folder, self._root, checked_url(url), is_work_tree=is_work_tree, may_prompt=may_prompt
         )
+        state.around = str(around.resolve()) if around else ""
         self._begin(git_folder, state)
         return self.run(may_prompt=may_prompt)
 
     def run(self, *, may_prompt: bool = False) -> Report:
-        """Sync now. Being offline, and a secret that keeps changes here, are in the report and not errors.
+        """Sync now; a clone, with where it came from.
 
-        A clone syncs with where it came from. A vault inside another repository only gets the merge driver.
+        Being offline, and a secret or a review that keeps changes here, are in the report and not errors.
         """
         git_folder, is_work_tree = git_folder_of(self._root)
         if not load_state(git_folder):
-            from vault.sync.setup import upstream
+            from vault.sync.setup import switch_off_driver, upstream
 
-            if not checkout_around(self._root):
+            if checkout := checkout_around(self._root):
+                switch_off_driver(checkout)
+            state = (
+                upstream(git_folder, self._root, may_prompt=may_prompt) if checkout and is_work_tree else None
+            )
+            if not state:
                 raise InvalidInput("This vault is not synced yet. Give a git remote: memvault sync URL")
-            if not (
-                state := upstream(git_folder, self._root, may_prompt=may_prompt) if is_work_tree else None
-            ):
-                return self.switch_on_merge_driver()
             self._begin(git_folder, state)
         with locked(git_folder / _LOCK_NAME, _WAIT_FOR_ANOTHER_SECONDS):
             return self._run(may_prompt=may_prompt)
-
-    def switch_on_merge_driver(self, git_folder: Path | None = None) -> Report:
-        """Have plain `git pull` merge by entry, in the repository around the vault or in a bare one for `~`."""
-        from vault.sync.git.plain_git import switch_on_driver
-
-        checkout = (
-            Checkout(Path.home().resolve(), git_folder.resolve())
-            if git_folder
-            else checkout_around(self._root)
-        )
-        if not (
-            checkout
-            and (checkout.git_folder / "HEAD").exists()
-            and self._root.resolve().is_relative_to(checkout.top)
-        ):
-            raise InvalidInput(f"{self._root} is not inside {'that' if git_folder else 'a'} git repository.")
-        switch_on_driver(checkout, self._store.folder, with_people=self._settings.sync_people)
-        return Report(notes=[f"`git pull` in {checkout.top} now merges this vault entry by entry."])
 
     def stop(self) -> Report:
         """Stop syncing on this machine. The repository stays, so starting again loses nothing."""
@@ -80,6 +78,7 @@ class Sync:
         if load_state(git_folder):
             with locked(git_folder / _LOCK_NAME, _WAIT_FOR_ANOTHER_SECONDS):
                 delete_state(git_folder)
+        self._failures.clear(SYNC)
         return Report(notes=["This vault is not synced now."])
 
     def vouch(self, author: Author, entry_id: str) -> None:
@@ -108,9 +107,11 @@ class Sync:
 
         It never prompts, and gives back problems in place of raising them. Being offline is none.
         """
-        if self.seconds_until_due(starting=starting, ending=ending) != 0:
-            return []
         try:
+            if starting and (owed := self._store.purges_owed()):  # whose marks a plain `git pull` has brought
+                self._purge(owed)
+            if self.seconds_until_due(starting=starting, ending=ending) != 0:
+                return []
             with locked(git_folder_of(self._root)[0] / _LOCK_NAME, _WAIT_FOR_ANOTHER_SECONDS):
                 # Another process may have synced while we waited.
                 is_due = self.seconds_until_due(starting=starting, ending=ending) == 0
@@ -123,19 +124,17 @@ class Sync:
         if not (state := load_state(git_folder_of(self._root)[0])):
             return None
         self._store.refresh()
-        changes = self._store.log(after=state.sent[0], edits_each=0)
         return Status(
             remote=state.address,
             synced=state.synced,
             tried=state.tried,
-            unsent=sum(change.source != SYNC for change in changes)
-            or int(self._store.purges > state.sent[1]),
+            unsent=self._unsent(state),
             offline=state.offline,
             problem=state.problem,
         )
 
     def findings(self) -> list[Finding]:
-        """For `doctor`: how far behind this machine is, for which it asks the remote, and the merge driver."""
+        """For `doctor`: how far behind this machine is, for which it asks the remote."""
         from vault.sync.findings import findings
 
         return list(findings(self._store, self.status())) if checkout_around(self._root) else []
@@ -150,16 +149,30 @@ class Sync:
             "change a secret that was in it."
         )
 
+    def _unsent(self, state: State) -> int:
+        """How many changes the remote lacks. The history may be lost or restored, so the files decide."""
+        store = self._store
+        logged = sum(change.source != SYNC for change in store.log(after=state.sent[0], edits_each=0))
+        if state.noted is None:
+            return logged or int(store.purges > state.sent[1])
+        differs = state.sent_files != fingerprint(store.folder, with_people=self._settings.sync_people)
+        return max(logged if store.synced().commit == state.noted else 0, int(differs))
+
     def _progress(self) -> tuple[int, int]:
         return self._store.newest_change(), self._store.purges
 
     def _begin(self, git_folder: Path, state: State) -> None:
+        from vault.sync.setup import keep_people_out, switch_off_driver
+
         with locked(git_folder / _LOCK_NAME, _WAIT_FOR_ANOTHER_SECONDS):
             if earlier := load_state(git_folder):
-                earlier.remote, earlier.branch = state.remote, state.branch
-            state.merged_change = self._store.newest_change()
+                earlier.remote, earlier.branch, earlier.follows_default = state.remote, state.branch, True
+                earlier.around = state.around or earlier.around
+            state.merged_change, state.noted = self._store.newest_change(), ""
             save_state(git_folder, earlier or state)
-        self.switch_on_merge_driver()
+        keep_people_out(git_folder, with_people=self._settings.sync_people)
+        if checkout := checkout_around(self._root):
+            switch_off_driver(checkout)
 
     def _run(self, *, may_prompt: bool) -> Report:
         """Sync with the lock held, and note how it went."""
@@ -170,13 +183,16 @@ class Sync:
         if not (state := load_state(git_folder)):
             raise InvalidInput("Syncing was switched off just now.")
         report = Report(remote=state.address)
+        state.offline_since = state.offline_since if state.offline else 0
         state.tried, state.offline, problem = self._store.now(), False, "The sync was interrupted."
         try:
             Exchange(self._store, self._settings, state, report, may_prompt=may_prompt).run(self._purge)
-            problem = " ".join(report.withheld[:1])
+            problem = next(iter(report.withheld), "") or waiting_note(report)
+            report.notes += self._left_with_the_gateway()
         except Offline as error:
             state.offline, report.went, report.files_went = True, Counts(), []
             problem = report.offline = str(error)
+            state.offline_since = state.offline_since or state.tried
         except (VaultError, OSError) as error:
             problem = str(error)
             raise error if isinstance(error, VaultError) else WriteFailed(f"Can't sync: {error}") from None
@@ -185,4 +201,34 @@ class Sync:
             state.synced = state.synced if problem else state.tried
             state.seen = self._progress() if problem else state.sent
             save_state(git_folder, state)
+            self._record(state)
         return report
+
+    def _record(self, state: State) -> None:
+        """Have the user told of a problem that waiting does not mend."""
+        if not state.problem:
+            self._failures.clear(SYNC)
+        elif not state.offline:
+            self._failures.set(SYNC, f"Sync is held up. {state.problem}", "`memvault sync` tries again.")
+        elif state.tried - state.offline_since > _LONGEST_OUTAGE_SECONDS:
+            self._failures.set(
+                SYNC, f"Sync has failed for days. {state.problem}", "Check the remote's address."
+            )
+
+    def _left_with_the_gateway(self) -> list[str]:
+        """A note for each id that the settings call the owner's, and whose entries are not synced."""
+        ids = () if self._settings.sync_people else self._settings.owner_ids
+        return [
+            f"{PEOPLE}{person}.md is yours, but is not synced. To move it to your own memory: "
+            f"memvault people --owner {person}"
+            for person in ids
+            if self._store.entries(PEOPLE + person)
+        ]
+
+
+def waiting_note(report: Report) -> str:
+    """What to say of the changes that a review keeps here; empty if there are none."""
+    if not report.waiting:
+        return ""
+    entries = counted(report.waiting, "entry", "entries")
+    return f"Changes to {entries} may not be meant, and are not sent until you answer: `memvault review`."

@@ -121,6 +121,11 @@ class History:
             query = f"UPDATE edits SET {column} = ?1, body = json_set(body, ?2, ?1) WHERE {column} = ?3"
             self._run(query, (new, path, old))
 
+    def rename_entry(self, old: str, new: str) -> None:
+        """Have every edit name an entry by its new id."""
+        body = "json_replace(body, '$.before.id', ?1, '$.after.id', ?1)"
+        self._run(f"UPDATE edits SET entry = ?1, body = {body} WHERE entry = ?2", (new, old))
+
     def drop_empty_changes(self) -> None:
         """Count each change's edits again, and delete those that have none left."""
         self._run("UPDATE changes SET size = (SELECT count(*) FROM edits WHERE change = changes.id)")

@@ -46,7 +46,8 @@ class Synced(msgspec.Struct, frozen=True, omit_defaults=True):
     commit: str = ""  # the last that it took in; empty if the files have been replaced since
     machine: str = ""  # a random name for this history
     seen: dict[str, int] = {}  # by that name, how many of each machine's commits it has taken in
-    sent: int = 0  # the newest change that the remote has
+    # The last times that the vault was level with the remote: the newest change then, and `seen`.
+    levels: list[tuple[int, dict[str, int]]] = []
 
 
 class StateDatabase:
@@ -137,11 +138,10 @@ class StateDatabase:
         """The ids of entries that are still known here, though a mark, kept or arriving, says they were purged."""
         marks = [*from_rows(self._run("SELECT body FROM marks WHERE purged"), Mark), *arriving]
         purges = {mark.id: mark for mark in merge_marks(marks) if mark.purged}
+        query = f"SELECT body FROM entries WHERE id {IN_LIST}"
         live, deleted = (
-            from_rows(
-                self._run(f"SELECT body FROM {table} WHERE id {IN_LIST}", (to_json(list(purges)),)), Entry
-            )
-            for table in ("entries", "deleted")
+            from_rows(self._run(query, (to_json(list(purges)),)), Entry),
+            self.deleted_among(purges),
         )
         owed = [entry.id for entry in (*live, *deleted) if purges[entry.id].is_of(entry)]
         # A mark of version 2 can't tell its entry from a namesake, so it erases only what is deleted already.
@@ -166,6 +166,11 @@ class StateDatabase:
             query = f"UPDATE {table} SET body = json_set(body, '$.file', ?) WHERE json_extract(body, '$.file') = ?"
             self._run(query, (new, old))
         self._run("UPDATE OR REPLACE days_used SET project = ? WHERE project = ?", (new, old))
+
+    def rename_entry(self, old: str, new: str) -> None:
+        """Have a deleted entry, and an entry's use, go by a new id."""
+        self._run("UPDATE deleted SET id = ?1, body = json_set(body, '$.id', ?1) WHERE id = ?2", (new, old))
+        self._run("UPDATE uses SET id = ? WHERE id = ?", (new, old))
 
     def was_used(self, entry_id: str) -> bool:
         """Whether an entry that is gone had this id."""
@@ -222,6 +227,12 @@ class StateDatabase:
         """Deleted entries that read like this, oldest first."""
         query = "SELECT body FROM deleted WHERE digest = ? ORDER BY revision"
         return from_rows(self._run(query, (text_digest(text),)), Entry)
+
+    def deleted_among(self, ids: Iterable[str]) -> list[Entry]:
+        """The deleted entries that have these ids."""
+        return from_rows(
+            self._run(f"SELECT body FROM deleted WHERE id {IN_LIST}", (to_json(list(ids)),)), Entry
+        )
 
     def deleted_with_prefix(self, prefix: str) -> list[Entry]:
         """Up to two deleted entries whose id starts like this."""

@@ -88,8 +88,9 @@ def _what_is_left(recorder: Recorder, review: Review) -> Review:
         return replace(
             review, edits=tuple(e for e in edits if e.entry.text in replaced or not _is_done(e, state))
         )
-    if review.source == PURGE:  # each of its entries is in doubt by itself
-        return replace(review, edits=edits)
+    if review.source == PURGE or (review.source, review.kind) == (SYNC, "suggestion"):
+        # Each of its entries is in doubt by itself.
+        return replace(review, edits=tuple(edit for edit in edits if not _is_done(edit, state)))
     # Half a merge would lose words, so a suggestion stands whole or not at all.
     stands = edits == review.edits and not all(_is_done(edit, state) for edit in edits)
     return review if stands and _has_grounds(review, state) else replace(review, edits=())

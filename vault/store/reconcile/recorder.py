@@ -16,7 +16,7 @@ from vault.store.db.history import History
 from vault.store.db.intent import Intent, Leftover, clear_temps, has_landed, outcome
 from vault.store.db.reviews import Reviews
 from vault.store.db.state import Delta, State
-from vault.store.db.state_db import Head, StateDatabase
+from vault.store.db.state_db import Head, StateDatabase, Synced
 from vault.store.disk.folder import Folder, Snapshot
 from vault.store.disk.hermes_limits import hermes_home
 from vault.store.format.document import Document
@@ -143,7 +143,7 @@ class Recorder:
                 complete.update({name: False} if name in complete else {})
             # A sidecar that brings changes came with a checkout or a backup, of any age.
             if change.edits and any(arrived[name].kind == "ours" for name in complete):
-                self.state_db.note_synced(replace(self.state_db.synced(), commit=""))
+                self.state_db.note_synced(Synced())
             # What goes as a sidecar comes was deleted elsewhere, and what waits in a review is in doubt.
             if not complete:
                 in_doubt = {edit.entry.id for edit in lost}

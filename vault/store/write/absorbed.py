@@ -36,7 +36,9 @@ def with_absorbed(recorder: Recorder, ids: Collection[str]) -> dict[str, list[En
         inside = (
             text for whole in {entry.text for entry in found} for text in quoted.found_whole_in(_plain(whole))
         )
-        wanted = {entry_id for text in inside for entry_id in by_text[text]}
+        # The same words in another project, or of another person, were another entry.
+        places = {_place(entry) for entry in found}
+        wanted = {i for text in inside for i in by_text[text] if _place(deleted[i]) in places}
         wanted |= {entry_id for entry in found for entry_id in entry.absorbed}
         wanted |= {entry.wording_of for entry in found if entry.wording_of}
         wanted |= {entry.id for entry in deleted.values() if entry.wording_of in versions}
@@ -58,6 +60,10 @@ def _joined(history: History, edits: Iterable[tuple[int, Edit]]) -> Iterator[str
             own = _words(other.text) - _words(edit.before.text if edit.before else "")
             if own and len(own & _words(edit.after.text)) >= 0.6 * len(own):
                 yield other.id
+
+
+def _place(entry: Entry) -> tuple[str, str]:
+    return entry.location.project_file, entry.location.person
 
 
 def _plain(text: str) -> str:

@@ -1,12 +1,14 @@
-"""Giving a project's files another name, which its history follows."""
+"""Giving a project another file name, or an entry another id, which the history follows."""
 
+from collections.abc import Callable, Container, Iterable
 from contextlib import suppress
 
 from msgspec.structs import replace
 
-from vault.entries.change import Edit, Review
+from vault.entries.change import Edit
 from vault.entries.entry import Entry
 from vault.entries.file_names import files_of_project
+from vault.entries.ids import new_id
 from vault.store.db.state import Delta, FileState
 from vault.store.format import markdown
 from vault.store.write.commit import commit
@@ -26,6 +28,7 @@ def rename_project(draft: Draft, old: str, new: str) -> None:
         draft.put_file(names[name], data, document, [replace(entry, file=names[name]) for entry in entries])
         draft.put_file(name, b"", markdown.parse(""), [])
     commit(recorder, draft)
+    draft.edits, draft.files = {}, {}  # they are written
     # A project whose file was deleted is still known, for an undo to write again.
     remembered = {} if old in present else {new: FileState(project=project), old: FileState()}
     with recorder.recording(Delta(files=remembered), durable=True):
@@ -33,13 +36,37 @@ def rename_project(draft: Draft, old: str, new: str) -> None:
             recorder.history.rename_file(name, new_name)
             recorder.state_db.rename_file(name, new_name)
         recorder.history.drop_empty_changes()
-        for status in ("open", "accepted", "rejected"):
-            for review in recorder.reviews.listed(status):
-                recorder.reviews.revise(_renamed(review, names))
+        _revise_reviews(draft, lambda entry: replace(entry, file=names.get(entry.file, entry.file)))
         recorder.update_sidecars([new])
     for name in present:
         remove_if_empty(draft, name)
     recorder.project_finder.rename(old, new)
+
+
+def give_new_ids(draft: Draft, ids: Iterable[str], wanted: Container[str]) -> None:
+    """Have entries, live or deleted, give up their ids, to which entries from another machine have a claim."""
+    recorder, state = draft.recorder, draft.recorder.state
+    new: dict[str, str] = {}
+
+    def is_taken(entry_id: str) -> bool:
+        is_here = entry_id in state.entries or recorder.state_db.was_used(entry_id)
+        return is_here or entry_id in wanted or entry_id in new.values()
+
+    for old in ids:
+        new[old] = new_id(old, is_taken, {})
+    live = [state.entries[old] for old in new if old in state.entries]
+    files = {entry.file: state.file(entry.file) for entry in live}
+    delta = Delta(
+        [replace(entry, id=new[entry.id]) for entry in live],
+        [entry.id for entry in live],
+        {name: replace(file, ids=[new.get(i, i) for i in file.ids]) for name, file in files.items()},
+    )
+    with recorder.recording(delta, durable=True):
+        for old, entry_id in new.items():
+            recorder.history.rename_entry(old, entry_id)
+            recorder.state_db.rename_entry(old, entry_id)
+        _revise_reviews(draft, lambda entry: replace(entry, id=new.get(entry.id, entry.id)))
+        recorder.update_sidecars(files)
 
 
 def remove_if_empty(draft: Draft, name: str) -> None:
@@ -51,9 +78,10 @@ def remove_if_empty(draft: Draft, name: str) -> None:
     draft.recorder.record_edits()
 
 
-def _renamed(review: Review, names: dict[str, str]) -> Review:
-    def moved(entry: Entry | None) -> Entry | None:
-        return entry and replace(entry, file=names.get(entry.file, entry.file))
-
-    edits = (Edit(moved(edit.before), moved(edit.after), edit.place) for edit in review.edits)
-    return replace(review, edits=tuple(edits))
+def _revise_reviews(draft: Draft, renamed: Callable[[Entry], Entry]) -> None:
+    reviews = draft.recorder.reviews
+    for review in (*reviews.listed("open"), *reviews.listed("accepted"), *reviews.listed("rejected")):
+        edits = (
+            Edit(e.before and renamed(e.before), e.after and renamed(e.after), e.place) for e in review.edits
+        )
+        reviews.revise(replace(review, edits=tuple(edits)))

@@ -5,10 +5,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from vault.errors import Conflict
+from vault.sync.git.command import Git
 from vault.sync.git.repository import Item, Repository
 from vault.system.os_names import to_os
 
 _LOCAL_MERGE = "refs/memvault/local"
+_EARLIER = "refs/memvault/earlier/"
 _UNDER_WAY = ("MERGE_HEAD", "rebase-merge", "rebase-apply", "CHERRY_PICK_HEAD")
 
 
@@ -18,12 +20,32 @@ def require_at_rest(git_folder: Path) -> None:
         raise Conflict("A git merge or rebase is under way in the vault: finish or abort it, then sync.")
 
 
+def branch_here(git: Git) -> str:
+    """The name of the branch that is checked out; empty if none is."""
+    return git.attempt("symbolic-ref", "--quiet", "HEAD").text.removeprefix("refs/heads/")
+
+
+def track(git: Git, remote: str, branch: str) -> None:
+    """Have a plain `git pull` and `git push` go to this branch of the remote."""
+    if (here := branch_here(git)) and here != branch:
+        git.attempt("branch", "--move", "--", here, branch)  # or a plain push would bring back the old name
+    if here := branch_here(git):
+        git.run("config", f"branch.{here}.remote", remote)
+        git.run("config", f"branch.{here}.merge", f"refs/heads/{branch}")
+
+
+def is_tracking(repository: Repository, remote: str) -> bool:
+    """Whether a plain `git push` goes to this remote."""
+    return repository.config.get(f"branch.{branch_here(repository.git)}.remote") == remote
+
+
 def follow(
-    repository: Repository, head: str, commit: str, is_synced: Callable[[str], bool], time: float
+    repository: Repository, remote: str, head: str, commit: str, is_synced: Callable[[str], bool], time: float
 ) -> list[str]:
     """Move the branch and the index from `head` to a commit, and write no file.
 
-    The user's own commits are kept by a merge that we never push.
+    The user's own commits are kept by a merge that we never push. An earlier remote's commits are not, as a plain
+    `git push` would then send whatever was purged from them: they move to a ref of their own.
     Gives back the other files that changed on the remote, and that are now out of date here.
     """
     if (shared := repository.common_ancestor(commit, [head])) == commit:
@@ -37,7 +59,13 @@ def follow(
     others = sorted(path for path in changes if not is_synced(path))
     if clashing := [path for path in others if ours.get(path) != old.get(path)]:
         return clashing  # which only the user can merge
-    if shared != head:
+    if shared != head and repository.has_syncs_beyond(head, commit) and is_tracking(repository, remote):
+        repository.git.run("update-ref", _EARLIER + head, head)
+        if own := {
+            path: ours.get(path) for path in ours.keys() - changes.keys() if ours[path] != theirs.get(path)
+        }:
+            commit = repository.commit([commit], own, "Keep your own files", time, _LOCAL_MERGE)
+    elif shared != head:
         commit = repository.commit([head, commit], changes, "Merge what memvault synced", time, _LOCAL_MERGE)
     git, gone = repository.git, Item("0", "0" * len(commit))
     listed = (f"{(item or gone).mode} {(item or gone).id}\t{path}\0" for path, item in changes.items())

@@ -1,9 +1,11 @@
 """Reading and making commits without a checkout, so that nothing in them reaches the disk as a file."""
 
-import os
+import hashlib
+import re
 import socket
 from collections.abc import Iterable, Mapping, Sequence
 from functools import cached_property
+from pathlib import Path
 from typing import NamedTuple
 
 from vault.sync.git.command import Git
@@ -14,6 +16,9 @@ SENDING = "refs/memvault/sending"  # our newest commit, which the remote may hav
 
 _NAME_CHARS = 40
 _MOST_COMMITS = 200
+_COMMITTER = "memvault@localhost"
+_SUBJECT = "Sync memory: "
+_SEEN = "Seen"  # a trailer that counts, for each machine, the commits whose changes a commit has
 
 
 class Item(NamedTuple):
@@ -25,6 +30,19 @@ class Item(NamedTuple):
 
 
 Tree = dict[str, Item]  # by path
+
+
+class Commit(NamedTuple):
+    """Who made a commit, and its `Seen` trailer, which is empty if plain git or an earlier release made it."""
+
+    machine: str
+    seen: dict[str, int]
+
+
+def message(summary: str, seen: Mapping[str, int]) -> str:
+    """The message of a sync's commit. It quotes no entry, so that a purge has only the files to worry about."""
+    counts = " ".join(f"{machine}={count}" for machine, count in sorted(seen.items()))
+    return f"{_SUBJECT}{summary}\n\n{_SEEN}: {counts}\n"
 
 
 class Repository:
@@ -46,11 +64,24 @@ class Repository:
         """The name that this machine's commits carry."""
         return _plain(self.config.get("memvault.machine") or socket.gethostname().partition(".")[0])
 
-    def resolve(self, *names: str) -> list[str]:
-        """The commit that each ref names."""
-        asked = os.fsencode("".join(f"{name}^{{commit}}\n" for name in names))
-        lines = self.git.run("cat-file", "--batch-check=%(objectname)", stdin=asked).text.split("\n")
-        return ["" if " " in line else line for line in lines]
+    @cached_property
+    def objects(self) -> Path:
+        """The folder of its objects."""
+        return self.git.folder / self.git.run("rev-parse", "--git-path", "objects").text
+
+    def refs(self) -> dict[str, str]:
+        """The commit of each ref, and of `HEAD`."""
+        lines = self.git.attempt("show-ref", "--head").text.splitlines()  # which fails where there is none
+        return {name: commit for commit, _, name in (line.partition(" ") for line in lines)}
+
+    def has(self, commit: str) -> bool:
+        """Whether a commit is in the repository."""
+        is_id = re.fullmatch(r"[0-9a-f]{40,64}", commit)
+        return bool(is_id) and self.git.attempt("cat-file", "-e", f"{commit}^{{commit}}").ok
+
+    def is_ancestor(self, older: str, commit: str) -> bool:
+        """Whether a commit is, or descends from, another, which need not be in the repository."""
+        return older == commit or (self.has(older) and self.common_ancestor(commit, [older]) == older)
 
     def common_ancestor(self, commit: str, others: Iterable[str]) -> str:
         """The newest commit that `commit` shares with any of the others."""
@@ -59,11 +90,46 @@ class Repository:
             return commit if known else ""
         return self.git.attempt("merge-base", commit, *known).text
 
-    def machines(self, since: str, commit: str) -> list[str]:
-        """The author of each commit that came after `since`, newest first."""
-        options = (f"--max-count={_MOST_COMMITS}", f"--format=%<({_NAME_CHARS},trunc)%an")
+    def commits(self, since: str, commit: str) -> list[Commit]:
+        """The commits that came after `since`, newest first."""
+        trailer = f"%(trailers:key={_SEEN},valueonly,unfold,separator=%x20)"
+        options = (f"--max-count={_MOST_COMMITS}", f"--format=%<({_NAME_CHARS},trunc)%an%x00{trailer}")
         listed = self.git.run("rev-list", *options, commit, *([f"^{since}"] if since else []), "--")
-        return [_plain(name) for name in listed.text.split("\n")[1::2]]
+        return [
+            Commit(
+                _plain(name), {who: int(count) for who, count in re.findall(r"(\w{1,32})=(\d{1,12})", seen)}
+            )
+            for name, _, seen in (line.partition("\0") for line in listed.text.split("\n")[1::2])
+        ]
+
+    def has_syncs_beyond(self, head: str, commit: str) -> bool:
+        """Whether `head` descends from any sync's commit that `commit` does not."""
+        wanted = ("--max-count=1", f"--committer={_COMMITTER}", f"--grep=^{_SUBJECT}")
+        return bool(self.git.run("rev-list", *wanted, head, f"^{commit}", "--").output)
+
+    def versions(self, commit: str, most_commits: int) -> list[tuple[str, Item]]:
+        """Each path with each content that it has had up to a commit, newest first."""
+        commits = self.git.run("rev-list", f"--max-count={most_commits}", commit, "--").output
+        options = ("--stdin", "-r", "-m", "-z", "--root", "--no-commit-id", "--no-renames")
+        fields = iter(self.git.run("diff-tree", *options, stdin=commits).output.split(b"\0"))
+        found = {
+            (path.decode(errors="surrogateescape"), object_id): None
+            for about, path in zip(fields, fields, strict=False)
+            for _, mode, _, object_id, _ in [about.decode().split()]
+            if mode in FILE_MODES
+        }
+        asked = "".join(f"{object_id}\n" for _, object_id in found).encode()
+        sizes = self.git.run("cat-file", "--batch-check=%(objectsize)", stdin=asked).text.split()
+        return [
+            (path, Item(FILE_MODES[0], i, int(size))) for (path, i), size in zip(found, sizes, strict=True)
+        ]
+
+    @staticmethod
+    def id_of(data: bytes, like: str) -> str:
+        """The id that a file would have, in a repository whose ids are `like` this one."""
+        return hashlib.new(
+            "sha1" if len(like) == 40 else "sha256", b"blob %d\0%b" % (len(data), data)
+        ).hexdigest()
 
     def tree(self, commit: str) -> Tree:
         """Everything in a commit."""
@@ -78,16 +144,17 @@ class Repository:
             self._trees[commit] = tree
         return self._trees[commit]
 
-    def read(self, items: Mapping[str, Item]) -> dict[str, bytes]:
-        """The bytes of each file."""
-        if wanted := {item.id: item.size for item in items.values() if item.id not in self._blobs}:
+    def read(self, items: Mapping[str, Item], *, keep: bool = True) -> dict[str, bytes]:
+        """The bytes of each file. What is not to be asked for again need not be kept."""
+        blobs = self._blobs if keep else {}
+        if wanted := {item.id: item.size for item in items.values() if item.id not in blobs}:
             asked = "".join(f"{object_id}\n" for object_id in wanted).encode()
             most = sum(wanted.values()) + 2 * len(wanted)
             output, done = self.git.run("cat-file", "--batch=", stdin=asked, most_bytes=most).output, 0
             for object_id, size in wanted.items():
-                self._blobs[object_id] = output[done + 1 : done + 1 + size]
+                blobs[object_id] = output[done + 1 : done + 1 + size]
                 done += size + 2
-        return {name: self._blobs[item.id] for name, item in items.items()}
+        return {name: blobs[item.id] for name, item in items.items()}
 
     def commit(
         self,
@@ -101,7 +168,7 @@ class Repository:
 
         `fast-import` needs no identity, and runs no hook, filter or signer.
         """
-        committer = f"{self.machine} <memvault@localhost> {max(int(time), 0)} +0000"
+        committer = f"{self.machine} <{_COMMITTER}> {max(int(time), 0)} +0000"
         lines = [f"commit {ref}\nmark :1\ncommitter {committer}\n".encode(), *_data(message.encode())]
         for word, parent in zip(("from", "merge"), filter(None, parents), strict=False):
             lines.append(f"{word} {parent}\n".encode())

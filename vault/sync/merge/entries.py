@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 import msgspec
 from msgspec.structs import replace
 
-from vault.entries.change import Edit, Mark
+from vault.entries.change import ADOPTION, Edit, Mark
 from vault.entries.entry import Entry
 from vault.entries.ids import first_id
 from vault.entries.location import SKILLS, locate
@@ -19,6 +19,7 @@ from vault.store.format.formatters import is_reformatted
 from vault.text.digest import text_digest, words_digest
 
 _SKILL_NAME_CHARS = 55
+_COPIED = (ADOPTION, "import")  # the sources of words that nobody typed just then
 
 
 class Side(NamedTuple):
@@ -37,53 +38,71 @@ class Clash(NamedTuple):
 
 
 @dataclass
-class Knowledge:
-    """What the machine that merges knows beyond the three versions. The merge driver knows none of it."""
-
-    can_review: bool = False  # so a model's wording may wait in a review; otherwise every text stays
-    is_in_use: Callable[[Entry], bool] = lambda _: False
-    digest: Callable[[str], str] = text_digest  # a record's text is its digest already
-
-
-@dataclass
 class Merged:
-    """The entries that are left, by id."""
+    """The entries that are left, by id. With any `purged` or `namesakes`, see to those and merge again."""
 
     entries: dict[str, Entry] = field(default_factory=dict)
-    beside: dict[str, str] = field(default_factory=dict)  # for each new id, the one that its entry had
+    beside: dict[str, str] = field(default_factory=dict)  # for each second wording's id, that of the first
     clashes: list[Clash] = field(default_factory=list)
+    marks: list[Mark] = field(default_factory=list)  # of purges, for what only the other side had
+    doubtful: list[Entry] = field(default_factory=list)  # they stay, but may be what was deleted or purged
     purged: list[str] = field(default_factory=list)  # ours, which the other side erased
-    marks: list[Mark] = field(
-        default_factory=list
-    )  # of purges, for the wordings that only the other side had
+    namesakes: list[str] = field(default_factory=list)  # ours, whose id is another entry's on the other side
 
 
-def merge_entries(base: Side, ours: Side, theirs: Side, knowledge: Knowledge) -> Merged:
-    """Merge by id. No person's words are dropped unless the other side deleted those very words."""
-    return _Merge(base, ours, theirs, knowledge).merged
+def merge_entries(base: Side, ours: Side, theirs: Side, is_in_use: Callable[[Entry], bool]) -> Merged:
+    """Merge by id. No person's words are dropped unless the other side deleted that very entry."""
+    return _Merge(base, ours, theirs, is_in_use).merged
+
+
+def are_namesakes(one: Entry, other: Entry) -> bool:
+    """Whether two entries with one id and no common past mean different things, as "peanuts" can."""
+    is_under_another = one.heading and other.heading and one.heading != other.heading
+    if (
+        one.created == other.created
+    ):  # it was moved, unless one of the two is a file that stays on its machine
+        return one.location.person != other.location.person
+    return _audience(one) != _audience(other) or bool(is_under_another)
 
 
 class _Marks:
-    """The marks that one side has, and of which the other knew nothing."""
+    """One side's marks. Those of deletions count only if they are newer than the base, as one can be undone."""
 
-    def __init__(self, side: Side, other: Side, base: Side) -> None:
-        erased, old = {mark.id for mark in other.marks if mark.purged}, set(base.marks)
-        new = [mark for mark in side.marks if (mark.id not in erased if mark.purged else mark not in old)]
-        self.by_id = {mark.id: mark for mark in new}
-        self._by_words = {words: mark for mark in sorted(new, key=lambda m: m.purged) for words in mark.words}
+    def __init__(self, side: Side, base: Side) -> None:
+        old = set(base.marks)
+        self._new = {mark.id: mark for mark in side.marks if mark not in old}
+        self._purges = {mark.id: mark for mark in side.marks if mark.purged}
+        ranked = sorted(self._new.values(), key=lambda mark: mark.purged)
+        self._by_words = {(words, _home(mark.file)): mark for mark in ranked for words in mark.words}
 
-    def of(self, entry: Entry) -> Mark | None:
-        """The mark of this entry, or of one that said the same."""
-        by_words = self._by_words and self._by_words.get(words_digest(entry.text))
-        return self.by_id.get(entry.id) or by_words or None
+    def of(self, entry: Entry, old: Entry | None) -> Mark | None:
+        """The mark that was made on an entry, whose version in the base is `old`."""
+        if not (mark := self._new.get(entry.id) or self._purges.get(entry.id)):
+            return None
+        return mark if mark.is_of(entry) or (old and (mark.is_of(old) or not mark.born)) else None
+
+    def of_first_wording(self, entry: Entry, others: Mapping[str, Entry]) -> Mark | None:
+        """The mark of a purge that was made before the entry had been split into this wording and others."""
+        firsts: set[str] = set()
+        while entry.wording_of and entry.wording_of not in firsts:
+            firsts.add(entry.wording_of)
+            if (mark := self._new.get(entry.wording_of)) and mark.purged and entry.created in mark.born:
+                return mark
+            entry = others.get(entry.wording_of, entry)
+        return None
+
+    def of_the_same_words(self, entry: Entry) -> Mark | None:
+        """The mark of another entry that said the same in the same place."""
+        return self._by_words.get((words_digest(entry.text), _home(entry.file))) if self._by_words else None
 
 
 class _Merge:
-    def __init__(self, base: Side, ours: Side, theirs: Side, knowledge: Knowledge) -> None:
-        self.merged, self._knowledge = Merged(), knowledge
+    def __init__(self, base: Side, ours: Side, theirs: Side, is_in_use: Callable[[Entry], bool]) -> None:
+        self.merged, self._is_in_use = Merged(), is_in_use
         self._base, self._theirs = base.entries, theirs.entries
-        self._our_marks, self._their_marks = _Marks(ours, theirs, base), _Marks(theirs, ours, base)
+        self._our_marks, self._their_marks = _Marks(ours, base), _Marks(theirs, base)
         self._ours = self._with_their_ids(ours.entries)
+        self._own_ids = dict(zip(self._ours, ours.entries, strict=True))
         left = self.merged.entries
         unsettled = []
         for entry_id in dict.fromkeys(chain(self._theirs, self._ours)):
@@ -96,6 +115,7 @@ class _Merge:
             if entry := self._on_both(old, here, there) if here and there else self._on_one(old, here, there):
                 left[entry_id] = entry
         self._drop_repeats([left[i] for i in (*unsettled, *self.merged.beside) if i in left])
+        self._ask_about_wordings(unsettled)
 
     def _with_their_ids(self, ours: Mapping[str, Entry]) -> Mapping[str, Entry]:
         """Entries that each side added under one key, or skills under one name, are two wordings of one."""
@@ -114,67 +134,104 @@ class _Merge:
         """An entry that one side added, or that the other deleted."""
         entry = ours or theirs
         assert entry
+        old = None if old and _has_taken_the_id(entry, old) else old
         marks = self._their_marks if ours else self._our_marks
-        mark = marks.of(entry)
-        if old is None:
-            is_wanted = entry.owner == "human" or entry.requested
-            if not mark or (is_wanted and entry.created > mark.time):
-                return entry
-            if not mark.purged and _home(entry.file) != _home(mark.file):
+        mark = marks.of(entry, old)
+        if not (mark or old):
+            mark = marks.of_first_wording(entry, self._ours if ours else self._theirs)
+            if not (mark := mark or self._mark_against(entry, marks)):
                 return entry
         if mark and mark.purged:
-            self.merged.purged += [entry.id] if ours else []
-            self.merged.marks.append(replace(mark, words=(words_digest(entry.text),)))
+            self._purge(entry, mark, is_ours=bool(ours))
             return None
         if is_reformatted(old.text, entry.text) if old else mark and words_digest(entry.text) in mark.words:
             return None
-        if entry.owner == "auto" and mark and self._knowledge.can_review:
+        if entry.owner == "auto" and mark:
             self.merged.clashes.append(Clash("deleted", Edit(None, entry)))
             return None
         self.merged.clashes.append(Clash("kept", Edit(entry, None)))
         return entry
 
+    def _mark_against(self, entry: Entry, marks: _Marks) -> Mark | None:
+        """The mark that would have kept a model from learning a new entry, had it arrived in time."""
+        mark = marks.of_the_same_words(entry)
+        if entry.owner == "auto" and not entry.requested:
+            return mark
+        # A mark of version 2 can't tell whether this is the very entry.
+        if mark and ((mark.id == entry.id and not mark.born) or (mark.purged and entry.source in _COPIED)):
+            self.merged.doubtful.append(entry)
+        return None
+
+    def _purge(self, entry: Entry, mark: Mark, *, is_ours: bool) -> None:
+        if is_ours:
+            self.merged.purged.append(self._own_ids[entry.id])
+        else:
+            self.merged.marks.append(replace(Mark.of_deleted(entry, mark.time), purged=True))
+
     def _on_both(self, old: Entry | None, ours: Entry, theirs: Entry) -> Entry:
         if theirs == old:
             return ours
-        if old is None and _are_apart(ours, theirs):
-            self._keep_beside(ours)  # ids come from texts, so two entries can have got the same one
+        if old and _has_taken_the_id(theirs, old) and ours.created != theirs.created:
+            self.merged.namesakes += [ours.id] if self._on_one(old, ours, None) else []
             return theirs
-        if theirs.faded and not ours.location.archived and self._knowledge.is_in_use(ours):
+        if old is None and are_namesakes(ours, theirs):
+            self.merged.namesakes.append(self._own_ids[ours.id])
+            return theirs
+        if theirs.faded and not ours.location.archived and self._is_in_use(ours):
             theirs = placed_as(theirs, old or ours)
         if _says_the_same(ours, theirs):
             return combined(old, ours, theirs, theirs)
         pairs = [(ours, theirs), (theirs, ours)]
         for earlier, later in pairs[::-1] if old and theirs.text == old.text else pairs:
-            if is_reformatted(old.text, earlier.text) if old else self._is_first_wording(earlier, later):
+            if is_reformatted(old.text, earlier.text) if old else _is_first_wording(earlier, later):
                 return combined(old, ours, theirs, later)
         return self._reworded_twice(old, ours, theirs)
-
-    def _is_first_wording(self, entry: Entry, other: Entry) -> bool:
-        """In two copies of a vault that never synced, the id tells which text came first."""
-        is_first = entry.id == first_id(entry.text) and entry.created == other.created
-        return is_first and self._knowledge.can_review
 
     def _reworded_twice(self, old: Entry | None, ours: Entry, theirs: Entry) -> Entry:
         other, chosen = sorted((ours, theirs), key=lambda side: (side.owner == "human", side.updated))
         entry = combined(old, ours, theirs, chosen)
         alternative = combined(old, ours, theirs, other)
-        if other.owner == "auto" and self._knowledge.can_review:
+        if other.owner == "auto":
             self.merged.clashes.append(Clash("reworded", Edit(entry, alternative)))
-        elif copy := self._keep_beside(replace(alternative, key="")):
-            self.merged.clashes.append(Clash("both kept", Edit(copy, None), (entry,)))
+        else:
+            self._keep_beside(replace(alternative, key="", wording_of=entry.id))
         return entry
 
-    def _keep_beside(self, entry: Entry) -> Entry | None:
-        """Keep an entry under a new id. That is the same each time, so merging again adds nothing."""
-        copy_id = first_id(entry.id + self._knowledge.digest(entry.text))
+    def _keep_beside(self, entry: Entry) -> None:
+        """Keep a second wording under a new id. That is the same each time, so merging again adds nothing."""
+        copy_id = first_id(entry.id + text_digest(entry.text))
         while known := self._ours.get(copy_id) or self._theirs.get(copy_id):
             if known.text in (entry.text, _renamed(replace(entry, id=copy_id)).text):
-                return None
+                return
             copy_id = first_id(copy_id)
         self.merged.beside[copy_id] = entry.id
         self.merged.entries[copy_id] = _renamed(replace(entry, id=copy_id))
-        return self.merged.entries[copy_id]
+
+    def _ask_about_wordings(self, unsettled: list[str]) -> None:
+        """Note a clash for each second wording that is news here, whichever machine merged."""
+        left = self.merged.entries
+        arrived = (left[i] for i in unsettled if i in left and i not in self._ours and i not in self._base)
+        seconds = [entry for entry in arrived if entry.wording_of in self._ours]
+        seconds += (left[i] for i in self.merged.beside if i in left)
+        for old in filter(None, map(self._base.get, unsettled)):
+            if old.wording_of and (pair := self._crossed_out(old.wording_of, old.id)):
+                left |= {entry.id: entry for entry in pair}
+                seconds.append(pair[1])
+        self.merged.clashes += (
+            Clash("both kept", Edit(entry, None), (left[entry.wording_of],))
+            for entry in seconds
+            if entry.wording_of in left
+        )
+
+    def _crossed_out(self, *ids: str) -> list[Entry]:
+        """Two wordings, if each side has deleted the one that the other chose to keep. That would leave none."""
+        for one, other in (ids, ids[::-1]):
+            ours, theirs = self._ours.get(one), self._theirs.get(other)
+            if ours and theirs and self.merged.entries.keys().isdisjoint(ids):
+                marks = self._their_marks.of(ours, ours), self._our_marks.of(theirs, theirs)
+                if not any(mark and mark.purged for mark in marks):
+                    return sorted((ours, theirs), key=lambda entry: ids.index(entry.id))
+        return []
 
     def _drop_repeats(self, unsettled: Iterable[Entry]) -> None:
         """Where each side came to the same text by itself, one entry is left. Twins that a side had, stay."""
@@ -208,10 +265,14 @@ def _spot(entry: Entry) -> object:
     return entry.text, entry.heading, entry.location, _audience(entry)
 
 
-def _are_apart(ours: Entry, theirs: Entry) -> bool:
-    """Whether two entries with one id and no common past mean different things, as "peanuts" can."""
-    is_under_another = ours.heading and theirs.heading and ours.heading != theirs.heading
-    return _audience(ours) != _audience(theirs) or bool(is_under_another and ours.created != theirs.created)
+def _has_taken_the_id(entry: Entry, old: Entry) -> bool:
+    """Whether an entry is not the one that the base has under its id. Joining two only makes one older."""
+    return entry.created > old.created or (entry.created < old.created and _audience(entry) != _audience(old))
+
+
+def _is_first_wording(entry: Entry, other: Entry) -> bool:
+    """In two copies of a vault that never synced, the id tells which text came first."""
+    return entry.id == first_id(entry.text) and entry.created == other.created
 
 
 def _skill(entry: Entry) -> dict[str, object]:

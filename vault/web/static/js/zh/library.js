@@ -160,6 +160,48 @@ export const library = {
     "{0} 的文件头没有写 `workspace:`，所以只在同名文件夹中召回。",
 
   // Sync
+  "There is no project {}: `memvault projects` lists them.":
+    "没有项目 {0}：`memvault projects` 会列出所有项目。",
+  "{} refused the push: {}. {}":
+    "{0} 拒绝了推送：{1}。{2:said}",
+  "Can't sync with {}: {}. {}":
+    "无法与 {0} 同步：{1}。{2:said}",
+  "Can't reach {}: its folder is not there, as when a disk is not mounted.":
+    "无法连接 {0}：文件夹不存在，可能是磁盘没有挂载。",
+  "Mend that on the remote, then sync.":
+    "请先在远程仓库解决，再同步。",
+  "Mend what git names, then run `memvault sync`.":
+    "请先解决 git 指出的问题，再运行 `memvault sync`。",
+  "Check the server's key, correct ~/.ssh/known_hosts, and run `memvault sync` in a terminal.":
+    "请核对服务器的密钥，改正 ~/.ssh/known_hosts，再在终端运行 `memvault sync`。",
+  "If you trust its owner, allow it: `git config --global --add safe.directory PATH`.":
+    "如果信任它的所有者，请允许访问：`git config --global --add safe.directory PATH`。",
+  "If no git is running there, delete that lock file.":
+    "如果那里没有 git 在运行，请删除这个锁文件。",
+  "Its `--object-format` differs: delete the vault's .git, and join again.":
+    "它的 `--object-format` 不同：请删除记忆库的 .git，再重新加入。",
+  "Check the server's certificate, and this machine's clock.":
+    "请检查服务器的证书和本机的时钟。",
+  "Check the URL: the repository must exist, and may be empty.":
+    "请检查地址：仓库必须存在，可以是空的。",
+  "Git is locked: {}. If no git is running there, delete that lock file.":
+    "git 被锁住了：{0}。如果没有 git 在运行，请删除这个锁文件。",
+  "Git LFS holds this vault's files, which sync can't send: take them out of LFS.":
+    "记忆库的文件由 Git LFS 保管，同步无法发送：请把它们移出 LFS。",
+  "Git encrypts this vault with the filter {}, which is not set up here. Unlock the repository, as with `git-crypt unlock`. If it is a bare one, give it with `--git-dir`.":
+    "git 用过滤器 {0} 加密这个记忆库，但本机没有设置它。请解锁仓库，例如 `git-crypt unlock`；如果是裸仓库，请用 `--git-dir` 指定。",
+  "The remote is encrypted with {}, and this folder is not. Clone the remote with git, unlock it, and run `memvault sync` in the clone.":
+    "远程仓库用 {0} 加密，而这个文件夹没有。请用 git 克隆远程仓库，解锁后在克隆中运行 `memvault sync`。",
+  "Git passes this vault through the filter {}, which would leave {} in the clear, so nothing was sent. Have .gitattributes give it every .md and .json file of the vault.":
+    "git 用过滤器 {0} 处理这个记忆库，但 {1} 会是明文，所以没有发送。请在 .gitattributes 中让它覆盖记忆库的所有 .md 和 .json 文件。",
+  "The memory on {} is encrypted with git-crypt. Sync from inside a repository that is unlocked with the same key.":
+    "{0} 上的记忆用 git-crypt 加密。请在用同一把密钥解锁的仓库中同步。",
+  "This vault was synced through the filter {}, which git no longer gives it. Restore .gitattributes; or, to send it in the clear, run `memvault sync --off` and start again.":
+    "这个记忆库此前通过过滤器 {0} 同步，但 git 已不再对它使用。请恢复 .gitattributes；如果要明文发送，请运行 `memvault sync --off` 后重新开始。",
+  "{} is no repository for a home folder that holds {}.":
+    "{0} 不是包含 {1} 的主文件夹的仓库。",
+  "Changes to {} may not be meant, and are not sent until you answer: `memvault review`.":
+    "有改动（{0}）可能并非本意，在你答复之前不会发送：`memvault review`。",
   "{} is in no git repository: correct `workspace:` in {}.md instead.":
     "{0} 不在 git 仓库中：请改为修改 {1}.md 里的 `workspace:`。",
   "Entry {} is not a wording that review {} offers to keep.": "条目 {0} 不是审核 {1} 中可以保留的措辞。",
@@ -190,10 +232,8 @@ export const library = {
     "{0:said}已提交的文字仍留在 git 历史中，远程仓库和每个克隆里都有：如果其中有密钥，请更换。",
   "{} holds what looks like {} outside its entries, as in a comment: take it out.":
     "{0} 在记忆之外（例如注释中）含有像密钥的内容：请删掉。",
-  "{} is not inside {} git repository.": "{0} 不在 git 仓库中。",
   "{} on {} has a newer format: upgrade memvault on this machine.":
     "{1} 上的 {0} 格式较新：请升级本机的 memvault。",
-  "{} refused the push: {}": "{0} 拒绝了推送：{1}",
   "{} turned this machine away: {}. Check the URL and your credentials, with `memvault sync` in a terminal.":
     "{0} 拒绝了本机：{1}。请在终端运行 `memvault sync`，检查地址和凭据。",
 

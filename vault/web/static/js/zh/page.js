@@ -423,6 +423,7 @@ export const chinese = {
   "{n} changes to send": "{n} 次改动待发送",
   "Nothing to send": "没有待发送的改动",
   "The remote cannot be reached. Your changes wait here.": "连不上远程仓库，你的改动会先留在本机。",
+  "Some changes are not sent until you answer.": "有些改动要等你答复后才会发送。",
   "Nothing was sent.": "没有发送任何内容。",
   "{n} memories were changed on both machines.": "{n} 条记忆在两台电脑上都被修改过。",
   "Choose what stays": "选择保留哪个",

@@ -37,7 +37,9 @@ export function syncCard() {
       h("span", t("Last synced: {when}", { when: dateAndTime(status.synced) })),
       h(
         "span",
-        status.unsent ? counted(status.unsent, "{n} change to send", "{n} changes to send") : t("Nothing to send"),
+        status.unsent
+          ? counted(status.unsent, "{n} change to send", "{n} changes to send")
+          : t("Nothing to send"),
       ),
     );
     fill(state, h("ul.rows", h("li", h("div", h("code", status.remote), facts), run)));
@@ -55,7 +57,7 @@ function trouble({ offline, problem }) {
     : notice(said(problem));
 }
 
-function reported({ came, went, offline, withheld, conflicts, notes, purge_note: purgeNote }) {
+function reported({ came, went, offline, withheld, waiting, conflicts, notes, purge_note: purgeNote }) {
   if (offline) return trouble({ offline, problem: offline });
   if (withheld.length) return notice(t("Nothing was sent."), ...withheld.map(said));
   const [received, sent] = [came, went].map(({ added, changed, deleted }) => added + changed + deleted);
@@ -64,6 +66,11 @@ function reported({ came, went, offline, withheld, conflicts, notes, purge_note:
     "{n} memory was changed on both machines.",
     "{n} memories were changed on both machines.",
   );
+  if (waiting)
+    return notice(
+      t("Some changes are not sent until you answer."),
+      h("a", { href: link("review") }, t("Choose what stays")),
+    );
   return [
     conflicts > 0
       ? notice(conflict, h("a", { href: link("review") }, t("Choose what stays")))
