@@ -28,8 +28,6 @@ _REASON = "A model proposes this change."
 
 def add(caller: Caller, given: arguments.Add) -> Result:
     """Store a fact, or replace the one that has its key."""
-    from vault.learn.ending import stated_end
-
     vault, situation = caller.vault, caller.situation
     session = situation.session if vault.settings.scope == "session" else ""
     is_requested = is_quoted(caller, given.quote)
@@ -49,7 +47,6 @@ def add(caller: Caller, given: arguments.Add) -> Result:
         defaults: dict[str, Any] = {"importance": vault.settings.importance, "learned_in": situation.session}
         # The link is what makes a prompt date the two against each other.
         defaults |= {"links": (older.id,)} if older and older.location.is_writable else {}
-        defaults |= {"until": stated_end(given.content, situation.today)}
         return draft.add(file=file, session=session, chat=situation.chat, defaults=defaults, **fields)
 
     def done(entry: Entry, edit: Edit | None) -> Result:

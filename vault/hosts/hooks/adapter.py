@@ -161,7 +161,7 @@ class Adapter:
         )  # only a linked file can be one that it loads itself
         loaded = self._host.loaded_files(Path(workspace or self.vault.workspace)) if may_repeat else ()
         if event.name in _ROUTED:
-            route = self._host.route(self.vault, event.session_id, event.transcript, event.model)
+            route = self._host.route(self.vault, event.session_id, event.transcript, event.model, workspace)
             self._routes[event.session_id] = route
         return self.vault.session(
             event.session_id,

@@ -1,4 +1,4 @@
-"""The command that an agent runs for each hook: `python -m vault.hosts.hooks.client HOST FOLDER`.
+"""The program that an agent runs for each hook. Its arguments are the host's name and the vault's folder.
 
 A prompt or a tool waits for it, so it imports next to nothing unless the session has no listener.
 

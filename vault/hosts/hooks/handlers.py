@@ -11,10 +11,10 @@ from vault.errors import UnreadableFile
 from vault.hosts.hooks.transcript import OUR_TOOLS, SHELL_TOOLS
 from vault.hosts.install.common import Pin
 from vault.hosts.install.config_file import ConfigFile, Keys, items_at, value_at
-from vault.system.processes import module_command
 
-_CLIENT = "vault.hosts.hooks.client"
-_OURS = re.compile(r"-m'? '?vault\.hosts\.")  # also in the command that version 0.1 installed
+# With `-m`, Python would spend a quarter of its start on importing `runpy`.
+_CLIENT = "from vault.hosts.hooks.client import main; main()"
+_OURS = re.compile(r"-(?:m'? '?|c'? '?from )vault\.hosts\.")  # also in the commands of earlier versions
 _QUOTES = "'‘’‚‛"  # PowerShell takes any of them for a single quote
 _TIMEOUT_SECONDS = 20
 _END_TIMEOUT_SECONDS = 3  # the most that Codex allows
@@ -29,7 +29,7 @@ BEFORE_TOOLS = {"PreToolUse": f"^({'|'.join(SHELL_TOOLS)}|{OUR_TOOLS}.*)$"}
 
 def hook_words(host_name: str, folder: Path) -> list[str]:
     """The hook's command, word by word."""
-    return module_command(_CLIENT, host_name, str(folder))
+    return [sys.executable, "-P", "-c", _CLIENT, host_name, str(folder)]
 
 
 def shell_line(words: list[str]) -> str:
