@@ -15,6 +15,7 @@ from vault.projects import git, paths
 from vault.projects.gone_files import gone_files
 from vault.recall.inject.authority import TOOL, Authority, authority, is_own, may_be_by_hermes
 from vault.recall.inject.excerpts import Span, cut_out, nearest_span
+from vault.recall.inject.standing import is_rule
 from vault.situation import Situation
 from vault.store.format.blocks import JOINT
 from vault.store.format.labels import own_words
@@ -176,7 +177,7 @@ class Wording:
         # An adopted or a linked entry's time is only when we first saw it.
         is_known = entry.source not in (ADOPTION, HERMES) and entry.location.is_writable
         matters = entry.owner == "auto" or (self.today - day).days > _OLD_DAYS
-        return f" (noted {day})" if is_known and matters and entry.kind == "note" else ""
+        return f" (noted {day})" if is_known and matters and not (entry.habit or is_rule(entry)) else ""
 
     def _dispute_note(self, entry: Entry) -> str:
         if (newer := self.disputes.get(entry.id)) is None:
