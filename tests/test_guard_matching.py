@@ -104,6 +104,18 @@ def test_a_script_is_the_same_however_it_is_started(guard):
         ("python", "python x.py", "python3 x.py"),
         ("python manage.py flush", "uv run python3.12 -u manage.py flush", "python manage.py check"),
         ("prisma migrate reset", "npx -y prisma@6 migrate reset", "npx prisma migrate dev"),
+        ("prisma migrate reset", "pnpm --filter api prisma migrate reset", "pnpm add prisma"),
+        ("rm", "yarn exec rm x", "pnpm rm lodash"),
+        (
+            "rails db:drop",
+            "docker compose -f dev.yml run --rm web rails db:drop",
+            "docker logs rails db:drop",
+        ),
+        ("psql", "kubectl -n shop exec -it db-0 -- psql", "kubectl logs psql"),
+        ("terraform apply", "aws-vault exec prod -- terraform apply", "git log -- terraform apply"),
+        ("psql 'drop table'", 'psql -c "DROP  TABLE users"', "psql -c drop table"),
+        ("psql db.example.org", "psql postgres://me@db.example.org:5432/x", "psql -h test-db.example.org"),
+        ("npm install moment", "npm install moment@2", "npm install moment-timezone"),
         ("sudo pip", "sudo -H pip install x", "pip install x"),
     ],
 )

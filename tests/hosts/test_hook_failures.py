@@ -46,7 +46,7 @@ def test_a_hook_lets_a_command_through_when_the_vault_can_not_be_opened(session,
 
     done = session.run("PreToolUse", event)
 
-    assert (done.returncode != 2, done.stdout) == (True, "")
+    assert (done.returncode, done.stdout) == (0, "")
     (home / "settings.toml").unlink()
     assert (
         json.loads(session.run("PreToolUse", event).stdout)["hookSpecificOutput"]["permissionDecision"]

@@ -202,6 +202,14 @@ def test_a_transcript_that_is_read_again_follows_new_rows_a_rewind_and_a_compact
     assert transcript.visible() == []
 
 
+def test_a_file_that_a_prompt_names_with_an_at_brings_its_note(respond, session, vault):
+    (session.home / "tax.py").touch()
+    vault.add("Amounts here are whole cents", paths=["*.py"])
+
+    assert "cents" not in respond("UserPromptSubmit", prompt="Thanks, @gone.py")
+    assert "cents" in respond("UserPromptSubmit", prompt="Thanks, @tax.py.")
+
+
 def test_the_previous_reply_reaches_recall(adapter, respond, session, vault):
     vault.add(f"No production deploys on Fridays{', as the team agreed' * 20}")
     session.log_context(respond("SessionStart", source="startup"))

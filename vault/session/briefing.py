@@ -55,7 +55,8 @@ class Briefing:
             return ""
         step = _Step(vault, situation, view, report)
         # Between tools, only a host that shows us the model's messages can tell that the opener is missing.
-        if "opener" not in step.kinds and not (view.visible is None and situation.work):
+        is_between_tools = situation.work and not situation.text
+        if "opener" not in step.kinds and not (view.visible is None and is_between_tools):
             is_compacted = view.is_compacted or bool(vault.receipts.opened(situation))
             opener = vault.opening(situation, exclude=step.seen, compacted=is_compacted)
             step.give(Delivery(opener.block, "start"))

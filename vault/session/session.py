@@ -55,8 +55,9 @@ class Session:
         self.start()
         return self
 
-    def __exit__(self, *_: object) -> None:
-        self.close()
+    def __exit__(self, error: object, *_: object) -> None:
+        if not error:  # the turns are queued, so Ctrl-C need not wait for a model
+            self.close()
 
     def start(self) -> None:
         """In the background, fetch what other machines know and learn what earlier sessions have left."""

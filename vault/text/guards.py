@@ -16,6 +16,7 @@ T = TypeVar("T")
 MAX_GUARD_CHARS = 200
 # Longer runs after one dash are names, such as find's `-delete`.
 _FLAGS_IN_GUARD, _FLAGS_IN_COMMAND = re.compile(r"-[A-Za-z]{2,3}"), re.compile(r"-[A-Za-z]{2,5}")
+_SEPARATORS = re.compile(r"[\\@:=]")
 _OPTION_WITH_VALUE = re.compile(r"--?[\w-]+=.+", re.S)
 
 
@@ -66,22 +67,28 @@ class _Words:
         self._all = set()
         for word in (*command.words, *command.variables):
             name, _, value = word.partition("=")
-            # The end of `HEAD:main` or `deploy@prod` is what the command acts on.
-            targets = (word.rpartition(mark)[2] for mark in ":@")
+            # A command acts on the end of `HEAD:main`, and on either side of `deploy@prod` or `lodash@4`.
+            targets = re.split("[@:]", word) if "@" in word else [word.rpartition(":")[2].lstrip("+")]
             self._all |= {word, name, value, value.rpartition("=")[2], _as_path(word), *targets}
             if _FLAGS_IN_COMMAND.fullmatch(word):
                 self._all |= {f"-{letter}" for letter in word[1:]}
-        self._paths = "".join(f"/{word}/\0" for word in self._all).replace("\\", "/")
+        self._paths = _SEPARATORS.sub("/", "".join(f"/{word}/\0" for word in self._all))
+        self._phrases = " ".join("\0".join(command.words).casefold().split())
 
     def hold(self, wanted: Iterable[str]) -> bool:
-        """Whether all are there. A file's or a folder's name may be part of a longer path."""
-        return all(word in self._all or self._has_path(word) for word in wanted)
+        """Whether all are there."""
+        return all(word in self._all or self._is_within_a_word(word) for word in wanted)
 
-    def _has_path(self, word: str) -> bool:
+    def _is_within_a_word(self, word: str) -> bool:
+        """A quoted phrase may be part of a query, and a file's or a host's name part of a path or an address."""
+        if " " in word:
+            return word.casefold() in self._phrases
         if "/" not in word and "." not in word:
             return False
         path = _as_path(word)
-        return path in self._all or (bool(path.strip("./~")) and f"/{path.strip('/')}/" in self._paths)
+        return path in self._all or (
+            bool(path.strip("./~")) and f"/{_SEPARATORS.sub('/', path).strip('/')}/" in self._paths
+        )
 
 
 @lru_cache(maxsize=4_096)

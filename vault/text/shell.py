@@ -35,11 +35,9 @@ class _Wrapper(NamedTuple):
     valued: str = ""  # its options that take the next word
     operands: int = 0
     takes_line: bool = False  # it hands its words to a shell
+    own: str = ""  # its own subcommands that are called as a program is
 
 
-_CONTAINER = _Wrapper(
-    "-e --env --env-file -u --user -w --workdir -v --volume -p --publish --name --network --entrypoint", 1
-)
 _WRAPPERS = {
     **dict.fromkeys(["command", "builtin", "exec", "nohup", "setsid", "stdbuf", "caffeinate"], _Wrapper()),
     **dict.fromkeys(["cross-env", "bundle exec", "poetry run", "pipenv run", "pdm run"], _Wrapper()),
@@ -52,9 +50,18 @@ _WRAPPERS = {
         _Wrapper("--with --from --spec -p --python --project --directory --extra --group --env-file"),
     ),
     **dict.fromkeys(["conda run", "mamba run", "micromamba run"], _Wrapper("-n --name -p --prefix")),
-    **dict.fromkeys(["docker exec", "docker run", "podman exec", "podman run"], _CONTAINER),
-    **dict.fromkeys(["docker compose exec", "docker compose run"], _CONTAINER),
-    **dict.fromkeys(["docker-compose exec", "docker-compose run"], _CONTAINER),
+    **dict.fromkeys(
+        [
+            f"{program} {verb}"
+            for program in ("docker", "docker-compose", "podman")
+            for verb in ("exec", "run")
+        ],
+        _Wrapper("-e --env --env-file -u --user -w --workdir -v --volume -p --publish --name --network", 1),
+    ),
+    **dict.fromkeys(
+        ["pnpm", "yarn", "bun"], _Wrapper("--filter -F -C --dir --cwd", own="rm ls ln install test")
+    ),
+    "dotenv": _Wrapper("-e -f -c -v"),
     "kubectl exec": _Wrapper("-n --namespace -c --container --context", 1),
     "env": _Wrapper("-u --unset -C --chdir"),
     "time": _Wrapper("-f -o"),
@@ -202,22 +209,38 @@ def _inner(command: Command, heredoc: str) -> Command | str | None:
     program, words, variables = command
     if program == "command" and words[:1] in (("-v",), ("-V",)):
         return None
-    for count in range(3):
-        if wrapper := _WRAPPERS.get(" ".join([program, *words[:count]])):
-            rest = _after_options(words[count:], wrapper)
-            return (" ".join(rest) or heredoc) if wrapper.takes_line else _command(rest, variables)
+    verb = _subcommand(words)
+    named = _WRAPPERS.get(f"{program} {words[verb]}") if verb < len(words) else None
+    if wrapper := named or _WRAPPERS.get(program):
+        rest = _after_options(words[verb + 1 :] if named else words, wrapper)
+        if wrapper.takes_line:
+            return " ".join(rest) or heredoc
+        return None if rest and rest[0] in wrapper.own.split() else _command(rest, variables)
+    if verb < len(words) and "--" in words[verb:]:  # as in `doppler run -- …`
+        return _command(words[words.index("--", verb) + 1 :], variables)
     if program == "find":
         return _command(tuple(dropwhile(lambda word: not word.startswith("-exec"), words))[1:], variables)
     if command.family in ("python", "py") and "-m" in words[:3]:
         return _command(words[words.index("-m") + 1 :], variables)
-    if program not in _SHELLS:
-        return command.script()
-    script = command.script()
+    return _run_by_shell(command, heredoc) if program in _SHELLS else command.script()
+
+
+def _run_by_shell(shell: Command, heredoc: str) -> Command | str:
+    words, script = shell.words, shell.script()
     # An option after the script's name is the script's own.
     own = words[: len(words) - len(script.words)] if script else words
-    if (start := next((n + 1 for n, word in enumerate(own) if _TAKES_LINE.fullmatch(word)), 0)) == 0:
-        return script or heredoc
-    return " ".join(words[start:])
+    start = next((at + 1 for at, word in enumerate(own) if _TAKES_LINE.fullmatch(word)), 0)
+    return " ".join(words[start:]) if start else script or heredoc
+
+
+def _subcommand(words: tuple[str, ...]) -> int:
+    """Where a verb that runs a program stands, with only options before it; past the end if there is none."""
+    for at, word in enumerate(words):
+        if word in ("exec", "run", "dlx"):
+            return at
+        if not (word == "compose" or word.startswith("-") or (at and words[at - 1].startswith("-"))):
+            break
+    return len(words)
 
 
 def _after_options(words: tuple[str, ...], wrapper: _Wrapper) -> tuple[str, ...]:

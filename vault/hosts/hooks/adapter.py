@@ -1,5 +1,7 @@
 """From hook events to a `Session`'s calls."""
 
+import os
+import re
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -14,9 +16,11 @@ from vault.hosts.hooks.transcript import OUR_TOOLS, SHELL_TOOLS, Transcript, too
 from vault.learn.capture.tool_work import files_read
 from vault.learn.capture.turns import Turn
 from vault.session.session import Session, View
+from vault.situation import ToolRun
 
 # The sources of a prompt that a person sent: from the keyboard, or with `--print`. The agent may name none.
 _FROM_A_PERSON = (None, "", "user", "sdk")
+_MENTION = re.compile(r"(?<!\S)@([^\s#]*[\w\]])")
 # At these the session may have gone to another provider or account.
 _ROUTED = ("SessionStart", "UserPromptSubmit", "Stop", "Interrupt", "SessionEnd")
 
@@ -99,10 +103,15 @@ class Adapter:
         self._keep_interrupted(event, event.turn)
         self._prompts[event.session_id] = event
         session, is_typed = self._session(event), event.source in _FROM_A_PERSON
+        # The agent reads a file that is named with `@` without a tool.
+        named = tuple(
+            filter(os.path.isfile, (str(Path(event.cwd, n)) for n in _MENTION.findall(event.prompt)))
+        )
         context = session.brief(
             event.prompt if is_typed else "",
             attached="" if is_typed else event.prompt,
             before=self._last_answer(event),
+            work=[ToolRun(read=named)] if named else (),
             view=_view(self._transcript(event).visible()),
         )
         return Response(context, session.notices())

@@ -75,12 +75,14 @@ class Response(NamedTuple):
 
 def reply_to(data: bytes, respond: Callable[[Event], Response], log: list[str]) -> bytes:
     """The reply that `client` prints: what `respond` gives, and the lines of the `log`, which are taken out."""
+    event = None
     try:
         event = _parse(data)
         output = respond(event).as_output(event)
     except VaultError as error:
         log.append(str(error))
-        status, output = FAILED, ""
+        # The user hears of it with each message, and need not with each tool too.
+        status, output = ANSWERED if event and event.tool_name else FAILED, ""
     else:
         status = NOTED if event.name == "PreToolUse" and event.tool_name.startswith(OUR_TOOLS) else ANSWERED
     lines, log[:] = list(dict.fromkeys(log)), []
