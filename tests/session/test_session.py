@@ -7,6 +7,7 @@ import pytest
 
 import vault as package
 from tests.hosts.helpers import QUESTION, STAGING
+from tests.projects.repositories import git, repository
 from vault import Reply, Settings
 from vault.entries.change import Author
 
@@ -115,3 +116,24 @@ def test_each_problem_is_told_once_to_the_owner_unless_notices_are_off(vault, op
     failure, unreadable = vault.session("s1").notices()
     assert (failure, "USER.md" in unreadable) == ("Sync fails. Run `memvault sync`.", True)
     assert open_vault().session("s2").notices() == []
+
+
+def test_a_hand_off_that_sync_brings_after_the_opener_is_given_and_a_newer_one_is_not(open_vault, tmp_path):
+    git(tmp_path, "init", "--bare", "remote.git")
+    shop = repository(tmp_path / "shop", "https://example.org/team/shop.git")
+    laptop, desktop = (open_vault(tmp_path / name, settings=Settings(embeddings=False)) for name in "ab")
+    desktop.add("Is called Ingrid", file="USER")
+    session = desktop.session("s1", workspace=shop)
+
+    def hand_over(text):
+        with laptop.change(Author("learn", "auto")) as draft:
+            draft.add(text, draft.work_file(str(shop)), learned_in=text)
+        laptop.sync.start(str(tmp_path / "remote.git"))
+
+    hand_over("Refunds are half done")
+    assert "Refunds" not in session.brief()
+    hand_over("Invoices are begun")
+    desktop.sync.start(str(tmp_path / "remote.git"))
+
+    given = session.brief("Hello")
+    assert ("Refunds" in given, "Invoices" in given, session.brief("Thanks")) == (True, False, "")

@@ -2,7 +2,7 @@
 
 import threading
 import time
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
@@ -41,7 +41,7 @@ class Learner:
         """Do in the background whatever is due, now and from now on. A session that is `starting` fetches."""
         with self._starting_threads:
             if starting and not (self._fetching and self._fetching[0].is_alive()):
-                self._fetching = _started(self._fetch), time.monotonic()
+                self._fetching = _started(partial(self._sync, starting=True)), time.monotonic()
             self._threads = self._threads or [_started(partial(self._repeat, job)) for job in self._alarms]
         for alarm in self._alarms.values():
             alarm.set()
@@ -66,12 +66,12 @@ class Learner:
         """Learn from all that is queued, and send it on, before returning, as a session has ended."""
         self._attempt(lambda: self._learn(wait_for_cooldown=False))
         self._attempt(self._consolidate)
-        self._tell(self._vault.sync.run_if_due(ending=True))
+        self._sync(ending=True)
 
     def work_until_done(self) -> None:
         """Do what is due, for a host that has no lasting process. One process a vault stays for the rest."""
         self._attempt(self._learn)
-        self._tell(self._vault.sync.run_if_due())
+        self._sync()
         with suppress(Conflict):
             while True:
                 with self._learning.alone("wait"):
@@ -79,7 +79,7 @@ class Learner:
                 # Another turn's process may have found the lock taken just as this one was leaving.
                 if not self._is_worth_waiting(self._attempt(self._learn)):
                     break
-            self._tell(self._vault.sync.run_if_due(ending=True))
+            self._sync(ending=True)
 
     def _stay(self) -> None:
         while dues := [
@@ -95,16 +95,16 @@ class Learner:
         if not self._vault.settings.capture:
             return None
         with self._draining:
-            self._tell(self._learning.drain(wait_for_cooldown=wait_for_cooldown).problems)
+            self._tell(self._learning.drain(wait_for_cooldown=wait_for_cooldown).problems, "learning")
         return self._learning.seconds_until_due() if self._vault.model else None
 
-    def _fetch(self) -> None:
-        self._tell(self._vault.sync.run_if_due(starting=True))
+    def _sync(self, *, starting: bool = False, ending: bool = False) -> None:
+        self._tell(self._vault.sync.run_if_due(starting=starting, ending=ending), "sync")
 
     def _keep_up(self) -> float | None:
         # Sync comes first, so that nothing is paid for that another machine has done.
         self.wait_for_fetch()
-        self._tell(self._vault.sync.run_if_due())
+        self._sync()
         self._consolidate()
         report = self._learning.cues.write_next()
         self._tell(report.problems)
@@ -125,8 +125,10 @@ class Learner:
             self._tell([f"Learning stopped for now: {error}"])
             return None
 
-    def _tell(self, problems: Iterable[str]) -> None:
-        for problem in problems:
+    def _tell(self, problems: Sequence[str], subject: str = "") -> None:
+        """A failure that is on record is reported in the words of its notice, so that a host shows only one."""
+        failures = self._vault.failures.all() if problems else []
+        for problem in [str(failure) for failure in failures if failure.subject == subject] or problems:
             if (now := time.monotonic()) >= self._reported.get(problem, now):
                 self._reported[problem] = now + _REPEAT_NOTICE_SECONDS
                 self._vault.report(problem)

@@ -17,11 +17,15 @@ _NEWS = "news"
 _MOST_PROBLEMS = 3
 
 
-def notices_for(vault: "Vault", problems: Iterable[str], *, is_start: bool) -> list[str]:
+def notices_for(vault: "Vault", workspace: str, problems: Iterable[str], *, is_start: bool) -> list[str]:
     """The problems that the owner has not heard of, and at a session's start the news."""
-    lasting = [*vault.settings.problems, *vault.problems()] if is_start else []
+    if is_start:
+        vault.refresh()
+    lasting = [*vault.settings.problems, *vault.store.problems()]
+    lasting += vault.project_doubts(workspace) if is_start else []
     # The same problem comes with other numbers, as while an index is being built.
-    by_kind = {re.sub(r"\d[\d,.]*", "#", problem): problem for problem in (*lasting, *problems)}
+    passing = {re.sub(r"\d[\d,.]*", "#", line): line for line in problems if line not in lasting}
+    by_kind = {line: line for line in lasting} | passing
     failures = vault.failures.untold()
     vault.failures.mark_told(failures)
     lines = [*map(str, failures), *(_one_line(by_kind[kind]) for kind in vault.receipts.tell(by_kind))]

@@ -179,7 +179,7 @@ class Session:
         lines = [OFF_THE_RECORD] if is_unrecorded else []
         if self._setting.person or self._setting.chat or self._setting.scheduled:
             return lines
-        return lines + notices_for(self._vault, problems, is_start=is_start)
+        return lines + notices_for(self._vault, self._setting.workspace, problems, is_start=is_start)
 
     def opener(self) -> str:
         """The opener, for a client that asks for it whether or not it has had it."""
