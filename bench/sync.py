@@ -93,7 +93,7 @@ def _row(top: Path, size: int, *, bullets: bool) -> list[str]:
 
 
 def main() -> None:
-    """Print the table of docs/sync.md."""
+    """Print the table."""
     with tempfile.TemporaryDirectory() as scratch:
         os.environ |= {"MEMVAULT_CONFIG": f"{scratch}/settings.toml", "GIT_CONFIG_GLOBAL": os.devnull}
         sizes = [int(word) for word in sys.argv[1:]] or [100, 10_000]
