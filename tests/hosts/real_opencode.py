@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import subprocess
 from contextlib import contextmanager
 
@@ -61,6 +62,8 @@ class OpenCode:
             command, stdin=subprocess.DEVNULL, capture_output=True, timeout=180, **self._options()
         )
         assert done.returncode == 0, done.stderr
+        # Version 1 may exit holding the lock of its own npm install, and its next start waits a minute for that.
+        shutil.rmtree(self.home.parents[1] / ".local/state/opencode/locks", ignore_errors=True)
         return self.model.agent_requests[known:]
 
     @contextmanager
