@@ -50,6 +50,8 @@ class Recalling(VaultBase):
 
         With `as_of`, it searches what the vault held at the end of that day.
         """
+        if mode != "keyword":
+            self.retriever.expect(query, before)
         self.refresh()
         situation = self.situation(workspace=workspace, said=query, before=before)
         reach = Scope() if everywhere or file else replace(self.scope(situation), people=None, session=None)
@@ -72,8 +74,9 @@ class Recalling(VaultBase):
 
         `before` is the assistant's previous reply. It counts hits.
         """
-        self.refresh()
         situation = self._about(message, before=before, moment=moment, workspace=workspace, session=session)
+        self.retriever.expect(situation.text, situation.before)
+        self.refresh()
         scope = self.scope(situation)
         if isinstance(message, str) and (model or self.model):
             situation = self.gate.screen(situation)

@@ -5,20 +5,21 @@ import re
 
 _READ_CHARS = 300
 # Letters up to six, which stands in for stemming in any language; or a character of a script without spaces.
-_WORD = re.compile(
-    r"([\u3041-\u9fff\uac00-\ud7af]|[^\W\d_\u3041-\ud7af]{1,6}|\d)(?:(?<=\d)\d*|[^\W\d_\u3041-\ud7af]*)"
-)
-_UNSPACED_PAIR = re.compile(r"(?=([\u3041-\u9fff\uac00-\ud7af]{2}))")
+# They are slow to compile, so plain English has a pattern of its own.
+_WORD = r"([\u3041-\u9fff\uac00-\ud7af]|[^\W\d_\u3041-\ud7af]{1,6}|\d)(?:(?<=\d)\d*|[^\W\d_\u3041-\ud7af]*)"
+_ASCII_WORD = r"([a-z]{1,6}|\d)(?:(?<=\d)\d*|[a-z]*)"
+_UNSPACED_PAIR = r"(?=([\u3041-\u9fff\uac00-\ud7af]{2}))"
 
 
 def bag_of_words(text: str, heading: str = "") -> set[str]:
     """The words of a text and its heading, and with `^` those that open them."""
     found: set[str] = set()
     for piece in filter(None, (heading.rpartition(" > ")[2], text[:_READ_CHARS])):
-        words = _WORD.findall(lowered := piece.lower())
+        lowered = piece.lower()
+        words = re.findall(_ASCII_WORD if lowered.isascii() else _WORD, lowered)
         found.update(words, [f"^{word}" for word in words[:1]])
         if not lowered.isascii():
-            found.update(_UNSPACED_PAIR.findall(lowered))
+            found.update(re.findall(_UNSPACED_PAIR, lowered))
     return found
 
 

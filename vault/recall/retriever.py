@@ -50,6 +50,11 @@ class Retriever:
 
         return Embedder(self._settings.embedding_model) if self._settings.embeddings else None
 
+    def expect(self, message: str, before: str) -> None:
+        """Set the embedding model to work for a search that is about to be made: on the reply, if there is one."""
+        if self.embedder and (self._index or self._store.entries()):
+            self.embedder.expect(before.rstrip() or message)
+
     def new_index(self, name: str, *, read_only: bool = False) -> "Index":
         """An index with a cache folder of its own."""
         from vault.recall.search_index import Index

@@ -24,14 +24,15 @@ _EMOJI = "\u2600-\u27bf\U0001f300-\U0001f3fa\U0001f400-\U0001faff"
 # `\w` leaves out the vowel signs of Indic scripts.
 _LETTERS = rf"(?:[^\W_{_UNSPACED}]+|[\u0900-\u0963\u0970-\u0dff])++"
 _JOINER = "[-_./:@'\u200c]"
-_WORD = re.compile(rf"{_LETTERS}(?:(?:{_JOINER}|__){_LETTERS})*(?:\+\+|#(?!\w))?|[{_UNSPACED}]+|[{_EMOJI}]")
+# Left for `re` to compile when a text first needs it, as that takes milliseconds.
+_WORD = rf"{_LETTERS}(?:(?:{_JOINER}|__){_LETTERS})*(?:\+\+|#(?!\w))?|[{_UNSPACED}]+|[{_EMOJI}]"
 _ASCII_WORD = re.compile(rf"[A-Za-z0-9]+(?:(?:{_JOINER}|__)[A-Za-z0-9]+)*(?:\+\+|#(?!\w))?")
 _PIECE_BREAK = re.compile("[./:@]")
 _PART_BREAK = re.compile(
     r"[-_'\u200c]+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=[A-Za-z]{3})(?=\d+$)"
 )
 _CONTRACTION = re.compile(r"(?:'(?:s|m|d|re|ve|ll))$", re.IGNORECASE)
-_UNSPACED_START = re.compile(f"[{_UNSPACED}]")
+_UNSPACED_START = f"[{_UNSPACED}]"
 # Accents, Hebrew and Arabic vowel points, and characters that only steer the display.
 _MARKS = re.compile(
     "[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0640\u00ad\u200b\u200d-\u200f\u2060\ufe0f\ufeff]"
@@ -105,7 +106,7 @@ def capitalised(text: str) -> set[str]:
 
 def words(text: str) -> list[str]:
     """A text's words, identifiers and unspaced runs, with accents and width folded but case kept."""
-    return _ASCII_WORD.findall(text) if text.isascii() else _WORD.findall(fold(text))
+    return _ASCII_WORD.findall(text) if text.isascii() else re.findall(_WORD, fold(text))
 
 
 def fold(text: str) -> str:
@@ -125,7 +126,7 @@ def analyse(word: str) -> Word:
 
 def is_unspaced(term: str) -> bool:
     """Whether a word or term is in a script that does not mark where words end."""
-    return not term.isascii() and _UNSPACED_START.match(term) is not None
+    return not term.isascii() and re.match(_UNSPACED_START, term) is not None
 
 
 def stem(spelling: str) -> str:

@@ -9,7 +9,8 @@ import time
 import unicodedata
 from collections import Counter
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
 from itertools import chain, pairwise
 from pathlib import Path
 from typing import Any
@@ -22,6 +23,8 @@ from vault.recall.embed.download import ModelFiles, ModelSource
 
 # A vector blurs what it covers, so a long text gets one for every few sentences.
 PASSAGE_TOKENS = 96
+# What a message answers stands at the end of the reply before it.
+ENDING_CHARS = 400
 _MOST_PASSAGES = 64
 _BATCH = 12
 _LONGEST_TEXT = 200_000
@@ -42,6 +45,7 @@ class Model:
 
     def __init__(self, name: str, files: ModelFiles) -> None:
         self.name = name
+        self._ahead: dict[tuple[int, ...], Future[Floats]] = {}
         # Neither holds the interpreter while it loads, and every one-shot command waits for both.
         with ThreadPoolExecutor(1) as beside:
             tokenizer = beside.submit(lambda: Tokenizer.from_file(files.tokenizer).compile())
@@ -73,10 +77,17 @@ class Model:
 
     def embed_tokens(self, tokens: list[int]) -> Floats:
         """A vector for each token of a passage, in its context. Their sum points as the passage's vector does."""
-        states = self._states([tokens])[0]
+        ahead = self._ahead.pop(tuple(tokens), None)
+        # On a busy machine the other thread may not have begun, and then there is no use in waiting for it.
+        states = (ahead.result() if ahead and not ahead.cancel() else self._states([tokens]))[0]
         marks = states[0] + states[1 + len(tokens) :].sum(axis=0)
         own: Floats = states[1 : 1 + len(tokens)] + marks / len(tokens)
         return own
+
+    def begin(self, text: str, beside: ThreadPoolExecutor) -> None:
+        """Start on a text's last passage in another thread, for `embed_tokens` to pick up."""
+        if tokens := self.tokens(self.readable(text[-ENDING_CHARS:]))[-PASSAGE_TOKENS:]:
+            self._ahead = {tuple(tokens): beside.submit(self._states, [tokens])}
 
     def tokens(self, text: str) -> list[int]:
         """A text's token numbers."""
@@ -139,6 +150,18 @@ class Embedder:
         self._source = ModelSource(model)
         self._next_look = 0.0
         self._lock = threading.Lock()
+        self._beside = ThreadPoolExecutor(1, "memvault-query")
+
+    def expect(self, text: str) -> None:
+        """Load the model, or else begin to embed a text, while the caller does the rest of a search.
+
+        Neither holds the interpreter for long, so a second core does most of it. This fetches nothing.
+        """
+        with suppress(RuntimeError):  # Python starts no thread once it is ending
+            if self.model:
+                self.model.begin(text, self._beside)
+            elif not self._next_look and self._source.files():
+                self._beside.submit(self.load)
 
     def load(self) -> Model | None:
         """The model, if it is on this machine. If not, it is being downloaded or `problem` says why not."""

@@ -10,6 +10,7 @@ import numpy as np
 
 from vault.entries.entry import Entry
 from vault.recall.index.dates import written_days
+from vault.store.format.labels import own_words
 from vault.text.dates import SECONDS_A_DAY, split_date
 from vault.text.tokens import Word, analyse, is_unspaced, words
 
@@ -102,8 +103,10 @@ def _mark_spellings(word: Word, counts: dict[str, int]) -> None:
 
 def _read(entry: Entry) -> tuple[datetime.date | None, str]:
     date, body = split_date(entry.text)
-    note = _DATE_DIGITS.sub("", entry.text[: len(entry.text) - len(body)]).strip() if date else ""
-    parts = (body, note, entry.heading, entry.title, entry.context, entry.key, *entry.tags, *entry.keywords)
+    opening = entry.text[: len(entry.text) - len(body)]
+    heading = own_words(entry.heading) if entry.heading else ""  # or every note would match "notes"
+    note = _DATE_DIGITS.sub("", opening).strip() if date else ""
+    parts = (body, note, heading, entry.title, entry.context, entry.key, *entry.tags, *entry.keywords)
     return date, "\n".join(filter(None, parts))
 
 

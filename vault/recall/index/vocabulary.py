@@ -1,11 +1,9 @@
 """Every term's number, and the words that a misspelt or partial one may stand for."""
 
 import threading
+from bisect import bisect_left
 from collections.abc import Callable, Iterable
-from itertools import chain
-
-from rapidfuzz import process
-from rapidfuzz.distance import OSA, Prefix
+from itertools import chain, islice, takewhile
 
 from vault.recall.index.fields import SPELLING
 from vault.text.tokens import is_unspaced
@@ -32,14 +30,17 @@ class Vocabulary:
     def completions(self, word: str, in_use: Callable[[str], bool]) -> list[str]:
         """The shortest words that start with `word`."""
         choices = self._initials().get(word[0], [])
-        found = process.extract(word, choices, scorer=Prefix.similarity, score_cutoff=len(word), limit=None)
-        longer = sorted({(len(other), other) for other, _, _ in found if in_use(other)})
+        found = islice(choices, bisect_left(choices, word), None)
+        longer = sorted({(len(o), o) for o in takewhile(lambda o: o.startswith(word), found) if in_use(o)})
         return [other for _, other in longer[:_MOST_GUESSES]]
 
     def corrections(
         self, word: str, slips: int, in_use: Callable[[str], bool], *, any_initial: bool = False
     ) -> list[str]:
         """The nearest words within so many wrong, missing, extra or swapped letters."""
+        from rapidfuzz import process  # which a search with no typo never needs
+        from rapidfuzz.distance import OSA
+
         initials = self._initials()
         choices = list(chain(*initials.values())) if any_initial else initials.get(word[0], [])
         found = process.extract(word, choices, scorer=OSA.distance, score_cutoff=slips, limit=None)
@@ -64,7 +65,7 @@ class Vocabulary:
                 for word in dict.fromkeys(name.removeprefix(SPELLING) for name in added):
                     if is_guessable(word):
                         grown.setdefault(word[0], []).append(word)
-                self._by_initial = grown
+                self._by_initial = {initial: sorted(known) for initial, known in grown.items()}
             return self._by_initial
 
 

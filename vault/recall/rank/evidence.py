@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vault.recall.arrays import Floats, Ints, Mask, highest
+from vault.recall.embed.embedder import ENDING_CHARS
 from vault.recall.index.corpus import Corpus
 from vault.recall.index.dates import ADDED_THEN, split_days
 from vault.recall.index.keywords import Keywords
@@ -14,8 +15,6 @@ from vault.recall.match import Mode
 from vault.recall.query import Query
 
 _CANDIDATES, _MORE_FOR_THE_REPLY = 48, 16
-# What a message answers stands at the end of the reply before it.
-_BEFORE_CHARS = 400
 
 
 class Reading(NamedTuple):
@@ -38,7 +37,7 @@ class Evidence:
         self.allowed: Mask = np.ones(corpus.size, bool) if allowed is None else allowed
         self.size = max(int(np.count_nonzero(self.allowed)), 1)
         names_a_date, subject = split_days(query.text, query.today)
-        before = query.before[-_BEFORE_CHARS:]
+        before = query.before[-ENDING_CHARS:]
         self.message = self._read(subject, mode, is_reply=False)
         self.before = self._read(before, mode, is_reply=True) if before.strip() else None
         self.dates = None

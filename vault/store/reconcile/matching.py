@@ -19,7 +19,7 @@ _SIMILAR_IN_PLACE = 52
 _SIMILAR_ELSEWHERE = 75
 _COMPARISONS = 400_000
 _COMPARED_CHARS = 2_000
-_WORD = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
+_WORD = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+"  # slow to compile, and most commands never need it
 
 Slot = tuple[str, int]  # a file and a position in it
 Matches = dict[str, list[Entry | None]]
@@ -174,7 +174,7 @@ def is_another_statement(old: str, new: str) -> bool:
     from rapidfuzz import fuzz
     from rapidfuzz.distance import Levenshtein
 
-    one, other = (_WORD.findall(_comparable(text)) for text in (old, new))
+    one, other = (re.findall(_WORD, _comparable(text)) for text in (old, new))
     runs = groupby(Levenshtein.opcodes(one, other), key=lambda step: step.tag != "equal")
     changes = (list(steps) for is_change, steps in runs if is_change)
     pairs = (
