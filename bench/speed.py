@@ -15,6 +15,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
 
+from bench.furnish import HAND_OFFS, RULES
 from bench.peers.install import BASIC_MEMORY, MEM0, QUIET, lend_model
 from bench.peers.protocol import JOB_FILE, Figures, Job
 from bench.sets import load_sets
@@ -112,7 +113,8 @@ def main() -> None:
         theirs = [run_steps(peer.python, peer.name, _STEPS, job, scratch) for peer in peers]
 
     machine = f"{os.cpu_count()} cores, {platform.system()} {platform.machine()}"
-    print(f"{len(job.texts):,} entries; {machine}, Python {platform.python_version()}.\n")
+    print(f"{len(job.texts):,} entries, and for memvault {RULES} rules and {HAND_OFFS} hand-offs too.")
+    print(f"{machine}, Python {platform.python_version()}.\n")
     names = [f"{peer.name} {peer.version}" for peer in peers]
     print_table(["", "memvault", *names, "Best peer ÷ memvault"], comparison_rows(own, theirs))
     print_table(["Median", "memvault", "Floor", "Its time", "memvault ÷ floor"], floor_rows(own))

@@ -16,7 +16,7 @@ import numpy as np
 
 from vault.recall.bag_of_words import bag_of_words, scale
 from vault.recall.embed.download import ModelSource
-from vault.recall.embed.embedder import Model
+from vault.recall.embed.embedder import EmbeddingModel
 from vault.recall.inject.standing import (
     BIAS,
     PARTS,
@@ -85,7 +85,7 @@ def personal_examples(name: str) -> list[Example]:
     ]
 
 
-def leanings(given: Sequence[Example], model: Model, vocabulary: Iterable[str]) -> Weights:
+def leanings(given: Sequence[Example], model: EmbeddingModel, vocabulary: Iterable[str]) -> Weights:
     """Weights to start from, also for words that no example has: how near each is to the true ones in meaning."""
     english = [example for example in given if example.text.isascii()]
     vectors = np.array([passages[0] for passages in model.embed([example.text for example in english])])
@@ -185,7 +185,7 @@ def main() -> None:
     personal += [
         e._replace(is_so=False) for e in rules if e.is_so and e.source == _STATEMENTS
     ]  # ways to work
-    start = leanings(personal, Model(name, files), vocabulary)
+    start = leanings(personal, EmbeddingModel(name, files), vocabulary)
     fits = {"rule": fit(rules), "core": fit(cores), "personal": fit(personal, start, has_a_subject)}
     report_personal(fits["personal"])
     if "--write" in sys.argv:

@@ -19,7 +19,7 @@ from bench.sets import (
 )
 from vault.recall.arrays import Floats
 from vault.recall.cache import CacheFolder
-from vault.recall.embed.embedder import Embedder, Model
+from vault.recall.embed.embedder import Embedder, EmbeddingModel
 from vault.recall.search_index import Index
 from vault.settings import Settings
 from vault.text.tokens import terms
@@ -72,7 +72,7 @@ def remembering_embedder(name: str = Settings().embedding_model) -> Embedder:
     return embedder
 
 
-def _remember(model: Model) -> None:
+def _remember(model: EmbeddingModel) -> None:
     embed, embed_tokens = model.embed, model.embed_tokens
     texts: dict[str, Floats] = {}
     passages: dict[tuple[int, ...], Floats] = {}

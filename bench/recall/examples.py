@@ -44,11 +44,11 @@ def examples(cases: Iterable[Case], embedder: Embedder) -> Examples:
         index.sync([Entry(id=n.id, text=n.written, file=n.file, cues=n.cues, created=n.added) for n in notes])
         index.warm()
         for query in case.sample.queries:
-            evidence = index.evidence(asking.Query(query.q, query.before, query.moment, TODAY))
-            places, meaning = evidence.candidates(), evidence.message.meaning
+            ties = index.ties(asking.Query(query.q, query.before, query.moment, TODAY))
+            places, meaning = ties.candidates(), ties.message.meaning
             ids = [notes[place].id for place in places]
             asked.append((case, query))
-            rows.append(features(evidence, places) if ids else np.zeros((0, len(FEATURES)), np.float32))
+            rows.append(features(ties, places) if ids else np.zeros((0, len(FEATURES)), np.float32))
             if case.variant == NO_TYPICAL:
                 rows[-1][:, ["typical" in name for name in FEATURES]] = 0
             labels += [GOLD if name in query.gold else OK if name in query.ok else OTHER for name in ids]

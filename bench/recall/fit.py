@@ -21,7 +21,7 @@ from bench.recall.training import Recipe, fit
 from bench.sets import load_typical
 from bench.tables import print_table
 from vault.recall.arrays import Floats, as_bytes, offsets
-from vault.recall.embed.embedder import Model
+from vault.recall.embed.embedder import EmbeddingModel
 from vault.recall.rank.features import BEFORE, FEATURES
 from vault.recall.rank.ranking import RELEVANT, STRICT
 from vault.recall.rank.scorer import SCORER_FILE, Numbers, Scorer
@@ -137,7 +137,7 @@ def write_numbers(path: Path, numbers: Numbers) -> None:
     path.write_text(f'{{\n  "inputs": {{\n{inputs}\n  }},\n{others}\n}}\n', "utf-8")
 
 
-def write_typical(model: Model) -> None:
+def write_typical(model: EmbeddingModel) -> None:
     """The vectors of the typical notes and of their cues, at one byte a number."""
     notes = load_typical()
     texts = [own[0] for own in model.embed([note.text for note in notes])]

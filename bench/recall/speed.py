@@ -18,7 +18,7 @@ from bench.peers.protocol import resident_mib, seconds
 from bench.sets import Query, load_invented, write_memory
 from bench.tables import print_table
 from vault import Vault
-from vault.recall.embed.embedder import PASSAGE_TOKENS, Model, split_passages
+from vault.recall.embed.embedder import PASSAGE_TOKENS, EmbeddingModel, split_passages
 
 _CUES = 8
 _HEADINGS = ["Entries", "Warm recall", "Embedding both texts", "Ratio", "Resident memory"]
@@ -98,7 +98,7 @@ def row(size: int) -> list[str]:
     return [f"{size:,}", *figures, f"{waiting * 1000:.0f} ms", f"{ready * 1000:.0f} ms"]
 
 
-def _embed_both(model: Model, query: Query) -> None:
+def _embed_both(model: EmbeddingModel, query: Query) -> None:
     for passage in (*split_passages(model.tokens(query.q)), model.tokens(query.before)[-PASSAGE_TOKENS:]):
         model.embed_tokens(passage)
 

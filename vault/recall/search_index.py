@@ -17,9 +17,9 @@ from vault.recall.index.similar_pairs import similar_places
 from vault.recall.index.term_table import TABLE_FILES, TermTable
 from vault.recall.match import IndexStatus, Match, Mode, Progress, Within
 from vault.recall.query import Query
-from vault.recall.rank.evidence import Evidence
 from vault.recall.rank.ranking import Ranking
 from vault.recall.rank.scorer import Scorer, shipped_scorer
+from vault.recall.rank.ties import Ties
 from vault.text.tokens import forget_words
 
 # Reading this many entries again at the next start costs less than caching their terms.
@@ -68,7 +68,7 @@ class Index:
         corpus, query = self._corpus, _as_query(query)
         if not corpus.size or limit <= 0 or not query.text.strip():
             return []
-        return Ranking(self._evidence(corpus, query, mode, within), self.scorer).best(limit)
+        return Ranking(self._ties(corpus, query, mode, within), self.scorer).best(limit)
 
     def explain(
         self, query: Query | str, entry_id: str, *, within: Within | None = None
@@ -77,11 +77,11 @@ class Index:
         corpus = self._corpus
         if (place := corpus.place_of.get(entry_id)) is None:
             raise NotFound(f"No entry has the id {entry_id}.")
-        return Ranking(self._evidence(corpus, _as_query(query), "hybrid", within), self.scorer).explain(place)
+        return Ranking(self._ties(corpus, _as_query(query), "hybrid", within), self.scorer).explain(place)
 
-    def evidence(self, query: Query) -> Evidence:
+    def ties(self, query: Query) -> Ties:
         """What ties each entry to a query, before the scorer: what a fit starts from."""
-        return self._evidence(self._corpus, query, "hybrid", None)
+        return self._ties(self._corpus, query, "hybrid", None)
 
     def similar_pairs(
         self, ids: Collection[str] | None = None, *, per_entry: int = 3
@@ -151,9 +151,9 @@ class Index:
             self._backlog.follow(corpus)
         self._corpus = corpus
 
-    def _evidence(self, corpus: Corpus, query: Query, mode: Mode, within: Within | None) -> Evidence:
+    def _ties(self, corpus: Corpus, query: Query, mode: Mode, within: Within | None) -> Ties:
         space = self._backlog.space(corpus) if self._backlog and mode != "keyword" else None
-        return Evidence(corpus, space, query, mode, corpus.mask(within) if within else None)
+        return Ties(corpus, space, query, mode, corpus.mask(within) if within else None)
 
 
 def _as_query(query: Query | str) -> Query:

@@ -40,7 +40,7 @@ _UNRELATED = (
 _LOOK_AGAIN_SECONDS = 0.5
 
 
-class Model:
+class EmbeddingModel:
     """A loaded sentence-embedding model with mean pooling. Several threads may call it at once."""
 
     def __init__(self, name: str, files: ModelFiles) -> None:
@@ -145,7 +145,7 @@ class Embedder:
 
     def __init__(self, model: str) -> None:
         self.name = model
-        self.model: Model | None = None
+        self.model: EmbeddingModel | None = None
         self.problem: str | None = None
         self._source = ModelSource(model)
         self._next_look = 0.0
@@ -163,7 +163,7 @@ class Embedder:
             elif not self._next_look and self._source.files():
                 self._beside.submit(self.load)
 
-    def load(self) -> Model | None:
+    def load(self) -> EmbeddingModel | None:
         """The model, if it is on this machine. If not, it is being downloaded or `problem` says why not."""
         with self._lock:
             if self.model is None and time.monotonic() >= self._next_look:
@@ -183,7 +183,7 @@ class Embedder:
 
     def _open(self, files: ModelFiles) -> None:
         try:
-            self.model, self.problem = Model(self.name, files), None
+            self.model, self.problem = EmbeddingModel(self.name, files), None
         except Exception as error:  # noqa: BLE001 - onnxruntime and tokenizers raise plain Exception
             cause = str(error).strip().partition("\n")[0][:200]
             self.problem = f"the model in {files.tokenizer.parent} can't be loaded ({cause})"

@@ -21,7 +21,7 @@ class _Stored(msgspec.Struct):
     vectors: bytes
 
 
-class Batch(NamedTuple):
+class Packed(NamedTuple):
     """Some keys' vectors at one byte a number. Each key has at least one, maybe all zeros."""
 
     keys: Keys
@@ -35,18 +35,18 @@ class Batch(NamedTuple):
         return cls(np.array(keys, np.uint64), np.array(list(map(len, each))), as_bytes(np.concatenate(each)))
 
     @classmethod
-    def joined(cls, batches: list["Batch"]) -> Self:
-        """Several batches as one."""
-        return cls(*map(np.concatenate, zip(*batches, strict=True)))
+    def joined(cls, lots: list["Packed"]) -> Self:
+        """Several as one."""
+        return cls(*map(np.concatenate, zip(*lots, strict=True)))
 
-    def only(self, wanted: Keys) -> "Batch":
+    def only(self, wanted: Keys) -> "Packed":
         """The vectors of these keys, once each."""
         kept = np.zeros(len(self.keys) + 1, bool)
         kept[find(wanted, self.keys)] = True
         kept = kept[:-1]
         if kept.all():
             return self
-        return Batch(self.keys[kept], self.sizes[kept], self.vectors[kept.repeat(self.sizes)])
+        return Packed(self.keys[kept], self.sizes[kept], self.vectors[kept.repeat(self.sizes)])
 
 
 class Vectors(NamedTuple):
@@ -69,22 +69,22 @@ class VectorStore:
         self._file = _FILES.replace("*", f"{name}.bin")
         self._width = width
         self._first_only = first_only
-        self._arrived: list[Batch] = []
-        self._unsaved: list[Batch] = []
+        self._arrived: list[Packed] = []
+        self._unsaved: list[Packed] = []
         self._saving = threading.Lock()
         self._read_at: object = None
         self._clear()
 
     def add(self, keys: list[int], vectors: list[Floats]) -> None:
         """Take in the vectors of some keys."""
-        batch = Batch.of(keys, vectors, self._width)
-        self._arrived.append(batch)
-        self._unsaved.append(batch)
+        packed = Packed.of(keys, vectors, self._width)
+        self._arrived.append(packed)
+        self._unsaved.append(packed)
 
     def vectors(self) -> Vectors:
         """Everything held. The same object comes back until something is added, and it never changes."""
         if self._arrived:
-            self._append(Batch.joined(self._arrived))
+            self._append(Packed.joined(self._arrived))
             self._arrived = []
         return self._held
 
@@ -93,9 +93,9 @@ class VectorStore:
         places = (find(keys, self.vectors().keys) < 0).nonzero()[0]
         if len(places) and (stamp := self._cache.stamp(self._file)) != self._read_at:
             self._read_at = stamp
-            if batch := self._read():
-                self._append(batch.only(keys[places]))
-                places = places[find(keys[places], batch.keys) < 0]
+            if packed := self._read():
+                self._append(packed.only(keys[places]))
+                places = places[find(keys[places], packed.keys) < 0]
         return places
 
     def save(self, live: Keys) -> None:
@@ -108,7 +108,7 @@ class VectorStore:
             is_known = self._cache.stamp(self._file) == self._read_at
             # From the file, not from memory, which may still hold what another process has just purged.
             _write(
-                self._cache, self._file, Batch.joined([*filter(None, [self._read()]), *unsaved]).only(live)
+                self._cache, self._file, Packed.joined([*filter(None, [self._read()]), *unsaved]).only(live)
             )
             if is_known:
                 self._read_at = self._cache.stamp(self._file)
@@ -118,8 +118,8 @@ class VectorStore:
         with self._saving:
             keys, starts, rows, _ = self.vectors()
             self._clear()
-            self._append(Batch(keys, np.diff(starts), rows).only(live))
-            self._unsaved = [batch.only(live) for batch in self._unsaved]
+            self._append(Packed(keys, np.diff(starts), rows).only(live))
+            self._unsaved = [packed.only(live) for packed in self._unsaved]
             self._read_at = None
 
     def _clear(self) -> None:
@@ -127,23 +127,23 @@ class VectorStore:
         self._scanned: Floats = np.empty((0, self._width), np.float32)
         self._held = Vectors(np.empty(0, np.uint64), np.zeros(1, np.int64), self._rows, self._scanned)
 
-    def _read(self) -> Batch | None:
-        batch = _read(self._cache, self._file)
-        return batch if batch and batch.vectors.shape[1] == self._width else None
+    def _read(self) -> Packed | None:
+        packed = _read(self._cache, self._file)
+        return packed if packed and packed.vectors.shape[1] == self._width else None
 
-    def _append(self, batch: Batch) -> None:
+    def _append(self, packed: Packed) -> None:
         keys, starts, rows, scanned = self._held
-        new = batch.vectors[offsets(batch.sizes)[:-1]] if self._first_only else batch.vectors
-        rows_end, scanned_end = len(rows) + len(batch.vectors), len(scanned) + len(new)
+        new = packed.vectors[offsets(packed.sizes)[:-1]] if self._first_only else packed.vectors
+        rows_end, scanned_end = len(rows) + len(packed.vectors), len(scanned) + len(new)
         self._rows = _with_room(self._rows, len(rows), rows_end)
-        self._rows[len(rows) : rows_end] = batch.vectors
+        self._rows[len(rows) : rows_end] = packed.vectors
         self._scanned = _with_room(self._scanned, len(scanned), scanned_end)
         for start in range(0, len(new), _ROWS_AT_ONCE):
             block = new[start : start + _ROWS_AT_ONCE].astype(np.float32)
             self._scanned[len(scanned) + start :][: len(block)] = unit(block)
         self._held = Vectors(
-            np.concatenate((keys, batch.keys)),
-            np.concatenate((starts, len(rows) + batch.sizes.cumsum())),
+            np.concatenate((keys, packed.keys)),
+            np.concatenate((starts, len(rows) + packed.sizes.cumsum())),
             self._rows[:rows_end],
             self._scanned[:scanned_end],
         )
@@ -152,10 +152,10 @@ class VectorStore:
 def erase_vectors(cache: CacheFolder, live: Keys) -> None:
     """Rewrite every model's cache files with only the vectors of live keys."""
     for name in cache.names(_FILES):
-        batch = _read(cache, name)
+        packed = _read(cache, name)
         cache.erase([name])
-        if batch:
-            _write(cache, name, batch.only(live))
+        if packed:
+            _write(cache, name, packed.only(live))
 
 
 def _with_room(array: np.ndarray, used: int, needed: int) -> np.ndarray:
@@ -167,17 +167,17 @@ def _with_room(array: np.ndarray, used: int, needed: int) -> np.ndarray:
     return longer
 
 
-def _write(cache: CacheFolder, name: str, batch: Batch) -> None:
-    if len(batch.keys):
-        arrays = batch.keys.astype("<u8"), batch.sizes.astype("<i4"), batch.vectors
-        cache.write(name, _Stored(batch.vectors.shape[1], *(array.tobytes() for array in arrays)))
+def _write(cache: CacheFolder, name: str, packed: Packed) -> None:
+    if len(packed.keys):
+        arrays = packed.keys.astype("<u8"), packed.sizes.astype("<i4"), packed.vectors
+        cache.write(name, _Stored(packed.vectors.shape[1], *(array.tobytes() for array in arrays)))
 
 
-def _read(cache: CacheFolder, name: str) -> Batch | None:
+def _read(cache: CacheFolder, name: str) -> Packed | None:
     if stored := cache.read(name, _Stored):
         with suppress(ValueError):
             keys, sizes = np.frombuffer(stored.keys, "<u8"), np.frombuffer(stored.sizes, "<i4")
             vectors = np.frombuffer(stored.vectors, "i1").reshape(-1, stored.width)
             if len(keys) == len(sizes) and sizes.sum() == len(vectors) and sizes.min() > 0:
-                return Batch(keys, sizes, vectors)
+                return Packed(keys, sizes, vectors)
     return None

@@ -9,7 +9,7 @@ import numpy as np
 from vault.entries.entry import Entry
 from vault.recall.arrays import Floats, Ints, Keys
 from vault.recall.cache import CacheFolder
-from vault.recall.embed.embedder import Embedder, Model
+from vault.recall.embed.embedder import Embedder, EmbeddingModel
 from vault.recall.embed.vectors import VectorStore, erase_vectors
 from vault.recall.index.corpus import Corpus
 from vault.recall.index.fields import MOST_CUES, searchable_text
@@ -33,7 +33,7 @@ _MOST_THREADS = 4
 class _Queue:
     """The entries whose texts, or else whose cues, still need vectors. The last in `waiting` goes first."""
 
-    def __init__(self, cache: CacheFolder, model: Model, *, of_cues: bool) -> None:
+    def __init__(self, cache: CacheFolder, model: EmbeddingModel, *, of_cues: bool) -> None:
         self.of_cues = of_cues
         name = model.fingerprint + "-cues" * of_cues
         self.store = VectorStore(cache, name, model.width, first_only=of_cues)
@@ -75,7 +75,7 @@ class _Queue:
         self.in_hand.update(taken)
         return taken
 
-    def embed(self, model: Model, entries: list[Entry]) -> list[Floats]:
+    def embed(self, model: EmbeddingModel, entries: list[Entry]) -> list[Floats]:
         """For each entry the vectors of its passages; or the mean of its cues' vectors, and then those."""
         if not self.of_cues:
             return model.embed([searchable_text(entry) for entry in entries])
@@ -182,7 +182,7 @@ class Backlog:
     def _is_idle(self) -> bool:
         return not (self._threads or self._saving)
 
-    def _plan(self, model: Model) -> list[_Queue]:
+    def _plan(self, model: EmbeddingModel) -> list[_Queue]:
         """The queues of texts and of cues, up to date with the corpus."""
         self._queues = self._queues or [_Queue(self._cache, model, of_cues=kind) for kind in (False, True)]
         if self._planned is not self._corpus:
@@ -191,7 +191,7 @@ class Backlog:
             self._planned = self._corpus
         return self._queues
 
-    def _start(self, model: Model, threads: int) -> None:
+    def _start(self, model: EmbeddingModel, threads: int) -> None:
         waiting = sum(len(queue.waiting) for queue in self._queues)
         # Not daemons, since one that is inside the model when Python exits aborts the process. They
         # notice the exit instead, and stop after the entries in hand.
@@ -199,7 +199,7 @@ class Backlog:
             threading.Thread(target=self._work, args=(model,), name="memvault-embed", daemon=False).start()
             self._threads += 1
 
-    def _work(self, model: Model) -> None:
+    def _work(self, model: EmbeddingModel) -> None:
         try:
             while self._embed_next(model):
                 if time.monotonic() - self._saved_at > _SAVE_SECONDS:
@@ -207,7 +207,7 @@ class Backlog:
         finally:
             self._save(leaving=True)
 
-    def _embed_next(self, model: Model) -> bool:
+    def _embed_next(self, model: EmbeddingModel) -> bool:
         with self._changed:
             ready = [queue for queue in self._queues if queue.waiting]
             if not ready or self._is_over():

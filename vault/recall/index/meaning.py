@@ -8,7 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vault.recall.arrays import Floats, Ints, Mask, find, unit
-from vault.recall.embed.embedder import PASSAGE_TOKENS, Model, split_passages
+from vault.recall.embed.embedder import PASSAGE_TOKENS, EmbeddingModel, split_passages
 from vault.recall.embed.vectors import Vectors
 from vault.recall.index.corpus import Corpus
 from vault.recall.index.keywords import Keywords
@@ -43,7 +43,7 @@ class Meaning(NamedTuple):
 class Space:
     """A corpus's entries among a model's vectors."""
 
-    def __init__(self, model: Model, corpus: Corpus, texts: Vectors, cues: Vectors) -> None:
+    def __init__(self, model: EmbeddingModel, corpus: Corpus, texts: Vectors, cues: Vectors) -> None:
         self.model = model
         self.corpus = corpus
         self.texts = texts

@@ -7,8 +7,8 @@ import numpy as np
 
 from vault.recall.arrays import Floats, Ints
 from vault.recall.match import BASE
-from vault.recall.rank.evidence import Evidence, Reading
 from vault.recall.rank.meaning_features import CandidateVectors
+from vault.recall.rank.ties import Reading, Ties
 from vault.recall.rank.word_features import CandidateWords
 
 _Values = dict[str, Floats | float]
@@ -46,16 +46,16 @@ _FULL_LENGTH = 20
 _IMAGINED_ENTRIES, _USUAL_SPREAD = 5, 0.08
 
 
-def features(evidence: Evidence, places: Ints) -> Floats:
+def features(ties: Ties, places: Ints) -> Floats:
     """A row of `FEATURES` for each of these entries, the most promising first. What does not apply is 0."""
-    words = CandidateWords(evidence.corpus, places)
-    message, before = evidence.message, evidence.before
-    vectors = CandidateVectors(evidence.space, places, message.meaning) if evidence.space else None
-    found = _of_a_text(evidence, message, places, words, vectors)
-    found |= _of_the_query(evidence) | _of_the_entries(evidence, places)
+    words = CandidateWords(ties.corpus, places)
+    message, before = ties.message, ties.before
+    vectors = CandidateVectors(ties.space, places, message.meaning) if ties.space else None
+    found = _of_a_text(ties, message, places, words, vectors)
+    found |= _of_the_query(ties) | _of_the_entries(ties, places)
     found |= words.among_themselves(message.keywords)
     if before:
-        found |= {BEFORE + k: v for k, v in _of_a_text(evidence, before, places, words, vectors).items()}
+        found |= {BEFORE + k: v for k, v in _of_a_text(ties, before, places, words, vectors).items()}
     if vectors:
         leads = message.lead[places] + (before.lead[places] / 2 if before else 0)
         found |= vectors.own() | vectors.among_themselves(leads)
@@ -66,14 +66,14 @@ def features(evidence: Evidence, places: Ints) -> Floats:
 
 
 def _of_a_text(
-    evidence: Evidence,
+    ties: Ties,
     reading: Reading,
     places: Ints,
     words: CandidateWords,
     vectors: CandidateVectors | None,
 ) -> _Values:
-    corpus, (keywords, meaning, _) = evidence.corpus, reading
-    best_words = evidence.among_allowed(keywords.scores).max(initial=0)
+    corpus, (keywords, meaning, _) = ties.corpus, reading
+    best_words = ties.among_allowed(keywords.scores).max(initial=0)
     found: _Values = {
         **words.matching(keywords),
         "words_against_the_best": keywords.scores[places] / (best_words + corpus.top_rarity / 3),
@@ -84,33 +84,33 @@ def _of_a_text(
     }
     if meaning and vectors:
         found |= (similar := vectors.matching(meaning))
-        to_texts, to_cues = evidence.among_allowed(meaning.to_texts), evidence.among_allowed(meaning.to_cues)
-        mean_cues = to_cues.sum() / (evidence.size + 2)
+        to_texts, to_cues = ties.among_allowed(meaning.to_texts), ties.among_allowed(meaning.to_cues)
+        mean_cues = to_cues.sum() / (ties.size + 2)
         squares = np.square(to_cues - mean_cues).sum() + _IMAGINED_ENTRIES * _USUAL_SPREAD**2
         found |= {
             "grasp": meaning.grasp,
             "pieces": meaning.pieces,
             "best_text": meaning.grasp * to_texts.max(initial=0),
             "best_cue": similar["nearest_cue"].max(),
-            "mean_text": meaning.grasp * to_texts.sum() / (evidence.size + 2),
+            "mean_text": meaning.grasp * to_texts.sum() / (ties.size + 2),
             "mean_cues": meaning.grasp * mean_cues,
-            "spread": meaning.grasp * math.sqrt(squares / (evidence.size + _IMAGINED_ENTRIES)),
+            "spread": meaning.grasp * math.sqrt(squares / (ties.size + _IMAGINED_ENTRIES)),
         }
     return found
 
 
-def _of_the_query(evidence: Evidence) -> _Values:
-    query, corpus, message, before = evidence.query, evidence.corpus, evidence.message, evidence.before
+def _of_the_query(ties: Ties) -> _Values:
+    query, corpus, message, before = ties.query, ties.corpus, ties.message, ties.before
     found: _Values = {
         "has_before": before is not None,
-        "size": math.log(evidence.size),
+        "size": math.log(ties.size),
         "asks": "?" in query.text or "？" in query.text,
         "characters": math.log1p(len(query.text.encode(errors="replace"))),
         "command": query.moment == "command",
         "error": query.moment == "error",
         "coherence": corpus.coherence,
-        "share_with_cues": np.count_nonzero(evidence.among_allowed(corpus.has_cues)) / evidence.size,
-        "names_a_date": evidence.dates is not None,
+        "share_with_cues": np.count_nonzero(ties.among_allowed(corpus.has_cues)) / ties.size,
+        "names_a_date": ties.dates is not None,
     }
     if message.meaning and before and before.meaning:
         found["same_topic"] = message.meaning.grasp * float(
@@ -119,22 +119,22 @@ def _of_the_query(evidence: Evidence) -> _Values:
     return found
 
 
-def _of_the_entries(evidence: Evidence, places: Ints) -> _Values:
-    corpus = evidence.corpus
+def _of_the_entries(ties: Ties, places: Ints) -> _Values:
+    corpus = ties.corpus
     length = np.log1p(corpus.lengths[places])
     found: _Values = {
         "has_cues": corpus.has_cues[places].astype(float),
         "in_profile": corpus.facts["in_profile"][places],
         "entry_length": length,
-        "subject": evidence.message.keywords.subjects()[places],
+        "subject": ties.message.keywords.subjects()[places],
     }
     if corpus.coherence:
         # In a dialogue, "Sounds great!" says little. In a list of facts, a terse entry is as good as any.
         found["thinness"] = np.maximum(math.log1p(_FULL_LENGTH) - length, 0) * corpus.coherence
-        found |= {"reply": evidence.reply[places], "episode": evidence.episode[places]}
-    if evidence.dates:
-        found["date_named"] = evidence.dates.named[places]
-        found["date_near"] = evidence.dates.near[places] * (corpus.facts["day"][places] > 0)
+        found |= {"reply": ties.reply[places], "episode": ties.episode[places]}
+    if ties.dates:
+        found["date_named"] = ties.dates.named[places]
+        found["date_near"] = ties.dates.near[places] * (corpus.facts["day"][places] > 0)
     return found
 
 

@@ -8,9 +8,9 @@ import numpy as np
 
 from vault.recall.arrays import Floats, Ints
 from vault.recall.match import BASE, Match, Strength
-from vault.recall.rank.evidence import Evidence
 from vault.recall.rank.features import features
 from vault.recall.rank.scorer import STEPS, Scorer
+from vault.recall.rank.ties import Ties
 
 # The probabilities from which an entry is shown to the re-rank; is injected; is injected after a command or an
 # error, when nobody has asked; and needs no re-rank, or is injected though it has faded.
@@ -31,11 +31,11 @@ class _Scored(NamedTuple):
 class Ranking:
     """Scores the candidates at once, and other entries on request. The order is the same whatever the limit."""
 
-    def __init__(self, evidence: Evidence, scorer: Scorer) -> None:
-        self._evidence = evidence
+    def __init__(self, ties: Ties, scorer: Scorer) -> None:
+        self._ties = ties
         self._scorer = scorer
         self._shift: float | None = None
-        self._candidates = self._scored(evidence.candidates())
+        self._candidates = self._scored(ties.candidates())
 
     def best(self, limit: int) -> list[Match]:
         """The best matches, best first."""
@@ -43,7 +43,7 @@ class Ranking:
         matches = list(self._matches(candidates, (-candidates.scores).argsort(kind="stable")[:limit]))
         if limit > len(matches):
             # In whole lots, since some features compare the entries that are scored together.
-            others = self._evidence.others(candidates.places, -((len(matches) - limit) // _LOT) * _LOT)
+            others = self._ties.others(candidates.places, -((len(matches) - limit) // _LOT) * _LOT)
             for start in range(0, len(others), _LOT):
                 lot = self._below(others[start : start + _LOT], matches[-1].score if matches else math.inf)
                 matches += self._matches(lot, np.arange(len(lot.places)))
@@ -51,34 +51,34 @@ class Ranking:
 
     def explain(self, place: int) -> tuple[Match, int]:
         """Any entry's match and its rank, from 1. The rank is 0 if no search would list it."""
-        candidates, evidence = self._candidates, self._evidence
+        candidates, ties = self._candidates, self._ties
         if place in candidates.places:
             matches = self.best(len(candidates.places))
-            return next((m, n) for n, m in enumerate(matches, 1) if m.id == evidence.corpus.entries[place].id)
-        ranks = (evidence.others(candidates.places, evidence.corpus.size) == place).nonzero()[0]
+            return next((m, n) for n, m in enumerate(matches, 1) if m.id == ties.corpus.entries[place].id)
+        ranks = (ties.others(candidates.places, ties.corpus.size) == place).nonzero()[0]
         [match] = self._matches(
             self._below(np.array([place]), candidates.scores.min(initial=0)), np.zeros(1, int)
         )
         return match, len(candidates.places) + int(ranks[0]) + 1 if len(ranks) else 0
 
     def _scored(self, places: Ints) -> _Scored:
-        evidence, scorer = self._evidence, self._scorer
+        ties, scorer = self._ties, self._scorer
         if not len(places):
             return _Scored(places, np.zeros(0), np.zeros((len(_SIGNALS), 0)))
-        fitness = scorer.fitness(features(evidence, places))
+        fitness = scorer.fitness(features(ties, places))
         if self._shift is None:
-            meaning, model = evidence.message.meaning, evidence.space.model.name if evidence.space else ""
+            meaning, model = ties.message.meaning, ties.space.model.name if ties.space else ""
             vector, grasp = (meaning.probes[0], meaning.grasp) if meaning else (None, 0)
-            self._shift = scorer.shift(fitness[-1], evidence.query.text, model, vector, grasp)
+            self._shift = scorer.shift(fitness[-1], ties.query.text, model, vector, grasp)
         log_odds = fitness * scorer.numbers.sharpness
-        facts = evidence.corpus.facts[places]
+        facts = ties.corpus.facts[places]
         signals = np.empty((len(_SIGNALS), len(places)))
         signals[: len(STEPS)] = log_odds[1:] - log_odds[:-1]
-        signals[_SIGNALS.index("context")] += _LINKED * evidence.linked[places]
-        if evidence.dates:
-            signals[_SIGNALS.index("date")] += _ADDED_THEN * evidence.dates.near[places] * (facts["day"] == 0)
-        signals[-2] = _STANDING * evidence.corpus.standing[places]
-        signals[-1] = _ENDED * ((facts["until"] > 0) & (facts["until"] < evidence.query.today.toordinal()))
+        signals[_SIGNALS.index("context")] += _LINKED * ties.linked[places]
+        if ties.dates:
+            signals[_SIGNALS.index("date")] += _ADDED_THEN * ties.dates.near[places] * (facts["day"] == 0)
+        signals[-2] = _STANDING * ties.corpus.standing[places]
+        signals[-1] = _ENDED * ((facts["until"] > 0) & (facts["until"] < ties.query.today.toordinal()))
         # Without cues, the similarity of an entry's text stands in for theirs.
         uncued, cues = facts["cues_key"] == 0, signals[_SIGNALS.index("cues")]
         signals[_SIGNALS.index("meaning")] += cues * uncued
@@ -91,15 +91,15 @@ class Ranking:
         return scored._replace(scores=np.minimum.accumulate(np.minimum(scored.scores, ceiling)))
 
     def _matches(self, scored: _Scored, slots: Ints) -> Iterator[Match]:
-        evidence = self._evidence
-        bar = RELEVANT if evidence.query.moment == "message" else STRICT
+        ties = self._ties
+        bar = RELEVANT if ties.query.moment == "message" else STRICT
         columns = (
             scored.places[slots].tolist(),
             scored.scores[slots].tolist(),
             scored.signals.T[slots].tolist(),
         )
         for place, score, values in zip(*columns, strict=True):
-            entry = evidence.corpus.entries[place]
+            entry = ties.corpus.entries[place]
             signals = {name: v for name, v in zip(_SIGNALS, values, strict=True) if abs(v) > _LEAST_SIGNAL}
             signals[BASE] = score - sum(signals.values())
             probability = (1 + math.tanh(score / 2)) / 2

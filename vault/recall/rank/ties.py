@@ -25,7 +25,7 @@ class Reading(NamedTuple):
     lead: Floats  # for each entry: from 0 for an ordinary one to about 1 for the best
 
 
-class Evidence:
+class Ties:
     """What ties each entry to a query: words, meaning, dates, and the entries around it."""
 
     def __init__(
@@ -78,12 +78,12 @@ class Evidence:
         """Whether anything connects an entry with the query. By meaning, every entry is connected."""
         if self.message.meaning or (self.before and self.before.meaning):
             return self.allowed
-        ties = self.message.keywords.scores + self.linked + self.reply
+        strength = self.message.keywords.scores + self.linked + self.reply
         if self.before:
-            ties += self.before.keywords.scores
+            strength += self.before.keywords.scores
         if self.dates:
-            ties += self.dates.named + (self.dates.near >= ADDED_THEN)
-        return (ties > 0) & self.allowed
+            strength += self.dates.named + (self.dates.near >= ADDED_THEN)
+        return (strength > 0) & self.allowed
 
     @cached_property
     def episode(self) -> Floats:
