@@ -63,7 +63,7 @@ def test_the_main_job_from_hermes_through_vim_to_recall(tmp_path, monkeypatch):
         "Staging listens on port 3081",
         0,
     )
-    assert "Is vegetarian" in memvault("opener").stdout
+    assert "Is vegetarian" in memvault("opener", cwd=os.environ["HOME"]).stdout
     assert hermes.run("result = store.memory_entries") == [hit["text"]]
 
 

@@ -135,3 +135,13 @@ def test_consolidation_runs_when_it_is_due(engine, folder, vault):
     engine.call("learn")
 
     assert len(vault.entries()) == 1
+
+
+def test_a_folder_that_is_kept_apart_is_offered_no_skills(engine, vault, folder, home):
+    vault.skills.add("roll-back", description="Roll staging back", content="1. Deploy the last tag")
+    engine.start(folder, embeddings=False, keep_apart=[str(home / "client")])
+
+    outside = engine.call("skills", workspace=str(home / "blog"))["result"]
+    inside = engine.call("skills", workspace=str(home / "client"), known=outside["version"])["result"]
+
+    assert (len(outside["skills"]), inside["skills"]) == (1, [])

@@ -5,7 +5,9 @@ import pytest
 from tests.learn.talk import asked, with_cues
 from tests.projects.repositories import repository, worktree
 from vault import Reply, load_settings
+from vault.learn.capture.turns import Turn
 from vault.llm.model import as_prompt
+from vault.llm.routes import Route
 from vault.settings import save_setting, settings_path
 
 
@@ -92,8 +94,8 @@ def test_its_tools_write_only_to_its_project(vault, acme, target):
 class Borrowed:
     """A model that a session in some folder lends."""
 
-    def __init__(self, workspace):
-        self.lent_by = ("", str(workspace))
+    def __init__(self, workspace, route=""):
+        self.lent_by = (route, str(workspace))
         self.prompts = []
 
     def complete(self, request):
@@ -129,3 +131,16 @@ def test_a_broken_setting_keeps_every_folder_apart(vault, open_vault, blog, line
 
     assert "every folder is kept apart" in " ".join(load_settings().problems)
     assert animals(all_that_is_given(open_vault(on_problem=lambda _: None), blog)) == {"wombat"}
+
+
+def test_a_borrowed_model_sees_samples_of_typing_only_from_its_own_account(vault, blog):
+    mine, other = (str(Route(host="codex", account=name)) for name in ("mine", "other"))
+    said = {mine: "Kannst du mir das mit dem Reiher erklären?", other: "Peux-tu me parler de la loutre ?"}
+    vault.learning.keep(
+        [Turn(session=text, workspace=str(blog), route=on, user=text) for on, text in said.items()]
+    )
+    model = Borrowed(blog, mine)
+
+    vault.learning.cues.finish(model=model)
+
+    assert ("Reiher" in model.prompts[0], "loutre" in model.prompts[0]) == (True, False)

@@ -198,12 +198,12 @@ def test_no_crowd_leaves_the_opener_without_the_user_a_rule_a_habit_or_the_lates
     assert len(text) <= Settings().opener_chars
 
 
-def test_learned_notes_leave_part_of_the_opener_unspent(vault):
+def test_in_a_repository_learned_notes_leave_part_of_the_opener_unspent(vault, shop, home):
     with vault.change(Author("learn", "auto")) as draft:
         for number in range(200):
             draft.add(f"The label of shelf {number} wraps on narrow screens")
 
-    assert 2_000 < len(vault.opener()) <= 2_700
+    assert 2_000 < len(vault.opener(workspace=shop)) <= 2_700 < 4_000 < len(vault.opener(workspace=home))
 
 
 def test_until_a_hand_off_is_written_the_last_request_and_answer_stand_in(vault, shop, folder, home):

@@ -80,7 +80,7 @@ class Openers:
             entries = [entry for entry in entries if wording.authority(entry) == "instruction"]
         if is_at_work:
             entries = [entry for entry in entries if not self.stays_out_of_work(entry)]
-        return Candidates(entries, wording, self._known)
+        return Candidates(entries, wording, self._known, is_at_work=is_at_work)
 
     def stays_out_of_work(self, entry: Entry) -> bool:
         """Private life comes into a repository only with a message or a pin. A project's own notes are its work."""

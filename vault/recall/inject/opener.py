@@ -37,7 +37,7 @@ _TURNS: list[tuple[Group, float]] = [
     ("imported", 0.35),
     *((group, 1) for group in ("rules", "habits", "who", "notes", "earlier", "imported", "linked")),
 ]
-# Every session pays for the opener, and recall finds a learned note by its cues. So they only fill it this far.
+# A repository's sessions are many, and recall finds a learned note by its cues. So there they only fill this much.
 _LEARNED_NOTES_FILL = 0.6
 _HAND_OFF_SHARE = 0.25  # of the budget; a longer one is cut
 _PLACE_BONUS = {"project": 0.3, "profile": 0.15, "person": 0.15}
@@ -70,7 +70,15 @@ class Candidates:
     `known` is what earlier rankings found, by id. It is added to, so that a change costs only its own entries.
     """
 
-    def __init__(self, entries: Iterable[Entry], wording: Wording, known: dict[str, Ranked]) -> None:
+    def __init__(
+        self,
+        entries: Iterable[Entry],
+        wording: Wording,
+        known: dict[str, Ranked],
+        *,
+        is_at_work: bool = False,
+    ) -> None:
+        self.is_at_work = is_at_work
         self.entries: list[Entry] = []  # in the order of their files, less the hand-offs
         self.hand_offs: list[Entry] = []
         for entry in entries:
@@ -129,7 +137,7 @@ def compose_opener(
     for group, share in _TURNS:
         page.take_turn(group, groups.get(group, ()), share)
     # Tools take the start of an id too, and leaving no entry out is worth more than whole ids.
-    if candidates.chars <= budget and not all(map(_is_learned_note, page.missing())):
+    if candidates.chars <= budget and not all(map(page.is_left_to_recall, page.missing())):
         for short_ids in ({}, _short_ids(all_entries())):
             whole = _Page(candidates, wording, budget, notices, is_known, short_ids)
             whole.take_all([*hand_offs, *candidates.entries])
@@ -192,6 +200,11 @@ class _Page:
         """The candidates that the model would not have."""
         return (e for e in self._candidates.entries if e.id not in self.chosen and e.id not in self._known)
 
+    def is_left_to_recall(self, entry: Entry) -> bool:
+        """Whether an entry is a learned note, which at work may not use the last of the room."""
+        is_learned_note = entry.source == LEARNED and entry.kind == "note"
+        return self._candidates.is_at_work and is_learned_note and not _is_about_the_user(entry)
+
     def take_all(self, entries: Iterable[Entry]) -> None:
         """Take these entries, whatever the room."""
         for entry in entries:
@@ -222,7 +235,7 @@ class _Page:
 
     def _room_for(self, entry: Entry, group: Group) -> float:
         kept_free = (1 - _LEARNED_NOTES_FILL) * self._budget
-        return self._room - kept_free if group == "notes" and _is_learned_note(entry) else self._room
+        return self._room - kept_free if group == "notes" and self.is_left_to_recall(entry) else self._room
 
     def _take(self, entry: Entry, room: float) -> int:
         """Take an entry if it fits in `room` and is not known. Gives what it cost."""
@@ -294,10 +307,6 @@ def _group(entry: Entry, section: Section) -> Group:
 
 def _is_about_the_user(entry: Entry) -> bool:
     return entry.location.kind in ("profile", "person")
-
-
-def _is_learned_note(entry: Entry) -> bool:
-    return entry.source == LEARNED and entry.kind == "note" and not _is_about_the_user(entry)
 
 
 def _short_ids(entries: Iterable[Entry]) -> dict[str, str]:
