@@ -1,5 +1,6 @@
 """`Session`: the one way in for every host, and for an agent that uses the library."""
 
+import math
 import os
 from collections.abc import Callable, Iterable, Sequence
 from typing import TYPE_CHECKING, Self
@@ -18,7 +19,7 @@ from vault.situation import Situation, ToolRun
 if TYPE_CHECKING:
     from vault.core import Vault
     from vault.learn.capture.turns import Turn
-    from vault.tools import Result
+    from vault.tools import ToolResult
 
 __all__ = ["Session", "View"]
 
@@ -84,9 +85,11 @@ class Session:
 
         A step is a `message`, as `hear` takes it, or the tools' `work` since the last one.
         """
-        if message and not self._learn:
+        view = view or View()
+        if message and not (self._learn or self._setting.person):
             # A first message may well be "where were we?". The other half of the time is left for the index.
-            self._vault.learner.wait_for_fetch(self._vault.settings.cold_start_timeout / 2)
+            seconds = min(self._vault.settings.cold_start_timeout, view.patience or math.inf)
+            self._vault.learner.wait_for_fetch(seconds / 2)
         with self._vault.snapshot():
             if message or attached:
                 self._begin_turn()
@@ -95,9 +98,7 @@ class Session:
                 self.situation, self._is_unrecorded = now, now.off_the_record
             if now.said and not now.is_subagent:
                 self._vault.receipts.release_holds(now.session)
-            view = replace(
-                view or View(), is_compacted=self._is_compacted or bool(view and view.is_compacted)
-            )
+            view = replace(view, is_compacted=view.is_compacted or self._is_compacted)
             self._is_compacted = False
             return self._vault.briefing.text(now, view, self._report)
 
@@ -125,7 +126,7 @@ class Session:
 
     def call(
         self, name: str, arguments: object, *, ask_user: Callable[[str], bool | None] | None = None
-    ) -> "Result":
+    ) -> "ToolResult":
         """Run one of the `tools` on a model's arguments. What goes wrong is in the result, for the model to read.
 
         `ask_user` puts a yes-or-no question to the person, and gives `None` if nobody answers.
@@ -237,8 +238,9 @@ class Session:
             self._vault.learner.wake(starting=starting)
 
     def _report(self, problem: str) -> None:
-        self._problems.append(problem)
-        self._vault.report(problem)
+        if problem not in self._problems:
+            self._problems.append(problem)
+            self._vault.report(problem)
 
 
 def _joined(texts: _Texts) -> str:

@@ -7,9 +7,9 @@ from vault.errors import InvalidInput, VaultError
 from vault.text.fence import TAG, as_data
 from vault.tools import arguments, reading, writing
 from vault.tools.caller import Caller
-from vault.tools.result import Result
+from vault.tools.result import ToolResult
 
-__all__ = ["GUIDANCE", "TOOLS", "Caller", "Result", "Tool", "call", "definitions"]
+__all__ = ["GUIDANCE", "TOOLS", "Caller", "Tool", "ToolResult", "call", "definitions"]
 
 # It goes in system prompts, so it holds nothing that varies: a change would cost the provider's cache.
 GUIDANCE = (
@@ -25,26 +25,26 @@ class Tool(NamedTuple):
 
     description: str
     shape: type[arguments.Arguments]
-    run: Callable[[Caller, Any], Result]
+    run: Callable[[Caller, Any], ToolResult]
     effect: Literal["reads", "replaces"] = "reads"
 
 
 # These are sent with every request, so each word must earn its place.
 TOOLS = {
-    "memory_search": Tool("Search long-term memory.", arguments.Search, reading.search),
+    "memory_search": Tool("Search long-term memory.", arguments.MemorySearch, reading.search),
     "memory_add": Tool(
         "Store a lasting fact. importance: 1-10; quote: the user's request.",
-        arguments.Add,
+        arguments.MemoryAdd,
         writing.add,
         "replaces",
     ),
-    "memory_update": Tool("Change an entry.", arguments.Update, writing.update, "replaces"),
-    "memory_forget": Tool("Remove an entry.", arguments.Forget, writing.forget, "replaces"),
-    "memory_get": Tool("Read an entry.", arguments.Get, reading.get),
-    "memory_list": Tool("List entries.", arguments.Listing, reading.listing),
+    "memory_update": Tool("Change an entry.", arguments.MemoryUpdate, writing.update, "replaces"),
+    "memory_forget": Tool("Remove an entry.", arguments.MemoryForget, writing.forget, "replaces"),
+    "memory_get": Tool("Read an entry.", arguments.MemoryGet, reading.get),
+    "memory_list": Tool("List entries.", arguments.MemoryList, reading.listing),
     "memory_stats": Tool("Count entries.", arguments.Arguments, reading.stats),
-    "memory_sessions": Tool("Search past conversations.", arguments.Sessions, reading.sessions),
-    "memory_consolidate": Tool("Tidy memory.", arguments.Consolidate, writing.consolidate, "replaces"),
+    "memory_sessions": Tool("Search past conversations.", arguments.MemorySessions, reading.sessions),
+    "memory_consolidate": Tool("Tidy memory.", arguments.MemoryConsolidate, writing.consolidate, "replaces"),
 }
 _STORING = ("memory_add", "memory_update")
 
@@ -57,7 +57,7 @@ def definitions() -> list[dict[str, Any]]:
     ]
 
 
-def call(caller: Caller, name: str, given: object) -> Result:
+def call(caller: Caller, name: str, given: object) -> ToolResult:
     """Run a tool on a model's arguments. What goes wrong comes back as a `failed` result that it can act on."""
     try:
         if name not in TOOLS:
@@ -69,4 +69,4 @@ def call(caller: Caller, name: str, given: object) -> Result:
             raise InvalidInput("The user asked that this turn not be saved, so nothing was stored.")
         return tool.run(caller, arguments.parse(tool.shape, given))
     except VaultError as error:
-        return Result(as_data(str(error))[:1_000], failed=True)
+        return ToolResult(as_data(str(error))[:1_000], failed=True)

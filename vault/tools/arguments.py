@@ -40,7 +40,7 @@ class Arguments(msgspec.Struct, kw_only=True):
     """No arguments; the base of the rest."""
 
 
-class Search(Arguments, kw_only=True):
+class MemorySearch(Arguments, kw_only=True):
     query: _Text
     limit: _Limit = 6
     target: _Target | UnsetType = UNSET
@@ -49,14 +49,14 @@ class Search(Arguments, kw_only=True):
     archived: bool = False
 
 
-class Listing(Arguments, kw_only=True):
+class MemoryList(Arguments, kw_only=True):
     target: _Target | UnsetType = UNSET
     tag: str = ""
     limit: _Limit = 20
     offset: _Offset = 0
 
 
-class Get(Arguments, kw_only=True):
+class MemoryGet(Arguments, kw_only=True):
     id: _Text
     offset: _Offset = 0
 
@@ -70,29 +70,29 @@ class AddOrUpdate(Arguments, kw_only=True):
     quote: str = ""
 
 
-class Add(AddOrUpdate, kw_only=True):
+class MemoryAdd(AddOrUpdate, kw_only=True):
     content: _Text
     key: str = ""
     subject: str = ""
 
 
-class Update(AddOrUpdate, kw_only=True):
+class MemoryUpdate(AddOrUpdate, kw_only=True):
     id: _Text
     content: _Text | UnsetType = UNSET
 
 
-class Forget(Arguments, kw_only=True):
+class MemoryForget(Arguments, kw_only=True):
     id: _Text
     quote: str = ""
 
 
-class Sessions(Arguments, kw_only=True):
+class MemorySessions(Arguments, kw_only=True):
     query: str = ""
     session: str = ""
     limit: _Limit = 6
 
 
-class Consolidate(Arguments, kw_only=True):
+class MemoryConsolidate(Arguments, kw_only=True):
     dry_run: bool = False
 
 

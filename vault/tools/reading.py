@@ -15,7 +15,7 @@ from vault.text.dates import day_of
 from vault.text.fence import as_data
 from vault.tools import arguments
 from vault.tools.caller import Caller
-from vault.tools.result import PREVIEW_CHARS, Result, answer, as_many_as_fit, detailed, preview
+from vault.tools.result import PREVIEW_CHARS, ToolResult, answer, as_many_as_fit, detailed, preview
 
 if TYPE_CHECKING:
     from vault.learn.capture.turns import Turn
@@ -25,7 +25,7 @@ _PAGE_CHARS = 12_000
 _TURNS_FILTERED = 500
 
 
-def search(caller: Caller, given: arguments.Search) -> Result:
+def search(caller: Caller, given: arguments.MemorySearch) -> ToolResult:
     """The best matches."""
     scope = replace(_narrowed(caller, given.target, given.tag), archived=given.archived)
     asking = replace(caller.situation, said=given.query, attached="", before="", moment="message")
@@ -38,7 +38,7 @@ def search(caller: Caller, given: arguments.Search) -> Result:
     return answer(_with_problems(caller, message), parts, entries[: len(parts)])
 
 
-def listing(caller: Caller, given: arguments.Listing) -> Result:
+def listing(caller: Caller, given: arguments.MemoryList) -> ToolResult:
     """A page of entries, newest first."""
     found = list(filter(_narrowed(caller, given.target, given.tag), caller.vault.entries(newest=True)))
     page = found[given.offset : given.offset + min(given.limit, _MOST)]
@@ -53,7 +53,7 @@ def listing(caller: Caller, given: arguments.Listing) -> Result:
     return answer(_with_problems(caller, message), parts, page[: len(parts)])
 
 
-def get(caller: Caller, given: arguments.Get) -> Result:
+def get(caller: Caller, given: arguments.MemoryGet) -> ToolResult:
     """One entry, a page at a time."""
     entry = caller.entry(given.id)
     length, end = len(safe_text(entry)), given.offset + _PAGE_CHARS
@@ -65,7 +65,7 @@ def get(caller: Caller, given: arguments.Get) -> Result:
     return answer(f"Offset {end} gives more of it." if end < length else "Found it.", [part], [entry])
 
 
-def stats(caller: Caller, _given: arguments.Arguments) -> Result:
+def stats(caller: Caller, _given: arguments.Arguments) -> ToolResult:
     """Counts of what the session can see."""
     vault = caller.vault
     reachable = list(filter(caller.can_see, vault.entries(archived=True)))
@@ -91,7 +91,7 @@ def stats(caller: Caller, _given: arguments.Arguments) -> Result:
     return answer(_with_problems(caller, message), list(map(Part, lines)))
 
 
-def sessions(caller: Caller, given: arguments.Sessions) -> Result:
+def sessions(caller: Caller, given: arguments.MemorySessions) -> ToolResult:
     """Turns of past conversations."""
     past, situation, limit = caller.vault.sessions, caller.situation, min(given.limit, _MOST)
     if given.query:

@@ -16,7 +16,7 @@ _DETAILS_CHARS = 1_000
 _ROOM = MAX_CHARS - 1_500  # the rest is for the fence and our own words
 
 
-class Result(msgspec.Struct, frozen=True):
+class ToolResult(msgspec.Struct, frozen=True):
     """Our own words and a block for the model, and for a program the entries that they are about."""
 
     message: str
@@ -30,9 +30,9 @@ class Result(msgspec.Struct, frozen=True):
         return "\n".join(filter(None, (self.message, self.block.text)))
 
 
-def answer(message: str, parts: Sequence[Part] = (), entries: Sequence[Entry] = ()) -> Result:
+def answer(message: str, parts: Sequence[Part] = (), entries: Sequence[Entry] = ()) -> ToolResult:
     """A result with these parts. The tools' guidance stands in for the notice."""
-    return Result(message, block_of("tool", parts).without_notice(), entries)
+    return ToolResult(message, block_of("tool", parts).without_notice(), entries)
 
 
 def as_many_as_fit(parts: Iterable[Part]) -> list[Part]:

@@ -16,7 +16,7 @@ from vault.text.secrets import mask
 from vault.tools import arguments
 from vault.tools.caller import Caller
 from vault.tools.consent import consent_to, is_quoted
-from vault.tools.result import Result, answer, preview
+from vault.tools.result import ToolResult, answer, preview
 
 if TYPE_CHECKING:
     from vault.learn.places import Wanted
@@ -26,7 +26,7 @@ _QUOTE_CHARS = 600
 _REASON = "A model proposes this change."
 
 
-def add(caller: Caller, given: arguments.Add) -> Result:
+def add(caller: Caller, given: arguments.MemoryAdd) -> ToolResult:
     """Store a fact, or replace the one that has its key."""
     vault, situation = caller.vault, caller.situation
     session = situation.session if vault.settings.scope == "session" else ""
@@ -49,7 +49,7 @@ def add(caller: Caller, given: arguments.Add) -> Result:
         defaults |= {"links": (older.id,)} if older and older.location.is_writable else {}
         return draft.add(file=file, session=session, chat=situation.chat, defaults=defaults, **fields)
 
-    def done(entry: Entry, edit: Edit | None) -> Result:
+    def done(entry: Entry, edit: Edit | None) -> ToolResult:
         if older and edit and not edit.before:
             message = f"Stored. It may replace the older entry {as_data(older.id)}: if so, forget that one."
             both = [entry, older]
@@ -61,7 +61,7 @@ def add(caller: Caller, given: arguments.Add) -> Result:
     return _carry_out(caller, work, done, is_requested=is_requested)
 
 
-def update(caller: Caller, given: arguments.Update) -> Result:
+def update(caller: Caller, given: arguments.MemoryUpdate) -> ToolResult:
     """Change what is given of one entry."""
 
     def work(draft: "Draft") -> Entry:
@@ -81,7 +81,7 @@ def update(caller: Caller, given: arguments.Update) -> Result:
     )
 
 
-def forget(caller: Caller, given: arguments.Forget) -> Result:
+def forget(caller: Caller, given: arguments.MemoryForget) -> ToolResult:
     """Remove one entry."""
 
     def work(draft: "Draft") -> Entry:
@@ -93,7 +93,7 @@ def forget(caller: Caller, given: arguments.Forget) -> Result:
     return _carry_out(caller, work, lambda entry, _: answer(message, [forgotten(entry.id)], [entry]))
 
 
-def consolidate(caller: Caller, given: arguments.Consolidate) -> Result:
+def consolidate(caller: Caller, given: arguments.MemoryConsolidate) -> ToolResult:
     """Tidy the vault now."""
     if not caller.is_owner_alone:
         raise InvalidInput(
@@ -106,10 +106,10 @@ def consolidate(caller: Caller, given: arguments.Consolidate) -> Result:
 def _carry_out(
     caller: Caller,
     work: Callable[["Draft"], Entry],
-    done: Callable[[Entry, Edit | None], Result],
+    done: Callable[[Entry, Edit | None], ToolResult],
     *,
     is_requested: bool = False,
-) -> Result:
+) -> ToolResult:
     """Do `work` as one change, or leave it in review if it needs a consent that can't be had.
 
     It is tried on a draft that is never written first, as nobody may be asked while the vault is locked.
@@ -178,5 +178,5 @@ def _file(caller: Caller, draft: "Draft", target: str) -> str:
     return file_for(caller.vault, draft, caller.situation, wanted)
 
 
-def _shown(caller: Caller, message: str, entry: Entry) -> Result:
+def _shown(caller: Caller, message: str, entry: Entry) -> ToolResult:
     return answer(message, [preview(entry, caller.wording)], [entry])

@@ -225,13 +225,13 @@ class Turns(Page, frozen=True):
     session: str
 
 
-class Session(Nothing, frozen=True):
+class OneSession(Nothing, frozen=True):
     """One session, by its whole id."""
 
     session: str
 
 
-class Erasure(Session, frozen=True):
+class Erasure(OneSession, frozen=True):
     """A session, or one turn of it."""
 
     turn: str = ""

@@ -4,8 +4,8 @@ import os
 import threading
 
 from vault.core import Vault
-from vault.hosts.hooks import background
 from vault.hosts.hooks.adapter import Adapter
+from vault.hosts.hooks.cold import start_learning
 from vault.hosts.hooks.events import Event, Response, reply_to
 from vault.hosts.hooks.host import HookHost, hook_settings
 from vault.hosts.runtime.lifetime import start_warming
@@ -50,7 +50,7 @@ class Resident:
 
     def _respond(self, event: Event) -> Response:
         if event.name == "SessionEnd":  # this process may be ended next
-            background.start(self._host.name, self._folder, session_ended=True)
+            start_learning(self._host.name, self._folder, session_ended=True)
         response = self.adapter().respond(event)
         if not self._has_variables:  # background work has waited for those that the model needs
             self._has_variables = True

@@ -34,7 +34,7 @@ def serve(session_of: Callable[[str], tuple[Session, bool]], opener: str = "") -
         meta: dict[str, Any] = dict(params.meta or {})
         ask_user = asker(context, params)
 
-        def call() -> tools.Result:
+        def call() -> tools.ToolResult:
             session, can_ask = session_of(next((str(meta[key]) for key in _CALL_IDS if key in meta), ""))
             return session.call(params.name, params.arguments, ask_user=ask_user if can_ask else None)
 

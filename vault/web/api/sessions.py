@@ -20,7 +20,7 @@ def turns(vault: Vault, asked: arguments.Turns) -> list[Json]:
     return list(map(_turn, asked.of(vault.sessions.turns(asked.session))))
 
 
-def given(vault: Vault, asked: arguments.Session) -> Any:
+def given(vault: Vault, asked: arguments.OneSession) -> Any:
     """The memory that a session was given, step by step."""
     return to_data(vault.receipts.of(asked.session))
 

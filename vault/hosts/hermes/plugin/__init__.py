@@ -21,7 +21,7 @@ from hermes_constants import get_hermes_home
 from hermes_time import get_timezone
 
 from . import prompt
-from .engine import Engine, EngineError, say
+from .engine import EngineError, EngineProcess, say
 from .model import LentModel
 from .work import Run, Work, runs_of_last_turn
 
@@ -215,10 +215,10 @@ class MemvaultProvider(MemoryProvider):  # type: ignore[misc]
 
 
 @cache
-def _shared(python: str, folder: str, _profile: Path) -> tuple[Engine, LentModel]:
+def _shared(python: str, folder: str, _profile: Path) -> tuple[EngineProcess, LentModel]:
     """The one engine for a vault and a profile, with the model that it borrows."""
     model = LentModel()
-    return Engine(python, folder, model), model
+    return EngineProcess(python, folder, model), model
 
 
 def register(ctx: Any) -> None:

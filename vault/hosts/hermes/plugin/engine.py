@@ -115,7 +115,7 @@ class _Run:
         self._send(_line({"answer": question["ask"], **answer}))
 
 
-class Engine:
+class EngineProcess:
     """The process that all sessions of one Hermes share. It is restarted when it dies or hangs."""
 
     def __init__(self, python: str, folder: str, lend: Lender) -> None:
