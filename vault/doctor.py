@@ -71,7 +71,9 @@ def _files(vault: "Vault") -> Iterator[Check]:
 
 def _secrets(vault: "Vault") -> Iterator[Check]:
     for entry in [*vault.entries(archived=True), *vault.store.entries(SKILLS)]:
-        if not entry.not_secret and (found := find_secrets(entry.text)):
+        if not entry.not_secret and (
+            found := find_secrets("\n".join(text for _, text in entry.private_texts()))
+        ):
             where = f"Entry {entry.id} in {path_of(entry.file)}"
             advice = (
                 f"Models see it masked. To erase it: `memvault forget --purge {entry.id}`. "

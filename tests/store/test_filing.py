@@ -481,3 +481,13 @@ def test_typing_moving_and_rewording_lines_without_separators_changes_only_those
     vault.close()
     shutil.rmtree(folder / ".memvault")
     assert open_vault().entries() == entries
+
+
+def test_rewording_the_last_bullet_while_adding_one_leaves_no_gap_in_the_list(vault, notes):
+    write(notes, "## Rules\n\n- Be brief\n\n## Notes\n\n- Owns a canoe\n")
+
+    with vault.change() as draft:
+        draft.update(ids(vault)[0], text="Be very brief")
+        draft.add("Test first", rule=True)
+
+    assert notes.read_text() == "## Rules\n\n- Be very brief\n- Test first\n\n## Notes\n\n- Owns a canoe\n"

@@ -194,3 +194,11 @@ def test_an_old_copy_in_which_another_line_was_deleted_is_reviewed(folder, vault
     save(folder / "MEMORY.md", "mine")
 
     assert [edit.entry.text for edit in vault.reviews()[0].edits] == ["Owns a canoe"]
+
+
+def test_changing_again_the_word_that_we_changed_asks_nothing(folder, vault):
+    vault.update(vault.add("Deploys on Monday").id, "Deploys on Tuesday")
+
+    retype(folder / "MEMORY.md", "Tuesday", "Friday")
+
+    assert vault.reviews() == []

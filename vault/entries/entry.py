@@ -11,7 +11,7 @@ from vault.entries.details import EntryKind
 from vault.entries.fields import FIELDS, PRIVATE, Outlives
 from vault.entries.location import ARCHIVE, Location, locate
 from vault.text.dates import split_date
-from vault.text.digest import words_digest
+from vault.text.digest import text_digest, words_digest
 
 Owner = Literal["human", "auto"]
 SaidBy = Literal["", "user", "assistant", "attached", "tool"]
@@ -19,6 +19,7 @@ SaidBy = Literal["", "user", "assistant", "attached", "tool"]
 # Below this likeness, out of 100, a new text is taken for another statement, and not a rewording.
 _REWORDING_LIKENESS = 60
 _COMPARED_CHARS = 2_000
+_ID_CHARS = 8
 
 _Time = Annotated[float, msgspec.Meta(ge=-(2**53), le=2**53)]
 
@@ -185,3 +186,20 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
 
 
 BLANK = Entry(id="", text="", file="")  # every other field has its default
+
+
+def first_id(text: str) -> str:
+    """The id of the first entry to start with this text."""
+    return text_digest(text)[:_ID_CHARS]
+
+
+def new_id(text: str, is_taken: Callable[[str], bool], attempts: dict[str, int]) -> str:
+    """An id drawn from the text, so that copies of a file get the same ids.
+
+    `attempts` remembers how far each text has counted, which keeps a file of identical lines linear.
+    """
+    candidate = base = first_id(text)
+    while is_taken(candidate):
+        attempts[base] = attempts.get(base, 0) + 1
+        candidate = first_id(f"{base}{attempts[base]}")
+    return candidate

@@ -8,8 +8,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vault.core import Vault
-from vault.entries.entry import Entry
-from vault.entries.ids import first_id
+from vault.entries.entry import Entry, first_id
 from vault.entries.location import SKILLS, Location, locate
 from vault.importers.batch import Item
 from vault.importers.files import json_object

@@ -35,7 +35,7 @@ from vault.sync.merge.version import Version
 from vault.sync.paths import fingerprint, name_at
 from vault.sync.secrets import secrets_among
 from vault.sync.setup import fetch, switch_off_driver
-from vault.sync.state import Counts, Report, State, save_state
+from vault.sync.state import Counts, Report, SyncState, save_state
 from vault.sync.versions import Commits, local_version
 
 T = TypeVar("T")
@@ -57,7 +57,7 @@ class Exchange:
     """One sync of a vault, which brings `state` up to date and fills in `report`."""
 
     def __init__(
-        self, store: Store, settings: Settings, state: State, report: Report, *, may_prompt: bool
+        self, store: Store, settings: Settings, state: SyncState, report: Report, *, may_prompt: bool
     ) -> None:
         self.store, self.state, self.report, self.with_people = store, state, report, settings.sync_people
         self.git_folder, self.is_work_tree = git_folder_of(store.folder.root)

@@ -25,7 +25,7 @@ from vault.sync.merge.files import as_hermes_accepts, merge_file
 from vault.sync.merge.projects import renames
 from vault.sync.merge.version import Version
 from vault.sync.paths import name_at
-from vault.sync.state import Report, State
+from vault.sync.state import Report, SyncState
 from vault.sync.versions import Commits, local_version
 from vault.text.dates import SECONDS_A_DAY
 from vault.text.digest import words_digest
@@ -62,7 +62,7 @@ class Incoming:
         self,
         store: Store,
         commits: Commits,
-        state: State,
+        state: SyncState,
         report: Report,
         purge: Callable[[Collection[str]], None],
     ) -> None:

@@ -14,13 +14,13 @@ from vault.sync.git.remote import Offline, Remote
 from vault.sync.git.repository import Repository
 from vault.sync.git.urls import without_credentials
 from vault.sync.paths import name_at
-from vault.sync.state import State
+from vault.sync.state import SyncState
 from vault.system.atomic import make_private_folder, write_atomically
 
 DRIVER = "merge.memvault.driver"  # release 0.2 set it, and it would now fail every merge of a vault's file
 
 
-def connect(git_folder: Path, root: Path, url: str, *, is_work_tree: bool, may_prompt: bool) -> State:
+def connect(git_folder: Path, root: Path, url: str, *, is_work_tree: bool, may_prompt: bool) -> SyncState:
     """The state for syncing with a URL. The repository is made if need be, once the remote has answered."""
     make_private_folder(root)
     git, label = Git(git_folder, root), without_credentials(url)
@@ -49,10 +49,10 @@ def connect(git_folder: Path, root: Path, url: str, *, is_work_tree: bool, may_p
         git.run("config", "memvault.remote", name)
     if config.get(f"branch.{branch_here(git)}.remote", name) == name:
         track(git, name, branch)
-    return State(remote=name, branch=branch, follows_default=True)
+    return SyncState(remote=name, branch=branch, follows_default=True)
 
 
-def upstream(git_folder: Path, root: Path, *, may_prompt: bool) -> State | None:
+def upstream(git_folder: Path, root: Path, *, may_prompt: bool) -> SyncState | None:
     """The state for syncing a vault that is a clone with where it came from; `None` if it has no remote."""
     git = Git(git_folder, root)
     config, here = Repository(git).config, branch_here(git)
@@ -63,10 +63,10 @@ def upstream(git_folder: Path, root: Path, *, may_prompt: bool) -> State | None:
     default = (
         Remote(git, name, without_credentials(url), may_prompt=may_prompt).layout(branch or "main").branch
     )
-    return State(remote=name, branch=branch or default, follows_default=branch in ("", default))
+    return SyncState(remote=name, branch=branch or default, follows_default=branch in ("", default))
 
 
-def fetch(repository: Repository, remote: Remote, state: State) -> tuple[str, dict[str, str]]:
+def fetch(repository: Repository, remote: Remote, state: SyncState) -> tuple[str, dict[str, str]]:
     """Fetch, and give back the commit of the branch that holds the memory, and every ref.
 
     If that branch has been renamed, `state` follows it.

@@ -13,7 +13,7 @@ from vault.system.atomic import write_atomically
 _FILE_NAME = "memvault-sync.json"
 
 
-class State(msgspec.Struct, kw_only=True):
+class SyncState(msgspec.Struct, kw_only=True):
     """One vault's syncing. It lies in the git folder, and sync is set up once it is there."""
 
     remote: str  # git's name for it, such as "origin"
@@ -82,15 +82,15 @@ class Status(msgspec.Struct, frozen=True, kw_only=True):
     problem: str
 
 
-def load_state(git_folder: Path) -> State | None:
+def load_state(git_folder: Path) -> SyncState | None:
     """The state, or `None` if sync is not set up."""
     try:
-        return msgspec.json.decode(content(git_folder / _FILE_NAME) or b"", type=State)
+        return msgspec.json.decode(content(git_folder / _FILE_NAME) or b"", type=SyncState)
     except (OSError, msgspec.MsgspecError):
         return None
 
 
-def save_state(git_folder: Path, state: State) -> None:
+def save_state(git_folder: Path, state: SyncState) -> None:
     """Keep the state."""
     write_atomically(git_folder / _FILE_NAME, msgspec.json.encode(state))
 

@@ -12,7 +12,7 @@ from vault.store.health import Finding
 from vault.store.store import Store
 from vault.sync.git.home import checkout_around, git_folder_of
 from vault.sync.paths import fingerprint
-from vault.sync.state import Counts, Report, State, Status, delete_state, load_state, save_state
+from vault.sync.state import Counts, Report, Status, SyncState, delete_state, load_state, save_state
 from vault.system.locks import locked
 from vault.text.counts import counted
 from vault.text.dates import SECONDS_A_DAY
@@ -149,7 +149,7 @@ class Sync:
             "change a secret that was in it."
         )
 
-    def _unsent(self, state: State) -> int:
+    def _unsent(self, state: SyncState) -> int:
         """How many changes the remote lacks. The history may be lost or restored, so the files decide."""
         store = self._store
         logged = sum(change.source != SYNC for change in store.log(after=state.sent[0], edits_each=0))
@@ -161,7 +161,7 @@ class Sync:
     def _progress(self) -> tuple[int, int]:
         return self._store.newest_change(), self._store.purges
 
-    def _begin(self, git_folder: Path, state: State) -> None:
+    def _begin(self, git_folder: Path, state: SyncState) -> None:
         from vault.sync.setup import keep_people_out, switch_off_driver
 
         with locked(git_folder / _LOCK_NAME, _WAIT_FOR_ANOTHER_SECONDS):
@@ -204,7 +204,7 @@ class Sync:
             self._record(state)
         return report
 
-    def _record(self, state: State) -> None:
+    def _record(self, state: SyncState) -> None:
         """Have the user told of a problem that waiting does not mend."""
         if not state.problem:
             self._failures.clear(SYNC)

@@ -1,6 +1,7 @@
 """Short fingerprints of files and texts."""
 
 import hashlib
+import re
 import unicodedata
 
 
@@ -17,3 +18,8 @@ def text_digest(text: str) -> str:
 def words_digest(text: str) -> str:
     """A fingerprint that case, spacing and a final full stop leave alone."""
     return text_digest(" ".join(text.casefold().split()).rstrip(".。"))[:8]
+
+
+def words_in(text: str) -> list[str]:
+    """A text's words as they are written. Each Chinese or Japanese character counts as one."""
+    return re.findall(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+", text)

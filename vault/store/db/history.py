@@ -43,7 +43,7 @@ class PastEdit(NamedTuple):
     edit: Edit
 
 
-class History:
+class HistoryTables:
     """Appends changes and finds them again. Callers wrap writes in a transaction."""
 
     def __init__(self, database: sqlite3.Connection) -> None:

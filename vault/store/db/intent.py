@@ -12,8 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from vault.entries.change import Change, Edit, Mark, Review
-from vault.entries.entry import Entry
-from vault.entries.ids import new_id
+from vault.entries.entry import Entry, new_id
 from vault.store.db.state import Delta, FileState, State
 from vault.store.disk.folder import Folder, path_of
 from vault.store.disk.swap import content, swap_back

@@ -14,7 +14,7 @@ from vault.text.digest import digest_of
 Status = Literal["open", "accepted", "rejected"]
 
 
-class Reviews:
+class ReviewTable:
     """Opens, closes and lists reviews. Callers wrap writes in a transaction."""
 
     def __init__(self, database: sqlite3.Connection) -> None:

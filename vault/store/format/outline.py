@@ -105,11 +105,13 @@ class Outline:
         for position, text in replaced.items():
             block = self.blocks[position]
             text = text or (_PLACEHOLDER if keep_markers and "#" not in block.marker else None)
-            pieces.append(
-                _Piece(
-                    block.start, block.end, self._indent(block.marker, text) + block.trailer if text else ""
+            if text:  # the blank lines below it stay below whatever is added after it
+                line_end = "".join(block.trailer.partition(self.newline)[:2])
+                pieces.append(
+                    _Piece(block.start, self._text_end(block), self._indent(block.marker, text) + line_end)
                 )
-            )
+            else:
+                pieces.append(_Piece(block.start, block.end, ""))
         return "".join(self._assembled(sorted(pieces, key=lambda piece: piece.start)))
 
     def _turn_of(self, heading: str) -> int:

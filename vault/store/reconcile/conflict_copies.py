@@ -5,11 +5,10 @@ from contextlib import suppress
 from pathlib import Path
 
 from vault.entries.change import EDITOR, PURGED, Edit, Review
-from vault.entries.entry import Entry
-from vault.entries.ids import new_id
+from vault.entries.entry import Entry, new_id
 from vault.errors import InvalidInput
-from vault.store.db.history import History
-from vault.store.db.reviews import Reviews
+from vault.store.db.history import HistoryTables
+from vault.store.db.reviews import ReviewTable
 from vault.store.db.state import State
 from vault.store.db.state_db import StateDatabase
 from vault.store.disk.folder import Folder
@@ -39,7 +38,7 @@ class ConflictCopies:
         }
 
     def reviews(
-        self, state: State, state_db: StateDatabase, history: History, reviews: Reviews, now: float
+        self, state: State, state_db: StateDatabase, history: HistoryTables, reviews: ReviewTable, now: float
     ) -> Iterator[Review]:
         """A review for each unread copy that holds entries which the vault neither has nor has turned down."""
         if not (unread := self.unread()):

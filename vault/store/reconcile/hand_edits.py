@@ -7,8 +7,7 @@ from functools import cache
 from msgspec.structs import replace
 
 from vault.entries.change import EDITOR, Edit
-from vault.entries.entry import Entry
-from vault.entries.ids import new_id
+from vault.entries.entry import Entry, new_id
 from vault.entries.location import ARCHIVE, SKILLS, locate
 from vault.entries.merge import carry_over
 from vault.entries.project import Project

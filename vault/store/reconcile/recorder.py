@@ -12,9 +12,9 @@ from vault.entries.change import ADOPTION, EDITOR, Change, Deletion, Edit, Mark
 from vault.entries.entry import Entry
 from vault.entries.location import MEMORY, SKILLS, USER
 from vault.store.db.connection import Connection
-from vault.store.db.history import History
+from vault.store.db.history import HistoryTables
 from vault.store.db.intent import Intent, Leftover, clear_temps, has_landed, outcome
-from vault.store.db.reviews import Reviews
+from vault.store.db.reviews import ReviewTable
 from vault.store.db.state import Delta, State
 from vault.store.db.state_db import Head, StateDatabase, Synced
 from vault.store.disk.folder import Folder, Snapshot
@@ -42,8 +42,8 @@ class Recorder:
     """
 
     state_db: StateDatabase
-    history: History
-    reviews: Reviews
+    history: HistoryTables
+    reviews: ReviewTable
 
     def __init__(self, folder: Folder, clock: Callable[[], float]) -> None:
         self.folder = folder
@@ -300,8 +300,8 @@ class Recorder:
     def _use(self, database: sqlite3.Connection) -> None:
         self.state_db, self.history, self.reviews = (
             StateDatabase(database),
-            History(database),
-            Reviews(database),
+            HistoryTables(database),
+            ReviewTable(database),
         )
         self._load(afresh=True)
 

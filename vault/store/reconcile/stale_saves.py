@@ -14,14 +14,13 @@ from typing import Literal, NamedTuple
 from msgspec.structs import replace
 
 from vault.entries.change import ADOPTION, EDITOR, HERMES, PURGE, Change, Edit, Review
-from vault.entries.entry import Entry
-from vault.entries.ids import new_id
+from vault.entries.entry import Entry, new_id
 from vault.entries.merge import carry_over
-from vault.store.db.history import History, PastEdit
+from vault.store.db.history import HistoryTables, PastEdit
 from vault.store.db.state import State
 from vault.store.disk.folder import path_of
 from vault.store.reconcile.matching import is_another_statement, similarity
-from vault.text.digest import words_digest
+from vault.text.digest import words_digest, words_in
 
 # The note on a hand edit that left one of Hermes's files as Hermes does, which no editor need have seen.
 PERHAPS_HERMES = "perhaps written by Hermes"
@@ -31,6 +30,7 @@ _GIVE_UP_AT = 200
 # What passed for a rewording of a new entry may be a line typed where that entry would have been.
 _LIKELY_A_REWORDING = 78
 _SURELY_A_REWORDING = 96
+_COMPARED_CHARS = 12_000
 
 
 class _Sign(Enum):
@@ -62,7 +62,7 @@ class TakenBack(NamedTuple):
     mistaken: set[str]  # entries that the editor never had, though a new line passed for their rewording
 
 
-def taken_back(save: Sequence[Edit], state: State, history: History) -> TakenBack:
+def taken_back(save: Sequence[Edit], state: State, history: HistoryTables) -> TakenBack:
     """The latest changes to each file that a save lacks. `state` and `history` are from before the save."""
     found = TakenBack([], set())
     if _is_one_move(save, history):
@@ -98,7 +98,7 @@ def reviews_of(save: Change, repairs: Sequence[Edit], erased: Container[str]) ->
         yield review("conflict", PURGE, back, "brought back words that were purged")
 
 
-def _is_one_move(save: Sequence[Edit], history: History) -> bool:
+def _is_one_move(save: Sequence[Edit], history: HistoryTables) -> bool:
     """Whether a save only completes a cut and paste between two files, whichever of them was saved first."""
     if not save or len({entry.text for edit in save for entry in (edit.before, edit.after) if entry}) > 1:
         return False
@@ -157,9 +157,9 @@ class _Save:
             return _Sign.NOTHING if old or saved.action == "move" else _Sign.AS_BEFORE
         if latest is None:
             return _Sign.NOTHING
-        likeness = similarity(typed, latest)
         if old:
-            return _Sign.EDITED_FROM_BEFORE if similarity(typed, old) > likeness else _Sign.NOTHING
+            return _Sign.EDITED_FROM_BEFORE if _has_words_of(typed, old, latest) else _Sign.NOTHING
+        likeness = similarity(typed, latest)
         if likeness >= _SURELY_A_REWORDING:
             return _Sign.SEEN
         is_similar = likeness >= _LIKELY_A_REWORDING and not is_another_statement(latest, typed)
@@ -248,6 +248,14 @@ class _Search:
         shows_a_change = any(self._surplus[text] for i in self._seen for text in self._wordings[i])
         missed = sum(self._tally[sign] for sign in _MISSED)
         return not shows_a_change and missed >= self._tally[_Sign.SIMILAR_LINE]
+
+
+def _has_words_of(typed: str, old: str, latest: str) -> bool:
+    """Whether a text is nearer to an old wording than to the latest, in words: letters agree by chance."""
+    from rapidfuzz.distance import Indel
+
+    typed_words, old_words, latest_words = (words_in(text[:_COMPARED_CHARS]) for text in (typed, old, latest))
+    return Indel.distance(typed_words, old_words) < Indel.distance(typed_words, latest_words)
 
 
 def _repairs(save: _Save, held: dict[str, _Held], cut_off: dict[str, Entry]) -> Iterator[Edit]:

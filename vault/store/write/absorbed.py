@@ -1,16 +1,15 @@
 """Which deleted entries live on inside others, so that a purge has to take them along."""
 
-import re
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
 
 from vault.entries.change import Edit
 from vault.entries.entry import Entry
-from vault.store.db.history import History
+from vault.store.db.history import HistoryTables
 from vault.store.reconcile.recorder import Recorder
 from vault.store.write.eraser import TELLING_BYTES, Eraser
+from vault.text.digest import words_in
 
-_WORDS = re.compile(r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+")
 _MOST_JOINED = 50  # a change that removes more entries than this is a clear-out, and no join
 
 
@@ -47,7 +46,7 @@ def with_absorbed(recorder: Recorder, ids: Collection[str]) -> dict[str, list[En
     return versions
 
 
-def _joined(history: History, edits: Iterable[tuple[int, Edit]]) -> Iterator[str]:
+def _joined(history: HistoryTables, edits: Iterable[tuple[int, Edit]]) -> Iterator[str]:
     """The entries that went in a change in which one of these edits took on most of their words."""
     removed: dict[int, list[Entry]] = {}
     for change, edit in edits:
@@ -72,4 +71,4 @@ def _plain(text: str) -> str:
 
 
 def _words(text: str) -> set[str]:
-    return set(_WORDS.findall(text.casefold()))
+    return set(words_in(text.casefold()))

@@ -10,10 +10,9 @@ import msgspec
 from msgspec.structs import asdict, replace
 
 from vault.entries.change import PURGED, Author, Change, Edit, Mark, Place, Review
-from vault.entries.entry import Entry
+from vault.entries.entry import Entry, new_id
 from vault.entries.fields import BY_HAND, FIELDS, NEEDING_CONSENT
 from vault.entries.file_names import file_name
-from vault.entries.ids import new_id
 from vault.entries.location import ARCHIVE, MEMORY, OVERFLOW, SKILLS, USER, WORK, locate
 from vault.entries.merge import carry_over
 from vault.errors import Conflict, InvalidInput, NotFound

@@ -6,9 +6,8 @@ from contextlib import suppress
 from msgspec.structs import replace
 
 from vault.entries.change import Edit
-from vault.entries.entry import Entry
+from vault.entries.entry import Entry, new_id
 from vault.entries.file_names import files_of_project
-from vault.entries.ids import new_id
 from vault.store.db.state import Delta, FileState
 from vault.store.format import markdown
 from vault.store.write.commit import commit

@@ -11,8 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from vault.entries.change import ADOPTION, Edit, Mark
-from vault.entries.entry import Entry
-from vault.entries.ids import first_id
+from vault.entries.entry import Entry, first_id
 from vault.entries.location import SKILLS, locate
 from vault.entries.merge import combined, placed_as
 from vault.store.format.formatters import is_reformatted

@@ -9,8 +9,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from vault.entries.change import SYNC, Mark
-from vault.entries.entry import Entry
-from vault.entries.ids import new_id
+from vault.entries.entry import Entry, new_id
 from vault.entries.location import locate
 from vault.errors import InvalidInput, UnreadableFile
 from vault.store.db.state import Delta, FileState, State
