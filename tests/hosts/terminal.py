@@ -21,10 +21,10 @@ _KEY_PAUSE = 0.3  # keys that come faster are taken for a paste
 
 
 class Terminal:
-    """What the agent has drawn, and its keyboard."""
+    """What a program has drawn, and its keyboard."""
 
-    def __init__(self, agent, device):
-        self.agent, self._device, self._drawn = agent, device, bytearray()
+    def __init__(self, device):
+        self.agent, self._device, self._drawn = None, device, bytearray()
         threading.Thread(target=self._read, daemon=True).start()
 
     @property
@@ -34,7 +34,7 @@ class Terminal:
 
     def wait_for(self, text):
         try:
-            eventually(lambda: text.replace(" ", "") in self.text.replace(" ", ""), 90)
+            eventually(lambda: text.replace(" ", "") in self.text.replace(" ", ""), 60)
         except AssertionError:
             raise AssertionError(f"{text!r} was not drawn, but {self.text[-2_000:]!r}") from None
 
@@ -60,9 +60,6 @@ class Terminal:
 @contextmanager
 def opened(agent, *options):
     """The interface of `ClaudeCode` or `Codex`, past its first questions and ready for a message."""
-    import pty
-    import termios
-
     if agent.name == "codex":
         trusted = f'projects={{{json.dumps(str(agent.workspace))}={{trust_level="trusted"}}}}'
         options = (
@@ -75,19 +72,26 @@ def opened(agent, *options):
         )
     else:
         _answer_claude_codes_questions(agent)
+    with running([agent.program, *options], agent.variables, agent.workspace) as terminal:
+        terminal.agent = agent
+        terminal.wait_for("scripted" if agent.name == "codex" else "❯")
+        yield terminal
+
+
+@contextmanager
+def running(command, variables, folder):
+    """Any program in a terminal. It is ended with the block, and so is all that it has started."""
+    import pty
+    import termios
+
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (50, 160))
-    variables = agent.variables | {"TERM": "xterm-256color", "LANG": "C.UTF-8"}
+    variables = variables | {"TERM": "xterm-256color", "LANG": "C.UTF-8"}
     streams = dict.fromkeys(("stdin", "stdout", "stderr"), theirs)
-    command = [agent.program, *options]
-    with subprocess.Popen(
-        command, env=variables, cwd=agent.workspace, start_new_session=True, **streams
-    ) as run:
+    with subprocess.Popen(command, env=variables, cwd=folder, start_new_session=True, **streams) as run:
         os.close(theirs)
         try:
-            terminal = Terminal(agent, ours)
-            terminal.wait_for("scripted" if agent.name == "codex" else "❯")
-            yield terminal
+            yield Terminal(ours)
         finally:
             run.terminate()
             with suppress(subprocess.TimeoutExpired):

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import example, given
 from hypothesis import strategies as st
 
-from vault.text.dates import coming_day, counts_from_today, relative_dates, written_dates
+from vault.text.dates import dated, relative_dates, written_dates
 
 WEDNESDAY = date(2027, 3, 10)
 
@@ -52,31 +52,7 @@ def test_a_relative_date_counts_from_the_given_day(text, first, last):
     ],
 )
 def test_a_look_alike_does_not_count_from_today(text):
-    assert not counts_from_today(text)
-
-
-@pytest.mark.parametrize(
-    ("text", "day"),
-    [
-        ("2026-12-12, then back", "2026-12-12"),
-        ("12 March", "2027-03-12"),
-        ("the 2nd of March", "2028-03-02"),
-        ("March 12th", "2027-03-12"),
-        ("3月12日", "2027-03-12"),
-        ("April", "2027-04-30"),
-        ("the end of June", "2027-06-30"),
-        ("29 February", "2028-02-29"),
-        ("Friday", "2027-03-12"),
-        ("周一", "2027-03-15"),
-        ("后天", "2027-03-12"),
-        ("the end of the month", "2027-03-31"),
-        ("年底", "2027-12-31"),
-        ("the tests pass on Friday", "None"),
-        ("3 days", "None"),
-    ],
-)
-def test_the_coming_day_is_the_one_that_a_text_opens_with(text, day):
-    assert str(coming_day(text, WEDNESDAY)) == day
+    assert dated(text, WEDNESDAY) == text
 
 
 PIECES = [*"0123-/. 月日年٣前", "2031", "31", "May", "ſep", " of ", "thıs week", "999 years ago", "下周"]
@@ -89,4 +65,3 @@ def test_only_real_days_are_read_from_any_text(text, today):
         assert found.period(2000)
     for found in relative_dates(text, today):
         assert found.period.first <= found.period.last
-    assert isinstance(coming_day(text, today), date | None)

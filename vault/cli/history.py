@@ -17,6 +17,7 @@ from vault.cli.output import (
     printable,
     when,
 )
+from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault
@@ -69,9 +70,10 @@ def log(
 @click.command()
 @click.argument("change", type=_ChangeNumber(1), required=False)
 @click.option("--entry", "entry_id", type=ENTRY_ID, default="", help="Only the edit to this entry.")
+@click.option("--past", is_flag=True, help="All that the last `learn --past` learned.")
 @json_option
 @with_vault
-def undo(vault: "Vault", change: int | None, entry_id: str, as_json: bool) -> None:
+def undo(vault: "Vault", change: int | None, entry_id: str, past: bool, as_json: bool) -> None:
     """Take back the last change, or a numbered one; later changes stay.
 
     \b
@@ -79,6 +81,15 @@ def undo(vault: "Vault", change: int | None, entry_id: str, as_json: bool) -> No
       memvault undo '#42'
       memvault undo 42 --entry 3fa9
     """
+    if past and (change or entry_id):
+        raise click.UsageError("--past takes no CHANGE and no --entry.")
+    if past:
+        changes = vault.learning.past.undo(vault.author)
+        if as_json:
+            print_json(changes)
+        else:
+            print_lines([f"Undid what was learned from past sessions: {counted(len(changes), 'change')}."])
+        return
     undone = vault.undo(change, entry_id=entry_id)
     if as_json:
         print_json(undone)

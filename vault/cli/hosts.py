@@ -48,6 +48,7 @@ def install(host: str | None, client_file: Path | None, yes: bool, folder: str |
     else:
         _offer_each(_folder(folder), yes=yes)
     if host != "mcp" or client_file:  # or else what was printed is to be pasted
+        _offer_the_past(_folder(folder), yes=yes)
         print_lines([KEEP_APART])
 
 
@@ -126,6 +127,18 @@ def _install(host: str, folder: str, client_file: Path | None, *, yes: bool) -> 
     print_lines(map(printable, registry.install(host, folder, client_file=client_file)))
     if host == "claude-code" and claude_code.has_auto_memory():
         _offer_to_replace_auto_memory(folder, yes=yes)
+
+
+def _offer_the_past(folder: str, *, yes: bool) -> None:
+    from vault.cli.past import offer_the_past
+    from vault.hosts import registry
+
+    if hosts := [host for host, _ in registry.installed()]:
+        try:
+            with open_vault(folder) as vault:
+                offer_the_past(vault, hosts, yes=yes)
+        except VaultError as error:  # the agents have their memory all the same
+            warn(str(error))
 
 
 def _offer_to_replace_auto_memory(folder: str, *, yes: bool) -> None:

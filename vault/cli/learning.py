@@ -1,13 +1,14 @@
 """The `learn` and `consolidate` commands."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, BinaryIO
 
 import click
 
 from vault.cli.hosts import borrow_model
-from vault.cli.options import TEXT, json_option, with_vault, workspace_option
+from vault.cli.options import TEXT, json_option, with_vault, workspace_option, yes_option
 from vault.cli.output import (
     dim,
     edit_lines,
@@ -19,12 +20,14 @@ from vault.cli.output import (
     progress_bar,
     warn,
 )
+from vault.cli.past import agreed_turns, learn_from_past, learned_lines
 from vault.errors import InvalidInput
 from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault
     from vault.learn.capture.messages import Message
+    from vault.learn.capture.turns import Turn
     from vault.learn.organising import OrganiseReport
     from vault.learn.reports import ConsolidationReport, CueReport, LearnReport
 
@@ -36,35 +39,56 @@ _dry_run_option = click.option("--dry-run", is_flag=True, help="Show what would 
 
 @click.command()
 @click.argument("file", type=click.File("rb"), required=False)
+@click.option(
+    "--past",
+    "days",
+    metavar="DAYS",
+    type=click.FloatRange(0, 36_500, min_open=True),
+    help="Learn from the imported sessions of the last DAYS.",
+)
 @_dry_run_option
 @workspace_option
+@yes_option
 @json_option
 @with_vault
-def learn(vault: "Vault", file: BinaryIO | None, dry_run: bool, workspace: str | None, as_json: bool) -> None:
-    """Learn from the queued turns or a transcript, and write cues.
+def learn(
+    vault: "Vault",
+    file: BinaryIO | None,
+    days: float | None,
+    dry_run: bool,
+    workspace: str | None,
+    yes: bool,
+    as_json: bool,
+) -> None:
+    """Learn from the queue, a transcript or past sessions, and write cues.
 
-    Without FILE, it also writes all the cues that entries lack, whatever the day's budget.
-    FILE is a JSON array of {"role", "content"} messages, or - for standard input.
+    FILE is a transcript of Claude Code or Codex, OpenCode's database, or a JSON array of
+    {"role", "content"} messages, which - reads from standard input. Without FILE, it also writes all
+    the cues that entries lack, whatever the day's budget.
+
+    --past first says what it would cost and which model would read the sessions, and asks; with
+    --dry-run it stops there. Ctrl-C stops it, and the same command goes on.
 
     \b
+      memvault learn --past 30
       memvault learn chat.json --dry-run
       memvault learn
     """
+    if days and (file or workspace):
+        raise click.UsageError("--past takes no FILE and no --workspace.")
     borrow_model(vault)
+    if days:
+        report = learn_from_past(vault, days, yes=yes, dry_run=dry_run)
+        _print_report(vault, report, as_json, lines=learned_lines(vault, report))
+        return
+    transcript = _read(vault, file, workspace) if file else []
     with progress_bar("Learning") as progress:
         if file:
-            report = vault.learning.learn(
-                _read(file), workspace=workspace, dry_run=dry_run, progress=progress
-            )
+            report = vault.learning.learn(transcript, workspace=workspace, dry_run=dry_run, progress=progress)
         else:
             report = vault.learning.drain(
                 wait_for_cooldown=False, retry_all=True, dry_run=dry_run, progress=progress
             )
-    if report.on_other_accounts:
-        warn(
-            f"Left for a session on the same account, or for llm_url: {counted(report.on_other_accounts, 'turn')}. "
-            "`memvault status` says if an agent's model can't be borrowed."
-        )
     if report.needs_model:
         warn(f"{_NO_MODEL}, so only “remember that …” is learned.")
     elif not (vault.model or file) and vault.learning.cues.estimate().entries:
@@ -105,10 +129,12 @@ def consolidate(vault: "Vault", named: str, file: str, organise: bool, dry_run: 
     _print_report(vault, report, as_json)
 
 
-def _read(file: BinaryIO) -> list["Message"]:
+def _read(vault: "Vault", file: BinaryIO, workspace: str | None) -> "Sequence[Message | Turn]":
     from vault.learn.capture.messages import messages_in
     from vault.text.saved import BOM, decode
 
+    if (turns := _agents_turns(vault, Path(str(getattr(file, "name", ""))), workspace)) is not None:
+        return turns
     data = file.read(_MAX_TRANSCRIPT_BYTES + 1)
     if len(data) > _MAX_TRANSCRIPT_BYTES:
         raise InvalidInput(
@@ -120,11 +146,33 @@ def _read(file: BinaryIO) -> list["Message"]:
         raise InvalidInput(f"Can't read the transcript: {error}.") from None
 
 
+def _agents_turns(vault: "Vault", path: Path, workspace: str | None) -> "list[Turn] | None":
+    """The turns of an agent's own transcript that a model may be sent; `None` if the file is none."""
+    from msgspec.structs import replace
+
+    from vault.importers.sources import read_sessions
+
+    if not (path.is_file() and (batch := read_sessions(path, with_scripted=True))):
+        return None
+    for line in (*batch.failures, *batch.remarks.lines()):
+        warn(line)
+    turns = [turn for turn in batch.turns if turn.id not in batch.copies]
+    if workspace:
+        turns = [replace(turn, workspace=str(Path(workspace).expanduser().absolute())) for turn in turns]
+    if not vault.model:
+        return turns
+    readings = vault.learning.past.readings(turns)
+    if any(not reading.reader for reading in readings):
+        warn("Some of it was said to a local model, so no borrowed one reads it: `memvault config llm_url`.")
+    return agreed_turns(readings, turns, yes=False, always_ask=False)
+
+
 def _print_report(
     vault: "Vault",
     report: "LearnReport | ConsolidationReport | OrganiseReport",
     as_json: bool,
     cues: "CueReport | None" = None,
+    lines: Iterable[str] | None = None,
 ) -> None:
     if as_json:
         from vault.json_data import to_data
@@ -133,7 +181,9 @@ def _print_report(
             to_data(report) | {"summary": report.summary()} | ({"cues": to_data(cues)} if cues else {})
         )
     else:
-        print_lines([*_report_lines(report), *([cues.summary()] if cues else [])])
+        print_lines(
+            [*(_report_lines(report) if lines is None else lines), *([cues.summary()] if cues else [])]
+        )
         mention_reviews(vault)
     problems = report.problems + (cues.problems if cues else [])
     # The turns are what was asked for, so missing cues alone don't fail a run that learned from some.

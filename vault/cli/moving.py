@@ -19,6 +19,7 @@ from vault.cli.options import (
     yes_option,
 )
 from vault.cli.output import edit_lines, print_json, print_lines, printable, progress_bar, warn
+from vault.cli.past import OFFERED_DAYS, choose_projects
 from vault.errors import NotFound, UnreadableFile
 from vault.text.counts import counted
 
@@ -60,8 +61,8 @@ def import_(
 
     PATH is a store of dsh-tool-memory, dsh-memory-amem, dsh-memory-panel, dsh-memory, imemory or the
     MCP memory server, a Claude Code, OpenClaw, basic-memory or other Markdown folder, DSH's session
-    logs, Hermes's state.db, a program's whole home, or a memvault export or folder. Without PATH, the
-    usual places are searched.
+    logs, Hermes's state.db, the transcripts of Claude Code, Codex or OpenCode, a program's whole home,
+    or a memvault export or folder. Without PATH, the usual places are searched.
 
     Notes that lie in a git repository become that project's. Nothing is overwritten, a second run adds
     nothing, and one `undo` takes the entries back. For a file that will change, use `link`.
@@ -82,9 +83,13 @@ def import_(
     if not (paths or dry_run or yes):
         click.echo(printable("\n".join(["Found:", *(f"  {store}" for store in stores)])), err=True)
         confirm("Import all of these?", yes=False)
+    with progress_bar("Reading") as progress:
+        batches = read_sources(vault, stores, progress)
+    if not (paths or dry_run or yes):
+        choose_projects(vault, batches)
     report = merge(
         vault,
-        read_sources(vault, stores),
+        batches,
         workspace=workspace or "",
         everywhere=everywhere,
         dry_run=dry_run,
@@ -95,6 +100,8 @@ def import_(
     else:
         print_lines(map(printable, import_lines(report)))
         print_lines(_preview(report) if dry_run else ())
+    if not (dry_run or as_json) and any(source.turns for source in report.sources):
+        click.echo(f"To learn your rules and habits from past sessions: memvault learn --past {OFFERED_DAYS}")
     if not dry_run:
         embed_while_watched(vault)
     if failures := [failure for source in report.sources for failure in source.failures]:

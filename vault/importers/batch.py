@@ -46,11 +46,11 @@ class Remarks:
     """What the user should know, as one line for each kind of thing, however often it happened."""
 
     def __init__(self) -> None:
-        self._cases: defaultdict[str, dict[str, None]] = defaultdict(dict)
+        self._cases: defaultdict[str, dict[str, bool]] = defaultdict(dict)
 
-    def add(self, what: str, case: object) -> None:
-        """Note one case of `what`."""
-        self._cases[what][str(case).encode(errors="replace").decode()] = None
+    def add(self, what: str, case: object, *, whole: bool = False) -> None:
+        """Note one case of `what`, which is cut short unless it is to stay `whole`."""
+        self._cases[what][str(case).encode(errors="replace").decode()] = whole
 
     def quote(self, what: str, text: str) -> None:
         """Note one case of `what` by the opening of its text."""
@@ -60,7 +60,9 @@ class Remarks:
         """Each kind, with its first few cases."""
         lines = []
         for what, cases in self._cases.items():
-            shown = ", ".join(case[:_EXAMPLE_CHARS] for case in list(cases)[:_EXAMPLES])
+            shown = ", ".join(
+                case if cases[case] else case[:_EXAMPLE_CHARS] for case in list(cases)[:_EXAMPLES]
+            )
             more = f" and {len(cases) - _EXAMPLES:,} more" if len(cases) > _EXAMPLES else ""
             lines.append(f"{what}: {shown}{more}.")
         return lines
@@ -74,6 +76,8 @@ class Batch:
     path: Path
     items: list[Item] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
+    copies: set[str] = field(default_factory=set)  # the ids of turns that a fork has from its parent
+    is_sketch: bool = False  # its turns are only for sessions of which nothing else is known
     projects: dict[str, Project] = field(default_factory=dict)  # of the project files that items name
     is_ours: bool = False  # a memvault export or folder, whose entries keep every field
     remarks: Remarks = field(default_factory=Remarks)

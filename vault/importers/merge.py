@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from contextlib import suppress
 from functools import cache
 from itertools import count
-from operator import attrgetter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any
@@ -22,6 +21,7 @@ from vault.importers.cleaning import LABELS, MAX_LINKS, storable_items
 from vault.importers.files import json_object
 from vault.importers.known import IMPORT, KnownEntries, import_note, same_words
 from vault.importers.placing import Placing
+from vault.importers.sessions import add_turns
 from vault.store.write.draft import Draft
 from vault.text.secrets import find_secrets
 
@@ -89,7 +89,7 @@ def merge(
             raise _DryRun
     for batch, (result, entries) in zip(batches, added, strict=True):
         _remark_on_entries(vault, batch, entries)
-        result.turns = _add_turns(vault, batch, dry_run=dry_run)
+        result.turns = add_turns(vault, batch, dry_run=dry_run)
         result.remarks, result.failures = batch.remarks.lines(), batch.failures
     return ImportReport(
         sources=[result for result, _ in added],
@@ -216,21 +216,3 @@ def _remark_on_entries(vault: Vault, batch: Batch, entries: Sequence[Entry]) -> 
             )
         if len(entry.text) > longest and entry.file != SKILLS:
             batch.remarks.add(f"These are longer than {longest:,} characters, and were kept whole", entry.id)
-
-
-def _add_turns(vault: Vault, batch: Batch, *, dry_run: bool) -> int:
-    """Add the new turns; the latest of them, if more would push the vault's own out."""
-    if batch.turns and not vault.settings.session_days:
-        batch.remarks.add("Past sessions were left out, as none are kept", "session_days is 0")
-    if not (batch.turns and vault.settings.session_days):
-        return 0
-    from vault.learn.capture.sessions import MAX_TURNS
-
-    admitted = sorted(vault.gate.admit(batch.turns), key=attrgetter("time"))
-    new = vault.sessions.new(admitted)
-    if (excess := vault.sessions.count() + len(new) - MAX_TURNS) > 0:
-        batch.remarks.add(f"A vault keeps {MAX_TURNS:,} turns, so the oldest were left out", f"{excess:,}")
-        left_out = {turn.id for turn in new[:excess]}
-        admitted, new = [turn for turn in admitted if turn.id not in left_out], new[excess:]
-    # The known ones go along because a turn that was said twice is only new beside its twin.
-    return vault.sessions.add_admitted(admitted, unlearned=True) if new and not dry_run else len(new)

@@ -3,10 +3,13 @@
 import os
 from pathlib import Path
 
+from vault.hosts.claude_code.files import claude_home
+from vault.hosts.codex.files import codex_home
 from vault.hosts.dsh import dsh_home, mounted_memory_plugins
 from vault.hosts.hermes import hermes_home
 from vault.hosts.install.common import folder_from
-from vault.importers.readers import basic_memory, claude_code, openclaw
+from vault.hosts.opencode import database_path, opencode_home
+from vault.importers.readers import basic_memory, claude_code, openclaw, opencode_db, transcripts
 from vault.importers.readers.dsh_logs import LOG_GLOB
 
 
@@ -59,6 +62,41 @@ def mcp_graphs() -> list[Path]:
     return [*named, *sorted(file for file in kept if file.suffix != ".tmp")]
 
 
+def transcript_stores(home: Path) -> list[Path]:
+    """Where the old sessions are in the home of Claude Code, Codex or OpenCode."""
+    folders = (home / name for name in ("projects", "sessions", "archived_sessions"))
+    found = [folder for folder in folders if transcripts.transcripts_in(folder)[1]]
+    history, database = home / transcripts.HISTORY, home / database_path().name
+    return (
+        found + [history] * transcripts.is_history(history) + [database] * opencode_db.is_opencode(database)
+    )
+
+
+def usual_transcripts() -> list[Path]:
+    """The `transcript_stores` of this machine's agents."""
+    homes = dict.fromkeys([claude_home(), codex_home(), database_path().parent])
+    return [store for home in homes for store in transcript_stores(home)]
+
+
+def instruction_files() -> dict[Path, str]:
+    """What the user has written for one agent to follow everywhere, each with that agent."""
+    override = codex_home() / "AGENTS.override.md"
+    places = {
+        claude_home() / "CLAUDE.md": "claude-code",
+        claude_home() / "rules": "claude-code",
+        override if override.exists() else codex_home() / "AGENTS.md": "codex",
+        opencode_home() / "AGENTS.md": "opencode",
+        Path.home() / ".gemini" / "GEMINI.md": "gemini",
+    }
+    written = {
+        path: agent
+        for path, agent in places.items()
+        if any(path.glob("**/*.md")) or (path.is_file() and path.stat().st_size)
+    }
+    # Many people make one of these a link to another.
+    return dict({path.resolve(): (path, agent) for path, agent in reversed(written.items())}.values())
+
+
 def usual_stores() -> list[Path]:
     """Everything that `import` can read, in the places where its program keeps it by default."""
     home = Path.home()
@@ -68,6 +106,7 @@ def usual_stores() -> list[Path]:
         home / ".dsh-memory" / "memories.json",
         *(hermes / part for hermes in hermes_homes() for part in ("memories", "state.db")),
         *claude_code.memory_folders(),
+        *usual_transcripts(),
         *openclaw.usual_workspaces(),
         *basic_memory.note_folders(),
         *mcp_graphs(),

@@ -8,9 +8,20 @@ from vault.errors import NotFound, UnreadableFile
 from vault.importers import backup
 from vault.importers.batch import Batch
 from vault.importers.files import markdown_files, read_json, unreadable
-from vault.importers.places import dsh_stores
-from vault.importers.readers import claude_code, dsh_logs, hermes_db, mcp_memory, notes, openclaw, plugins
+from vault.importers.places import dsh_stores, transcript_stores
+from vault.importers.readers import (
+    claude_code,
+    dsh_logs,
+    hermes_db,
+    mcp_memory,
+    notes,
+    openclaw,
+    opencode_db,
+    plugins,
+    transcripts,
+)
 from vault.links.listing import is_markdown
+from vault.recall.match import Progress
 from vault.store.db.state_db import FILE_NAME
 from vault.store.disk.folder import Folder
 from vault.store.format.sidecar import SIDECAR, read_sidecar
@@ -19,18 +30,27 @@ _OPENING_BYTES = 2**20
 _SQLITE = b"SQLite format 3\0"
 
 
-def read_sources(vault: Vault, paths: Iterable[Path]) -> list[Batch]:
+def read_sources(vault: Vault, paths: Iterable[Path], progress: Progress | None = None) -> list[Batch]:
     """Read each store, or each store in a program's home. Raises only if nothing at all can be read."""
     batches = []
     for store in dict.fromkeys(_existing(store) for path in paths for store in _stores(_existing(path))):
         failed = Batch("unreadable", store)
         with failed.attempt():
-            batches.append(_read_folder(vault, store) if store.is_dir() else _read_file(store))
+            batches.append(_read_folder(vault, store, progress) if store.is_dir() else _read_file(store))
         if failed.failures:
             batches.append(failed)
     if batches and all(batch.failures and not (batch.items or batch.turns) for batch in batches):
         raise UnreadableFile(batches[0].failures[0])
     return batches
+
+
+def read_sessions(path: Path, *, with_scripted: bool = False) -> Batch | None:
+    """The turns in a file of Claude Code's, Codex's or OpenCode's; `None` for any other file."""
+    if opencode_db.is_opencode(path):
+        return opencode_db.read_opencode(path, with_scripted=with_scripted)
+    if agent := transcripts.agent_of(path):
+        return transcripts.read_transcripts(path, agent, [path], with_scripted=with_scripted)
+    return transcripts.read_history(path) if transcripts.is_history(path) else None
 
 
 def read_vault(vault: Vault, folder: Path) -> Batch:
@@ -56,9 +76,11 @@ def _stores(path: Path) -> list[Path]:
         return [path / part for part in ("memories", "state.db") if (path / part).exists()]
     patterns = ("projects/*/memory", "*/memory", "memory")
     claude = sorted(found for p in patterns for found in path.glob(p) if claude_code.is_memory_folder(found))
-    if claude:
+    # Either an agent's home, or the folder in it that has the sessions of all projects or of one.
+    sessions = transcript_stores(path) or [path] * bool(claude and transcripts.transcripts_in(path)[1])
+    if claude or sessions:
         is_project = claude == [path / ".claude" / "memory"] and any(markdown_files(path, []))
-        return [path] * is_project + claude
+        return [path] * is_project + claude + sessions
     if (path / openclaw.CONFIG).is_file() or path.name.partition("-")[0] == ".openclaw":
         return openclaw.workspaces_in(path) or [path]
     if any(path.glob("MEMORY.md")):
@@ -75,13 +97,16 @@ def _is_vault(folder: Path) -> bool:
     return read_sidecar(files.snapshot(SIDECAR).data).kind in ("ours", "newer")
 
 
-def _read_folder(vault: Vault, folder: Path) -> Batch:
+def _read_folder(vault: Vault, folder: Path, progress: Progress | None) -> Batch:
     if folder.resolve() == vault.folder.resolve():
         return Batch("this vault", folder)
     if _is_vault(folder):
         return read_vault(vault, folder)
     if claude_code.is_memory_folder(folder):
         return claude_code.read_memory(folder)
+    agent, files = transcripts.transcripts_in(folder)
+    if files and not any(folder.glob("*.md")):
+        return transcripts.read_transcripts(folder, agent, files, progress)
     if logs := dsh_logs.logs_in(folder):
         return dsh_logs.read_dsh(folder, logs)
     if folder.name == "notes" and any(folder.glob("*.json")):
@@ -111,6 +136,8 @@ def _read_file(path: Path) -> Batch:
         raise unreadable(path, error) from None
     if mcp_memory.is_graph(opening):
         return mcp_memory.read_graph(path)
+    if sessions := read_sessions(path):
+        return sessions
     if ".jsonl" in path.name.lower():
         return dsh_logs.read_dsh(path, [path])
     if path.suffix == ".db" or opening.startswith(_SQLITE):

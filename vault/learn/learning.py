@@ -17,6 +17,7 @@ from vault.learn.consolidate.consolidation import consolidate
 from vault.learn.consolidate.fading import days_left
 from vault.learn.cues.cues import Cues
 from vault.learn.extract.related import Related
+from vault.learn.past import Past
 from vault.learn.prompts import Asker, Withheld
 from vault.learn.reports import ConsolidationReport, LearnReport
 from vault.learn.rounds import Rounds, problem_of, readable
@@ -39,6 +40,7 @@ class Learning:
 
     def __init__(self, services: Services) -> None:
         self.cues = Cues(services)
+        self.past = Past(services)
         self._services = services
         self._store = services.store
         self._sessions = services.sessions
@@ -122,7 +124,7 @@ class Learning:
 
     def learn(
         self,
-        messages: Iterable[Message],
+        messages: Iterable[Message | Turn],
         *,
         workspace: _Folder = None,
         dry_run: bool = False,
@@ -131,11 +133,19 @@ class Learning:
     ) -> LearnReport:
         """Learn from a transcript now. Turns that the model fails on, or that no model is there for, are queued."""
         report, asker = LearnReport(dry_run=dry_run), self._asker(model, on_request=True)
-        erasures, read = self._sessions.erasures(), turns_in(messages, self._owners("", workspace))
-        turns = self._intake.transcript(self._intake.by_speaker(read, is_shared=True), dry_run=dry_run)
+        erasures, given = self._sessions.erasures(), list(messages)
+        read = turns_in((one for one in given if not isinstance(one, Turn)), self._owners("", workspace))
+        read = [
+            *self._intake.by_speaker(read, is_shared=True),
+            *(one for one in given if isinstance(one, Turn)),
+        ]
+        turns = self._intake.transcript(read, dry_run=dry_run)
         rounds = Rounds(self._services, asker, report)
         unlearned = rounds.learn(turns, erasures, progress)
         erasures += report.erasures
+        failed = {turn.id for turn in unlearned}
+        if not dry_run and (learned := [turn for turn in turns if turn.agent and turn.id not in failed]):
+            self._database.write(lambda database: self._sessions.note_learned(database, learned))
         if unlearned and not dry_run and self._sessions.erasures() == erasures:
             self._intake.queue_if_room(unlearned)
         rounds.store_requests(unlearned, erasures)

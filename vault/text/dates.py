@@ -152,23 +152,11 @@ def relative_dates(text: str, today: datetime.date) -> list[RelativeDate]:
     return dates
 
 
-def counts_from_today(text: str) -> bool:
-    """Whether a text can only be understood by someone who knows the day on which it was said."""
-    return bool(relative_dates(text, datetime.date(_A_LEAP_YEAR, 1, 1)))
-
-
-def coming_day(text: str, today: datetime.date) -> datetime.date | None:
-    """The last day of the date that a text opens with, looking ahead, as what follows "until" does."""
-    text = re.sub(r"^\s*(?:the )?", "", text[:100], flags=re.IGNORECASE)
-    if (found := re.match(_PHRASE, text, re.IGNORECASE)) and (period := _relative(found, today)):
-        return period.last
-    text = re.sub(r"^end of ", "", text, flags=re.IGNORECASE)
-    forms = (*_WRITTEN, _MONTH)
-    date = next(_written(filter(None, (re.match(form, text, re.IGNORECASE) for form in forms))), None)
-    if date is None:
-        return None
-    periods = filter(None, map(date.period, range(today.year, today.year + 9)))
-    return next((period.last for period in periods if date.year or period.last >= today), None)
+def dated(text: str, day: datetime.date) -> str:
+    """A text that opens with the day it was said, if it counts from that day. Its own words are not touched."""
+    return (
+        f"({day}) {text}" if relative_dates(text, day) and not re.search(r"\d{4}-\d\d-\d\d", text) else text
+    )
 
 
 def day_of(seconds: float, timezone: str = "") -> datetime.date:

@@ -154,14 +154,16 @@ class ClaudeModel(CommandModel):
         raise CannotBorrow("Claude Code does not say which model it would use", "Update Claude Code")
 
 
-def past_route(model: str) -> Route:
-    """A transcript names only the model. One that is not Claude was on today's server, or else on a local one."""
+def past_route(provider: str, model: str) -> Route:
+    """A transcript names the kind of provider at most. A custom one is taken for today's, if there is one."""
     url = _variables().get(_URL, "")
-    if not model or "claude" in model or model.startswith("<"):
-        return Route(host=ClaudeModel.host, provider="anthropic")
-    return Route(
-        host=ClaudeModel.host, provider=server_of(url) or model, is_local=not url or runs_locally(url)
-    )
+    is_claude = not model or "claude" in model
+    if provider != "customEndpoint" and (provider or is_claude):
+        return Route(
+            host=ClaudeModel.host, provider=provider.lower().replace("firstparty", "") or "anthropic"
+        )
+    is_local = runs_locally(url, model) if url else not is_claude
+    return Route(host=ClaudeModel.host, provider=server_of(url) or model or provider, is_local=is_local)
 
 
 def _route(*, uses_key: bool, model: str) -> Route:

@@ -67,6 +67,7 @@ class _Row(Struct, rename="camel", gc=False):
     attachment: _Attachment | None = None
     timestamp: Any = ""
     requested_model: Any = None
+    provider: Any = None
     # Those of a row that is filed as the user's.
     session_id: Any = None
     cwd: Any = None
@@ -112,6 +113,8 @@ def _items(line: bytes) -> list[Item] | None:
         return None
     if row.is_sidechain:
         return []
+    if row.type == "api-request-route":
+        return [Setting(provider=str(row.provider or ""))]
     if row.type == "attachment":
         return _attached_items(row.attachment or _Attachment())
     if row.type not in ("user", "assistant"):

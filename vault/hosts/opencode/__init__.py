@@ -70,15 +70,20 @@ def pins() -> list[Pin]:
     return _plugin().pins(*(f"{path} is missing or out of date" for path in stale))
 
 
+def database_path() -> Path:
+    """Where OpenCode keeps its sessions."""
+    data = folder_from("XDG_DATA_HOME", Path.home() / ".local" / "share") / "opencode"
+    return data / os.environ.get("OPENCODE_DB", "opencode.db")
+
+
 def last_session() -> LastSession | None:
     """The latest session in the host's own records."""
-    data = folder_from("XDG_DATA_HOME", Path.home() / ".local" / "share") / "opencode"
     query = (
         "SELECT time_updated / 1000.0, id FROM {} AS one "
         "WHERE parent_id IS NULL AND EXISTS (SELECT 1 FROM {} WHERE session_id = one.id)"
     )
     versions = (query.format("session", "message"), query.format("session_v2", "session_message"))
-    return last_session_in(data / os.environ.get("OPENCODE_DB", "opencode.db"), *versions)
+    return last_session_in(database_path(), *versions)
 
 
 def warnings(folder: Path) -> list[str]:

@@ -53,6 +53,8 @@ CREATE TABLE guarded (session TEXT, person TEXT, turn TEXT, guard TEXT, time REA
     PRIMARY KEY (session, person)) WITHOUT ROWID;
 CREATE INDEX turns_project ON turns (project, time);
 CREATE INDEX turns_route ON turns (route);
+CREATE INDEX turns_key ON turns (key);
+CREATE TABLE past_run (change INTEGER, turn TEXT);
 CREATE TABLE wishes (id TEXT PRIMARY KEY, turn TEXT, habit TEXT) WITHOUT ROWID;
 DROP INDEX turns_session;
 CREATE INDEX turns_session ON turns (session, time, kept, person, chat, project, route, scheduled)

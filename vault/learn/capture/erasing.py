@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from vault.entries.change import Review
-from vault.learn.capture.turns import KEPT, Turn
+from vault.learn.capture.turns import KEPT, Turn, opening_of
 from vault.learn.hand_offs import erase_hand_offs
 from vault.learn.services import Services
 from vault.store.write.eraser import Eraser
 from vault.store.write.purge import Purged
 from vault.system.database import IN_LIST, to_json
+from vault.text.digest import digest_of
 
 ERASURES = "erasures"  # the mark that counts them, by which other processes notice one
 _TABLES = ("turns", "queue")
@@ -58,7 +59,7 @@ def follow_in_vault(services: Services, erased: Erased) -> None:
 
 def erase_everything(database: sqlite3.Connection) -> Erased:
     """Erase every past and queued turn."""
-    return _delete(database, "true")._replace(is_everything=True)
+    return erase_where(database, "true")._replace(is_everything=True)
 
 
 def erase_where(database: sqlite3.Connection, condition: str, *values: str) -> Erased:
@@ -90,7 +91,10 @@ def erase_purged(database: sqlite3.Connection, purged: Purged) -> Erased:
 
 def names_of(turn: Turn) -> tuple[str, ...]:
     """Each name by which an erased turn is known when it comes again. Its words may be read differently then."""
-    return turn.id, turn.digest()
+    # Another reader of an agent's transcript finds the same opening, and a fork of it has the same time.
+    others = [[turn.session, opening_of(turn.user)], [float(turn.time), turn.user]] if turn.agent else []
+    unique = [turn.key] if turn.has_unique_key else []
+    return turn.id, turn.digest(), *unique, *(digest_of(to_json(name).encode()) for name in others)
 
 
 def session_name(session: str) -> str:

@@ -44,6 +44,13 @@ class Intake:
         written = self._written_during(admitted[0])
 
         def keep(database: sqlite3.Connection) -> int:
+            # What was stored as interrupted may only have been under way.
+            for table in ("turns", "queue"):
+                database.executemany(
+                    f"DELETE FROM {table} WHERE session = ? AND key = ? AND interrupted "
+                    "AND length(user || assistant) < ?",
+                    ((turn.session, turn.key, len(turn.user + turn.assistant)) for turn in admitted),
+                )
             new = [turn for turn in admitted if not _was_captured(database, turn)]
             self._queue.put(database, new)
             self._sessions.keep(database, new)
@@ -64,7 +71,7 @@ class Intake:
                 self._database.set_mark(session, time)
         if admitted and self._services.settings.capture and not dry_run:
             kept = [] if self._services.gate.is_excluded(admitted[0].workspace) else admitted
-            self._sessions.add_admitted(kept, unlearned=False)
+            self._sessions.add_new(self._sessions.new(kept), unlearned=False)
         return self._sessions.not_erased(admitted)
 
     def by_speaker(self, turns: Sequence[Turn], *, is_shared: bool) -> list[Turn]:

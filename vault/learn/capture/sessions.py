@@ -2,9 +2,9 @@
 
 import heapq
 import sqlite3
-from collections import Counter
-from collections.abc import Callable, Iterable
-from functools import cache
+from collections import Counter, defaultdict
+from collections.abc import Callable, Collection, Iterable
+from functools import cache, partial
 from typing import Any
 
 import msgspec
@@ -16,7 +16,7 @@ from vault.errors import InvalidInput, NotFound
 from vault.learn.capture import erasing
 from vault.learn.capture.database import TURN_ID, LearningDatabase, define_turn_id
 from vault.learn.capture.turn_index import TurnIndex
-from vault.learn.capture.turns import KEPT, Turn, as_text
+from vault.learn.capture.turns import KEPT, Turn, as_text, opening_of
 from vault.learn.services import Services
 from vault.llm.routes import is_same_account, may_show
 from vault.recall.inject.excerpts import excerpt
@@ -30,6 +30,9 @@ from vault.text.tokens import telling_terms
 
 MAX_TURNS = 50_000
 _EXCERPT_CHARS = 400
+_TURNS_A_WRITE = 2_000
+_SAME_END_SECONDS = 3_600
+_IMPORTED = "imported"
 _LAST_TURNS = 12  # of a session, among which its last request is looked for
 _REQUEST_TERMS, _ANSWER_CHARS = 2, 80
 _COLUMNS = ", ".join(KEPT)
@@ -189,21 +192,55 @@ class Sessions:
 
     def add(self, turns: Iterable[Turn]) -> int:
         """Keep those of these turns that are new and pass the gate, without learning from them; how many."""
-        return self.add_admitted(self._services.gate.admit(turns), unlearned=True)
-
-    def add_admitted(self, turns: list[Turn], *, unlearned: bool) -> int:
-        """`add` for turns that the gate has let through. `learn --past` reads those that are `unlearned`."""
-
-        def keep_new(database: sqlite3.Connection) -> int:
-            new = self._new(database, turns)
-            self.keep(database, new, unlearned=unlearned)
-            return len(new)
-
-        return self._database.write(keep_new) if turns and self._days else 0
+        return self.add_new(self.new(self._services.gate.admit(turns)))
 
     def new(self, turns: list[Turn]) -> list[Turn]:
         """Those of these admitted turns that are not here, and were never erased."""
-        return self._database.read(lambda database: self._new(database, turns))
+        return self._database.read(lambda database: _not_erased(database, self._new(database, turns)))
+
+    def add_new(self, turns: list[Turn], *, unlearned: bool = True) -> int:
+        """Keep `new` turns; how many. `learn --past` reads those that are `unlearned`."""
+
+        def keep(database: sqlite3.Connection, part: list[Turn]) -> int:
+            # Another import may have brought some since they were found new, or a purge taken them.
+            query = (
+                "SELECT 1 FROM turns WHERE session = ? AND time = ? AND key = ? AND digest = ? AND +kept > ?"
+            )
+            cutoff = self._cutoff()
+            part = [
+                turn
+                for turn in _not_erased(database, part)
+                if not database.execute(
+                    query, (turn.session, turn.time, turn.key, turn.digest(), cutoff)
+                ).fetchone()
+            ]
+            self.keep(database, part, unlearned=unlearned)
+            return len(part)
+
+        # In parts, so that a running session's capture need not wait for all of a large import.
+        parts = [turns[first : first + _TURNS_A_WRITE] for first in range(0, len(turns), _TURNS_A_WRITE)]
+        count = sum(self._database.write(partial(keep, part=part)) for part in parts if self._days)
+        if count and unlearned and any(turn.agent for turn in turns):
+            self._database.set_mark(_IMPORTED, self._store.now())
+        return count
+
+    def has_imported(self) -> bool:
+        """Whether any old session of an agent's was ever imported."""
+        return self._database.mark(_IMPORTED) is not None
+
+    def known(self, sessions: Collection[str]) -> set[str]:
+        """Those of these sessions that have a turn here, or had one erased."""
+        names = {erasing.session_name(session): session for session in sessions}
+        kept = self._database.rows(
+            f"SELECT DISTINCT session FROM turns WHERE session {IN_LIST}", to_json(sessions)
+        )
+        erased = self._database.rows(f"SELECT turn FROM erased WHERE turn {IN_LIST}", to_json(list(names)))
+        return {session for (session,) in kept} | {names[name] for (name,) in erased}
+
+    def note_learned(self, database: sqlite3.Connection, turns: Iterable[Turn]) -> None:
+        """Record that a model has read these imported turns, within a write to the database."""
+        statement = "UPDATE turns SET unlearned = 0 WHERE session = ? AND time = ? AND key = ? AND user = ?"
+        database.executemany(statement, ((turn.session, turn.time, turn.key, turn.user) for turn in turns))
 
     def not_erased(self, turns: list[Turn]) -> list[Turn]:
         """Those of these turns that no purge and no `forget` has erased before."""
@@ -267,23 +304,38 @@ class Sessions:
         self._index.close(self._cutoff())
 
     def _new(self, database: sqlite3.Connection, turns: list[Turn]) -> list[Turn]:
-        query = f"SELECT digest, session, key FROM turns WHERE session {IN_LIST} AND +kept > ?"
-        rows = database.execute(query, (to_json({turn.session for turn in turns}), self._cutoff())).fetchall()
-        keys = {(session, key) for _, session, key in rows if key}
-        named = {(turn.session, turn.key) for turn in turns}
-        # A turn that was said twice is known by its words only as often as it is here.
-        unclaimed = Counter(digest for digest, session, key in rows if not key or (session, key) not in named)
+        """Each turn that is here stands for one that is given, so what was said twice can come twice."""
+        sessions, cutoff = to_json({turn.session for turn in turns}), self._cutoff()
+        query = (
+            "SELECT session, key, digest, iif(unlearned, '', substr(user, 1, 200)), time FROM turns "
+            f"WHERE session {IN_LIST} AND +kept > ?"
+        )
+        keys = {(turn.session, turn.key) for turn in turns if turn.key}
+        here = database.execute(query, (sessions, cutoff)).fetchall()
+        known_keys = {row[:2] for row in here}
+        unique = to_json([turn.key for turn in turns if turn.has_unique_key])
+        copied = {key for (key,) in database.execute(f"SELECT key FROM turns WHERE key {IN_LIST}", (unique,))}
+        by_digest: defaultdict[str, list[Any]] = defaultdict(list)
+        for row in (row for row in here if row[:2] not in keys):
+            by_digest[row[2]].append(row)
         twins: Counter[str] = Counter()
-        new = []
+        unmatched = []
         for turn in turns:
-            twins[turn.id] += 1
-            if (turn.session, turn.key) not in keys:
-                unclaimed[turn.digest()] -= 1
-                if unclaimed[turn.digest()] < 0:
-                    new.append(
-                        replace(turn, key=f"{turn.id}-{twins[turn.id]}") if twins[turn.id] > 1 else turn
-                    )
-        return _not_erased(database, new)
+            twins[name := turn.id] += 1
+            if (turn.key and (turn.session, turn.key) in known_keys) or turn.key in copied:
+                continue
+            if by_digest.get(turn.digest()):
+                by_digest[turn.digest()].pop()
+            else:
+                unmatched.append(replace(turn, key=f"{name}-{twins[name]}") if twins[name] > 1 else turn)
+        # A turn that was captured live may have been read a little differently.
+        live = {(row[0], opening_of(row[3])): row[4] for rows in by_digest.values() for row in rows if row[3]}
+
+        def was_captured(turn: Turn) -> bool:
+            ended = live.get((turn.session, opening_of(turn.user)))
+            return bool(turn.agent and ended and abs(ended - turn.time) < _SAME_END_SECONDS)
+
+        return [turn for turn in unmatched if not was_captured(turn)]
 
     def _erase_where(self, condition: str, *values: str) -> int:
         return len(self._erase(lambda database: erasing.erase_where(database, condition, *values)).turns)

@@ -15,7 +15,7 @@ if TYPE_CHECKING:
     from vault.text.message import UserMessage
 
 TRANSCRIPT = "transcript-"  # how the session of a transcript given to `learn` is named
-_ID_CHARS = 12
+_ID_CHARS, _UNIQUE_KEY_CHARS = 12, 24
 _NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 # The fields that a turn and its situation have in common.
 _SETTING = ("session", "time", "timezone", "workspace", "person", "chat", "agent", "route", "scheduled")
@@ -82,6 +82,11 @@ class Turn(msgspec.Struct, frozen=True, kw_only=True, dict=True):
         name = self.key or [float(self.time), self.user, self.assistant]
         return digest_of(msgspec.json.encode([self.session, name]))[:_ID_CHARS]
 
+    @property
+    def has_unique_key(self) -> bool:
+        """Whether its key names it in any session, as an agent's ids do in a fork's copy."""
+        return bool(self.agent) and len(self.key) >= _UNIQUE_KEY_CHARS
+
     def digest(self) -> str:
         """The same for the same words in the same session. It is what `Entry.turn` holds."""
         return self._digest
@@ -128,6 +133,11 @@ class Turn(msgspec.Struct, frozen=True, kw_only=True, dict=True):
     @cached_property
     def _digest(self) -> str:
         return digest_of(msgspec.json.encode([self.session, self.user, self.assistant]))
+
+
+def opening_of(message: str) -> str:
+    """What a message starts with, whatever the user went on to add during its turn."""
+    return message[:200].partition("\n\n")[0]
 
 
 def as_text(text: str) -> str:

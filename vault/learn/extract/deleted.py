@@ -5,6 +5,7 @@ from functools import cached_property
 
 from vault.entries.change import ADOPTION, Deletion
 from vault.entries.location import SKILLS
+from vault.learn.capture.database import LearningDatabase
 from vault.learn.capture.turns import TRANSCRIPT, Turn
 from vault.learn.compare import content_terms, restates
 from vault.learn.extract.batch import TURN_SECONDS, Batch
@@ -13,6 +14,7 @@ from vault.learn.reports import Unfounded
 from vault.learn.skills.skills import fields_of
 from vault.store.store import Store
 
+TAKEN_BACK = "taken-back-"  # before an entry's id, the mark of when `undo --past` took it back
 _CHANGES_CHECKED = 500
 
 
@@ -32,7 +34,7 @@ class Deleted:
         is_asked_anew = is_requested and not situation.session.startswith(TRANSCRIPT)
         if mark and mark.purged and not (is_asked_anew and situation.time > mark.time):
             raise Unfounded("it was erased for good")
-        times = [mark.time] if mark else []
+        times = [mark.time] if mark and not self._was_taken_back(mark.id, mark.time) else []
         for gone in self._saying(text):
             # "Forget that I own a canoe" ends after the deletion that it asked for, and is not saying it again.
             was_asked_for = not is_requested and self._was_during(source.turn, gone)
@@ -80,4 +82,13 @@ class Deleted:
                 edits = self._store.edits(summary.id)
                 reworded = (edit.before for edit in edits if edit.action == "update" and edit.files)
                 gone += (Deletion(entry, summary.time, summary.by) for entry in reworded if entry)
-        return gone
+        return [one for one in gone if not self._was_taken_back(one.entry.id, one.time)]
+
+    def _was_taken_back(self, entry_id: str, time: float) -> bool:
+        """Undoing a whole run over past sessions is no verdict on one entry, which another run may learn again."""
+        return time <= self._taken_back.get(TAKEN_BACK + entry_id, 0)
+
+    @cached_property
+    def _taken_back(self) -> dict[str, float]:
+        query = "SELECT name, value FROM marks WHERE name GLOB ?"
+        return dict(LearningDatabase(self._store.folder).rows(query, f"{TAKEN_BACK}*"))

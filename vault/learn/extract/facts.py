@@ -15,7 +15,6 @@ from vault.entries.validation import validated
 from vault.errors import InvalidInput
 from vault.learn.capture.turns import TRANSCRIPT, Turn
 from vault.learn.compare import Passage, checkable, is_abridged, lost_in_rewriting, normal_form, says_as_much
-from vault.learn.ending import dated
 from vault.learn.extract.batch import TURN_SECONDS, Batch
 from vault.learn.extract.deleted import Deleted
 from vault.learn.extract.evidence import Evidence
@@ -33,6 +32,7 @@ from vault.learn.reports import Report, Unfounded
 from vault.learn.services import Services
 from vault.store.format.labels import Topic, label_for, own_words
 from vault.store.write.draft import Draft
+from vault.text.dates import dated
 
 SOURCE = "learn"
 OFF_THE_RECORD = "the user asked that it not be saved"
