@@ -73,7 +73,6 @@ def sync_command(vault):
 
 def back_up(vault, backup):
     """Copy a vault's folder, less `.git`, as many backup tools do."""
-    vault.store.flush()
     return shutil.copytree(vault.folder, backup, ignore=shutil.ignore_patterns(".git", "*-shm"))
 
 

@@ -155,6 +155,19 @@ def test_a_purge_takes_a_second_wording_that_was_made_meanwhile(laptop, desktop,
     assert (texts(laptop), laptop.log(text="Numbatcorp")) == ([], [])
 
 
+def test_a_second_wording_that_was_kept_when_the_first_was_purged_stays(laptop, desktop, joined):
+    entry = shared(laptop, desktop, laptop.add("Standup is at nine"))
+    server = joined("server")
+    laptop.update(entry.id, "Standup is at ten")
+    desktop.update(entry.id, "Standup is at the Numbatcorp office")
+    sync_both(laptop, desktop)
+    laptop.forget(entry.id, purge=True)
+
+    sync_both(laptop, server)
+
+    assert texts(server) == ["Standup is at ten"]
+
+
 def test_a_purge_leaves_the_rewording_of_a_deleted_namesake_in_another_project(laptop, desktop):
     private, twin = (
         laptop.add("Deploys go out on Mondays"),

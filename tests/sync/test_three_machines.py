@@ -208,7 +208,9 @@ class People:
             machine.reopen()
 
     def back_up(self, machine, _):
-        machine.backup = back_up(machine.vault, machine.folder.with_name(f"backup-{next(self.numbers)}"))
+        machine.vault.close()  # or reading its databases from this process would drop SQLite's locks
+        machine.backup = back_up(machine, machine.folder.with_name(f"backup-{next(self.numbers)}"))
+        machine.reopen()
         machine.buffer = [(name, data) for name, data in files_of(machine).items() if name == "MEMORY.md"]
 
     def restore(self, machine, _):
@@ -300,7 +302,9 @@ def test_no_words_are_lost_nothing_purged_returns_and_nothing_changes_its_place(
     people.settle(machines)
 
     assert people.mishaps.total()
-    shared = [{n: data for n, data in files_of(m).items() if "people/" not in n} for m in machines]
+    shared = [
+        {n: data for n, data in files_of(m).items() if re.match(r"(?!people/).*\.md", n)} for m in machines
+    ]
     assert shared[0] == shared[1] == shared[2]
     entries = [
         [e for e in m.vault.entries(archived=True, hand_offs=True) if e.file != PERSON] for m in machines
@@ -312,7 +316,11 @@ def test_no_words_are_lost_nothing_purged_returns_and_nothing_changes_its_place(
     assert {note for note in people.owed if people.first[note] not in erased} - live.keys() == set()
     assert live.keys() & people.purged == set()
     assert live.keys() - people.first.keys() == set()
-    assert {note for note in live.keys() & people.retired if note[0] not in people.reviewed} == set()
+    # Words that two places had may come back from a backup that is older than their machine's first sync.
+    excused = people.reviewed | {
+        text for text, times in Counter(t for t, _ in people.first).items() if times > 1
+    }
+    assert {note for note in live.keys() & people.retired if note[0] not in excused} == set()
     assert [note for note, times in live.items() if times > 1] == []
     for machine in machines:
         assert machine.persons_words <= {

@@ -1,12 +1,13 @@
 """Changes that may not be meant, which stay on this machine until their review is answered."""
 
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 
 from msgspec.structs import replace
 
 from vault.entries.change import EDITOR, PURGE, SYNC, Edit, Review
 from vault.entries.entry import Entry
+from vault.store.format.blocks import JOINT, label_of
 from vault.store.format.sidecar import merge_marks, read_sidecar, render_sidecar, sidecar_of
 from vault.store.write.draft import Draft
 from vault.sync.merge.files import merge_file
@@ -17,16 +18,20 @@ from vault.text.digest import text_digest
 _MANY, _A_FEW = 25, 5
 
 
-def in_doubt(reviews: Iterable[Review]) -> dict[str, Entry | None]:
+def in_doubt(reviews: Iterable[Review], was_here: Callable[[str], bool]) -> dict[str, Entry | None]:
     """The entries that an old copy or a large removal changed, as accepting its review would leave them."""
     return {
         edit.entry.id: edit.after and without_use(edit.after)
         for review in reviews
         for edit in review.edits
-        if review.source == PURGE
-        or (review.kind == "restore" and review.source in (EDITOR, SYNC))
-        or (review.kind == "suggestion" and review.source == SYNC and not edit.after)
+        if _casts_doubt(review, edit) and (edit.before or was_here(edit.entry.id))
     }
+
+
+def _casts_doubt(review: Review, edit: Edit) -> bool:
+    if review.kind == "restore":
+        return review.source in (EDITOR, SYNC)
+    return review.source == PURGE or ((review.source, review.kind) == (SYNC, "suggestion") and not edit.after)
 
 
 def large_removal(
@@ -77,6 +82,11 @@ def without(
     instead = {i: theirs.entries.get(i) or (None if i in deleted else entry) for i, entry in doubts.items()}
     if not (instead := {i: entry for i, entry in instead.items() if entry != ours.entries.get(i)}):
         return ours, dict(sidecars), 0
+    waiting = len(instead)
+    # A bullet's words are also in the headings of those below it.
+    labels = {label_of(entry.text) for i in instead if (entry := ours.entries.get(i))}
+    below = (i for i, entry in ours.entries.items() if not labels.isdisjoint(entry.heading.split(JOINT)))
+    instead = {i: theirs.entries.get(i) for i in below} | instead
     entries = {i: entry for i, entry in (ours.entries | instead).items() if entry}
     wanted: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
     for entry in entries.values():
@@ -89,7 +99,7 @@ def without(
         )
     marks = merge_marks([*ours.marks, *(mark for mark in theirs.marks if mark.id in instead)], entries)
     version = Version({name: file for name, file in files.items() if file.data}, marks, ours.other_keys)
-    return version, {name: _sidecar(name, data, version) for name, data in sidecars.items()}, len(instead)
+    return version, {name: _sidecar(name, data, version) for name, data in sidecars.items()}, waiting
 
 
 def _sidecar(name: str, recorded: bytes, version: Version) -> bytes:

@@ -193,11 +193,12 @@ class Exchange:
             progress = _Progress(
                 store.newest_change(), store.purges, fingerprint(store.folder, with_people=self.with_people)
             )
-            ours, sidecars, reviews = local_version(store, draft), draft.sidecars(), store.reviews()
+            ours, sidecars = local_version(store, draft), draft.sidecars()
+            in_doubt = doubts.in_doubt(store.reviews(), draft.recorder.state_db.was_used)
             if not (ours.files or ours.marks or there):
                 return parent, progress
         theirs = commits.version_of(parent, ours, store.now())
-        in_doubt = doubts.in_doubt(reviews) | self._ask_if_much_goes(ours, theirs, doubts.in_doubt(reviews))
+        in_doubt |= self._ask_if_much_goes(ours, theirs, in_doubt)
         ours, sidecars, report.waiting = doubts.without(in_doubt, ours, theirs, sidecars)
         files = self._travelling({name: file.data for name, file in ours.files.items()} | sidecars, there)
         changes = {name: files.get(name) for name in {*files, *there} if files.get(name) != there.get(name)}

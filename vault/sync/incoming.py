@@ -73,11 +73,13 @@ class Incoming:
             report,
             purge,
         )
+        self._erased: set[str] = set()
         self._renamed: dict[str, str] = {}  # our files that have made way for the remote's
 
-    def purge_owed(self, arriving: Iterable[Mark] = ()) -> None:
-        """Erase the entries that were purged on another machine."""
-        self._erase(self._store.purges_owed(arriving))
+    def purge_owed(self, arriving: Iterable[Mark] = ()) -> list[str]:
+        """Erase the entries that were purged on another machine, and give back their ids."""
+        self._erase(ids := self._store.purges_owed(arriving))
+        return ids
 
     def complete_marks(self, commit: str) -> None:
         """Have the marks that release 0.2 made since a commit say which of its entries they were made on."""
@@ -93,14 +95,16 @@ class Incoming:
         store, report = self._store, self._report
         # Reading takes longer than merging, so it is done before writers are made to wait.
         base, theirs = self._read(arrival, self._ours())
-        self.purge_owed(theirs.marks)
+        self._erased.update(self.purge_owed(theirs.marks))
         self._make_way(base if arrival.kind == "usual" else Version(), theirs)
         past = self._past(arrival, base, theirs, synced)
         machines = ", ".join(report.machines) or self._state.address
         with store.change(_AUTHOR, f"from {machines}", upkeep=True) as draft:
             ours = local_version(store, draft)
             known = past.known
-            sides = known, Side(ours.entries, ours.marks), Side(theirs.entries, theirs.marks)
+            # What this sync has just purged was the other side's doing, and no verdict of ours.
+            marks = [mark for mark in ours.marks if mark.id not in self._erased]
+            sides = known, Side(ours.entries, marks), Side(theirs.entries, theirs.marks)
             merged = merge_entries(*sides, self._is_in_use)
             namesakes = [*merged.namesakes, *_deleted_namesakes(draft, known, theirs)]
             if not (merged.purged or namesakes):

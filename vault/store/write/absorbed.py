@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator
+from typing import NamedTuple
 
 from vault.entries.change import Edit
 from vault.entries.entry import Entry
@@ -13,19 +14,26 @@ from vault.text.digest import words_in
 _MOST_JOINED = 50  # a change that removes more entries than this is a clear-out, and no join
 
 
-def with_absorbed(recorder: Recorder, ids: Collection[str]) -> dict[str, list[Entry]]:
-    """Every version of these entries, by id, and of the deleted entries that were merged or joined into them.
+class Taken(NamedTuple):
+    """What a purge takes along."""
 
-    So are the deleted other wordings that a sync had kept beside them.
-    """
+    versions: dict[str, list[Entry]]  # every one of each entry, by id, and its last state first
+    guessed: set[str]  # the ids of those that only their words connect with the purged entries
+
+
+def with_absorbed(recorder: Recorder, ids: Collection[str]) -> Taken:
+    """These entries, and the deleted ones that were merged or joined into them or were their other wordings."""
+    # What a review offers back may not have been deleted on purpose.
+    offered = {edit.entry.id for review in recorder.reviews.listed("open") for edit in review.edits}
     deleted = {gone.entry.id: gone.entry for gone in recorder.state_db.deletions()}
-    by_text = defaultdict(list)
+    by_text, second_wordings = defaultdict(list), defaultdict(list)
     for entry in deleted.values():
+        second_wordings[entry.wording_of].append(entry.id)
         if entry.id not in ids and len(entry.text.encode()) >= TELLING_BYTES:
             by_text[_plain(entry.text)].append(entry.id)
     quoted = Eraser(by_text)
     versions: dict[str, list[Entry]] = {}
-    wanted = set(ids)
+    wanted, sure = set(ids), set(ids)
     while wanted:
         edits = recorder.history.edits_to(wanted)
         found = [entry for _, edit in edits for entry in (edit.before, edit.after) if entry]
@@ -36,14 +44,15 @@ def with_absorbed(recorder: Recorder, ids: Collection[str]) -> dict[str, list[En
             text for whole in {entry.text for entry in found} for text in quoted.found_whole_in(_plain(whole))
         )
         # The same words in another project, or of another person, were another entry.
-        places = {_place(entry) for entry in found}
-        wanted = {i for text in inside for i in by_text[text] if _place(deleted[i]) in places}
-        wanted |= {entry_id for entry in found for entry_id in entry.absorbed}
-        wanted |= {entry.wording_of for entry in found if entry.wording_of}
-        wanted |= {entry.id for entry in deleted.values() if entry.wording_of in versions}
-        wanted |= set(_joined(recorder.history, edits))
+        places = {place_of(entry) for entry in found}
+        wanted = {i for text in inside for i in by_text[text] if place_of(deleted[i]) in places}
+        wanted = wanted.union(_joined(recorder.history, edits)) - offered
+        for entry in found:
+            named = {*entry.absorbed, *filter(None, [entry.wording_of]), *second_wordings[entry.id]}
+            wanted |= named
+            sure |= named if entry.id in sure else set()
         wanted = {i for i in wanted - versions.keys() if i not in recorder.state.entries}
-    return versions
+    return Taken(versions, versions.keys() - sure)
 
 
 def _joined(history: HistoryTables, edits: Iterable[tuple[int, Edit]]) -> Iterator[str]:
@@ -61,7 +70,8 @@ def _joined(history: HistoryTables, edits: Iterable[tuple[int, Edit]]) -> Iterat
                 yield other.id
 
 
-def _place(entry: Entry) -> tuple[str, str]:
+def place_of(entry: Entry) -> tuple[str, str]:
+    """An entry's project and person."""
     return entry.location.project_file, entry.location.person
 
 

@@ -14,7 +14,7 @@ from vault.store.disk.folder import Folder
 from vault.store.format.blocks import JOINT, label_of
 from vault.store.format.sidecar import Salvage, imemory_key
 from vault.store.reconcile.recorder import Recorder
-from vault.store.write.absorbed import with_absorbed
+from vault.store.write.absorbed import place_of, with_absorbed
 from vault.store.write.eraser import TELLING_BYTES, Eraser
 from vault.system.atomic import write_atomically
 from vault.system.database import to_json
@@ -48,12 +48,15 @@ class Purged(Eraser):
 def purge(recorder: Recorder, ids: Collection[str]) -> Purged:
     """Erase entries that are no longer in the Markdown, and those that they absorbed, leaving only marks."""
     state_db = recorder.state_db
-    versions = with_absorbed(recorder, set(ids))
+    versions, guessed = with_absorbed(recorder, set(ids))
     purged = Purged(versions)
     telling = purged.telling()
     labels = set(map(label_of, purged.texts))
     scrubber = _Scrubber(recorder.state, telling, labels, purged.ids)
-    marks = [_mark(listed, recorder.now()) for listed in versions.values() if listed]
+    marks = [_mark(listed, recorder.now()) for i, listed in versions.items() if listed and i not in guessed]
+    # A guess is good enough for a deleted entry's history here, but not to erase it where it may still be live.
+    others = {words_digest(entry.text) for entry_id in guessed for entry in versions[entry_id]}
+    marks += [replace(mark, words=tuple(sorted(others))) for mark in marks[:1] if others]
     salvaged = [record for _, salvage in state_db.pending(Salvage) for record in salvage.records]
     _scrub_copies(recorder.folder, purged, telling, purged.ids)
     with recorder.erasing(marks):
@@ -71,9 +74,12 @@ def purge(recorder: Recorder, ids: Collection[str]) -> Purged:
 
 
 def _mark(versions: list[Entry], now: float) -> Mark:
-    words = tuple(sorted({words_digest(entry.text) for entry in versions}))
-    born = tuple(sorted({float(entry.created) for entry in versions}))
-    return Mark(versions[0].id, versions[0].file, words, now, purged=True, born=born)
+    # Another entry may have had the id for a while, as when a backup was restored over it.
+    last = versions[0]
+    own = [entry for entry in versions if entry.created == last.created or place_of(entry) == place_of(last)]
+    words = tuple(sorted({words_digest(entry.text) for entry in own}))
+    born = tuple(sorted({float(entry.created) for entry in own}))
+    return Mark(last.id, last.file, words, now, purged=True, born=born)
 
 
 @dataclass(frozen=True)

@@ -80,12 +80,13 @@ class _Marks:
             return None
         return mark if mark.is_of(entry) or (old and (mark.is_of(old) or not mark.born)) else None
 
-    def of_first_wording(self, entry: Entry, others: Mapping[str, Entry]) -> Mark | None:
-        """The mark of a purge that was made before the entry had been split into this wording and others."""
+    def of_first_wording(self, entry: Entry, others: Mapping[str, Entry], its_side: "_Marks") -> Mark | None:
+        """The mark of the entry that this is a second wording of, if the side that keeps it knows of no purge."""
         firsts: set[str] = set()
         while entry.wording_of and entry.wording_of not in firsts:
             firsts.add(entry.wording_of)
-            if (mark := self._new.get(entry.wording_of)) and mark.purged and entry.created in mark.born:
+            mark = self._purges.get(entry.wording_of)
+            if mark and entry.created in mark.born and mark.id not in its_side._purges:
                 return mark
             entry = others.get(entry.wording_of, entry)
         return None
@@ -137,7 +138,8 @@ class _Merge:
         marks = self._their_marks if ours else self._our_marks
         mark = marks.of(entry, old)
         if not (mark or old):
-            mark = marks.of_first_wording(entry, self._ours if ours else self._theirs)
+            its_side = (self._ours, self._our_marks) if ours else (self._theirs, self._their_marks)
+            mark = marks.of_first_wording(entry, *its_side)
             if not (mark := mark or self._mark_against(entry, marks)):
                 return entry
         if mark and mark.purged:
