@@ -77,7 +77,7 @@ def test_without_a_terminal_it_prints_commands_that_do_what_it_offers(in_use, fo
     assert (texts(open_vault()), registry.installed()) == (["Already here"], [("dsh", in_use)])
 
     for command in commands:
-        memvault(*command)
+        memvault(*(folder if word == "FOLDER" else word for word in command))
 
     assert (texts(open_vault()), registry.installed()) == (
         ["Already here", "From the old vault"],
@@ -126,7 +126,7 @@ def test_imemorys_sidecar_is_converted_only_once_it_is_unmounted(home, write, op
     report = json.loads(memvault("adopt", "--json").stdout)
 
     assert all_bytes(home)[os.path.relpath(report["imemory_copy"], home).replace(os.sep, "/")] == original
-    assert json.loads(sidecar.read_bytes())["version"] == 2
+    assert json.loads(sidecar.read_bytes())["version"] == 3
     assert [(entry.importance, entry.hits, entry.owner) for entry in open_vault(None).entries()] == [
         (8, 4, "auto")
     ]
