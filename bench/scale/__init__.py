@@ -1,1 +1,1 @@
-"""Every operation, through every interface, at several sizes. See docs/scale.md."""
+"""Every operation, through every interface, at several sizes. See docs/benchmarks.md."""

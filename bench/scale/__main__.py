@@ -15,11 +15,9 @@ from pathlib import Path
 
 from bench.peers.protocol import Figures
 from bench.scale.interfaces import INTERFACES
-from bench.scale.measure import MEMORY, OPERATIONS, opening_with_history, prepare
+from bench.scale.measure import MEMORY, OPERATIONS, prepare, workspace_of
 from bench.tables import print_table
 from run import ROOT
-
-_INTERFACES_AT = 10_000
 
 
 def figures_for(name: str, prepared: Path, size: int) -> Figures:
@@ -27,7 +25,15 @@ def figures_for(name: str, prepared: Path, size: int) -> Figures:
     with tempfile.TemporaryDirectory() as scratch:
         folder = shutil.copytree(prepared, Path(scratch, "vault"))
         os.sync()  # or the first durable write would wait for the whole copy
-        command = [sys.executable, "-m", "bench.scale.measure", name, str(folder), str(size)]
+        command = [
+            sys.executable,
+            "-m",
+            "bench.scale.measure",
+            name,
+            str(folder),
+            str(size),
+            str(workspace_of(prepared)),
+        ]
         return dict(json.loads(subprocess.run(command, cwd=ROOT, stdout=subprocess.PIPE, check=True).stdout))
 
 
@@ -46,9 +52,8 @@ def print_figures(corner: str, columns: dict[str, Figures]) -> None:
 def main() -> None:
     """Print the tables."""
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
-    parser.add_argument("--sizes", type=int, nargs="+", default=[100, 1_000, 10_000, 100_000])
+    parser.add_argument("--sizes", type=int, nargs="+", default=[100, 10_000, 100_000])
     parser.add_argument("--interfaces", nargs="+", choices=INTERFACES, default=list(INTERFACES))
-    parser.add_argument("--history", type=int, default=10_000, help="changes for the long-history figure")
     parser.add_argument("--keep", type=Path, help="keep the embedded vaults here, to use again")
     options = parser.parse_args()
     compileall.compile_dir(ROOT / "vault", quiet=1)  # as an installed copy is
@@ -56,20 +61,13 @@ def main() -> None:
         for variable in [variable for variable in os.environ if variable.startswith("MEMVAULT_")]:
             del os.environ[variable]
         os.environ["MEMVAULT_CONFIG"] = str(Path(scratch, "settings.toml"))
-        prepared = {size: (options.keep or Path(scratch)) / str(size) for size in options.sizes}
-        for size, folder in prepared.items():
-            prepare(folder, size)
-        if "Library" in options.interfaces:
-            by_size = {f"{size:,}": figures_for("Library", folder, size) for size, folder in prepared.items()}
-            print_figures("Library, ms", by_size)
-        size = min(options.sizes, key=lambda size: abs(size - _INTERFACES_AT))
-        if others := [name for name in options.interfaces if name != "Library"]:
-            by_name = {name: figures_for(name, prepared[size], size) for name in others}
-            print_figures(f"{size:,} entries, ms", by_name)
-        if options.history:
-            opening = opening_with_history(Path(scratch, "history"), options.history)
-            cells = [f"{opening[key] * 1000:.2f} ms" for key in ("before", "after")]
-            print_table(["100 entries", "New", f"After {options.history:,} changes"], [["open", *cells]])
+        for size in options.sizes:
+            if not (folder := (options.keep or Path(scratch)).absolute() / str(size)).exists():
+                prepare(folder, size)
+            print_figures(
+                f"{size:,} entries, ms",
+                {name: figures_for(name, folder, size) for name in options.interfaces},
+            )
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 // Stands in for DSH around the real plugin and engine, so that only memvault's share of a step is timed.
-// Each line of input is {said, fresh} for a step, or {tool, args} for a tool call; the reply is its text.
+// Each line of input is {said, session} for a step, {command} before a shell command, or {tool, args} for one of
+// our tools; the reply is its text.
 
 import { createInterface } from 'node:readline'
 
@@ -21,8 +22,8 @@ const ctx = {
 const history = []
 const session = { header: { id: 'bench', cwd: process.cwd() }, deriveMessages: () => history, requestHeader() {} }
 
-async function step({ said, fresh }) {
-  if (fresh) history.length = 0
+async function step({ said, session: name }) {
+  if (name) [session.header.id, history.length] = [name, 0]
   const incoming = [{ role: 'user', content: [{ type: 'text', text: said }], source: { kind: 'user' } }]
   const next = async () => ({ kind: 'enter', messages: incoming })
   const { messages } = await listeners['agent/pre-step']({ agent: { session } }, next)
@@ -30,9 +31,15 @@ async function step({ said, fresh }) {
   return messages.slice(0, -1).map((message) => message.content[0].text).join('\n')
 }
 
+async function answer(call) {
+  const agent = { session }
+  if (call.tool) return tools[call.tool].execute(call.args, { agent })
+  if (call.command) return listeners['tools/pre-execute']({ name: 'bash', arguments: call, agent }, () => '')
+  return step(call)
+}
+
 await (await import(plugin)).apply(ctx, JSON.parse(config))
 for await (const line of createInterface({ input: process.stdin })) {
-  const call = JSON.parse(line)
-  console.log(JSON.stringify(await (call.tool ? tools[call.tool].execute(call.args, { agent: { session } }) : step(call))))
+  console.log(JSON.stringify(await answer(JSON.parse(line))))
 }
 for (const cleanup of cleanups) await cleanup()

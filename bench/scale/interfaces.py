@@ -23,7 +23,16 @@ def library(folder: Path) -> Iterator[Operations]:
     from vault.importers.sources import read_sources
 
     with Vault(folder) as vault:
+        session = vault.session("bench")
+        session.brief()
         yield {
+            "a session's start": lambda name: vault.session(name).brief(),
+            "a session's step": session.brief,
+            "before a command": lambda command: session.before(command=command),
+            "before a file": lambda path: session.before(path=path),
+            "capture": lambda text: session.capture(text, "Done."),
+            "status": lambda _: vault.status(),
+            "list hand-offs": lambda _: vault.entries(file="work/project"),
             "open": lambda _: Vault(folder).close(),
             "add": vault.add,
             "update": vault.update,
@@ -52,7 +61,11 @@ def cli(folder: Path) -> Iterator[Operations]:
     yield {
         "open": command("list", "-n", "1", takes_text=False),
         **{name: command(name) for name in ("add", "update", "search", "recall", "import")},
-        **{name: command(name, takes_text=False) for name in ("opener", "undo", "log", "consolidate")},
+        **{
+            name: command(name, takes_text=False)
+            for name in ("opener", "undo", "log", "consolidate", "status")
+        },
+        "list hand-offs": command("list", "--hand-offs", takes_text=False),
         "session search": command("sessions"),
     }
 
@@ -73,8 +86,9 @@ def dsh(folder: Path) -> Iterator[Operations]:
             return str(json.loads(host.stdout.readline()))
 
         yield _tools(lambda tool, **args: send(tool=tool, args=args)) | {
-            "opener": lambda _: send(said="", fresh=True),
-            "recall": lambda text: send(said=text),
+            "a session's start": lambda name: send(said="", session=name),
+            "a session's step": lambda text: send(said=text),
+            "before a command": lambda command: send(command=command),
         }
 
 
@@ -127,6 +141,8 @@ def panel(folder: Path) -> Iterator[Operations]:
                 "search": lambda text: call("GET", "entries", q=text),
                 "recall": lambda text: call("POST", "why", message=text),
                 "opener": lambda _: call("GET", "opener"),
+                "status": lambda _: call("GET", "stats"),
+                "list hand-offs": lambda _: call("GET", "entries", file="work/project"),
                 "undo": undo,
                 "log": lambda _: call("GET", "history"),
                 "consolidate": lambda _: call("POST", "consolidate"),

@@ -1,4 +1,4 @@
-"""The time of one durable write to a large file, and of changes to many entries. See docs/scale.md.
+"""The time of one durable write to a large file, and of changes to many entries. See docs/benchmarks.md.
 
 python -m bench.scale.writes [--entries N]
 """

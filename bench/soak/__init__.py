@@ -1,1 +1,1 @@
-"""Writers, Hermes, an editor and `kill -9`, all on one folder. See docs/scale.md."""
+"""Writers, Hermes, an editor and `kill -9`, all on one folder. See docs/benchmarks.md."""

@@ -13,7 +13,7 @@ from typing import NamedTuple
 import numpy as np
 
 from vault.entries.entry import Entry
-from vault.recall.arrays import Floats, Ints, Keys, Mask, spans
+from vault.recall.arrays import Floats, Ints, Keys, Mask, find, spans
 from vault.recall.index.dates import Calendar
 from vault.recall.index.fields import ASKS, DATE, FACTS, facts, indexed_fields
 from vault.recall.index.term_table import TermTable
@@ -81,10 +81,9 @@ class Corpus:
     def followed_by(self, entries: Sequence[Entry]) -> tuple["Corpus", int]:
         """The corpus of these entries, and how many texts had to be read for it."""
         listed = list(entries)
-        places = dict(zip(map(id, self.entries), count()))
-        before = np.array([places.get(id(entry), -1) for entry in listed], np.int64)
+        before = _places_among(listed, self.entries)
         known = np.empty(len(listed), FACTS)
-        known[before >= 0] = self.facts[before[before >= 0]]
+        known[before >= 0] = self.facts.take(before[before >= 0])
         new = (before < 0).nonzero()[0].tolist()
         known[new] = np.array([facts(listed[place]) for place in new], FACTS)
         table, read = self.table.arranged(known["text_key"] ^ known["cues_key"], listed)
@@ -249,3 +248,9 @@ class Corpus:
         width = len(self.holders)
         common = np.isin(pairs * width + terms, other_pairs * width + other_terms, assume_unique=True)
         return np.bincount(pairs, common * self.rarity[terms], len(ones)).astype(float)
+
+
+def _places_among(entries: list[Entry], earlier: list[Entry]) -> Ints:
+    """Where each of these very objects stood before, or -1."""
+    now, then = (np.fromiter(map(id, listed), np.uint64, len(listed)) for listed in (entries, earlier))
+    return find(now, then)
