@@ -86,6 +86,11 @@ def load_traps() -> list[Sample]:
     return samples
 
 
+def load_short_words() -> list[Note]:
+    """Invented Chinese notes, each about the word of one character that is its id."""
+    return [Note(word, text) for word, text in _rows("short-words.txt")]
+
+
 def load_typical() -> list[Note]:
     """Invented notes of the kinds that many vaults hold, with their cues."""
     return [Note(text, text, cues=tuple(cues.split("; "))) for text, cues in _rows("typical-notes.txt")]

@@ -14,6 +14,7 @@ from bench.sets import (
     Sample,
     load_general,
     load_invented,
+    load_short_words,
     load_small_talk,
     load_traps,
 )
@@ -60,6 +61,7 @@ def cases(folds: int) -> Iterator[Case]:
         yield from _with_decoys(mates, fold, folds)
         yield from _of_general(mates, fold, folds)
         yield from _of_traps(mates, fold, folds)
+        yield from _of_short_words(mates, fold, folds)
 
 
 def remembering_embedder(name: str = Settings().embedding_model) -> Embedder:
@@ -115,6 +117,7 @@ def _of_traffic(
         few = variants.shrunk(bare, chance.choice((1, 3, 10, 20)), chance)
         yield "look-ups", variants.looked_up(any_cues(), 10, chance), has_model
         yield "look-ups", variants.looked_up(few, 6, chance), has_model
+        yield "look-alikes", variants.look_alikes(bare, chance), has_model
         yield "days", variants.with_days(variants.shrunk(any_cues(), 30, chance), chance), has_model
 
 
@@ -170,6 +173,15 @@ def _of_traps(samples: list[Sample], fold: int, folds: int) -> Iterator[Case]:
         sample = replace(trap, entries=trap.entries + others, id=f"traps-{fold}")
         for varied in (sample, variants.without_cues(sample)):
             yield Case("words in another sense", varied, fold, True)
+
+
+def _of_short_words(samples: list[Sample], fold: int, folds: int) -> Iterator[Case]:
+    """Look-ups of one character, in small vaults with no cues."""
+    chance, short = random.Random(fold), load_short_words()[fold::folds]
+    queries = [Query(frame.format(note.id), [note.id]) for note in short for frame in ("{}", "{}", "{}呢")]
+    for sample, has_model in itertools.product(samples, (True, False)):
+        others = variants.shrunk(variants.without_cues(sample), 15, chance).entries
+        yield Case("look-ups", Sample([*others, *short], chance.sample(queries, 6)), fold, True, has_model)
 
 
 def _some(sample: Sample, count: int, chance: random.Random) -> Sample:

@@ -28,8 +28,10 @@ _FREE = (
     "like_a_better_one",
 )
 # These variants are small beside how often their kind comes up. With no model, only words can tell small talk.
-_WEIGHTS = {"good cues": 2, "days": 2, "days, no model": 2, "small talk, no model": 10}
+_WEIGHTS = {"good cues": 2, "days": 2, "days, no model": 2, "small talk, no model": 16}
 _WEIGHTS |= {"words in another sense": 2, "look-ups": 2, "off topic": 3, "off topic, no model": 3}
+# And these say one thing many times over.
+_WEIGHTS |= {"look-alikes": 0.5, "look-alikes, no model": 0.5}
 _DIGITS = 4
 # A unit that counts for less than this halfway through a fit is dropped.
 _LEAST_OUTPUT = 0.05
@@ -56,7 +58,6 @@ class Recipe:
     # A question set labels only a question's answer, so its other entries are not known to be unwanted.
     unlabelled_weight: float = 0.07
     answer_weight: float = 2
-    gold_weight: float = 1.2
 
 
 def fit(
@@ -113,9 +114,7 @@ class _Trainer:
         self._weights = np.array([_WEIGHTS.get(case.label, 1) for case in examples.cases], np.float32)
         is_partly_labelled = [not c.is_traffic and bool(q.gold) for c, q in zip(*examples[:2], strict=True)]
         self._others = np.where(is_partly_labelled, recipe.unlabelled_weight, 1).astype(np.float32)
-        self._golds = np.where(is_partly_labelled, recipe.answer_weight, recipe.gold_weight).astype(
-            np.float32
-        )
+        self._golds = np.where(is_partly_labelled, recipe.answer_weight, 1).astype(np.float32)
 
     def start(self, chance: np.random.Generator) -> _Weights:
         units = len(self._bends)

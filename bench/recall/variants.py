@@ -18,6 +18,7 @@ TODAY = datetime.date(2027, 6, 16)
 _OFF_TOPIC = ("chat", "smalltalk", "thanks", "general")
 _COPIES = ("Earlier note: {}", "{} (confirmed again)", "As agreed, {}")
 _FRAMES = ("what about {}?", "and my {}?", "anything on {}", "remind me about the {}")
+_REGISTERED = ("INV-{}", "host{}", "sku{}b", "PX{}", "case_{}", "r{}q")
 _CHINESE_FRAMES = ("那{}呢", "我的{}怎么样了", "{}的事呢", "我的{}在哪")
 _DAY_FORMS = ("({0}) {1}", "{1} on {0}", "{1} on {0.day} {0:%B}", "{0.month}月{0.day}日 {1}")
 _DAY_NAMES = {-2: "the day before yesterday|前天", -1: "yesterday|昨天", 0: "today|今天", 1: "tomorrow|明天"}
@@ -118,6 +119,18 @@ def looked_up(sample: Sample, count: int, chance: random.Random) -> Sample:
         asked = chance.choice((typed, pasted, _misspelt(typed, chance), framed, framed, note.text))
         queries.append(Query(asked, [note.id], sorted(sharing - {note.id})))
     return replace(sample, queries=[*queries, Query(_in_a_log("unknown", chance), [])])
+
+
+def look_alikes(sample: Sample, chance: random.Random) -> Sample:
+    """Entries in the words of one of its notes, told apart only by a name, and look-ups of those names."""
+    text, stem = chance.choice(sample.entries).text, chance.choice(_REGISTERED)
+    names = [
+        stem.format(number) for number in chance.sample(range(100, 10_000), chance.choice((22, 62, 152)))
+    ]
+    entries = [Note(name, chance.choice((f"{name}: {text}", f"{text} ({name})"))) for name in names[2:]]
+    frames = (*_FRAMES, "{}", "check {}", "is {} done?")
+    queries = [Query(chance.choice(frames).format(name), [name] * (name in names[2:])) for name in names[:8]]
+    return Sample(entries, queries, sample.id)
 
 
 def with_days(sample: Sample, chance: random.Random) -> Sample:
