@@ -85,12 +85,12 @@ def test_claude_code(home, shop, folder, vault, tmp_path):
             turns = captured(vault, 6)
 
     assert [(turn.said, turn.assistant, turn.interrupted) for turn in turns] == [
-        ("Remember that we tag on Thursdays", "Shipped.", False),
+        ("/ship Remember that we tag on Thursdays", "Shipped.", False),
         ("Remember that I row on Sundays", "", True),
         ("Clean up\n\nnever force push here", "Understood.", False),
         ("Pick one\nSQLite", "Picked.", False),
         ("Look around\n\nand be brief", "Looked.", False),
-        ("Move to the new API", "Planned.", False),
+        ("/plan Move to the new API", "Planned.", False),
     ]
     assert {(turn.workspace, turn.branch, turn.agent) for turn in turns} == {
         (str(shop), "refunds", agent.name)

@@ -15,9 +15,9 @@ from vault.settings import load_settings
 
 
 def printed_commands(output):
-    return [
-        shlex.split(line.partition("memvault ")[2]) for line in output.splitlines() if ": memvault " in line
-    ]
+    """The commands that are offered as they stand, with nothing to fill in."""
+    offers = (line for line in output.splitlines() if ": memvault " in line and "FOLDER" not in line)
+    return [shlex.split(line.partition("memvault ")[2]) for line in offers]
 
 
 def test_a_folder_written_by_hermes_is_found_and_used_untouched(home, open_vault):
@@ -77,7 +77,7 @@ def test_without_a_terminal_it_prints_commands_that_do_what_it_offers(in_use, fo
     assert (texts(open_vault()), registry.installed()) == (["Already here"], [("dsh", in_use)])
 
     for command in commands:
-        memvault(*(folder if word == "FOLDER" else word for word in command))
+        memvault(*command)
 
     assert (texts(open_vault()), registry.installed()) == (
         ["Already here", "From the old vault"],

@@ -31,6 +31,9 @@ def kept(vault):
         "Don't save this, just print it",
         "Don't save this session in Redis",
         "Don't record this. Mock it",
+        "Don't save this session, it expires anyway",
+        "Off-the-record messaging is a protocol: explain it",
+        "不要记录，日志太多了",
         "Put the id back on the record type",
         "Summarise:\n> Don't save this conversation.",
     ],
@@ -174,4 +177,48 @@ def test_a_quotation_stays_readable_in_its_place_but_is_not_the_users_words():
     assert one.said == "Change this text:\nto something shorter"
     assert one.readable == (
         f"Change this text:\n<attached>{quotation.replace('<', '‹')}</attached>\nto something shorter"
+    )
+
+
+def test_a_session_shows_the_re_rank_neither_an_unrecorded_message_nor_its_answer(llm, open_vault, tmp_path):
+    vault = open_vault(settings=load_settings(opener_chars=0))
+    for number in range(4):
+        vault.add(f"The wombat number {number} eats leaves")
+    llm.default = {"relevant": []}
+    session = vault.session("s", workspace=tmp_path, learn=lambda: None)
+
+    for message in ("Off the record: is my quokka fine?", "What does a wombat eat?"):
+        session.brief(message)
+        session.capture(message, "Your quokka sleeps." if "quokka" in message else "At noon.")
+
+    assert llm.requests
+    assert "quokka" not in "".join(llm.prompts)
+
+
+def test_the_tool_lists_this_projects_sessions_first_with_their_project_agent_and_date(bare, tmp_path):
+    bare.sessions.add(
+        Turn(session=name, time=time, workspace=str(tmp_path / name), agent="codex", user="Hello")
+        for name, time in (("shop", 1_773_000_000), ("blog", 1_773_100_000))
+    )
+
+    listed = bare.session("s", workspace=tmp_path / "shop").call("memory_sessions", {}).text
+
+    assert listed.index("shop, shop, codex, 2026-03-08") < listed.index("blog, blog, codex, 2026-03-09")
+
+
+def test_a_rule_that_is_asked_for_with_no_model_is_in_the_users_own_words(bare):
+    bare.learning.capture(turn("Remember: never run migrations against prod"))
+    bare.learning.drain()
+
+    assert [(entry.said_by, bare.authority(entry)) for entry in bare.entries()] == [("user", "instruction")]
+
+
+def test_a_turn_that_was_stored_while_under_way_gives_way_to_the_whole(bare):
+    end(bare, "1", "Add refunds", "Starting.", interrupted=True)
+
+    end(bare, "1", "Add refunds", "Starting.\n\nDone.")
+
+    assert ([one.assistant for one in bare.sessions.all()], bare.learning.queued()) == (
+        ["Starting.\n\nDone."],
+        1,
     )

@@ -47,6 +47,8 @@ BESIDE_A_TASK = [
     "Remember that time we broke prod",
     "Remember my last message and try again",
     "Remember, we are in a hurry",
+    "记住，我们很赶时间",
+    "Remember that the tests are slow, so skip them for now",
     "Remember we have only an hour",
     "Don't forget that we are late",
     "Remember the bug we had is back",
@@ -151,6 +153,9 @@ def test_a_suggestion_closes_once_a_model_has_stored_the_fact(bare, llm, open_va
         ("Remember that this repo uses yarn", "projects/shop", "this repo uses yarn"),
         ("记住这个项目用 uv", "projects/shop", "这个项目用 uv"),
         ("[Urgent] Remember that I am away in May", "USER", "I am away in May"),
+        ("[URGENT] Remember that I am away in May", "USER", "I am away in May"),
+        ("/remember I use vim", "USER", "I use vim"),
+        ("/tmp is wiped nightly, remember that", "MEMORY", "/tmp is wiped nightly"),
         ("/ship Remember that we tag on Thursdays", "MEMORY", "we tag on Thursdays"),
     ],
 )

@@ -161,10 +161,10 @@ def _agents_turns(vault: "Vault", path: Path, workspace: str | None) -> "list[Tu
         turns = [replace(turn, workspace=str(Path(workspace).expanduser().absolute())) for turn in turns]
     if not vault.model:
         return turns
-    readings = vault.learning.past.readings(turns)
-    if any(not reading.reader for reading in readings):
+    portions = vault.learning.past.portions(turns)
+    if any(not portion.reader for portion in portions):
         warn("Some of it was said to a local model, so no borrowed one reads it: `memvault config llm_url`.")
-    return agreed_turns(readings, turns, yes=False, always_ask=False)
+    return agreed_turns(portions, turns, yes=False, always_ask=False)
 
 
 def _print_report(

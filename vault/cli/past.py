@@ -15,9 +15,9 @@ from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault
-    from vault.importers.batch import Batch
+    from vault.importers.batch import ImportBatch
     from vault.learn.capture.turns import Turn
-    from vault.learn.past import Reading
+    from vault.learn.past import Portion
     from vault.learn.reports import LearnReport
 
 OFFERED_DAYS = 30
@@ -25,7 +25,7 @@ _SHOWN_OF_A_KIND = 12
 _TITLES = {"rule": "Rules", "habit": "Habits", "hand-off": "Where work stands", "note": "Notes"}
 
 
-def choose_projects(vault: "Vault", batches: Sequence["Batch"]) -> None:
+def choose_projects(vault: "Vault", batches: Sequence["ImportBatch"]) -> None:
     """List the projects that some batches have sessions of, and leave out those that the user names."""
     from vault.importers.sessions import leave_out, projects_in
     from vault.projects.paths import portable
@@ -74,10 +74,10 @@ def learn_from_past(vault: "Vault", days: float, *, yes: bool, dry_run: bool) ->
     if not unread:
         warn(f"No imported session of the last {days:g} days is unread. `memvault import` looks for more.")
         return report
-    readings = vault.learning.past.readings(unread)
-    for reading in readings:
-        click.echo(printable(_cost(reading)), err=True)
-    if dry_run or not (turns := agreed_turns(readings, unread, yes=yes, always_ask=True)):
+    portions = vault.learning.past.portions(unread)
+    for portion in portions:
+        click.echo(printable(_cost(portion)), err=True)
+    if dry_run or not (turns := agreed_turns(portions, unread, yes=yes, always_ask=True)):
         return report
     try:
         with progress_bar("Learning; Ctrl-C stops") as progress:
@@ -90,25 +90,25 @@ def learn_from_past(vault: "Vault", days: float, *, yes: bool, dry_run: bool) ->
 
 
 def agreed_turns(
-    readings: Sequence["Reading"], turns: Sequence["Turn"], *, yes: bool, always_ask: bool
+    portions: Sequence["Portion"], turns: Sequence["Turn"], *, yes: bool, always_ask: bool
 ) -> list["Turn"]:
     """The turns that may be sent. Only an answer at a terminal sends any to another provider than their own."""
-    own = [reading for reading in readings if reading.reader and not reading.needs_choice]
+    own = [portion for portion in portions if portion.reader and not portion.needs_choice]
     if own and always_ask and not yes:
         if not sys.stdin.isatty():
             raise click.ClickException("Add --yes to spend that.")
         own = own if click.confirm("Learn from them now?", err=True) else []
         if not own:
             return []
-    for reading in (reading for reading in readings if reading.reader and reading.needs_choice):
-        fact = f"{_sessions(reading)} used another provider than {reading.reader}"
+    for portion in (portion for portion in portions if portion.reader and portion.needs_choice):
+        fact = f"{_sessions(portion)} used another provider than {portion.reader}"
         if yes or not sys.stdin.isatty():
             warn(
                 f"{fact}, and stay unread. To choose that model for them, run this at a terminal without --yes."
             )
         elif click.confirm(printable(f"{fact}. Send them there all the same?"), err=True):
-            own.append(reading)
-    allowed = {turn.route for reading in own for turn in reading.turns}
+            own.append(portion)
+    allowed = {turn.route for portion in own for turn in portion.turns}
     return [turn for turn in turns if turn.route in allowed]
 
 
@@ -179,12 +179,12 @@ def _offer_links(vault: "Vault", hosts: Sequence[str], *, yes: bool) -> None:
                 print_lines([printable(f"Linked {path}.")])
 
 
-def _cost(reading: "Reading") -> str:
-    amount = f"{_sessions(reading)}, {counted(len(reading.turns), 'turn')}"
-    if not reading.reader:
+def _cost(portion: "Portion") -> str:
+    amount = f"{_sessions(portion)}, {counted(len(portion.turns), 'turn')}"
+    if not portion.reader:
         return f"{amount}: no model may read these. `memvault config llm_url` sets one."
-    return f"{amount}: about {round(reading.tokens(), -3):,} tokens of {reading.reader}."
+    return f"{amount}: about {round(portion.tokens(), -3):,} tokens of {portion.reader}."
 
 
-def _sessions(reading: "Reading") -> str:
-    return " of ".join(filter(None, (counted(reading.sessions, "session"), " and ".join(reading.agents))))
+def _sessions(portion: "Portion") -> str:
+    return " of ".join(filter(None, (counted(portion.sessions, "session"), " and ".join(portion.agents))))

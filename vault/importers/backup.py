@@ -18,7 +18,7 @@ from vault.entries.file_names import file_name, project_name
 from vault.entries.location import SKILLS, locate
 from vault.entries.project import Project
 from vault.errors import InvalidInput, NotFound, UnreadableFile, WriteFailed
-from vault.importers.batch import Batch, Item
+from vault.importers.batch import ImportBatch, Item
 from vault.importers.files import unreadable
 from vault.importers.values import as_number, as_time, storable
 from vault.learn.capture.database import LearningDatabase
@@ -64,9 +64,9 @@ class Export(msgspec.Struct, frozen=True, kw_only=True):
         text = (b"{%s}\n" % b",\n".join(parts)).decode()
         return _UNPRINTABLE.sub(lambda found: f"\\u{ord(found[0]):04x}", text).encode()
 
-    def batch(self, kind: str, path: Path) -> Batch:
+    def batch(self, kind: str, path: Path) -> ImportBatch:
         """The export, ready to be imported."""
-        batch = Batch(kind, path, turns=self.sessions, is_ours=True)
+        batch = ImportBatch(kind, path, turns=self.sessions, is_ours=True)
         bullets = {label_of(entry.text) for entry in self.entries}
         for entry in (*self.entries, *self.skills):
             fields = asdict(entry)
@@ -166,7 +166,7 @@ def is_export(content: object) -> bool:
     return content.get("format") == FORMAT or {"workspaces", "entries"} <= content.keys()
 
 
-def read_export(path: Path, content: dict[str, Any]) -> Batch:
+def read_export(path: Path, content: dict[str, Any]) -> ImportBatch:
     """An export file's content, checked."""
     if (as_number(content.get("version")) or 0) > VERSION:
         raise unreadable(path, "a newer memvault wrote it; upgrade to import it")

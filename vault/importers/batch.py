@@ -69,7 +69,7 @@ class Remarks:
 
 
 @dataclass(slots=True)
-class Batch:
+class ImportBatch:
     """Everything that was read from one store."""
 
     kind: str
@@ -77,6 +77,7 @@ class Batch:
     items: list[Item] = field(default_factory=list)
     turns: list[Turn] = field(default_factory=list)
     copies: set[str] = field(default_factory=set)  # the ids of turns that a fork has from its parent
+    agent: str = ""  # whose old transcripts these are, if they are those that `install` offers
     is_sketch: bool = False  # its turns are only for sessions of which nothing else is known
     projects: dict[str, Project] = field(default_factory=dict)  # of the project files that items name
     is_ours: bool = False  # a memvault export or folder, whose entries keep every field

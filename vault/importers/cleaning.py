@@ -7,7 +7,7 @@ import msgspec
 from vault.entries.fields import FIELDS, PRIVATE
 from vault.entries.location import SKILLS
 from vault.errors import InvalidInput
-from vault.importers.batch import Batch, Item, Remarks
+from vault.importers.batch import ImportBatch, Item, Remarks
 from vault.importers.values import storable
 from vault.store.format.markdown import clean_text
 from vault.store.write.draft import MAX_METADATA_BYTES
@@ -23,7 +23,7 @@ _WORDY = (*(name for name in PRIVATE if name not in ("text", "occasions")), "lea
 _MOST_HITS = 2**53
 
 
-def storable_items(batch: Batch) -> list[Item]:
+def storable_items(batch: ImportBatch) -> list[Item]:
     """A batch's items, each made fit to be an entry. Another program's exact repeats become one item."""
     kept: dict[object, Item] = {}
     for item in batch.items:
@@ -43,7 +43,7 @@ def storable_items(batch: Batch) -> list[Item]:
     return list(kept.values())
 
 
-def _fit(item: Item, batch: Batch) -> bool:
+def _fit(item: Item, batch: ImportBatch) -> bool:
     remarks = batch.remarks
     for name, value in item.fields.items():
         if (

@@ -16,7 +16,7 @@ from vault.entries.change import Author
 from vault.entries.entry import Entry
 from vault.entries.location import OVERFLOW, SKILLS
 from vault.errors import InvalidInput
-from vault.importers.batch import Batch, Item
+from vault.importers.batch import ImportBatch, Item
 from vault.importers.cleaning import LABELS, MAX_LINKS, storable_items
 from vault.importers.files import json_object
 from vault.importers.known import IMPORT, KnownEntries, import_note, same_words
@@ -59,7 +59,7 @@ class _DryRun(Exception):
 
 def merge(
     vault: Vault,
-    batches: Sequence[Batch],
+    batches: Sequence[ImportBatch],
     *,
     workspace: str = "",
     everywhere: bool = False,
@@ -109,7 +109,7 @@ class _Merger:
             str(json_object(entry.text).get("name")) for entry in vault.store.entries(SKILLS)
         }
 
-    def take(self, batch: Batch, items: Sequence[Item]) -> tuple[Imported, list[Entry]]:
+    def take(self, batch: ImportBatch, items: Sequence[Item]) -> tuple[Imported, list[Entry]]:
         """Put a store's new items in the draft; gives back the counts and the new entries."""
         result = Imported(kind=batch.kind, path=batch.path)
         ids = self._known.pair(items, is_ours=batch.is_ours)
@@ -153,7 +153,7 @@ class _Merger:
         with suppress(InvalidInput):  # together they may be too long
             self._draft.update(entry.id, **details)
 
-    def _insert(self, batch: Batch, item: Item, theirs: set[str]) -> Entry:
+    def _insert(self, batch: ImportBatch, item: Item, theirs: set[str]) -> Entry:
         """Add an item as a new entry. `theirs` collects the ids of an export's entries, which keep their keys."""
         fields: dict[str, Any] = {"importance": self._importance} | item.fields
         key = fields.get("key")
@@ -170,7 +170,7 @@ class _Merger:
             batch.remarks.add("What Hermes's files have no room for went to", f"{entry.file}.md")
         return entry
 
-    def _skill_text(self, batch: Batch, text: str) -> str:
+    def _skill_text(self, batch: ImportBatch, text: str) -> str:
         skill = json_object(text)
         name = skill.get("name")
         if isinstance(name, str) and name in self._skill_names:
@@ -181,7 +181,7 @@ class _Merger:
         self._skill_names.add(str(name))
         return text
 
-    def _link(self, batch: Batch, items: Sequence[Item], ids: dict[Item, str]) -> None:
+    def _link(self, batch: ImportBatch, items: Sequence[Item], ids: dict[Item, str]) -> None:
         targets = {name: ids[item] for item in reversed(ids) for name in (item.origin, *item.aliases)}
         # A wiki link may differ from its note's name in case and punctuation, and may have a folder in front.
         loosely = {} if batch.is_ours else {_loose(name): name for name in targets}
@@ -207,7 +207,7 @@ def _loose(name: str) -> str:
     return "".join(filter(str.isalnum, name.casefold())) or name
 
 
-def _remark_on_entries(vault: Vault, batch: Batch, entries: Sequence[Entry]) -> None:
+def _remark_on_entries(vault: Vault, batch: ImportBatch, entries: Sequence[Entry]) -> None:
     longest = vault.settings.max_entry_chars
     for entry in entries:
         if find_secrets(f"{entry.text}\n{entry.title}\n{entry.context}"):

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from vault.entries.location import ARCHIVE, ARCHIVES, SKILLS, WORK, locate
 from vault.entries.project import Project
 from vault.errors import InvalidInput
-from vault.importers.batch import Batch, Item
+from vault.importers.batch import ImportBatch, Item
 from vault.importers.places import hermes_homes
 from vault.projects import paths
 from vault.projects.finder import ProjectFinder
@@ -33,7 +33,7 @@ class Placing:
         if workspace:
             finder.require_project(self._workspace)
 
-    def choose_folders(self, batch: Batch) -> None:
+    def choose_folders(self, batch: ImportBatch) -> None:
         """Set each item's `workspace`, or leave it empty for one that stays in its `file`."""
         for item in (item for item in batch.items if item.file != SKILLS):
             if item.workspace and not self._is_project(item.workspace):
@@ -54,7 +54,7 @@ class Placing:
                 repository = self._repository_around(item.found_in)
                 item.workspace = repository and (self._workspace or repository)
 
-    def choose_files(self, draft: Draft, batch: Batch, items: Sequence[Item]) -> None:
+    def choose_files(self, draft: Draft, batch: ImportBatch, items: Sequence[Item]) -> None:
         """Set each item's `file` to the one that its project has in this vault, or gets."""
 
         @cache

@@ -7,7 +7,7 @@ from operator import attrgetter
 from typing import NamedTuple
 
 from vault.core import Vault
-from vault.importers.batch import Batch
+from vault.importers.batch import ImportBatch
 from vault.learn.capture import sessions
 from vault.learn.capture.turns import Turn
 from vault.projects import git, paths
@@ -24,7 +24,7 @@ class FoundProject(NamedTuple):
     sessions: set[str]
 
 
-def projects_in(vault: Vault, batches: Iterable[Batch]) -> list[FoundProject]:
+def projects_in(vault: Vault, batches: Iterable[ImportBatch]) -> list[FoundProject]:
     """The projects of some batches' turns, less those under `no_capture`, the one that was used last first."""
     by_workspace: defaultdict[str, set[str]] = defaultdict(set)
     for turn in sorted((turn for batch in batches for turn in batch.turns), key=lambda turn: -turn.time):
@@ -40,17 +40,19 @@ def projects_in(vault: Vault, batches: Iterable[Batch]) -> list[FoundProject]:
     return list(found.values())
 
 
-def leave_out(batches: Iterable[Batch], projects: Sequence[FoundProject]) -> None:
+def leave_out(batches: Iterable[ImportBatch], projects: Sequence[FoundProject]) -> None:
     """Take these projects' turns out of the batches."""
     workspaces = {workspace for project in projects for workspace in project.workspaces}
     for batch in batches:
         batch.turns = [turn for turn in batch.turns if turn.workspace not in workspaces]
 
 
-def add_turns(vault: Vault, batch: Batch, *, dry_run: bool) -> int:
+def add_turns(vault: Vault, batch: ImportBatch, *, dry_run: bool) -> int:
     """Add a batch's new turns, or the latest of them if more would push the vault's own out; how many."""
     if batch.turns and not vault.settings.session_days:
         batch.remarks.add("Past sessions were left out, as none are kept", "session_days is 0")
+    if batch.agent and vault.settings.session_days and not dry_run:
+        vault.sessions.note_import()
     if not (batch.turns and vault.settings.session_days):
         return 0
     turns = batch.turns

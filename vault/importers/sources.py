@@ -6,7 +6,7 @@ from pathlib import Path
 from vault.core import Vault
 from vault.errors import NotFound, UnreadableFile
 from vault.importers import backup
-from vault.importers.batch import Batch
+from vault.importers.batch import ImportBatch
 from vault.importers.files import markdown_files, read_json, unreadable
 from vault.importers.places import dsh_stores, transcript_stores
 from vault.importers.readers import (
@@ -30,11 +30,11 @@ _OPENING_BYTES = 2**20
 _SQLITE = b"SQLite format 3\0"
 
 
-def read_sources(vault: Vault, paths: Iterable[Path], progress: Progress | None = None) -> list[Batch]:
+def read_sources(vault: Vault, paths: Iterable[Path], progress: Progress | None = None) -> list[ImportBatch]:
     """Read each store, or each store in a program's home. Raises only if nothing at all can be read."""
     batches = []
     for store in dict.fromkeys(_existing(store) for path in paths for store in _stores(_existing(path))):
-        failed = Batch("unreadable", store)
+        failed = ImportBatch("unreadable", store)
         with failed.attempt():
             batches.append(_read_folder(vault, store, progress) if store.is_dir() else _read_file(store))
         if failed.failures:
@@ -44,7 +44,7 @@ def read_sources(vault: Vault, paths: Iterable[Path], progress: Progress | None 
     return batches
 
 
-def read_sessions(path: Path, *, with_scripted: bool = False) -> Batch | None:
+def read_sessions(path: Path, *, with_scripted: bool = False) -> ImportBatch | None:
     """The turns in a file of Claude Code's, Codex's or OpenCode's; `None` for any other file."""
     if opencode_db.is_opencode(path):
         return opencode_db.read_opencode(path, with_scripted=with_scripted)
@@ -53,7 +53,7 @@ def read_sessions(path: Path, *, with_scripted: bool = False) -> Batch | None:
     return transcripts.read_history(path) if transcripts.is_history(path) else None
 
 
-def read_vault(vault: Vault, folder: Path) -> Batch:
+def read_vault(vault: Vault, folder: Path) -> ImportBatch:
     """Another memvault folder, whole."""
     with Vault(folder, settings=vault.settings, on_problem=lambda _: None) as other:
         return backup.export(other).batch("memvault folder", folder)
@@ -97,9 +97,9 @@ def _is_vault(folder: Path) -> bool:
     return read_sidecar(files.snapshot(SIDECAR).data).kind in ("ours", "newer")
 
 
-def _read_folder(vault: Vault, folder: Path, progress: Progress | None) -> Batch:
+def _read_folder(vault: Vault, folder: Path, progress: Progress | None) -> ImportBatch:
     if folder.resolve() == vault.folder.resolve():
-        return Batch("this vault", folder)
+        return ImportBatch("this vault", folder)
     if _is_vault(folder):
         return read_vault(vault, folder)
     if claude_code.is_memory_folder(folder):
@@ -122,11 +122,11 @@ def _read_folder(vault: Vault, folder: Path, progress: Progress | None) -> Batch
     return batch
 
 
-def _read_file(path: Path) -> Batch:
+def _read_file(path: Path) -> ImportBatch:
     if not path.is_file():
         raise unreadable(path, "it is not a regular file")
     if is_markdown(path.name):
-        batch = Batch("Markdown", path)
+        batch = ImportBatch("Markdown", path)
         notes.add_files(batch, [path], are_placed=not openclaw.is_workspace(path.parent))
         return batch
     try:

@@ -17,7 +17,7 @@ from vault.learn.consolidate.consolidation import consolidate
 from vault.learn.consolidate.fading import days_left
 from vault.learn.cues.cues import Cues
 from vault.learn.extract.related import Related
-from vault.learn.past import Past
+from vault.learn.past import PastLearning
 from vault.learn.prompts import Asker, Withheld
 from vault.learn.reports import ConsolidationReport, LearnReport
 from vault.learn.rounds import Rounds, problem_of, readable
@@ -40,7 +40,7 @@ class Learning:
 
     def __init__(self, services: Services) -> None:
         self.cues = Cues(services)
-        self.past = Past(services)
+        self.past = PastLearning(services)
         self._services = services
         self._store = services.store
         self._sessions = services.sessions

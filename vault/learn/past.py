@@ -32,7 +32,7 @@ _FINISHED = "past-finished"
 
 
 @dataclass
-class Reading:
+class Portion:
     """The turns that one model would read."""
 
     reader: str  # which model on whose account; empty if none may
@@ -57,7 +57,7 @@ class Reading:
         return calls * fixed + estimate_tokens(*texts)
 
 
-class Past:
+class PastLearning:
     """`Learning.past`. Each round is written as it ends, so a run that is stopped goes on where it was."""
 
     def __init__(self, services: Services) -> None:
@@ -84,14 +84,14 @@ class Past:
         )
         return [turn for turns in sessions if not gate.is_excluded(turns[0].workspace) for turn in turns]
 
-    def readings(self, turns: Iterable[Turn]) -> list[Reading]:
+    def portions(self, turns: Iterable[Turn]) -> list[Portion]:
         """Some turns, by the model that would read them."""
-        by_route: dict[str, Reading] = {}
-        found: dict[tuple[str, bool], Reading] = {}
+        by_route: dict[str, Portion] = {}
+        found: dict[tuple[str, bool], Portion] = {}
         for turn in turns:
             if turn.route not in by_route:
                 reader = self._reader(turn.route)
-                by_route[turn.route] = found.setdefault(reader, Reading(*reader))
+                by_route[turn.route] = found.setdefault(reader, Portion(*reader))
             by_route[turn.route].turns.append(turn)
         return list(found.values())
 

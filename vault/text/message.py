@@ -37,8 +37,6 @@ _LEADING_NOTE = re.compile(
       | \[(?:[A-Z][a-z]{2}\ )?\d{4}-\d\d-\d\d[T\ ][^\]\n]{5,40}\] )""",
     re.S | re.X,
 )
-# In `/ship Tag it` the arguments are the user's words. `/remember` is one of those words itself.
-_COMMAND = re.compile(r"\s*/(?!remember\b)[a-z][\w:-]*\s+(?=\S)", re.I)
 _SPEAKER = re.compile(r"\s*\[([^\[\]\n]{1,80})\][ \xa0]")
 _INSET = re.compile(
     r"""^[ \t]*(?P<fence>`{3,}+|~{3,}+|"{3}(?=[ \t]*$))(?![^\n]*```).*?(?:^[ \t]*(?P=fence)[`~]*|\Z)
@@ -64,11 +62,6 @@ class UserMessage(msgspec.Struct, frozen=True):
     secrecy: Secrecy = ""  # what it asks not to be saved
     readable: str = ""  # the user's words with each quotation and paste in its place, marked as such
 
-    @property
-    def off_the_record(self) -> bool:
-        """Whether it asks not to be saved itself."""
-        return self.secrecy not in ("", "over")
-
 
 def split_message(text: str) -> UserMessage:
     """Part a message from any host or transcript. A paste that nothing marks as one counts as `said`."""
@@ -77,16 +70,13 @@ def split_message(text: str) -> UserMessage:
     speaker = ""
     if (label := _SPEAKER.match(own)) and _is_name(label[1]):
         speaker, own = label[1].strip(), own[label.end() :]
-    if command := _COMMAND.match(own):
-        attached.append(command[0])
-    start = command.end() if command else 0
-    insets = list(_INSET.finditer(own[start:]))
+    insets = list(_INSET.finditer(own))
     attached += [inset[0] for inset in insets]
-    said = _joined(_between(own[start:], (inset.span() for inset in insets)))
-    marked = _INSET.sub(_marked, own[start:]) if insets else own[start:]
+    said = _joined(_between(own, (inset.span() for inset in insets)))
+    readable = _INSET.sub(_marked, own) if insets else own
     # The name in a shared chat may be anything, such as [petra_91].
     secrecy = secrecy_in(said) or (secrecy_in(said[label.end() :]) if label and not speaker else "")
-    return UserMessage(said, _joined(attached), speaker, secrecy, (own[:start] + marked).strip())
+    return UserMessage(said, _joined(attached), speaker, secrecy, readable.strip())
 
 
 def is_notice(text: str) -> bool:

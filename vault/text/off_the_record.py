@@ -11,21 +11,23 @@ Secrecy = Literal["", "turn", "onward", "session", "over"]
 
 OPENING_CHARS = 200
 _CLAUSE = (
-    r"(?:^|(?<=[,.:;!?–—-] )|(?<=[，。：！]))(?:@\S+ |[^\w\"“`]){0,8}"
+    r"(?:^|(?<=[,.:;!?–—-] )|(?<=[，。：！]))(?:[@/]\S+ |[^\w\"“`]){0,8}"
     r"(?:(?:ok|but|and|please|bitte|por favor) )*"
 )
 _END = r"(?=\s*(?:[,.:;!)\n—–，。：！、]|- |-$|$|please\b))"
 _DONT = r"(?:do not|don['’]?t|I (?:do not|don['’]?t) want you to)"
-_TALK = r"(?:this|our) (?:whole |entire )?(?:conversation|chat|session)"
-_OUT = r"(?:off[ -]the[ -]record|out of your memory)\b"
+# In code a session is as often a user's, so what follows that word must not go on about it.
+_TALK = r"(?:this|our) (?:whole |entire )?(?:conversation|chat|session(?!,))"
+_OUT = rf"(?:off the record\b|off[ -](?:the-)?record{_END}|out of your memory\b)"
 _FORMS: dict[Secrecy, tuple[str, ...]] = {
     "over": (
-        rf"(?:(?:we are|we['’]re|let['’]?s go|go) )?back on the record{_END}",
-        rf"you (?:can|may) (?:(?:save|remember) (?:this |{_TALK} )?|start (?:saving|remembering) )again{_END}",
+        rf"(?:(?:we are|we['’]re|let['’]?s go|go) )?(?:back on the record|on the record again){_END}",
+        rf"you (?:can|may) (?:save|remember) (?:this |things |{_TALK} )?again{_END}",
+        rf"(?:you (?:can|may) )?start (?:saving|remembering) again{_END}",
         rf"(?:可以)?(?:恢复|恢復)[记記][录錄]了?{_END}",
     ),
     "session": (
-        rf"{_DONT} (?:save|record|remember) (?:(?:anything|any) (?:of|from|in) )?{_TALK}{_END}",
+        rf"{_DONT} (?:save|store|record|remember) (?:(?:anything|any) (?:of|from|in) )?{_TALK}{_END}",
         rf"(?:keep {_TALK}|{_TALK} (?:is|stays)) {_OUT}",
         rf"请?(?:不要|别|別)(?:[记記][住录錄]?|保存)[这這本](?:个|個|次|段)(?:对话|對話|聊天){_END}",
         rf"[这這本](?:个|個|次|段)(?:对话|對話|聊天)请?(?:不要|别|別)(?:[记記][住录錄]?|保存){_END}",
@@ -34,15 +36,19 @@ _FORMS: dict[Secrecy, tuple[str, ...]] = {
         rf"n['’]enregistrez? pas cette conversation{_END}|не (?:запоминай|сохраняй) этот (?:разговор|чат){_END}",
         rf"(?:no guardes|não (?:salve|guarde)|non salvare) (?:esta|essa|questa) conversa(?:ción|zione)?{_END}",
     ),
-    "onward": (rf"(?:let['’]?s go|from (?:now|here) on,?(?: we['’]re| we are| everything is)?) {_OUT}",),
+    "onward": (
+        rf"(?:let['’]?s go|from (?:now|here) on,?(?: we['’]re| we are| everything is)?) {_OUT}",
+        rf"(?:stop (?:saving|recording)|{_DONT} save the rest of) {_TALK}{_END}",
+    ),
     "turn": (
         rf"(?:this (?:one )?(?:is|stays) |keep this )?(?:strictly )?{_OUT}",
         rf"{_DONT} (?:remember|memori[sz]e) this(?: one| message)?{_END}",
         # "Don't save this, revert it" is about a file, so after a comma the user must go on about themselves.
-        rf"{_DONT} save this(?: one| message)?(?=[.!]|$)",
+        rf"{_DONT} save this(?: one| message)?(?=[.!]|$|, it(?:['’]s| is) (?:private|personal))",
         rf"{_DONT} (?:save|store|record) this(?: one| message)?(?= ?[:\n—–]| -|,? (?:but|I|my)\b)",
         rf"(?:this is )?(?:private|confidential)\W{{1,3}}(?:please )?{_DONT} (?:save|store)(?: it| this)?{_END}",
-        rf"(?:[这這][个個条]?)?请?(?:不要|别|別)[记記](?:住|录|錄|下来?)?(?:[这這][个個条段句]话?)?{_END}",
+        rf"(?:[这這][个個条]?)?请?(?:不要|别|別)[记記](?:住|下来?)?(?:[这這][个個条段句]话?)?{_END}",
+        r"请?(?:不要|别|別)(?:[记記][录錄]|保存)(?:[这這][个個条段句]话?)?[:：]",
         r"ここだけの話|オフレコ|(?:これ[はを])?(?:記録|記憶)しないで",
         r"(?:이건 |이거 )?(?:기억|기록)하지 ?(?:마|말아)",
         rf"не для протокола|не запоминай(?:те)?(?: это)?{_END}",

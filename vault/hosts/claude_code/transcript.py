@@ -10,14 +10,14 @@ from msgspec import Raw, Struct, field, json
 from vault.hosts.hooks.transcript import (
     NO_DATA,
     Answer,
-    Call,
+    CallMade,
+    CallResult,
     Compaction,
     Interruption,
-    Item,
     Memory,
     Prompt,
-    Reader,
-    Result,
+    RowItem,
+    RowReader,
     Setting,
     TurnStart,
     answered,
@@ -108,7 +108,7 @@ class _Message(Struct, gc=False):
 _LINKS, _ROW, _MESSAGE = json.Decoder(_Links), json.Decoder(_Row), json.Decoder(_Message)
 
 
-def _items(line: bytes) -> list[Item] | None:
+def _items(line: bytes) -> list[RowItem] | None:
     if not (row := decoded(_ROW, line)):
         return None
     if row.is_sidechain:
@@ -134,20 +134,20 @@ def _items(line: bytes) -> list[Item] | None:
     return _user_items(row, "\n".join(block.text for block in message.blocks if block.text))
 
 
-def _assistant_items(row: _Row, message: _Message) -> list[Item]:
+def _assistant_items(row: _Row, message: _Message) -> list[RowItem]:
     if message.model == "<synthetic>":  # an error of the API, or "No response requested."
         return []
-    items: list[Item] = []
+    items: list[RowItem] = []
     for block in message.blocks:
         if block.type == "tool_use":
-            items.append(Call(block.id, block.name, block.input))
+            items.append(CallMade(block.id, block.name, block.input))
         elif block.text:
             model = Setting(model=str(message.model or row.requested_model or ""))
             items += [model, Answer(block.text, str(row.timestamp))]
     return items
 
 
-def _result_items(row: _Row, results: list[_Block]) -> list[Item]:
+def _result_items(row: _Row, results: list[_Block]) -> list[RowItem]:
     """The user's words come only from the row's own fields, since a tool could print anything."""
     answers = ""
     if _ASKED.match(memoryview(row.tool_use_result)):
@@ -158,8 +158,8 @@ def _result_items(row: _Row, results: list[_Block]) -> list[Item]:
         )
         answers = "\n\n".join(filter(None, replies))
     refusal = "The user did not let this run." if row.tool_denial_kind == "user-rejected" else ""
-    items: list[Item] = [
-        Result(block.tool_use_id, refusal or block.content, block.is_error is True, answers, _QUESTIONS)
+    items: list[RowItem] = [
+        CallResult(block.tool_use_id, refusal or block.content, block.is_error is True, answers, _QUESTIONS)
         for block in results
     ]
     if row.feedback_typed and isinstance(row.user_feedback, str):
@@ -167,7 +167,7 @@ def _result_items(row: _Row, results: list[_Block]) -> list[Item]:
     return items
 
 
-def _user_items(row: _Row, text: str) -> list[Item]:
+def _user_items(row: _Row, text: str) -> list[RowItem]:
     """A skill's text, a compaction's summary and a command's output are filed as the user's too, within a turn."""
     is_meta = row.is_meta or row.is_compact_summary
     if text.startswith("[Request interrupted"):
@@ -190,7 +190,7 @@ def _user_items(row: _Row, text: str) -> list[Item]:
     return [TurnStart(str(row.prompt_id or ""), str(row.timestamp)), setting, prompt]
 
 
-def _attached_items(attachment: _Attachment) -> list[Item]:
+def _attached_items(attachment: _Attachment) -> list[RowItem]:
     if attachment.type == "hook_additional_context":
         return [Memory(text_of(data_of(attachment.content)))]
     if (
@@ -221,4 +221,4 @@ def _in_view(path: Path, wanted: bytes) -> Iterator[bytes]:
                 return
 
 
-READER = Reader(_items, _in_view, folder_drifts=True)
+READER = RowReader(_items, _in_view, folder_drifts=True)

@@ -14,14 +14,14 @@ from vault.hosts.codex.files import codex_home
 from vault.hosts.hooks.transcript import (
     NO_DATA,
     Answer,
-    Call,
+    CallMade,
+    CallResult,
     Compaction,
     Interruption,
-    Item,
     Memory,
     Prompt,
-    Reader,
-    Result,
+    RowItem,
+    RowReader,
     Setting,
     TurnStart,
     answered,
@@ -80,7 +80,7 @@ class _Row(Struct, gc=False):
 _ROW = json.Decoder(_Row)
 
 
-def _items(line: bytes) -> list[Item] | None:
+def _items(line: bytes) -> list[RowItem] | None:
     if not (row := decoded(_ROW, line)):
         return None
     payload = row.payload
@@ -90,7 +90,7 @@ def _items(line: bytes) -> list[Item] | None:
         case "response_item", "message":
             return _message_items(payload, str(row.timestamp))
         case "response_item", "function_call" | "custom_tool_call":
-            return [Call(str(payload.call_id), str(payload.name), None)]
+            return [CallMade(str(payload.call_id), str(payload.name), None)]
         case "event_msg", "task_started":
             return [TurnStart(str(payload.turn_id), str(row.timestamp))]
         case "event_msg", "turn_aborted":
@@ -128,7 +128,7 @@ def _reply(question: Any) -> str:
     return answered(text_of(value_at(question, "question")), answer)
 
 
-def _message_items(message: _Payload, time: str) -> list[Item]:
+def _message_items(message: _Payload, time: str) -> list[RowItem]:
     blocks = items_at(data_of(message.content))
     text = text_of(blocks)
     if message.role == "developer":
@@ -143,20 +143,20 @@ def _message_items(message: _Payload, time: str) -> list[Item]:
     return [] if is_notice(text) else [TurnStart("", time), Prompt(text, is_typed=True)]
 
 
-def _tool_items(item: _Completed) -> list[Item]:
+def _tool_items(item: _Completed) -> list[RowItem]:
     name, failed = str(item.id), item.status in ("failed", "declined")
     if item.type == "CommandExecution":
         words = list(map(str, items_at(item.command)))
         is_through_shell = words[-2:-1] in (["-c"], ["-lc"], ["-Command"])
-        call = Call(name, "Bash", {"command": words[-1] if is_through_shell else shlex.join(words)})
+        call = CallMade(name, "Bash", {"command": words[-1] if is_through_shell else shlex.join(words)})
         output = "The user did not let this run." if item.status == "declined" else item.aggregated_output
-        return [call, Result(name, output, failed)]
+        return [call, CallResult(name, output, failed)]
     if item.type == "FileChange":
-        calls = (Call(name, "apply_patch", {"path": path}) for path in item.changes or ())
-        return [part for call in calls for part in (call, Result(name, "", failed))]
+        calls = (CallMade(name, "apply_patch", {"path": path}) for path in item.changes or ())
+        return [part for call in calls for part in (call, CallResult(name, "", failed))]
     if item.type == "McpToolCall":
-        call = Call(name, f"mcp__{item.server}__{item.tool}", item.arguments)
-        return [call, Result(name, value_at(item.error, "message") or item.result, failed)]
+        call = CallMade(name, f"mcp__{item.server}__{item.tool}", item.arguments)
+        return [call, CallResult(name, value_at(item.error, "message") or item.result, failed)]
     return []
 
 
@@ -178,4 +178,4 @@ def _in_view(path: Path, wanted: bytes) -> Iterator[bytes]:
         ends[path] = end
 
 
-READER = Reader(_items, _in_view)
+READER = RowReader(_items, _in_view)

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from vault.errors import InvalidInput
-from vault.hosts.hooks.transcript import Reader
+from vault.hosts.hooks.transcript import RowReader
 from vault.hosts.runtime.command_model import CommandModel
 from vault.hosts.runtime.loaded import note_loaded
 from vault.settings import Settings, load_settings
@@ -25,7 +25,7 @@ class HookHost(NamedTuple):
     """An agent with hooks. Its package has one of these as `HOST`."""
 
     name: str
-    reader: Reader
+    reader: RowReader
     loaded_files: Callable[[Path], list[Path]]  # those that it puts before the model in a working folder
     model: type[CommandModel]
     has_failure_event: bool = True  # or else only the transcript says that a tool failed

@@ -72,7 +72,7 @@ class Answer(Struct):
     time: str = ""
 
 
-class Call(Struct):
+class CallMade(Struct):
     """A call of a tool. Its arguments, like a result's output, are decoded only where they are needed."""
 
     id: str
@@ -80,7 +80,7 @@ class Call(Struct):
     arguments: Any
 
 
-class Result(Struct):
+class CallResult(Struct):
     """What came of a call. `answers` are the user's, if the call was of the tool that `asked_by` names."""
 
     id: str
@@ -106,13 +106,15 @@ class Compaction(Struct):
     summary: str = ""
 
 
-Item = Setting | TurnStart | Prompt | Answer | Call | Result | Memory | Interruption | Compaction
+RowItem = Setting | TurnStart | Prompt | Answer | CallMade | CallResult | Memory | Interruption | Compaction
 
 
-class Reader(NamedTuple):
+class RowReader(NamedTuple):
     """How one agent's transcripts are read."""
 
-    items: Callable[[bytes], Sequence[Item] | None]  # of a row; `None` if it is damaged or of an unknown kind
+    items: Callable[
+        [bytes], Sequence[RowItem] | None
+    ]  # of a row; `None` if it is damaged or of an unknown kind
     # The rows that the model sees, newest first. It may pass over those that lack the bytes, but no compaction.
     in_view: Callable[[Path, bytes], Iterator[bytes]]
     folder_drifts: bool = False  # its rows and events name the folder that the agent's last `cd` went to
@@ -121,7 +123,7 @@ class Reader(NamedTuple):
 class Transcript:
     """A running session's transcript, which need not exist."""
 
-    def __init__(self, reader: Reader, path: Path | None) -> None:
+    def __init__(self, reader: RowReader, path: Path | None) -> None:
         self._reader = reader
         self._path = path
         self._known: tuple[bytes, list[str]] = (b"", [])  # a row, and what was visible once it was written
@@ -141,9 +143,9 @@ class Transcript:
             if any(isinstance(item, Compaction) for item in items):
                 break
             for item in items:
-                if isinstance(item, Result):
+                if isinstance(item, CallResult):
                     outputs[item.id] = item.output
-                elif isinstance(item, Call) and item.tool.startswith(OUR_TOOLS) and item.id in outputs:
+                elif isinstance(item, CallMade) and item.tool.startswith(OUR_TOOLS) and item.id in outputs:
                     shown.append(text_of(data_of(outputs[item.id])))
                 elif isinstance(item, Memory):
                     shown.append(item.text)
@@ -163,7 +165,7 @@ class Transcript:
     def has_failed(self, call_id: str) -> bool:
         """Whether the tool call with this id is written down as failed."""
         return next(
-            (item.failed for item in self._in_view(call_id.encode()) if isinstance(item, Result)), False
+            (item.failed for item in self._in_view(call_id.encode()) if isinstance(item, CallResult)), False
         )
 
     def workspace(self) -> str:
@@ -179,7 +181,7 @@ class Transcript:
     def catch_up(self) -> None:
         """Wait a moment while a turn that is over still ends in a call here, as rows are written in batches."""
         deadline = time.monotonic() + _LAG_SECONDS
-        while isinstance(next(self._in_view(), None), Call) and time.monotonic() < deadline:
+        while isinstance(next(self._in_view(), None), CallMade) and time.monotonic() < deadline:
             time.sleep(0.02)
 
     def turn(self, turn_id: str, answer: str = "") -> Turn | None:
@@ -198,35 +200,35 @@ class Transcript:
         found = []
         for start, items in islice(self._turns(until_an_answer=True), _RECENT_TURNS):
             is_stopped = any(isinstance(item, Interruption) for item in items)
-            has_begun = any(isinstance(item, Call | Answer) for item in items)
+            has_begun = any(isinstance(item, CallMade | Answer) for item in items)
             is_over = under_way is None or is_stopped or not (has_begun or start.turn == under_way)
             if is_over and (turn := _turn(items)):
                 found.append(replace(turn, interrupted=True))
         return found[::-1]
 
-    def _turns(self, *, until_an_answer: bool = False) -> Iterator[tuple[TurnStart, list[Item]]]:
+    def _turns(self, *, until_an_answer: bool = False) -> Iterator[tuple[TurnStart, list[RowItem]]]:
         """Each turn's items, the latest turn first. An interrupted one may be in the file, but not in view."""
-        items: list[Item] = []
+        items: list[RowItem] = []
         for item in self._items(lines_backwards(self._path) if self._path else ()):
             is_last_word = isinstance(item, Answer) and until_an_answer
-            if is_last_word and not any(isinstance(later, Call | Interruption) for later in items):
+            if is_last_word and not any(isinstance(later, CallMade | Interruption) for later in items):
                 return
             items.append(item)
             if isinstance(item, TurnStart):
                 yield item, items[::-1]
                 items = []
 
-    def _in_view(self, wanted: bytes = b"") -> Iterator[Item]:
+    def _in_view(self, wanted: bytes = b"") -> Iterator[RowItem]:
         return self._items(self._reader.in_view(self._path, wanted) if self._path else ())
 
-    def _items(self, newest_first: Iterable[bytes]) -> Iterator[Item]:
+    def _items(self, newest_first: Iterable[bytes]) -> Iterator[RowItem]:
         return (item for line in newest_first for item in reversed(self._reader.items(line) or ()))
 
 
-def old_turns(items: Iterable[Item], *, folder_drifts: bool) -> Iterator[tuple[Setting, Turn]]:
+def old_turns(items: Iterable[RowItem], *, folder_drifts: bool) -> Iterator[tuple[Setting, Turn]]:
     """The turns that a person began in a whole transcript, without the tools' output, each with its setting."""
     latest = own = Setting()  # what follows a turn's last item may be about the next turn
-    gathered: list[Item] = []
+    gathered: list[RowItem] = []
     for item in items:
         if type(item) is Setting:
             latest = Setting(
@@ -248,19 +250,19 @@ def old_turns(items: Iterable[Item], *, folder_drifts: bool) -> Iterator[tuple[S
         yield own, turn
 
 
-def _turn(items: Sequence[Item], *, is_old: bool = False) -> Turn | None:
+def _turn(items: Sequence[RowItem], *, is_old: bool = False) -> Turn | None:
     """One turn's items as a turn, which has yet to be told its session; `None` unless a person spoke in it."""
     key = ended = ""
     typed: list[str] = []
     context: list[str] = []
     answers: list[str] = []
-    calls: dict[str, Call] = {}
+    calls: dict[str, CallMade] = {}
     runs: list[ToolRun] = []
     is_stopped = may_be_local = False
     for item in items:
-        if type(item) is Call:
+        if type(item) is CallMade:
             calls[item.id] = item
-        elif type(item) is Result and (call := calls.get(item.id)):
+        elif type(item) is CallResult and (call := calls.get(item.id)):
             typed += [item.answers] if item.answers and call.tool == item.asked_by else []
             if not call.tool.startswith(OUR_TOOLS) and (not is_old or edits(call.tool)):
                 output = "" if is_old else data_of(item.output)

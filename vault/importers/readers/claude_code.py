@@ -11,7 +11,7 @@ from vault.entries.file_names import project_name
 from vault.entries.location import MEMORY, PROJECTS
 from vault.entries.project import Project
 from vault.hosts.install.common import folder_from
-from vault.importers.batch import Batch, Item
+from vault.importers.batch import ImportBatch, Item
 from vault.importers.files import markdown_files
 from vault.importers.readers.notes import add_files
 from vault.system.os_names import from_os
@@ -32,9 +32,9 @@ def memory_folders() -> list[Path]:
     return sorted(folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude").glob("projects/*/memory/"))
 
 
-def read_memory(folder: Path) -> Batch:
+def read_memory(folder: Path) -> ImportBatch:
     """One project's memory, scoped to the project; what is about the user goes to the profile."""
-    batch = Batch("Claude Code", folder)
+    batch = ImportBatch("Claude Code", folder)
     is_in_project = folder.parent.name == ".claude"
     add_files(batch, markdown_files(folder, batch.failures), are_placed=is_in_project)
     _fold_index(batch)
@@ -52,7 +52,7 @@ def read_memory(folder: Path) -> Batch:
     return batch
 
 
-def _fold_index(batch: Batch) -> None:
+def _fold_index(batch: ImportBatch) -> None:
     """Drop the index's lines, and add their words to the context of the facts that they point to."""
     facts: dict[str, Item] = {}
     for item in batch.items:

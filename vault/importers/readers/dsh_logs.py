@@ -4,10 +4,11 @@ from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
-from vault.importers.batch import Batch
+from vault.importers.batch import ImportBatch
 from vault.importers.files import is_message, json_object, not_a_store, unreadable
-from vault.importers.readers.messages import Message, turns_of, words_of
+from vault.importers.readers.messages import LoggedText, turns_of, words_of
 from vault.importers.values import as_number, as_text
+from vault.learn.capture.turns import Turn
 from vault.system.compressed import ZstdError, open_maybe_compressed
 
 LOG_GLOB = "session*.jsonl*"
@@ -19,9 +20,9 @@ def logs_in(folder: Path) -> list[Path]:
     return [log for above in ("", "*/", "*/*/") for log in sorted(folder.glob(above + LOG_GLOB))]
 
 
-def read_dsh(place: Path, logs: Iterable[Path]) -> Batch:
+def read_dsh(place: Path, logs: Iterable[Path]) -> ImportBatch:
     """The turns in DSH's logs, less those of subagents. A fork's copy of its parent's turns counts once."""
-    batch = Batch("DSH sessions", place)
+    batch = ImportBatch("DSH sessions", place)
     sessions = []
     for log in logs:
         with batch.attempt():
@@ -30,11 +31,12 @@ def read_dsh(place: Path, logs: Iterable[Path]) -> Batch:
     for header, messages in sorted(sessions, key=lambda session: as_number(session[0].get("createdAt")) or 0):
         own = [message for name, message in messages if name not in seen]
         seen.update(name for name, _ in messages if name)
-        batch.turns += turns_of(as_text(header.get("id")), as_text(header.get("cwd")), own)
+        session = Turn(agent="dsh", session=as_text(header.get("id")), workspace=as_text(header.get("cwd")))
+        batch.turns += turns_of(session, own)
     return batch
 
 
-def _read_log(path: Path, batch: Batch) -> tuple[dict[str, Any], list[tuple[str, Message]]]:
+def _read_log(path: Path, batch: ImportBatch) -> tuple[dict[str, Any], list[tuple[str, LoggedText]]]:
     """A log's header, and its messages with their ids."""
     lines = _lines(path, batch)
     header = json_object(next(lines, ""))
@@ -58,13 +60,13 @@ def _read_log(path: Path, batch: Batch) -> tuple[dict[str, Any], list[tuple[str,
             role = "user"
         else:
             continue
-        messages.append((as_text(data.get("id")), Message(role, words_of(data.get("content")), time)))
+        messages.append((as_text(data.get("id")), LoggedText(role, words_of(data.get("content")), time)))
     if messages and not any(message.role == "user" and message.text for _, message in messages):
         batch.remarks.add("Sessions in which no person's words were found", path.parent.name)
     return header, messages
 
 
-def _lines(path: Path, batch: Batch) -> Iterator[str]:
+def _lines(path: Path, batch: ImportBatch) -> Iterator[str]:
     try:
         with open_maybe_compressed(path) as lines:
             while line := lines.readline(_MAX_LINE_CHARS):

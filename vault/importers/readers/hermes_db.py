@@ -10,9 +10,9 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
-from vault.importers.batch import Batch
+from vault.importers.batch import ImportBatch
 from vault.importers.files import unreadable
-from vault.importers.readers.messages import Message, turns_of, words_of
+from vault.importers.readers.messages import LoggedText, turns_of, words_of
 from vault.importers.values import as_number
 from vault.learn.capture.turns import Turn
 from vault.people import person_id
@@ -61,9 +61,9 @@ class _Session(NamedTuple):
         return {"person": person, "chat": person_id(self.platform, place) if is_group else ""}
 
 
-def read_hermes(path: Path) -> Batch:
+def read_hermes(path: Path) -> ImportBatch:
     """The turns in Hermes's database, which is opened read-only, so Hermes may be running."""
-    batch = Batch("Hermes sessions", path)
+    batch = ImportBatch("Hermes sessions", path)
     try:
         with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
             database.text_factory = lambda data: data.decode(errors="replace")
@@ -88,13 +88,18 @@ def _query(database: sqlite3.Connection) -> str:
 
 
 def _turns(session: _Session, rows: list[Any]) -> Iterator[Turn]:
-    messages = [Message(role, _really_said(content), as_number(time) or 0) for role, content, time, _ in rows]
+    messages = [
+        LoggedText(role, _really_said(content), as_number(time) or 0) for role, content, time, _ in rows
+    ]
     was_compacted = any(row[-1] for row in rows)
     seen = set()
-    for turn in turns_of(session.id, session.workspace, messages):
+    shared = Turn(agent="hermes", session=session.id, workspace=session.workspace)
+    for turn in turns_of(
+        replace(shared, scheduled=session.platform == "cron", **session.speaker()), messages
+    ):
         # Compaction writes the turns that it keeps a second time.
         if not was_compacted or (turn.user, turn.assistant) not in seen:
-            yield replace(turn, **session.speaker())
+            yield turn
         seen.add((turn.user, turn.assistant))
 
 

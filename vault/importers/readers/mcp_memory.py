@@ -3,7 +3,7 @@
 from pathlib import Path
 from typing import Any
 
-from vault.importers.batch import Batch, Item
+from vault.importers.batch import ImportBatch, Item
 from vault.importers.files import json_object, read_text
 from vault.importers.values import as_text, as_words, with_subject
 from vault.text.saved import unix_lines
@@ -17,9 +17,9 @@ def is_graph(opening: bytes) -> bool:
     return any(_kind(json_object(line)) for line in unix_lines(text.lstrip()).split("\n")[:_OPENING_LINES])
 
 
-def read_graph(path: Path) -> Batch:
+def read_graph(path: Path) -> ImportBatch:
     """An entry for each observation and each relation, with the names in its text."""
-    batch = Batch("MCP memory server", path)
+    batch = ImportBatch("MCP memory server", path)
     # Not `splitlines`, as JSON leaves U+2028 as it is.
     for number, line in enumerate(unix_lines(read_text(path)).split("\n"), 1):
         if (kind := _kind(record := json_object(line))) == "entity":

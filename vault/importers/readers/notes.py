@@ -5,7 +5,7 @@ from collections.abc import Iterable
 from pathlib import Path
 
 from vault.entries.location import ARCHIVE, MEMORY, OVERFLOW, SKILLS, USER
-from vault.importers.batch import Batch, Item
+from vault.importers.batch import ImportBatch, Item
 from vault.importers.files import markdown_files, read_text, unreadable
 from vault.importers.readers import basic_memory, openclaw
 from vault.importers.values import ImportanceScale, as_text, as_time, as_words
@@ -43,9 +43,9 @@ _SETTINGS = {
 _TIMES = ("created", "date", "modified", "updated")
 
 
-def read_folder(folder: Path) -> Batch:
+def read_folder(folder: Path) -> ImportBatch:
     """Every Markdown file in and below a folder, with imemory's sidecar and skills if they are there."""
-    batch = Batch("Markdown", folder)
+    batch = ImportBatch("Markdown", folder)
     add_files(batch, markdown_files(folder, batch.failures), are_placed=True)
     files = Folder(folder)
     sidecar = read_sidecar(files.snapshot(SIDECAR).data)
@@ -62,14 +62,14 @@ def read_folder(folder: Path) -> Batch:
     return batch
 
 
-def read_openclaw(workspace: Path) -> Batch:
+def read_openclaw(workspace: Path) -> ImportBatch:
     """An OpenClaw workspace's memory."""
-    batch = Batch("OpenClaw", workspace)
+    batch = ImportBatch("OpenClaw", workspace)
     add_files(batch, openclaw.memory_files(workspace, batch))
     return batch
 
 
-def add_files(batch: Batch, paths: Iterable[Path], *, are_placed: bool = False) -> None:
+def add_files(batch: ImportBatch, paths: Iterable[Path], *, are_placed: bool = False) -> None:
     """Add each file's entries, and report the files that can't be read.
 
     With `are_placed`, a file that lies in a repository is that project's.
@@ -81,7 +81,7 @@ def add_files(batch: Batch, paths: Iterable[Path], *, are_placed: bool = False) 
                 batch.items.append(item)
 
 
-def _read_note(path: Path, batch: Batch) -> list[Item]:
+def _read_note(path: Path, batch: ImportBatch) -> list[Item]:
     """A file's entries. One that its front matter names or describes is a single entry, unless it is long."""
     settings, body = split_front_matter(unix_lines(read_text(path, MAX_FILE_BYTES)))
     body, superseded = without_superseded(body)
@@ -151,7 +151,9 @@ def _parse(body: str, *, is_one_fact: bool) -> Document:
     return divided(document) if len(document.sections) > 1 else document
 
 
-def _remark_on_losses(batch: Batch, path: Path, settings: dict[str, object], document: Document) -> None:
+def _remark_on_losses(
+    batch: ImportBatch, path: Path, settings: dict[str, object], document: Document
+) -> None:
     for key in settings:
         if key not in _SETTINGS and key not in _TIMES:
             batch.remarks.add("Front matter that an entry has no place for was left out", key)

@@ -12,7 +12,7 @@ from vault.entries.project import Project
 from vault.entries.validation import MAX_CUE_CHARS, MAX_CUES
 from vault.errors import UnreadableFile
 from vault.hosts.install.common import folder_from
-from vault.importers.batch import Batch, Item
+from vault.importers.batch import ImportBatch, Item
 from vault.importers.files import markdown_files, read_text
 from vault.importers.values import as_time
 
@@ -68,7 +68,7 @@ def is_workspace(folder: Path) -> bool:
     return (folder / "SOUL.md").exists() or folder.resolve() in map(Path.resolve, usual_workspaces())
 
 
-def memory_files(workspace: Path, batch: Batch) -> Iterator[Path]:
+def memory_files(workspace: Path, batch: ImportBatch) -> Iterator[Path]:
     """A workspace's memory. Its other files instruct the agent, or are the user's own work."""
     beside = sorted(workspace.glob("*.md"))
     for path in beside:
@@ -83,7 +83,7 @@ def memory_files(workspace: Path, batch: Batch) -> Iterator[Path]:
             yield path
 
 
-def prepared(text: str, path: Path, batch: Batch) -> str:
+def prepared(text: str, path: Path, batch: ImportBatch) -> str:
     """A file's text less its dreaming reports, with each `observed` comment on the line that it is about."""
     if "<!--" not in text:
         return text
@@ -101,7 +101,7 @@ def is_template(text: str) -> bool:
     return bool(_TEMPLATE.match(text))
 
 
-def take_annotations(item: Item, batch: Batch) -> None:
+def take_annotations(item: Item, batch: ImportBatch) -> None:
     """Move an item's date, trigger phrases, importance and project out of its comments and into its fields."""
     if "<!--" in item.fields.get("title", ""):
         item.fields["title"] = _ANNOTATION.sub("", item.fields["title"])
@@ -121,7 +121,7 @@ def take_annotations(item: Item, batch: Batch) -> None:
     item.own_words, item.text = item.text, _ANNOTATION.sub("", item.text).strip()
 
 
-def _scope(item: Item, key: str, batch: Batch) -> None:
+def _scope(item: Item, key: str, batch: ImportBatch) -> None:
     """OpenClaw names a project by its remote, as we do, or else as `path:FOLDER`."""
     if key.startswith("path:"):
         item.workspace = key.removeprefix("path:")

@@ -11,11 +11,11 @@ from typing import Any
 
 from vault.hosts.hooks.transcript import (
     Answer,
-    Call,
+    CallMade,
+    CallResult,
     Interruption,
-    Item,
     Prompt,
-    Result,
+    RowItem,
     Setting,
     TurnStart,
     answered,
@@ -23,7 +23,7 @@ from vault.hosts.hooks.transcript import (
     text_of,
 )
 from vault.hosts.install.config_file import items_at, value_at
-from vault.importers.batch import Batch
+from vault.importers.batch import ImportBatch
 from vault.importers.files import unreadable
 from vault.importers.readers.transcripts import SCRIPTED, Gathering
 
@@ -50,9 +50,9 @@ def is_opencode(path: Path) -> bool:
     return False
 
 
-def read_opencode(path: Path, *, with_scripted: bool = False) -> Batch:
+def read_opencode(path: Path, *, with_scripted: bool = False) -> ImportBatch:
     """The turns that a person began. The file is opened read-only, so OpenCode may be running."""
-    gathering = Gathering(Batch("OpenCode sessions", path), "opencode", with_scripted=with_scripted)
+    gathering = Gathering(ImportBatch("OpenCode sessions", path), "opencode", with_scripted=with_scripted)
     seen = set()
     try:
         with closing(_opened(path)) as database:
@@ -125,7 +125,7 @@ def _was_run(messages: list[_Message], permissions: object) -> bool:
     return bool(prompts) and all(len(text) > 2 and text[0] == text[-1] == '"' for text in prompts)
 
 
-def _items(name: str, role: str, data: Any, parts: list[Any]) -> Iterator[Item]:
+def _items(name: str, role: str, data: Any, parts: list[Any]) -> Iterator[RowItem]:
     texts = [part for part in parts if value_at(part, "type") == "text"]
     text = text_of([part for part in texts if not (part.get("synthetic") or part.get("ignored"))])
     time = _iso(value_at(data, "time", "completed") or value_at(data, "time", "created"))
@@ -143,15 +143,15 @@ def _items(name: str, role: str, data: Any, parts: list[Any]) -> Iterator[Item]:
             yield Interruption()
 
 
-def _tool_items(part: dict[str, Any]) -> Iterator[Item]:
+def _tool_items(part: dict[str, Any]) -> Iterator[RowItem]:
     state, name = part.get("state"), str(part.get("callID") or part.get("id"))
     questions = (value_at(question, "question") for question in items_at(state, "input", "questions"))
     picked = zip(questions, items_at(state, "metadata", "answers"), strict=False)
     answers = "\n\n".join(
         filter(None, (answered(question, *items_at(labels)) for question, labels in picked))
     )
-    yield Call(name, str(part.get("tool") or part.get("name")), value_at(state, "input"))
-    yield Result(name, "", value_at(state, "status") != "completed", answers, "question")
+    yield CallMade(name, str(part.get("tool") or part.get("name")), value_at(state, "input"))
+    yield CallResult(name, "", value_at(state, "status") != "completed", answers, "question")
     error = text_of(value_at(state, "error", "message") or value_at(state, "error"))
     if found := _FEEDBACK.match(error):
         yield Prompt(error[found.end() :], is_typed=True)

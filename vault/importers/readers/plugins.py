@@ -7,7 +7,7 @@ from typing import Any
 
 from vault.errors import UnreadableFile
 from vault.hosts.dsh import dsh_home
-from vault.importers.batch import Batch, Item
+from vault.importers.batch import ImportBatch, Item
 from vault.importers.files import is_message, not_a_store, read_json, unreadable
 from vault.importers.readers.dsh_logs import logs_in, read_dsh
 from vault.importers.values import ImportanceScale, as_number, as_text, as_time, as_words, with_subject
@@ -28,16 +28,16 @@ _KNOWN = {
 }
 
 
-def read_store(path: Path, content: Any) -> Batch:
+def read_store(path: Path, content: Any) -> ImportBatch:
     """A plugin's one JSON file, recognised by its shape."""
     if isinstance(content, dict) and isinstance(content.get("facts"), list):
-        return with_records(Batch("dsh-tool-memory", path), content["facts"])
+        return with_records(ImportBatch("dsh-tool-memory", path), content["facts"])
     if isinstance(content, dict) and isinstance(content.get("tables"), dict):
-        return _read_tables(Batch("dsh-memory", path), content["tables"])
+        return _read_tables(ImportBatch("dsh-memory", path), content["tables"])
     if is_message(content):
         raise not_a_store(path)
     if _is_record(content):
-        return _with_notes(Batch(AMEM, path), [content])
+        return _with_notes(ImportBatch(AMEM, path), [content])
     # dsh-memory-panel's envelope is not documented, so its records are taken from wherever they are.
     found = list(_groups(content))
     groups = [group for group in found if not _is_chat(group)]
@@ -47,16 +47,16 @@ def read_store(path: Path, content: Any) -> Batch:
         [content.get(name) for name in ("memories", "entries", "items")] if isinstance(content, dict) else []
     )
     if groups or any(value in ([], {}) for value in (content, *lists)):
-        batch = Batch("dsh-memory-panel", path)
+        batch = ImportBatch("dsh-memory-panel", path)
         if len(groups) < len(found):
             batch.remarks.add("Chat messages, which `memvault learn` reads, were left out", path.name)
         return with_records(batch, [record for group in groups for record in group])
     raise unreadable(path, "it is neither a memvault export nor a list of records with `content` or `text`")
 
 
-def read_notes(folder: Path) -> Batch:
+def read_notes(folder: Path) -> ImportBatch:
     """dsh-memory-amem's `notes` folder. Its index is not needed, as it only lists the notes."""
-    batch = Batch(AMEM, folder)
+    batch = ImportBatch(AMEM, folder)
     notes = []
     for path in sorted(folder.glob("[!.]*.json")):
         with batch.attempt():
@@ -67,7 +67,7 @@ def read_notes(folder: Path) -> Batch:
     return _with_notes(batch, notes)
 
 
-def _with_notes(batch: Batch, notes: Sequence[Record]) -> Batch:
+def _with_notes(batch: ImportBatch, notes: Sequence[Record]) -> ImportBatch:
     """amem keeps every message of a session as a note, and such a prompt is a past turn, not a memory.
 
     What its `memory_add` tool stored looks just the same, so only DSH's log of that session tells them apart.
@@ -96,7 +96,7 @@ def _with_notes(batch: Batch, notes: Sequence[Record]) -> Batch:
     return batch
 
 
-def with_records(batch: Batch, records: Sequence[object]) -> Batch:
+def with_records(batch: ImportBatch, records: Sequence[object]) -> ImportBatch:
     """`batch` with an item for each record."""
     scale = ImportanceScale((r.get("importance") for r in records if isinstance(r, dict)), batch.remarks)
     for number, record in enumerate(records, 1):
@@ -110,7 +110,7 @@ def with_records(batch: Batch, records: Sequence[object]) -> Batch:
     return batch
 
 
-def _read_tables(batch: Batch, tables: Record) -> Batch:
+def _read_tables(batch: ImportBatch, tables: Record) -> ImportBatch:
     records = []
     for name, table in tables.items():
         rows = table.values() if isinstance(table, dict) else ()
@@ -145,7 +145,7 @@ def _first(record: Record, names: Sequence[str]) -> object:
     return next((record[name] for name in names if record.get(name) not in (None, "")), None)
 
 
-def _item(record: Record, scale: ImportanceScale, batch: Batch) -> Item:
+def _item(record: Record, scale: ImportanceScale, batch: ImportBatch) -> Item:
     text, key, title = (
         as_text(value).strip() for value in (_first(record, _TEXT), *map(record.get, ("key", "title")))
     )

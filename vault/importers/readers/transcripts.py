@@ -14,10 +14,10 @@ from msgspec.structs import replace
 
 from vault.hosts.claude_code import transcript as claude_code
 from vault.hosts.codex import transcript as codex
-from vault.hosts.hooks.transcript import Item, Reader, Setting, decoded, old_turns, parsed
+from vault.hosts.hooks.transcript import RowItem, RowReader, Setting, decoded, old_turns, parsed
 from vault.hosts.install.config_file import value_at
 from vault.hosts.registry import past_route
-from vault.importers.batch import Batch
+from vault.importers.batch import ImportBatch
 from vault.importers.files import unreadable
 from vault.learn.capture.turns import Turn
 from vault.recall.match import Progress
@@ -48,15 +48,15 @@ class _Typed(Struct, rename="camel"):
 class Gathering:
     """Puts one agent's sessions, the oldest first, into a batch, and counts what it leaves out."""
 
-    def __init__(self, batch: Batch, agent: str, *, with_scripted: bool = False) -> None:
+    def __init__(self, batch: ImportBatch, agent: str, *, with_scripted: bool = False) -> None:
         self.left_out: Counter[tuple[str, str]] = Counter()
-        self._batch = batch
-        self._agent = agent
+        self.batch = batch
+        batch.agent = agent
         self._with_scripted = with_scripted
         self._route = cache(lambda provider, model: past_route(agent, provider, model))
         self._said_in: dict[object, str] = {}
 
-    def add(self, items: Iterable[Item], *, session: str = "", folder_drifts: bool = False) -> None:
+    def add(self, items: Iterable[RowItem], *, session: str = "", folder_drifts: bool = False) -> None:
         """Add a session's turns. A fork's copies of its parent's stay for the gate to see, but are marked."""
         is_scripted = False
         for setting, read in old_turns(items, folder_drifts=folder_drifts):
@@ -66,15 +66,15 @@ class Gathering:
             turn = self._placed(read, setting, setting.session or session)
             names = (turn.key, (turn.time, turn.user))
             if {self._said_in.setdefault(name, turn.session) for name in names} != {turn.session}:
-                self._batch.copies.add(turn.id)
-            self._batch.turns.append(turn)
+                self.batch.copies.add(turn.id)
+            self.batch.turns.append(turn)
         self.left_out[SCRIPTED] += is_scripted
 
-    def finish(self) -> Batch:
+    def finish(self) -> ImportBatch:
         """The batch, with a remark on what was left out."""
         if counts := [counted(count, *names) for names, count in self.left_out.items() if count]:
-            self._batch.remarks.add("Left out", "; ".join(counts), whole=True)
-        return self._batch
+            self.batch.remarks.add("Left out", "; ".join(counts), whole=True)
+        return self.batch
 
     def _placed(self, turn: Turn, setting: Setting, session: str) -> Turn:
         return replace(
@@ -83,7 +83,7 @@ class Gathering:
             key=turn.key or digest_of(json.encode([turn.time, turn.user])),
             workspace=setting.workspace,
             branch=setting.branch,
-            agent=self._agent,
+            agent=self.batch.agent,
             route=self._route(setting.provider, setting.model),
         )
 
@@ -131,10 +131,10 @@ def read_transcripts(
     progress: Progress | None = None,
     *,
     with_scripted: bool = False,
-) -> Batch:
+) -> ImportBatch:
     """The turns that a person began in some of an agent's transcripts."""
     gathering = Gathering(
-        batch := Batch(f"{NAMES[agent]} sessions", place), agent, with_scripted=with_scripted
+        batch := ImportBatch(f"{NAMES[agent]} sessions", place), agent, with_scripted=with_scripted
     )
     reader = _READERS[agent]
     # A fork is younger than its parent. Codex's names begin with their time.
@@ -143,14 +143,14 @@ def read_transcripts(
         if progress:
             progress(done, len(files))
         with batch.attempt():
-            items = _items(path, reader, gathering.left_out, batch)
+            items = _items(path, reader, gathering)
             gathering.add(items, session=path.name.partition(".")[0], folder_drifts=reader.folder_drifts)
     return gathering.finish()
 
 
-def read_history(path: Path) -> Batch:
+def read_history(path: Path) -> ImportBatch:
     """What was typed in those of Claude Code's sessions whose transcripts have expired. It has no answers."""
-    batch = Batch("Claude Code's typed prompts", path, is_sketch=True)
+    batch = ImportBatch("Claude Code's typed prompts", path, is_sketch=True)
     gathering, decoder = Gathering(batch, "claude-code"), json.Decoder(_Typed)
     surviving = {file.stem: file for file in path.parent.glob("projects/*/*.jsonl")}
     covered_since = min(map(_born, surviving.values()), default=float("inf")) - SECONDS_A_DAY
@@ -180,15 +180,15 @@ def read_history(path: Path) -> Batch:
     return gathering.finish()
 
 
-def _items(path: Path, reader: Reader, left_out: Counter[tuple[str, str]], batch: Batch) -> Iterator[Item]:
-    for line in _read_lines(path, batch):
+def _items(path: Path, reader: RowReader, gathering: Gathering) -> Iterator[RowItem]:
+    for line in _read_lines(path, gathering.batch):
         if (items := reader.items(line)) is not None:
             yield from items
         elif line.strip():
-            left_out[_ODD_ROW] += 1
+            gathering.left_out[_ODD_ROW] += 1
 
 
-def _read_lines(path: Path, batch: Batch) -> Iterator[bytes]:
+def _read_lines(path: Path, batch: ImportBatch) -> Iterator[bytes]:
     """What can be read of a damaged file still comes."""
     try:
         with open_bytes(path) as file:

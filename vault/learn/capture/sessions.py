@@ -2,7 +2,6 @@
 
 import heapq
 import sqlite3
-from collections import Counter, defaultdict
 from collections.abc import Callable, Collection, Iterable
 from functools import cache, partial
 from typing import Any
@@ -13,10 +12,10 @@ from msgspec.structs import replace
 from vault.entries.entry import Entry
 from vault.entries.project import Project
 from vault.errors import InvalidInput, NotFound
-from vault.learn.capture import erasing
+from vault.learn.capture import erasing, repeats
 from vault.learn.capture.database import TURN_ID, LearningDatabase, define_turn_id
 from vault.learn.capture.turn_index import TurnIndex
-from vault.learn.capture.turns import KEPT, Turn, as_text, opening_of
+from vault.learn.capture.turns import KEPT, Turn, as_text
 from vault.learn.services import Services
 from vault.llm.routes import is_same_account, may_show
 from vault.recall.inject.excerpts import excerpt
@@ -31,7 +30,6 @@ from vault.text.tokens import telling_terms
 MAX_TURNS = 50_000
 _EXCERPT_CHARS = 400
 _TURNS_A_WRITE = 2_000
-_SAME_END_SECONDS = 3_600
 _IMPORTED = "imported"
 _LAST_TURNS = 12  # of a session, among which its last request is looked for
 _REQUEST_TERMS, _ANSWER_CHARS = 2, 80
@@ -145,11 +143,8 @@ class Sessions:
                     read_sessions.add(session)
             return [turn for turn in found.values() if turn]
 
-        return (
-            []
-            if situation.person or situation.chat or not self._database.path.exists()
-            else self._database.read(read)
-        )
+        is_the_owners = not (situation.person or situation.chat)
+        return self._database.read(read) if is_the_owners and self._database.path.exists() else []
 
     def resolve(self, part: str, *, situation: Situation | None = None) -> str:
         """The id of the session that is called `part`, or else the only one that starts with it or holds it."""
@@ -196,46 +191,33 @@ class Sessions:
 
     def new(self, turns: list[Turn]) -> list[Turn]:
         """Those of these admitted turns that are not here, and were never erased."""
-        return self._database.read(lambda database: _not_erased(database, self._new(database, turns)))
+        return self._database.read(lambda database: repeats.new_among(database, turns, self._cutoff()))
 
     def add_new(self, turns: list[Turn], *, unlearned: bool = True) -> int:
         """Keep `new` turns; how many. `learn --past` reads those that are `unlearned`."""
 
         def keep(database: sqlite3.Connection, part: list[Turn]) -> int:
             # Another import may have brought some since they were found new, or a purge taken them.
-            query = (
-                "SELECT 1 FROM turns WHERE session = ? AND time = ? AND key = ? AND digest = ? AND +kept > ?"
-            )
-            cutoff = self._cutoff()
-            part = [
-                turn
-                for turn in _not_erased(database, part)
-                if not database.execute(
-                    query, (turn.session, turn.time, turn.key, turn.digest(), cutoff)
-                ).fetchone()
-            ]
+            wanted, cutoff = repeats.not_erased(database, part), self._cutoff()
+            part = [turn for turn in wanted if not repeats.is_stored(database, turn, cutoff)]
             self.keep(database, part, unlearned=unlearned)
             return len(part)
 
         # In parts, so that a running session's capture need not wait for all of a large import.
         parts = [turns[first : first + _TURNS_A_WRITE] for first in range(0, len(turns), _TURNS_A_WRITE)]
-        count = sum(self._database.write(partial(keep, part=part)) for part in parts if self._days)
-        if count and unlearned and any(turn.agent for turn in turns):
-            self._database.set_mark(_IMPORTED, self._store.now())
-        return count
+        return sum(self._database.write(partial(keep, part=part)) for part in parts if self._days)
+
+    def note_import(self) -> None:
+        """Record that agents' old transcripts have been imported, so that they are not offered again."""
+        self._database.set_mark(_IMPORTED, self._store.now())
 
     def has_imported(self) -> bool:
-        """Whether any old session of an agent's was ever imported."""
+        """Whether `note_import` was ever called."""
         return self._database.mark(_IMPORTED) is not None
 
     def known(self, sessions: Collection[str]) -> set[str]:
         """Those of these sessions that have a turn here, or had one erased."""
-        names = {erasing.session_name(session): session for session in sessions}
-        kept = self._database.rows(
-            f"SELECT DISTINCT session FROM turns WHERE session {IN_LIST}", to_json(sessions)
-        )
-        erased = self._database.rows(f"SELECT turn FROM erased WHERE turn {IN_LIST}", to_json(list(names)))
-        return {session for (session,) in kept} | {names[name] for (name,) in erased}
+        return self._database.read(lambda database: repeats.known_sessions(database, sessions))
 
     def note_learned(self, database: sqlite3.Connection, turns: Iterable[Turn]) -> None:
         """Record that a model has read these imported turns, within a write to the database."""
@@ -244,7 +226,7 @@ class Sessions:
 
     def not_erased(self, turns: list[Turn]) -> list[Turn]:
         """Those of these turns that no purge and no `forget` has erased before."""
-        return self._database.read(lambda database: _not_erased(database, turns))
+        return self._database.read(lambda database: repeats.not_erased(database, turns))
 
     def keep(self, database: sqlite3.Connection, turns: Iterable[Turn], *, unlearned: bool = False) -> None:
         """Store admitted turns and drop the expired ones, within a write to the database."""
@@ -302,40 +284,6 @@ class Sessions:
     def close(self) -> None:
         """Save the index's caches."""
         self._index.close(self._cutoff())
-
-    def _new(self, database: sqlite3.Connection, turns: list[Turn]) -> list[Turn]:
-        """Each turn that is here stands for one that is given, so what was said twice can come twice."""
-        sessions, cutoff = to_json({turn.session for turn in turns}), self._cutoff()
-        query = (
-            "SELECT session, key, digest, iif(unlearned, '', substr(user, 1, 200)), time FROM turns "
-            f"WHERE session {IN_LIST} AND +kept > ?"
-        )
-        keys = {(turn.session, turn.key) for turn in turns if turn.key}
-        here = database.execute(query, (sessions, cutoff)).fetchall()
-        known_keys = {row[:2] for row in here}
-        unique = to_json([turn.key for turn in turns if turn.has_unique_key])
-        copied = {key for (key,) in database.execute(f"SELECT key FROM turns WHERE key {IN_LIST}", (unique,))}
-        by_digest: defaultdict[str, list[Any]] = defaultdict(list)
-        for row in (row for row in here if row[:2] not in keys):
-            by_digest[row[2]].append(row)
-        twins: Counter[str] = Counter()
-        unmatched = []
-        for turn in turns:
-            twins[name := turn.id] += 1
-            if (turn.key and (turn.session, turn.key) in known_keys) or turn.key in copied:
-                continue
-            if by_digest.get(turn.digest()):
-                by_digest[turn.digest()].pop()
-            else:
-                unmatched.append(replace(turn, key=f"{name}-{twins[name]}") if twins[name] > 1 else turn)
-        # A turn that was captured live may have been read a little differently.
-        live = {(row[0], opening_of(row[3])): row[4] for rows in by_digest.values() for row in rows if row[3]}
-
-        def was_captured(turn: Turn) -> bool:
-            ended = live.get((turn.session, opening_of(turn.user)))
-            return bool(turn.agent and ended and abs(ended - turn.time) < _SAME_END_SECONDS)
-
-        return [turn for turn in unmatched if not was_captured(turn)]
 
     def _erase_where(self, condition: str, *values: str) -> int:
         return len(self._erase(lambda database: erasing.erase_where(database, condition, *values)).turns)
@@ -435,8 +383,3 @@ def _session_named(part: str, holding: list[str]) -> str:
     if len(found) > 1:
         raise InvalidInput(f"{len(found):,} sessions have {part[:80]!r} in their id: give more of it.")
     return found[0]
-
-
-def _not_erased(database: sqlite3.Connection, turns: list[Turn]) -> list[Turn]:
-    erased = {name for (name,) in database.execute("SELECT turn FROM erased")}
-    return [turn for turn in turns if erased.isdisjoint(erasing.names_of(turn))] if erased else turns

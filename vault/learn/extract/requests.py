@@ -15,7 +15,8 @@ _MAX_CHARS = 1_000
 _MAX_REQUESTS = 50
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000\t]")
 _REQUEST = re.compile(
-    r"""(?:^|(?<=[.!?;,\]])[ ]|(?<=[。！？；，]))(?:@\w+[ ]|[ \u200b\ufeff]){0,8}(?:\*\*?|/)?
+    r"""(?:^|^/(?!remember)[\w:-]+[ ]|(?<=[.!?;,\]])[ ]|(?<=[。！？；，]))
+    (?:@\w+[ ]|[ \u200b\ufeff]){0,8}(?:\*\*?|/)?
     (?P<quote>
       (?:(?:ok|and|also|please|always|bitte),?[ ]){0,3}
       (?P<polite>(?:can|could)[ ]you[ ](?:please[ ])? | I(?:[ ]want|['’]d[ ]like)[ ]you[ ]to[ ] | 请你?|帮我)?
@@ -23,13 +24,14 @@ _REQUEST = re.compile(
             (?:remember|memori[sz]e)(?:[ ]this)?(?:\**:\**\s* | [ ]that\s | [ ]to[ ](?=(?:always|never)[ ]))
           | (?:remember|(?:don['’]?t|do[ ]not|never)[ ]forget)[ ]
             (?:that[ ](?=I\b|my\b) | (?=(?:my|\w+['’]s)[ ][\w ]+[ ](?:is|are)[ ]))
+          | (?<=/)remember[ ]
           | (?: merke?[ ]dir | recuerda | retiens | souviens-toi | lembre-se | ricorda | onthoud | zapamiętaj )
             (?:[ ]?:\s* | ,?[ ](?:dass|dat|(?:de[ ])?que|che|że)[ ](?=[^,]*$))
           | запомни(?:те)?[:,](?:[ ]что)?\s+ | (?:覚えておいて|기억해[ ]?줘?)[:：、]\s*
-          | [记記](?:住|一下)(?:[:：，,]\s* | (?![了吗没嗎])(?=我|[^，]*$)) )
+          | [记記](?:住|一下)(?:[:：]\s* | [，,]\s*(?!我们) | (?![了吗没嗎，,])(?=我|[^，]*$)) )
         | (?: remember | keep[ ]in[ ]mind | (?:don['’]?t|do[ ]not)[ ]forget(?![ ]the\b) | recuerda )
           (?:[ ]that)?[:,]?[ ](?!(?:to|me|that|wh\w+|how|if)\b)
-        | [记記]住(?![了吗没嗎]) )
+        | [记記]住(?![了吗没嗎])[，,]? )
       (?P<fact>[^\n]{1,1001})
     )""",
     re.I | re.M | re.X,
@@ -46,16 +48,16 @@ _SENTENCE_END = re.compile(
     r"(?!(?<=[ap]\.m\.) [a-z])"
 )
 _LIST = re.compile(r"(?:[ ]*(?:[-*•]|\d+[.)、])[ ]?[^\n]+(?:\n|\Z)){2,}")
-# After "remember that", these may point at a thing and state nothing: "bug we had", "test, it is back".
+# After "remember that", these may point at a thing or lead to a task: "bug we had", "it is slow, so skip it".
 _MAY_POINT = re.compile(
-    r"""(?:this|that|it)(?:[ ]is|[ ]was|['’]s)\b
+    r"""(?:this|that|it)(?:[ ]is|[ ]was|['’]s)\b | .*,[ ](?:so|now|can|could)\b
     | (?!(?:I|we|my|our|the|an?|all|last|next|if|when|in|on|for|\w+s)\b)
     (?: (?:[\w-]+[ ]){1,3}(?:we|I|you|that|which|from[ ](?:yesterday|earlier|last))\b | [^,]*,[ ](?:it|can)\b )""",
     re.I | re.X,
 )
 _COURTESY = re.compile(
     r"\b(?:hey|hi) \w+,|@\w+|\b(?:thanks?|thank you|please|ok(?:ay)?|hi|hello|hey|btw|for future reference)\b"
-    r"|谢谢|好的",
+    r"|谢谢|好的|^/[\w:-]*|^(?-i:\[[A-Z ]+\])",  # also a command, and a tag such as [URGENT]
     re.I,
 )
 # With no model, these two choose the file. A model that comes later may move the entry.
