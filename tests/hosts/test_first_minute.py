@@ -12,6 +12,8 @@ from tests.hosts.real_opencode import installed
 from tests.hosts.terminal import ENTER, opened, running
 from tests.support.programs import MEMVAULT, eventually, memvault, on_path
 from vault import Vault
+from vault.learn.capture.turns import Turn
+from vault.llm.routes import Route
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs a pseudo-terminal")
 
@@ -28,11 +30,10 @@ def learner(sent):
 
 def has_worked(agent, folder, message, answer):
     agent.workspace, agent.model.steps = folder, [answer]
+    pattern = ".codex/sessions/*/*/*/*.jsonl" if agent.name == "codex" else ".claude/projects/*/*.jsonl"
     with opened(agent, message) as terminal:
         terminal.wait_for(answer)
-        eventually(
-            lambda: any(answer in path.read_text() for path in agent.home.glob(".c*/**/*-*.jsonl")), 30
-        )
+        eventually(lambda: any(answer.encode() in path.read_bytes() for path in agent.home.glob(pattern)), 30)
 
 
 def test_install_brings_a_rule_and_the_unfinished_task_to_the_next_session(
@@ -80,6 +81,24 @@ def test_install_brings_a_rule_and_the_unfinished_task_to_the_next_session(
     assert all(text in first.text for text in (RULE, "Still to do: refund.ts", "British English"))
     with Vault(folder) as vault:
         assert vault.sessions.search("quokka") == []
+
+
+def test_an_old_session_goes_to_another_provider_only_if_the_user_says_so(home, tmp_path, folder, vault):
+    route = str(Route(host="claude-code", provider="anthropic"))
+    vault.sessions.add([Turn(session="s", time=vault.now(), agent="claude-code", route=route, user=RULE)])
+    with Codex(home, tmp_path) as codex:
+        codex.model.aside = learner
+        codex.install(folder)
+        command = ["learn", "--past", "30", "--dir", str(folder)]
+
+        assert "another provider" in memvault(*command, "--yes", env=codex.variables).stderr
+        assert codex.model.other_requests == []
+        with running([*MEMVAULT, *command], codex.variables, tmp_path) as terminal:
+            terminal.wait_for("all the same?")
+            terminal.press(f"y{ENTER}")
+            terminal.wait_for("undo --past")
+
+    assert [entry.text for entry in vault.entries()] == [RULE]
 
 
 def test_install_with_yes_imports_but_sends_nothing_to_a_model(home, tmp_path, folder, vault):

@@ -241,3 +241,13 @@ def test_the_benchs_transcripts_are_read_whole(vault, home):
     write_home(home, 1, 1_800_000_000)
 
     assert [(source.turns, source.remarks) for source in bring_all(vault)] == [(20, [])] * 2
+
+
+def test_the_offer_of_old_sessions_does_not_bring_claude_codes_own_memory(vault, put, folder):
+    transcript = put("claude-code", f"{CLAUDE}/{SESSION}.jsonl")
+    (transcript.parent / "memory").mkdir()
+    (transcript.parent / "memory" / "MEMORY.md").write_text("- Uses pnpm\n")
+
+    memvault("learn", "--past", "30", "--yes", "--dir", folder)
+
+    assert (vault.sessions.count(), vault.entries()) == (9, [])

@@ -54,7 +54,9 @@ def import_transcripts(vault: "Vault", stores: Sequence[Path], *, yes: bool) -> 
     from vault.importers.sources import read_sources
 
     with progress_bar("Reading") as progress:
-        batches = read_sources(vault, stores, progress)
+        read = read_sources(vault, stores, progress)
+    # Claude Code's own memory lies among its sessions, and has an offer of its own.
+    batches = [batch for batch in read if batch.agent or (batch.failures and not batch.items)]
     if not yes:
         choose_projects(vault, batches)
     report = merge(vault, batches)
@@ -187,4 +189,4 @@ def _cost(portion: "Portion") -> str:
 
 
 def _sessions(portion: "Portion") -> str:
-    return " of ".join(filter(None, (counted(portion.sessions, "session"), " and ".join(portion.agents))))
+    return " of ".join(filter(None, (counted(portion.sessions, "session"), ", ".join(portion.agents))))

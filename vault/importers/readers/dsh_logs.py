@@ -44,7 +44,7 @@ def _read_log(path: Path, batch: ImportBatch) -> tuple[dict[str, Any], list[tupl
         raise not_a_store(path)
     if header.get("type") != "session":
         raise unreadable(
-            path, "its first line opens neither a DSH session log nor the MCP memory server's graph"
+            path, "it is no session of DSH, Claude Code or Codex, nor the MCP memory server's graph"
         )
     messages = []
     for line in () if header.get("origin") == "subagent" else lines:

@@ -298,7 +298,7 @@ class Sessions:
         # With no file, reading works on an empty database and leaves none behind.
         is_there = self._database.path.exists()
         erased = self._database.write(erase, erasing=True) if is_there else self._database.read(erase)
-        self._index.current(self._cutoff()).erase()
+        self._index.erase(self._cutoff())
         erasing.follow_in_vault(self._services, erased)
         return erased
 

@@ -12,6 +12,8 @@ from vault.system.database import IN_LIST, to_json
 if TYPE_CHECKING:
     from vault.recall.search_index import Index
 
+_NAME = "sessions"
+
 
 class TurnIndex:
     """Each turn is indexed as an entry whose id is the turn's row number."""
@@ -30,7 +32,7 @@ class TurnIndex:
         with self._lock:
             erasures = self._database.mark(ERASURES)
             was_erased = self._index is not None and erasures != self._erasures
-            self._index = self._index or self._retriever.new_index("sessions")
+            self._index = self._index or self._retriever.new_index(_NAME)
             [state] = self._database.rows(
                 "SELECT count(*), max(id), max(kept) FROM turns WHERE kept > ?", cutoff
             )
@@ -41,6 +43,11 @@ class TurnIndex:
                 self._index.erase()
             self._synced, self._erasures = state, erasures
             return self._index
+
+    def erase(self, cutoff: float) -> None:
+        """Drop erased turns from the caches. An index that nobody has built yet is not built for this."""
+        if self._index or (self._database.path.parent / "cache" / _NAME).exists():
+            self.current(cutoff).erase()
 
     def close(self, cutoff: float) -> None:
         """Save the index's caches, less whatever another process has erased meanwhile."""
