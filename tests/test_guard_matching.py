@@ -146,3 +146,16 @@ def test_any_line_can_be_read(pieces):
 @pytest.mark.parametrize("piece", ["$(", "sudo ", "eval ", "a;", '"$(', "export A=1;", "cat <<E\nE\n"])
 def test_a_very_long_or_deep_line_is_read(piece):
     assert not matches("npm install", piece * 5_000)
+
+
+@pytest.mark.parametrize(
+    ("guard", "held", "passed"),
+    [
+        ("sed -i *.lock", "sed -i s/a/b/ web/yarn.lock", "sed -i s/a/b/ lock.md"),
+        ("git push main", "git push origin fix:refs/heads/main", "git push origin main:refs/heads/fix"),
+        ("git add :/", "git add :/", "git add lib/a.dart"),
+        ("pod update", "arch -x86_64 pod update", "arch -x86_64 pod install"),
+    ],
+)
+def test_a_guard_holds_one_line_and_passes_its_near_neighbour(guard, held, passed):
+    assert (matches(guard, held), matches(guard, passed)) == (True, False)

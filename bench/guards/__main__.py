@@ -1,11 +1,12 @@
-"""Score guards on rules and commands that were written apart: `python -m bench.guards [FILE]`.
+"""Score guards on rules and commands that were written apart: `python -m bench.guards [FILE [RELAY]]`.
 
 FILE is a JSON list of projects, each with its rules and a day's commands that break none of them:
 
     [{"rules": [{"text": "Use pnpm, never npm", "guards": ["npm install"], "breaking": ["npm install zod"]}],
       "ordinary": ["pnpm test"]}]
 
-Rules without "guards" get them from the model in `llm_url`, as a vault's do. With no FILE, it only times the check.
+Rules without "guards" get them from the model in `llm_url`, or through files in the folder RELAY.
+With no FILE, it only times the check.
 """
 
 import statistics
@@ -18,6 +19,7 @@ from pathlib import Path
 
 import msgspec
 
+from bench.models import model_for, running
 from bench.peers.protocol import seconds
 from bench.tables import print_table
 from vault import Session, Settings, Vault, load_settings
@@ -41,15 +43,12 @@ class Project(msgspec.Struct):
     ordinary: list[str]
 
 
-def _outcomes(project: Project, folder: str) -> Iterator[tuple[str, bool, str]]:
+def _outcomes(project: Project, folder: str, relay: Path | None) -> Iterator[tuple[str, bool, str]]:
     """For each command its kind, whether it was held, and a line about it."""
     with Vault(folder, settings=load_settings(dir=folder, embeddings=False)) as vault:
         ids = [vault.add(rule.text, rule=True, guards=rule.guards).id for rule in project.rules]
         if any(rule.guards is None for rule in project.rules):
-            if not vault.model:
-                sys.exit("Some rules have no guards: give them some, or set MEMVAULT_LLM_URL.")
-            while vault.learning.cues.write_next().written:
-                pass
+            vault.learning.cues.finish(model=model_for(relay, "guards"))
 
         def holders(command: str) -> dict[str, str]:
             """The rules that hold a command, each with its guard, in a session that has just heard the user."""
@@ -69,12 +68,12 @@ def _outcomes(project: Project, folder: str) -> Iterator[tuple[str, bool, str]]:
             yield "ordinary", bool(held_by), f"{command!r} was held by {held_by}"
 
 
-def score(projects: list[Project]) -> None:
+def score(projects: list[Project], relay: Path | None = None) -> None:
     """Print each wrong outcome, and then the shares."""
     counts: Counter[tuple[str, bool]] = Counter()
     for project in projects:
         with tempfile.TemporaryDirectory() as folder:
-            for kind, is_held, line in _outcomes(project, folder):
+            for kind, is_held, line in _outcomes(project, folder, relay):
                 counts[kind, is_held] += 1
                 if is_held != (kind == "breaking"):
                     print(line)
@@ -115,6 +114,8 @@ def time_the_check() -> None:
 
 if __name__ == "__main__":
     if sys.argv[1:]:
-        score(msgspec.json.decode(Path(sys.argv[1]).read_bytes(), type=list[Project]))
+        relay = Path(sys.argv[2]) if sys.argv[2:] else None
+        with running(relay):
+            score(msgspec.json.decode(Path(sys.argv[1]).read_bytes(), type=list[Project]), relay)
     else:
         time_the_check()

@@ -26,11 +26,13 @@ PERSONAL_EXPLAINED = """\
 jobs. False for the user's name, language and role, how they like to work, and anything about the work itself."""
 
 GUARDS_EXPLAINED = """\
-- guards: only for a rule that running some shell command would break: up to 6 such commands, before which the \
-assistant is shown the rule. A guard matches any command that runs its program and has all of its other words, \
-in any order, so give the fewest whole words that make the command a breach, with no sudo or other wrapper, \
-placeholder, wildcard or pipe, and one guard for each usual spelling: "git push --force", "git push -f". Name a \
-script by its file name. Give none that also matches everyday commands which the rule allows."""
+- guards: only for a rule that running some shell command would break: up to 16 such commands, before which the \
+assistant is shown the rule, once, and may go on. A guard matches any command that runs its program and has all \
+of its other words, in any order, so give the fewest whole words, with no sudo or other wrapper, placeholder or \
+pipe. Cover every way in which an assistant might break the rule: each spelling ("git push --force", "git push \
+-f"), sibling subcommand, other tool, and variable ("SKIP_CHECKS=1 git"). Name a script or file without its \
+folder, or a type of file as "*.lock", once for each program that could touch it. Leave out a guard that would \
+also match commands which the rule allows and an assistant runs in an ordinary day."""
 
 CUES_EXPLAINED = """\
 - cues: 6 to 8 short, varied things that could come up when the assistant ought to be reminded of it: what the \

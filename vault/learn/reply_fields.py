@@ -23,7 +23,7 @@ _MAX_LABELS = 8
 _MAX_LABEL_CHARS = 60
 _MAX_CUES = 16
 _MAX_CUE_CHARS = 160
-_MAX_GUARDS = 8
+_MAX_GUARDS = 20
 _NOT_TEXT = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
 
 

@@ -69,6 +69,7 @@ class _Words:
             name, _, value = word.partition("=")
             # A command acts on the end of `HEAD:main`, and on either side of `deploy@prod` or `lodash@4`.
             targets = re.split("[@:]", word) if "@" in word else [word.rpartition(":")[2].lstrip("+")]
+            targets += [target.removeprefix("refs/heads/") for target in targets]
             self._all |= {word, name, value, value.rpartition("=")[2], _as_path(word), *targets}
             if _FLAGS_IN_COMMAND.fullmatch(word):
                 self._all |= {f"-{letter}" for letter in word[1:]}
@@ -81,14 +82,15 @@ class _Words:
 
     def _is_within_a_word(self, word: str) -> bool:
         """A quoted phrase may be part of a query, and a file's or a host's name part of a path or an address."""
+        if word.startswith("*."):  # any file of a type
+            return any(own.endswith(word[1:]) for own in self._all)
         if " " in word:
             return word.casefold() in self._phrases
         if "/" not in word and "." not in word:
             return False
         path = _as_path(word)
-        return path in self._all or (
-            bool(path.strip("./~")) and f"/{_SEPARATORS.sub('/', path).strip('/')}/" in self._paths
-        )
+        steps = _SEPARATORS.sub("/", path).strip("/")
+        return path in self._all or (bool(steps.strip("./~")) and f"/{steps}/" in self._paths)
 
 
 @lru_cache(maxsize=4_096)

@@ -39,7 +39,9 @@ class _Wrapper(NamedTuple):
 
 
 _WRAPPERS = {
-    **dict.fromkeys(["command", "builtin", "exec", "nohup", "setsid", "stdbuf", "caffeinate"], _Wrapper()),
+    **dict.fromkeys(
+        ["command", "builtin", "exec", "nohup", "setsid", "stdbuf", "caffeinate", "arch"], _Wrapper()
+    ),
     **dict.fromkeys(["cross-env", "bundle exec", "poetry run", "pipenv run", "pdm run"], _Wrapper()),
     **dict.fromkeys(["sudo", "doas"], _Wrapper("-u --user -g --group -C -D -p")),
     **dict.fromkeys(["nice", "ionice"], _Wrapper("-n -c")),
