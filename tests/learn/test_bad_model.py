@@ -43,7 +43,13 @@ class Erratic:
         shown = json.loads(request.prompt)
         if request.purpose != "learn":
             return Reply('{"verdicts": [{"pair": 1, "verdict": "conflict", "keep": "b", "replaces": true}]}')
-        ids, answer = [*(m["id"] for m in shown["memories"]), *shown.get("wishes", ())], self.replies.pop()
+        ids, answer = (
+            [
+                *(m["id"] for m in shown["memories"]),
+                *(i for part in ("rules", "habits", "wishes") for i in shown.get(part, ())),
+            ],
+            self.replies.pop(),
+        )
         operations = [item | {"id": ids[item["id"] % len(ids)]} for item in answer["operations"]]
         return Reply(json.dumps(answer | {"operations": operations}))
 

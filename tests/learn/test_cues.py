@@ -176,7 +176,8 @@ def test_only_the_users_own_rules_get_a_models_guards(vault, llm, tmp_path):
     by_hand = vault.add("Never rewrite history", guards=["git rebase"])
     note = vault.add("Pushing is slow", kind="note")
     habit = vault.add("Pull before pushing", kind="habit")
-    stated = learned(vault, "Never push tags", said_by="user")
+    stated = learned(vault, "Never push tags", said_by="user", requested=True)
+    learned(vault, "Pushes from the laptop", said_by="user")  # learning saw the turn, and found a note
     hearsay = learned(vault, "Never push on Fridays", said_by="attached")
     (tmp_path / "team.md").write_text("Never push to main")
     vault.links.add(tmp_path / "team.md", cues=True)

@@ -27,10 +27,10 @@ def talk(vault, llm, tmp_path):
 
 
 def again(quote, **fields):
-    """Names the first wish, or else the first memory, that the model is shown."""
+    """Names the first wish, habit or rule that the model is shown."""
 
     def operation(shown):
-        [first, *_] = shown.get("wishes") or [memory["id"] for memory in shown["memories"]]
+        [first, *_] = shown.get("wishes") or shown.get("habits") or shown["rules"]
         return {"op": "again", "id": first, "quote": quote, **fields}
 
     return operation
@@ -259,10 +259,14 @@ def test_similar_habits_merge_and_keep_their_occasions(vault, talk, llm):
     [
         ("it ran at 4.0MB/s to 4.5MB/s", "The link runs at 4.0-4.5MB/s"),
         ("the link takes 300 to 450 ms", "The link takes 300-450ms"),
+        (
+            "it is in src/net/link.py, at line 331, and in hub.py",
+            "The link is in link.py:331 and link.py/hub.py",
+        ),
         ("the link answers 200 or 404", "The link answers 200/404"),
     ],
 )
-def test_a_range_may_be_written_another_way(vault, talk, said, text):
+def test_a_range_or_a_path_may_be_written_another_way(vault, talk, said, text):
     talk(said, add(text, said), add("The link runs at 4.0-9.5MB/s", said))
 
     assert texts(vault) == [text]

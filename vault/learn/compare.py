@@ -69,13 +69,23 @@ class Passage:
         return term[:_STEM_CHARS] in self._stems
 
     def lacks(self, wanted: Iterable[str]) -> list[str]:
-        """Those of the words that it doesn't have. Of a quantity or a range only the numbers count."""
-        absent = (word for word in wanted if not self.terms.issuperset(terms(word)))
+        """Those of the words that it doesn't have, whole or in pieces."""
         return [
-            word
-            for word in absent
-            if not (_QUANTITY.fullmatch(word) and self._numbers.issuperset(_NUMBER.findall(word)))
+            word for word in wanted if not (self.terms.issuperset(terms(word)) or self._has_pieces_of(word))
         ]
+
+    def _has_pieces_of(self, word: str) -> bool:
+        """Models write "4.0-4.5MB/s" for two speeds, the end of a path for all of it, and "a.py/b.py" for both."""
+        if _QUANTITY.fullmatch(word):
+            return self._numbers.issuperset(_NUMBER.findall(word))
+        pieces = (
+            rf"(?<![a-z0-9]){re.escape(piece)}(?![a-z0-9])" for piece in re.split("[/:]", word.casefold())
+        )
+        return all(re.search(piece, self._folded) for piece in pieces)
+
+    @cached_property
+    def _folded(self) -> str:
+        return fold(self.text).casefold()
 
     @cached_property
     def _stems(self) -> set[str]:
@@ -84,7 +94,7 @@ class Passage:
     @cached_property
     def _numbers(self) -> set[str]:
         """Its numbers as they stand, and 5,000 and 5k as 5000 too."""
-        text = fold(self.text)
+        text = self._folded
         scaled = (
             round(float(number) * _SCALES.get(unit.lower(), 1)) for number, unit in _SCALED.findall(text)
         )

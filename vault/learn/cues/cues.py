@@ -139,9 +139,10 @@ class Cues:
 
     def _fields(self, entry: Entry, said: Description) -> dict[str, Any]:
         fields = said.fields(entry.text, entry)
-        # A habit stays one. Learning saw the conversation, and a second look must take no rule's authority away.
+        # A habit stays one. Learning saw the conversation, so a second look neither gives nor takes authority.
         was_found_a_rule = entry.rule and (entry.is_described or entry.source == LEARNED)
-        if entry.kind_by_hand or entry.kind in ("habit", "hand-off") or was_found_a_rule:
+        was_found_a_note = entry.source == LEARNED and entry.said_by == "user" and not entry.requested
+        if entry.kind_by_hand or entry.kind in ("habit", "hand-off") or was_found_a_rule or was_found_a_note:
             fields["rule"] = entry.rule
         if may_get_guards(replace(entry, rule=fields["rule"]), self._store):
             fields["guards"] = said.guards or (entry.guards if entry.is_described else ())

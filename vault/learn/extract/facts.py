@@ -134,7 +134,7 @@ class FactWriter:
         fields |= {"requested": True} if request else {}
         for text in {operation.text, fields["text"]}:
             self.deleted.refuse_fact(text, source, is_requested=is_plain)
-        if entry is None and operation.kind == "wish" and not request:
+        if entry is None and operation.kind == "wish" and not is_plain:
             self._wish(operation, fields, source)
         elif entry is None:
             self._add(operation, fields, source, request)
@@ -284,7 +284,9 @@ class FactWriter:
         if source.is_doubtful or lost:
             self._suggest(Edit(entry, self._draft.revised(entry, **fields)))
         else:
-            self._known.append(self._draft.update(entry.id, **fields))
+            is_new_rule = operation.kind == "rule" and not entry.rule
+            under = self._heading_for(operation, entry.file) if is_new_rule else ""
+            self._known.append(self._draft.update(entry.id, under=under, **fields))
 
     def _forget(self, entry: Entry, source: Source) -> None:
         if source.is_doubtful:

@@ -8,6 +8,7 @@ from msgspec.structs import asdict, replace
 from vault.entries.entry import Entry, Occasion
 from vault.entries.location import USER
 from vault.entries.scope import Scope
+from vault.entries.validation import tidy_cues
 from vault.learn.compare import lost_in_rewriting, normal_form
 from vault.learn.extract.deleted import Deleted
 from vault.learn.extract.proposals import Operation
@@ -83,15 +84,18 @@ class HabitWriter:
 
     def _reworded(self, entry: Entry, operation: Operation, source: Source) -> dict[str, Any]:
         """The model's better wording and its cues. A wording that loses anything is not better."""
-        text = operation.text
+        text, description = operation.text, operation.description
+        if entry.owner == "auto" and not description.cues:
+            # The user's own words are as good as a model's cues, and cost no call.
+            quotes = (occasion.quote for occasion in (*entry.occasions, source.occasion))
+            description = replace(description, cues=entry.cues or tidy_cues(quotes), subject=entry.subject)
         may_change = entry.owner == "auto" and entry.updated <= source.turn.time and not source.is_doubtful
         is_better = text and normal_form(text) != normal_form(entry.text) and may_change
         if is_better and not lost_in_rewriting(entry, text, said=""):
-            described = operation.description.fields(text, entry)
+            described = description.fields(text, entry)
             kind = {"rule": entry.rule, "guards": entry.guards}
             return described | kind | source.fields() | {"text": text}
-        described = {} if entry.is_described else operation.description.fields(entry.text, entry)
-        return described | {"rule": entry.rule}
+        return {} if entry.is_described else description.fields(entry.text, entry) | {"rule": entry.rule}
 
 
 def _heading_of(*, is_rule: bool) -> str:

@@ -26,6 +26,7 @@ from vault.learn.prompts import SHOWN_CHARS, Withheld
 from vault.learn.services import Services
 from vault.learn.skills.skills import Skill
 from vault.learn.wishes import wishes_of
+from vault.llm.meter import estimate_tokens
 from vault.recall.match import Mode
 from vault.situation import Situation
 from vault.store.format.labels import own_words
@@ -33,8 +34,7 @@ from vault.text.dates import split_date
 
 _FOR_ANY_CALL, _FOR_EACH_TURN = 8, 2  # how many notes a model is shown
 _ABOUT_THE_USER = 4  # of those, whatever the turns say
-_NOTE_CHARS, _WAY_CHARS, _DECLINED_CHARS = 4_000, 2_000, 400
-_HAND_OFFS = 2
+_NOTE_TOKENS, _WAY_TOKENS, _WISH_TOKENS, _HAND_OFF_TOKENS, _DECLINED_TOKENS = 700, 600, 400, 280, 100
 _HEADINGS = 24
 _LISTED_SKILLS = 12
 _SKILL_CHARS = 8_000
@@ -77,7 +77,7 @@ class Related:
         """The closest to a text."""
         situation = replace(self._situation, said=text, attached="", before=before)
         hits = self._services.retriever.search(situation, limit, self._scope, mode) if text else []
-        return [hit.entry for hit in hits if self._may_use(hit.entry)]
+        return [hit.entry for hit in hits if self._may_use(hit.entry) and not hit.match.is_loose]
 
     def to_show(self, turns: Sequence[dict[str, str]], before: str, skills: Sequence[Skill]) -> Shown:
         """What a call about these turns needs to see, the first of which answers `before`."""
@@ -89,17 +89,17 @@ class Related:
         closest = list(dict.fromkeys(entry for rank in zip_longest(*rankings) for entry in rank if entry))
         notes = [entry for entry in closest if entry.kind == "note"]
         # "I moved" shares no word with "Lives in Oslo", so what can be replaced is shown anyway.
-        others = heapq.nlargest(limit, (e for e in self.entries() if e.kind == "note"), key=_standing)
-        chosen = _within_budget(chain(notes[: limit - _ABOUT_THE_USER], others, notes), _NOTE_CHARS, limit)
+        others = heapq.nlargest(limit, filter(_may_be_overturned, self.entries()), key=_standing)
+        chosen = _within_budget(chain(notes[: limit - _ABOUT_THE_USER], others, notes), _NOTE_TOKENS, limit)
         # People ask for the same thing in ever new words, so as many ways of working are shown as will fit.
         said = Passage("\n".join(turn["user"] for turn in turns))
         ways = _by_overlap((entry for entry in self.entries() if entry.kind != "note"), said)
         found = (entry for entry in closest if entry.kind in ("rule", "habit"))
         declined = (entry for entry in _by_overlap(self._declined(), said) if said.touches_on(entry.text))
         return Shown(
-            _within_budget(chain(found, ways), _WAY_CHARS) | chosen,
-            _within_budget(_by_overlap(self.distant, said), _WAY_CHARS),
-            list(_within_budget(declined, _DECLINED_CHARS).values()),
+            _within_budget(chain(found, ways), _WAY_TOKENS) | chosen,
+            _within_budget(_by_overlap(self.distant, said), _WISH_TOKENS),
+            list(_within_budget(declined, _DECLINED_TOKENS).values()),
             self._hand_offs(closest),
             *_skills_for("\n".join(text for text, _ in queries), skills),
             workspace=PurePath(self._situation.workspace).name,
@@ -183,7 +183,7 @@ class Related:
 
         earlier = (entry for entry in self._store.entries() if is_earlier(entry) and self._scope(entry))
         latest = heapq.nlargest(1, earlier, key=lambda entry: entry.updated)
-        return _within_budget(chain(latest, filter(is_earlier, closest)), _NOTE_CHARS, _HAND_OFFS)
+        return _within_budget(chain(latest, filter(is_earlier, closest)), _HAND_OFF_TOKENS)
 
     def _headings(self) -> list[str]:
         own = dict.fromkeys(own_words(entry.heading) for entry in self.entries() if entry.heading)
@@ -198,6 +198,12 @@ class Related:
 
     def _may_use(self, entry: Entry) -> bool:
         return entry.chat == self._situation.chat and entry not in self._withheld
+
+
+def _may_be_overturned(entry: Entry) -> bool:
+    """Whether a turn that shares no word with a note could still replace it, as far as is known."""
+    is_personal = entry.location.kind in ("profile", "person")
+    return entry.kind == "note" and bool(is_personal or entry.subject or not entry.is_described)
 
 
 def _standing(entry: Entry) -> tuple[bool, bool, int, float]:
@@ -219,7 +225,7 @@ def _by_overlap(entries: Iterable[Entry], said: Passage) -> list[Entry]:
 def _within_budget(entries: Iterable[Entry], room: int, limit: int = sys.maxsize) -> dict[str, Entry]:
     chosen: dict[str, Entry] = {}
     for entry in entries:
-        size = min(len(entry.text), SHOWN_CHARS)
+        size = estimate_tokens(entry.text[:SHOWN_CHARS])
         if entry.id not in chosen and size <= room and len(chosen) < limit:
             chosen[entry.id] = entry
             room -= size

@@ -38,7 +38,7 @@ _TURNS: list[tuple[Group, float]] = [
     *((group, 1) for group in ("rules", "habits", "who", "notes", "earlier", "imported", "linked")),
 ]
 # A repository's sessions are many, and recall finds a learned note by its cues. So there they only fill this much.
-_LEARNED_NOTES_FILL = 0.6
+_LEARNED_NOTES_FILL = 0.75
 _HAND_OFF_SHARE = 0.25  # of the budget; a longer one is cut
 _PLACE_BONUS = {"project": 0.3, "profile": 0.15, "person": 0.15}
 _OWN_BONUS, _IMPORTANCE_STEP = 0.1, 0.15
