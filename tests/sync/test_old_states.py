@@ -66,6 +66,35 @@ def test_a_restored_vault_catches_up_and_keeps_what_is_new(
     assert (all_history(remote).count(SECRET), desktop.log(text="Numbatcorp")) == (secrets, [])
 
 
+def test_a_backup_of_what_was_never_sent_undoes_nothing(laptop, desktop, machine, tmp_path):
+    entries = laptop.add("Deploys on Monday"), laptop.add("Has a cat")
+    backup = back_up(laptop, tmp_path / "backup")
+    laptop.update(entries[0].id, "Deploys on Tuesday")
+    laptop.forget(entries[1].id)
+    laptop.sync.run()
+    laptop.close()
+    restore(backup, laptop.folder)
+
+    sync_both(machine("laptop"), desktop)
+
+    assert texts(desktop) == ["Deploys on Tuesday"]
+
+
+def test_a_restored_entry_is_not_taken_for_its_namesake_in_a_project(laptop, desktop, machine, tmp_path):
+    entry = laptop.add("Deploys on Monday")
+    sync_both(laptop, desktop)
+    backup = back_up(desktop, tmp_path / "backup")
+    laptop.forget(entry.id)
+    namesake = laptop.add(entry.text, file="projects/shop")
+    sync_both(laptop, desktop)
+    desktop.close()
+    restore(backup, desktop.folder, "kept")
+
+    sync_both(machine("desktop"), laptop)
+
+    assert laptop.entries() == [namesake]
+
+
 def test_the_markdown_of_a_backup_alone_waits_for_reviews(laptop, machine, remote):
     early_days(laptop)
     laptop.sync.run()

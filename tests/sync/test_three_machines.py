@@ -71,7 +71,7 @@ class People:
         self.first = {}  # for each note that was ever written, the first wording of its entry
         self.owed = set()  # the notes that a person wrote, and that no person has changed or deleted
         self.retired = set()  # those that a person has
-        self.purged = set()
+        self.purged, self.hand_offs = set(), set()
         self.reviewed = set()  # the texts that a review has shown
         self.mishaps = Counter()
 
@@ -122,7 +122,8 @@ class People:
 
     def repeat(self, machine, _):
         """Type words that some machine has, or had, in another place."""
-        text, _ = self.random.choice(sorted(self.first))
+        # A purge does take along the hand-offs that quote it.
+        text = self.random.choice(sorted({text for text, _ in self.first} - self.hand_offs))
         place = self.random.choice([EVERYWHERE, PERSON, *PROJECTS])
         if place == PERSON:
             machine.persons_words.add(machine.vault.add(text, file=PERSON).text)
@@ -140,7 +141,7 @@ class People:
     def hand_off(self, machine, _):
         place = self.random.choice(PROJECTS)
         with machine.vault.change(MODEL, upkeep=True) as draft:
-            draft.add(self.written(place), draft.work_file(os.path.expanduser(place)))  # noqa: PTH111
+            self.hand_offs.add(draft.add(self.written(place), draft.work_file(place)).text)
 
     def reword(self, machine, entry):
         note = machine.note(entry)
@@ -177,7 +178,7 @@ class People:
         machine.call("forget", entry.id, purge=True)
 
     def decide(self, machine, _):
-        for review in machine.vault.reviews()[:1]:
+        for review in sorted(machine.vault.reviews(), key=lambda review: review.source != "purge")[:1]:
             self.see_reviews(machine)
             shown = [edit.before for edit in review.edits] + [*map(machine.vault.lookup, review.wordings)]
             keep = self.random.choice(review.wordings or [""])
@@ -259,13 +260,15 @@ class People:
         self.mishaps["anew"] += 1
 
     def settle(self, machines):
-        """Sync until nothing moves, answering each review that holds something back."""
+        """Sync until nothing moves, answering each review that holds something back or asks about purged words."""
         for machine in machines:
             machine.reopen()
         for _ in range(6):
             before = git(self.remote, "show-ref", check=False)
             for machine in machines:
-                while not self.sync(machine):
+                while not self.sync(machine) or any(
+                    review.source == "purge" for review in machine.vault.reviews()
+                ):
                     self.decide(machine, None)
             if git(self.remote, "show-ref") == before:
                 return
@@ -296,12 +299,13 @@ def test_no_words_are_lost_nothing_purged_returns_and_nothing_changes_its_place(
     write(first, f"---\nworkspace: ~/shop\n---\n{people.written('~/shop')}\n", "projects/shop.md")
     people.sync(first)
 
-    for _ in range(STEPS):
+    for step in count():
+        if step >= STEPS and people.mishaps.total():
+            break
         clock.now += 60
         people.act(people.random.choice(machines))
     people.settle(machines)
 
-    assert people.mishaps.total()
     shared = [
         {n: data for n, data in files_of(m).items() if re.match(r"(?!people/).*\.md", n)} for m in machines
     ]
@@ -317,10 +321,9 @@ def test_no_words_are_lost_nothing_purged_returns_and_nothing_changes_its_place(
     assert live.keys() & people.purged == set()
     assert live.keys() - people.first.keys() == set()
     # Words that two places had may come back from a backup that is older than their machine's first sync.
-    excused = people.reviewed | {
-        text for text, times in Counter(t for t, _ in people.first).items() if times > 1
-    }
-    assert {note for note in live.keys() & people.retired if note[0] not in excused} == set()
+    places = Counter(text for text, _ in people.first)
+    back = {note for note in live.keys() & people.retired if places[people.first[note][0]] == 1}
+    assert {note for note in back if note[0] not in people.reviewed} == set()
     assert [note for note, times in live.items() if times > 1] == []
     for machine in machines:
         assert machine.persons_words <= {

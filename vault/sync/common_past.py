@@ -34,13 +34,12 @@ def of_a_restored_vault(base: Version, ours: Version, theirs: Version, commits: 
     With no sign that they are older than `base`, they are taken to come from it.
     """
     changed = {i: e for i, e in ours.entries.items() if e not in (base.entries.get(i), theirs.entries.get(i))}
-    marked = {mark.id for mark in ours.marks}
     undone = {mark for mark in ours.marks if mark.id in theirs.entries and not mark.purged} - set(base.marks)
     records, marks = _remote_history(commits, commit, changed, undone)
     states = {i: state for i, entry in changed.items() if (state := _nearest_record(entry, records[i]))}
     outdated = _outdated(changed.values(), theirs, records)
     is_behind = (
-        any(i not in ours.entries and i not in marked for i in base.entries)
+        _lacks_part_of(base, ours)
         or any(state == changed[i] or _was_reworded(state, base, theirs) for i, state in states.items())
         or undone & marks
         or outdated
@@ -127,6 +126,17 @@ def _nearest(entry: Entry, states: Iterable[Entry]) -> Entry:
     """The first of the states that differ least from an entry."""
     return min(
         states, key=lambda state: (state.text != entry.text, sum(map(ne, astuple(state), astuple(entry))))
+    )
+
+
+def _lacks_part_of(base: Version, ours: Version) -> bool:
+    """Whether we lack an entry, a deletion or a rewording of the base's, with nothing to show that we undid it."""
+    marked = {mark.id for mark in ours.marks}
+    # The times can only make us more careful: they never choose between two wordings here.
+    pairs = ((old, ours.entries.get(i)) for i, old in base.entries.items())
+    return any(mark.id not in marked for mark in base.marks) or any(
+        entry.updated < old.updated and entry.text != old.text if entry else old.id not in marked
+        for old, entry in pairs
     )
 
 

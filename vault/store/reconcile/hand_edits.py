@@ -20,6 +20,7 @@ from vault.store.format.sidecar import Salvage, Sidecar, describes, imemory_reco
 from vault.store.reconcile import matching
 from vault.store.reconcile.moves import STANDING, as_described, as_placed, follow_renamings
 from vault.store.reconcile.places import changes_heading, labels_of, with_places
+from vault.text.digest import text_digest
 
 # Cutting from one file and pasting into another takes two saves, in either order, this close together.
 _CLIPBOARD_SECONDS = 3_600
@@ -58,6 +59,7 @@ class Reconciliation:
         self._reheaded: list[Edit] = []
         self.delta = Delta()
 
+        self._unmatch_namesakes()
         self._match_by_sidecar()
         self._match_deleted()
         seen = {name: [e for e in entries if e.id not in apart] for name, entries in self._previous.items()}
@@ -82,6 +84,15 @@ class Reconciliation:
         elsewhere = (f.ids for name, f in self._state.files.items() if name not in self._current)
         matched = {entry.id for entries in self._matches.values() for entry in entries if entry}
         return matched.union(*elsewhere)
+
+    def _unmatch_namesakes(self) -> None:
+        """Words that left one file and are in another were not moved, if the sidecar has another entry there."""
+        created = {(record.text, record.file): record.created for record in self._sidecar.records}
+        for name, entries in self._matches.items() if created else ():
+            for position, entry in enumerate(entries):
+                if entry and entry.file != name:
+                    is_it = created.get((text_digest(entry.text), name), entry.created) == entry.created
+                    entries[position] = entry if is_it else None
 
     def _match_by_sidecar(self) -> None:
         if not any(matching.open_slots(self._matches)):

@@ -141,8 +141,8 @@ class Recorder:
             for name, keys in found.new_keys.items():
                 self.sidecars.keep_keys(name, self.sidecars.other_keys().get(name, {}) | keys, self.state_db)
                 complete.update({name: False} if name in complete else {})
-            # A sidecar that brings changes came with a checkout or a backup, of any age.
-            if change.edits and any(arrived[name].kind == "ours" for name in complete):
+            # Changes that come as a sidecar does, or goes, are those of a checkout or a backup, of any age.
+            if change.edits and any(name == SIDECAR or arrived[name].kind == "ours" for name in complete):
                 self.state_db.note_synced(Synced())
             # What goes as a sidecar comes was deleted elsewhere, and what waits in a review is in doubt.
             if not complete:

@@ -1,7 +1,8 @@
 """Giving a project another file name, or an entry another id, which the history follows."""
 
-from collections.abc import Callable, Container, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import partial
 
 from msgspec.structs import replace
 
@@ -42,17 +43,23 @@ def rename_project(draft: Draft, old: str, new: str) -> None:
     recorder.project_finder.rename(old, new)
 
 
-def give_new_ids(draft: Draft, ids: Iterable[str], wanted: Container[str]) -> None:
-    """Have entries, live or deleted, give up their ids, to which entries from another machine have a claim."""
+def give_new_ids(draft: Draft, ids: Iterable[str], theirs: Mapping[str, Entry]) -> None:
+    """Have entries, live or deleted, give up their ids, to which entries from another machine have a claim.
+
+    The new id follows from the old, so every machine gives an entry the same one.
+    """
     recorder, state = draft.recorder, draft.recorder.state
     new: dict[str, str] = {}
 
-    def is_taken(entry_id: str) -> bool:
-        is_here = entry_id in state.entries or recorder.state_db.was_used(entry_id)
-        return is_here or entry_id in wanted or entry_id in new.values()
+    def is_taken(created: float, entry_id: str) -> bool:
+        is_here = (
+            entry_id in state.entries or recorder.state_db.was_used(entry_id) or entry_id in new.values()
+        )
+        return is_here or (entry_id in theirs and theirs[entry_id].created != created)
 
     for old in ids:
-        new[old] = new_id(old, is_taken, {})
+        (entry,) = [state.entries[old]] if old in state.entries else recorder.state_db.deleted_among([old])
+        new[old] = new_id(old, partial(is_taken, entry.created), {})
     live = [state.entries[old] for old in new if old in state.entries]
     files = {entry.file: state.file(entry.file) for entry in live}
     delta = Delta(

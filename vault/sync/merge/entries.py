@@ -71,12 +71,18 @@ class _Marks:
         old = set(base.marks)
         self._new = {mark.id: mark for mark in side.marks if mark not in old}
         self._purges = {mark.id: mark for mark in side.marks if mark.purged}
+        # An entry may have had to give up its id to a namesake, on a machine that had not heard of its purge.
+        self._by_next_id = {
+            first_id(i): replace(mark, id=first_id(i)) for i, mark in self._purges.items() if mark.born
+        }
         ranked = sorted(self._new.values(), key=lambda mark: mark.purged)
         self._by_words = {(words, _home(mark.file)): mark for mark in ranked for words in mark.words}
 
     def of(self, entry: Entry, old: Entry | None) -> Mark | None:
         """The mark that was made on an entry, whose version in the base is `old`."""
-        if not (mark := self._new.get(entry.id) or self._purges.get(entry.id)):
+        if not (
+            mark := self._new.get(entry.id) or self._purges.get(entry.id) or self._by_next_id.get(entry.id)
+        ):
             return None
         return mark if mark.is_of(entry) or (old and (mark.is_of(old) or not mark.born)) else None
 
