@@ -28,7 +28,14 @@ _FREE = (
     "like_a_better_one",
 )
 # These variants are small beside how often their kind comes up. With no model, only words can tell small talk.
-_WEIGHTS = {"good cues": 2, "days": 2, "days, no model": 2, "small talk, no model": 16}
+_WEIGHTS = {
+    "good cues": 5,
+    "no cues": 3,
+    "mixed cues": 1.5,
+    "days": 2,
+    "days, no model": 2,
+    "small talk, no model": 16,
+}
 _WEIGHTS |= {"words in another sense": 2, "look-ups": 2, "off topic": 3, "off topic, no model": 3}
 # And these say one thing many times over.
 _WEIGHTS |= {"look-alikes": 0.5, "look-alikes, no model": 0.5}
