@@ -29,7 +29,7 @@ class Fading(msgspec.Struct, frozen=True):
 
 
 class Stats(msgspec.Struct, frozen=True, kw_only=True):
-    """Counts leave out the archive, except in `files` and `archived`."""
+    """Counts leave out the archive and hand-offs, except in `files` and `archived`."""
 
     folder: str
     entries: int
@@ -57,7 +57,7 @@ class Stats(msgspec.Struct, frozen=True, kw_only=True):
 def gather_stats(store: Store, meter: Meter, learning: "Learning", sessions: "Sessions") -> Stats:
     """Count everything."""
     everything = store.entries()
-    entries = [entry for entry in everything if not entry.location.archived]
+    entries = [entry for entry in everything if not entry.location.archived and entry.kind != "hand-off"]
     unused = [entry for entry in entries if not entry.last_used and not entry.hits]
     by_time = Counter(entry.created for entry in entries)
     by_day: Counter[str] = Counter()
@@ -66,7 +66,7 @@ def gather_stats(store: Store, meter: Meter, learning: "Learning", sessions: "Se
     return Stats(
         folder=str(store.folder.root),
         entries=len(entries),
-        archived=len(everything) - len(entries),
+        archived=sum(entry.location.archived for entry in everything),
         characters=sum(len(entry.text) for entry in entries),
         pinned=sum(entry.pinned for entry in entries),
         files=dict(Counter(entry.file for entry in everything)),

@@ -24,9 +24,23 @@ def page(tmp_path):
 
 
 def shows_and_follows(dsh, panel):
+    expect(panel.get_by_role("heading", name="Learned lately")).to_be_visible(**WAIT)
+    panel.get_by_role("link", name="Search").click()
     expect(panel.get_by_text(STAGING)).to_be_visible(**WAIT)
     dsh.write("MEMORY.md", STAGING, "喜欢绿茶")
     expect(panel.get_by_text("喜欢绿茶")).to_be_visible(**WAIT)
+
+
+def makes_a_rule(dsh, panel):
+    panel.get_by_role("button", name="New memory").click()
+    panel.get_by_role("textbox", name="Memory", exact=True).fill("Use pnpm")
+    panel.locator("select[name=kind]").select_option("rule")
+    panel.get_by_label("Guards").fill("npm install")
+    panel.get_by_label("Try a command").fill("npm install zod")
+    expect(panel.get_by_text("Caught by npm install")).to_be_visible(**WAIT)
+    panel.get_by_role("button", name="Save").click()
+    expect(panel.locator(".entry .trigger")).to_have_text("npm install", **WAIT)
+    assert "Use pnpm" in dsh.read("MEMORY.md")
 
 
 def test_on_the_npm_build_the_panel_is_among_dshs_settings_and_closed_to_other_sites(tmp_path, page):
@@ -42,11 +56,12 @@ def test_on_the_npm_build_the_panel_is_among_dshs_settings_and_closed_to_other_s
         shows_and_follows(dsh, panel)
         expect(panel.locator("html")).to_have_attribute("data-theme", "dark")
         expect(panel.get_by_role("link", name="Overview")).to_be_in_viewport()
+        makes_a_rule(dsh, panel)
         for button in ("General", "English"):
             page.get_by_role("button", name=button, exact=True).click()
         page.get_by_text("中文").click()
         page.get_by_role("button", name="记忆", exact=True).click()
-        expect(panel.get_by_role("heading", level=1)).to_have_text("记忆", **WAIT)
+        expect(panel.get_by_role("heading", level=1)).to_have_text("首页", **WAIT)
         with httpx.Client(base_url=f"{address}/memvault/api", trust_env=False, timeout=90) as client:
             senders = [{"Origin": address}, {"Origin": "http://127.0.0.1:1"}, {"Host": "elsewhere.invalid"}]
             answers = [client.post("/entries", json={"text": f"From {one}"}, headers=one) for one in senders]

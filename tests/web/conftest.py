@@ -60,7 +60,7 @@ def visit(browser, panel):
     """Opens a view of the panel, or any `url`. A script error or a breach of the page's policy fails the test."""
     pages, complaints = [], []
 
-    def open_page(view="", *, url="", **options):
+    def open_page(view="memories", *, url="", **options):
         page = browser.new_page(**{"locale": "en-GB", "reduced_motion": "reduce", **options})
         pages.append(page)
         page.on("pageerror", complaints.append)

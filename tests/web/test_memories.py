@@ -360,7 +360,7 @@ def test_a_slow_search_shows_that_it_is_at_work(visit, vault, monkeypatch):
 
 def test_after_a_restart_tabs_come_back_with_their_drafts_and_an_old_link_does_no_harm(visit, vault):
     with Panel(vault, resume=True) as first:
-        page = visit(url=first.url)
+        page = visit(url=f"{first.url}#memories")
         press(page, "New memory")
         memory_text(page).fill("Owns a canoe")
         press(page, "中文")

@@ -5,14 +5,14 @@ import re
 from playwright.sync_api import expect
 
 from tests.support.programs import eventually
-from tests.web.using import in_browser, memory_text, press, row, start_editing, texts
+from tests.web.using import in_browser, learn, memory_text, press, row, start_editing, texts
 from vault.entries.change import Author
 from vault.learn.capture.turns import Turn
 from vault.web.snapshot import render_html
 
 pytestmark = in_browser
 
-VIEWS = ("memories", "agent", "review", "history", "skills", "sessions", "connections", "overview")
+VIEWS = ("home", "memories", "agent", "review", "history", "skills", "sessions", "connections", "overview")
 HOSTILE = (
     '<img src=x onerror="window.ran=1"></script><script>window.ran=1</script> '
     "[go](javascript:window.ran=1) ![beacon](http://127.0.0.1:1/beacon.png) [docs](https://docs.invalid)"
@@ -163,7 +163,7 @@ def test_the_agents_view_shows_the_opener_and_what_a_message_recalls(visit, vaul
     expect(page.locator(".verdict.recalled .entry-link")).to_have_text(["Staging listens on port 3080"])
     assert (
         page.get_by_role("region", name="Opener").text_content()
-        == vault.opening(vault.situation(), preview=True).text
+        == vault.opening(vault.situation(workspace=vault.folder.anchor), preview=True).text
     )
 
 
@@ -221,6 +221,8 @@ def test_hostile_text_stays_text_in_every_view_and_fits_a_phone(visit, vault, pa
         draft.update(entry.id, text=f"{text} again")
         vault.skills.put(draft, {"name": "learned-x", "description": text, "content": text})
     vault.sessions.add([Turn(session=HOSTILE, time=vault.now(), workspace=text, user=text, assistant=text)])
+    learn(vault, f"{text} learned", rule=True, guards=("'<img src=x>'",), paths=(text,), quote=text)
+    vault.failures.set("learning", text, text)
     vault.people.meet("telegram-202", HOSTILE)
     page = visit(viewport={"width": 360, "height": 700})
     asked = []
@@ -240,7 +242,7 @@ def test_hostile_text_stays_text_in_every_view_and_fits_a_phone(visit, vault, pa
 
 
 def test_the_page_works_under_a_prefix_with_a_token_that_a_proxy_adds(visit, vault, folder, proxy):
-    page = visit(url=proxy)
+    page = visit(url=f"{proxy}#memories")
     expect(page.get_by_text("No memories yet")).to_be_visible()
 
     (folder / "MEMORY.md").write_text("Bins go out Tuesday")

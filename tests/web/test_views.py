@@ -20,6 +20,7 @@ from tests.web.using import (
     say,
     texts,
 )
+from vault.entries.change import Author
 from vault.learn.capture.turns import Turn
 from vault.web.server import Panel
 
@@ -38,7 +39,7 @@ def test_asking_why_a_memory_was_not_recalled_gives_each_reason_with_its_fix(vis
     expect(verdict).to_contain_text("Nothing in it matches the message")
     page.get_by_label("Working in").select_option("No project")
     expect(verdict).to_contain_text("Only in teashop")
-    press(verdict, "Move to Notes, for every project")
+    press(verdict, "Move to General, for every project")
     expect(verdict).to_contain_text("Nothing in it matches the message")
     expect(verdict).to_contain_text("Sessions here start with it")
     press(verdict, "Add this message as a cue")
@@ -56,7 +57,7 @@ def test_an_archived_memory_is_asked_about_from_the_list_and_restored(visit, vau
 
     say(page, "which port does staging listen on?")
     expect(page.locator(".answer")).to_contain_text("It is archived")
-    press(page, "Restore to Notes")
+    press(page, "Restore to General")
 
     expect(page.locator(".answer")).to_contain_text("It would be recalled")
 
@@ -375,7 +376,7 @@ def test_a_hermes_file_over_its_limit_and_its_overflow_are_plain_to_see(visit, o
         press(page, "Make room")
 
         page.get_by_role("link", name=re.compile("more memories are in the overflow")).click()
-        expect(row(page, "Shelf 7")).to_contain_text("Notes (overflow)")
+        expect(row(page, "Shelf 7")).to_contain_text("General (overflow)")
         expect(page.get_by_role("link", name="Overview")).not_to_contain_text("!")
 
 
@@ -435,6 +436,24 @@ def test_sync_shows_what_waits_and_runs_on_request(visit, vault, laptop, folder)
     press(page, "Sync now")
     expect(page.locator(".notice")).to_contain_text("looks like an API key")
     expect(page.get_by_role("link", name="Connections")).to_contain_text("!")
+
+
+@pytest.mark.parametrize(
+    ("locale", "button", "words"),
+    [("en-GB", "Sync now", "not sent until you answer"), ("zh-CN", "立即同步", "“待审”之前不会发送")],
+)
+def test_a_sync_that_a_review_holds_back_does_not_say_synced(visit, vault, laptop, locale, button, words):
+    laptop.forget(laptop.add("Earns 91k at Numbatcorp").id, purge=True)
+    laptop.sync.run()
+    with vault.change(Author("import")) as draft:
+        draft.add("Earns 91k at Numbatcorp")
+    page = visit("connections", locale=locale)
+
+    press(page, button)
+
+    expect(page.locator('nav [data-view="connections"]')).to_contain_text("!")
+    expect(page.locator(".sync-outcome")).to_contain_text(words)
+    expect(page.locator(".sync-outcome .outcome")).to_have_count(0)
 
 
 @pytest.mark.parametrize("kept", ["Owns a red canoe", "Owns a blue canoe"])

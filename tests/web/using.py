@@ -1,8 +1,12 @@
 """What the tests of the page do again and again."""
 
+import subprocess
+
 import pytest
 
 from vault.entries.change import Author
+from vault.learn.capture.turns import Turn
+from vault.learn.hand_offs import HandOff, write_hand_off
 
 in_browser = pytest.mark.xdist_group("browser")
 LEARNING = Author("learn", "auto")
@@ -60,3 +64,23 @@ def texts(vault):
 def add_all(vault, texts, **fields):
     with vault.change() as draft:
         return [draft.add(text, **fields) for text in texts]
+
+
+def learn(vault, text, **fields):
+    with vault.change(LEARNING) as draft:
+        return draft.add(text, **fields)
+
+
+def repository(folder):
+    subprocess.run(["git", "init", "-q", "-b", "main", folder], check=True)
+    return folder
+
+
+def hand_off(vault, project, session, text, *, done=False, ago=0):
+    turn = Turn(session=session, time=vault.now() - ago, workspace=str(project), agent="dsh", branch="main")
+    with vault.change(LEARNING) as draft:
+        write_hand_off(draft, HandOff(text, done), None, [turn])
+
+
+def short_row(page, text):
+    return page.locator(".learned-entry", has_text=text)

@@ -96,6 +96,15 @@ class Editing(VaultBase):
             entry = draft.update(entry.id, **fields)
         return self.store.get(entry.id) or entry
 
+    def keep(self, entry_id: str, *, expect: str | None = None) -> Entry:
+        """Make an entry yours as it stands: no model changes it unasked, it never fades, and a rule instructs."""
+        from vault.recall.inject.standing import kind_of
+
+        with self.store.change(self.author) as draft:
+            [entry] = self._writable([entry_id], expect)
+            as_rule: dict[str, Any] = {"rule": True, "kind_by_hand": True} if kind_of(entry) == "rule" else {}
+            return draft.update(entry.id, owner="human", **as_rule)
+
     def update_many(
         self,
         ids: Iterable[str],

@@ -92,12 +92,13 @@ class Openers:
     def _hand_offs(self, candidates: Candidates, situation: Situation, compacted: bool) -> list[Entry]:
         written = candidates.hand_offs
         # Only the newest few can be displaced by a stand-in, so the rest are not sorted again.
-        newest = [*written[:_STAND_IN_SESSIONS], *self._stand_ins(written, situation)]
+        newest = [*written[:_STAND_IN_SESSIONS], *self.stand_ins(written, situation)]
         every = [*hand_offs.newest_first(newest), *written[_STAND_IN_SESSIONS:]]
         branch = git.branch_of(paths.real(situation.workspace)) if every else ""
         return hand_offs.latest(every, branch, situation.session, compacted=compacted)
 
-    def _stand_ins(self, written: Sequence[Entry], situation: Situation) -> list[Entry]:
+    def stand_ins(self, written: Sequence[Entry], situation: Situation) -> list[Entry]:
+        """The last turns of the project's latest sessions that none of the `written` hand-offs covers."""
         vault = self._vault
         if not self._has_turns() or not self._store.project_finder.is_project(situation.workspace):
             return []

@@ -26,6 +26,11 @@ class Audience(NamedTuple):
         return cls(link.workspace) if link.workspace or link.everywhere else cls(repository=note.repository)
 
     @property
+    def folder(self) -> str:
+        """The project's folder, perhaps with `~`; empty for all."""
+        return self.workspace or (self.repository and paths.portable(self.repository))
+
+    @property
     def name(self) -> str:
         """What the project finder knows it by."""
         return LINKED + "\n".join(self)

@@ -91,6 +91,13 @@ class Links:
         """The files that are for every project, as of the last `refresh`."""
         return self._catalog.for_all
 
+    def folder_for(self, file: str) -> str:
+        """The folder of the project that a linked file is for, as `list` names it; empty if it is for all."""
+        with self._lock:
+            notes = ((link, note) for link, source in self._sources.items() for note in source.notes)
+            folders = (Audience.of(link, note).folder for link, note in notes if note.file == file)
+            return "" if file in self.for_all() else next(filter(None, folders), "")
+
     def files_within(self, holds: Callable[[str], bool]) -> frozenset[str]:
         """The files that lie in, or are linked for, a folder which `holds` accepts."""
         with self._lock:
@@ -244,7 +251,7 @@ class Links:
         audiences = dict.fromkeys(Audience.of(source.link, note) for note in source.notes)
         return LinkStatus(
             path=source.link.path,
-            projects=[one.workspace or paths.portable(one.repository) for one in audiences if any(one)],
+            projects=[one.folder for one in audiences if one.folder],
             everywhere=Audience() in audiences,
             cues=source.link.cues,
             exclude=list(source.link.exclude),

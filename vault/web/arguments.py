@@ -6,7 +6,7 @@ from typing import Annotated, Literal, TypeVar
 
 import msgspec
 
-from vault.entries.details import with_details
+from vault.entries.details import EntryKind, with_details
 from vault.entries.location import MEMORY
 from vault.errors import InvalidInput
 
@@ -32,6 +32,7 @@ class Filters(Nothing, frozen=True):
 
     q: str = ""
     file: str = ""
+    kind: Literal["", EntryKind] = ""
     tag: str = ""
     owner: Literal["", "human", "auto"] = ""
     archived: bool = False
@@ -93,7 +94,7 @@ class Addition(Workspace, frozen=True):
     file: str = MEMORY
 
 
-class Removal(Named, frozen=True):
+class Unchanged(Named, frozen=True):
     """An entry, as long as its text is still `expect`."""
 
     expect: str | None = None
@@ -108,6 +109,13 @@ class Update(Workspace, frozen=True):
     seen: dict[Literal["tags", "cues", "guards", "paths"], list[str]] | None = None
     text: str | None = None
     file: str | None = None
+
+
+class Trial(Nothing, frozen=True):
+    """A shell line, and the guards to try it against."""
+
+    command: Annotated[str, msgspec.Meta(max_length=10_000)]
+    guards: list[str]
 
 
 class SelectionUpdate(Workspace, frozen=True):

@@ -49,7 +49,9 @@ class Panel:
         with ExitStack() as running:
             listener = running.enter_context(self._resume() if self._resumes else self._listen(self.port))
             self.port = listener.getsockname()[1]
-            feed = Feed(lambda: (self._vault.activity(), self._vault.sync.status()))
+            feed = Feed(
+                lambda: (self._vault.activity(), self._vault.sync.status(), self._vault.failures.all())
+            )
             running.enter_context(self._vault.watch(lambda _: feed.announce()))
             config = uvicorn.Config(
                 build_app(self._vault, self._access, feed),

@@ -13,6 +13,7 @@ from typing import NamedTuple
 
 import msgspec
 
+from vault.entries.details import EntryKind
 from vault.entries.entry import Entry
 from vault.recall.bag_of_words import bag_of_words, scale
 
@@ -39,12 +40,16 @@ def is_rule(entry: Entry) -> bool:
     return standing_of(entry.text, entry.heading).rule > 0.5
 
 
+def kind_of(entry: Entry) -> EntryKind:
+    """An entry's kind as a model is given it, which for one that nobody has judged goes by its words."""
+    return "rule" if entry.kind == "note" and is_rule(entry) else entry.kind
+
+
 def count_kinds(entries: Iterable[Entry]) -> dict[str, int]:
     """How many entries are rules, habits and notes, in that order, if any are."""
-    counts = Counter(
-        "rule" if is_rule(entry) else entry.kind for entry in entries if entry.kind != "hand-off"
-    )
-    return {kind: counts[kind] for kind in ("rule", "habit", "note") if counts[kind]}
+    counts = Counter(map(kind_of, entries))
+    kinds: tuple[EntryKind, ...] = ("rule", "habit", "note")
+    return {kind: counts[kind] for kind in kinds if counts[kind]}
 
 
 def is_personal(entry: Entry) -> bool:

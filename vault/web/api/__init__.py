@@ -4,16 +4,19 @@ from collections.abc import Callable
 from typing import Any
 
 from vault.core import Vault
-from vault.web.api import agent, connections, entries, history, overview, reviews, sessions, skills
+from vault.web.api import agent, connections, entries, history, home, overview, reviews, sessions, skills
 
 Handler = Callable[[Vault, Any], object]
 
 ROUTES: list[tuple[str, str, Handler]] = [
+    ("GET", "/api/home", home.home),
     ("GET", "/api/entries", entries.listing),
     ("POST", "/api/entries", entries.add),
     ("GET", "/api/entries/{id}", entries.one),
     ("PATCH", "/api/entries/{id}", entries.update),
     ("DELETE", "/api/entries/{id}", entries.forget),
+    ("POST", "/api/entries/{id}/keep", entries.keep),
+    ("POST", "/api/guards/try", entries.try_guards),
     ("GET", "/api/selection", entries.matching_ids),
     ("POST", "/api/selection/about", entries.about),
     ("PATCH", "/api/selection", entries.update_many),
@@ -38,6 +41,7 @@ ROUTES: list[tuple[str, str, Handler]] = [
     ("DELETE", "/api/sessions", sessions.erase),
     ("GET", "/api/sessions/turns", sessions.turns),
     ("GET", "/api/sessions/given", sessions.given),
+    ("GET", "/api/sessions/learned", sessions.learned),
     ("GET", "/api/sessions/search", sessions.search),
     ("GET", "/api/projects", connections.projects),
     ("GET", "/api/projects/for", connections.project_for),

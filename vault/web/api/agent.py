@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from vault.core import Vault
+from vault.core.base import absolute
 from vault.entries.entry import Entry
 from vault.errors import NotFound
 from vault.json_data import to_data
@@ -43,7 +44,7 @@ def why(vault: Vault, asked: arguments.Question) -> Json:
     verdicts = [*explanation.candidates, explanation.asked_about]
     for verdict, data in zip(verdicts, [*answer["candidates"], answer["asked_about"]], strict=True):
         if verdict:
-            data["hit"] |= place_of(verdict.hit.entry)
+            data["hit"] |= place_of(vault, verdict.hit.entry)
     if asked.entry and (about := explanation.asked_about):
         opening = vault.opening(vault.situation(workspace=workspace), preview=True)
         answer["asked_about"]["in_opener"] = any(entry.id == about.hit.entry.id for entry in opening.entries)
@@ -56,7 +57,7 @@ def pin_outlook(vault: Vault, entry: Entry) -> Outlook:
     if location.archived:
         return "archived"
     situation = vault.situation(
-        workspace=_workspace(vault, location.home if location.project else ""),
+        workspace=_workspace(vault, location.project_file),
         person=location.person,
         session=entry.session,
     )
@@ -77,6 +78,8 @@ def _workspace(vault: Vault, project: str) -> Path:
     """A folder in which this project's notes are in reach or, for no project, one in which none are."""
     if not project:
         return Path(vault.folder.anchor)
+    if any(project in link.projects for link in vault.links.list()):
+        return absolute(project)
     if (found := next((one for one in vault.project_list() if one.file == project), None)) is None:
         raise NotFound(f"There is no project file {project[:80]!r}.")
     # Unlike pathlib's, this `expanduser` never raises.

@@ -10,7 +10,10 @@ from vault.entries.change import Change, Edit, Review
 from vault.entries.entry import Entry
 from vault.json_data import to_data
 from vault.learn.skills.skills import readable
+from vault.recall.inject.standing import kind_of
+from vault.text.secrets import find_secrets
 from vault.web.diff import word_diff
+from vault.web.markdown import render
 
 Json = dict[str, Any]
 
@@ -41,7 +44,30 @@ def edit_data(vault: Vault, edit: Edit) -> Json:
     return {**to_data(edit), "diff": diff, "exists": vault.lookup(edit.entry.id) is not None}
 
 
-def place_of(entry: Entry) -> Json:
-    """What an entry's file says about it."""
+def entry_data(vault: Vault, entry: Entry) -> Json:
+    """An entry with all that its row shows."""
+    authority = vault.authority(entry)
+    has_ended = entry.until is not None and entry.has_ended(vault.situation().today)
+    is_in_force = authority == "instruction" and not (has_ended or entry.location.archived)
+    return {
+        **to_data(entry),
+        **place_of(vault, entry),
+        "kind": kind_of(entry),
+        "authority": authority,
+        "holds": bool(entry.guards) and is_in_force and vault.settings.guards,
+        "html": render(entry.text),
+        "linked": previews(vault, entry.links),
+        "ended": has_ended,
+        "masked": not entry.not_secret and bool(find_secrets(entry.text)),
+    }
+
+
+def place_of(vault: Vault, entry: Entry) -> Json:
+    """What an entry's file says about it. Its `project` is a project file or, if it is linked, a folder."""
     location = entry.location
-    return {"home": location.home, "archived": location.archived, "writable": location.is_writable}
+    return {
+        "home": location.home,
+        "project": location.project_file if location.is_writable else vault.links.folder_for(entry.file),
+        "archived": location.archived,
+        "writable": location.is_writable,
+    }

@@ -8,14 +8,14 @@ from rapidfuzz import fuzz, process
 
 from vault.core import Vault
 from vault.entries.entry import Entry
-from vault.entries.location import locate
-from vault.json_data import to_data
+from vault.entries.location import WORK, locate
+from vault.entries.validation import tidy_guards
 from vault.recall.inject.selection import Hit
-from vault.text.secrets import find_secrets
+from vault.recall.inject.standing import kind_of
+from vault.text import guards
 from vault.web import arguments
 from vault.web.api.agent import pin_outlook
-from vault.web.api.answers import Json, own_change, place_of, previews
-from vault.web.markdown import render
+from vault.web.api.answers import Json, entry_data, own_change
 from vault.web.search import Sought
 
 # A search looks this far, and then that far if it is still finding matches. Only paging takes it further.
@@ -56,13 +56,13 @@ def listing(vault: Vault, asked: arguments.Listing) -> Json:
     listed = [*found.full, *found.partial, *found.loose]
     matches = len(listed) - len(found.loose)
     page = [
-        _entry(vault, entry) | {"partial": place >= len(found.full), "loose": place >= matches}
+        entry_data(vault, entry) | {"partial": place >= len(found.full), "loose": place >= matches}
         for place, entry in enumerate(listed[asked.offset : end], asked.offset)
     ]
     if asked.keep:
         passing = {entry.id for entry in listed}
         kept = filter(None, map(vault.lookup, asked.keep.split("\n")))
-        remarks["kept"] = [_entry(vault, entry) | {"outside": entry.id not in passing} for entry in kept]
+        remarks["kept"] = [entry_data(vault, entry) | {"outside": entry.id not in passing} for entry in kept]
     return {"total": len(listed), "matches": matches, "entries": page, **remarks}
 
 
@@ -92,12 +92,12 @@ def nearest_linked(vault: Vault, asked: arguments.LinkedNote) -> Json | None:
     entries = _filtered(vault, arguments.Filters(link=asked.link))
     texts = [entry.text for entry in entries]
     nearest = process.extractOne(asked.text, texts, scorer=fuzz.ratio, score_cutoff=_LEAST_LIKENESS)
-    return _entry(vault, entries[nearest[2]]) if nearest else None
+    return entry_data(vault, entries[nearest[2]]) if nearest else None
 
 
 def one(vault: Vault, asked: arguments.Named) -> Json:
     """One entry."""
-    return _entry(vault, vault.get(asked.id))
+    return entry_data(vault, vault.get(asked.id))
 
 
 def add(vault: Vault, asked: arguments.Addition) -> Json:
@@ -112,7 +112,17 @@ def update(vault: Vault, asked: arguments.Update) -> Json:
     return answer | ({"outlook": pin_outlook(vault, vault.get(asked.id))} if fields["pinned"] else {})
 
 
-def forget(vault: Vault, asked: arguments.Removal) -> Json:
+def keep(vault: Vault, asked: arguments.Unchanged) -> Json:
+    """Make an entry the user's own."""
+    return _written(vault, lambda: vault.keep(asked.id, expect=asked.expect))
+
+
+def try_guards(vault: Vault, asked: arguments.Trial) -> list[str]:
+    """The guards that match a command. Nothing is run."""
+    return [guard for guard in tidy_guards(asked.guards) if guards.matches(guard, asked.command)]
+
+
+def forget(vault: Vault, asked: arguments.Unchanged) -> Json:
     """Remove an entry."""
     return _written(vault, lambda: vault.forget(asked.id, expect=asked.expect))
 
@@ -136,8 +146,11 @@ def forget_many(vault: Vault, asked: arguments.SelectionRemoval) -> Json:
 def _filtered(vault: Vault, asked: arguments.Filters) -> list[Entry]:
     if asked.linked or asked.link:
         vault.links.refresh()
-        return vault.links.entries_of(asked.link) if asked.link else list(vault.links.entries())
-    return vault.entries(newest=asked.order != "file", **_scope(asked))
+        entries = vault.links.entries_of(asked.link) if asked.link else vault.links.entries()
+    else:
+        hand_offs = asked.kind == "hand-off" or bool(asked.q.strip())
+        entries = vault.entries(newest=asked.order != "file", hand_offs=hand_offs, **_scope(asked))
+    return [entry for entry in entries if _is_of_kind(entry, asked)]
 
 
 def _full_matches(vault: Vault, asked: arguments.Filters) -> list[Entry]:
@@ -178,25 +191,20 @@ def _hits(vault: Vault, asked: arguments.Filters, most: int) -> tuple[list[Hit],
     if asked.linked or asked.link:
         linked = {entry.id for entry in _filtered(vault, asked)}
         hits = [hit for hit in hits if hit.entry.id in linked]
-    return hits, is_cut
+    return [hit for hit in hits if _is_of_kind(hit.entry, asked)], is_cut
 
 
 def _scope(asked: arguments.Filters) -> Json:
-    return {"file": asked.file, "tag": asked.tag, "owner": asked.owner, "archived": asked.archived}
+    location = locate(asked.file)
+    file = WORK + location.project if asked.kind == "hand-off" and location.project else asked.file
+    return {"file": file, "tag": asked.tag, "owner": asked.owner, "archived": asked.archived}
 
 
-def _entry(vault: Vault, entry: Entry) -> Json:
-    return {
-        **to_data(entry),
-        **place_of(entry),
-        "html": render(entry.text),
-        "linked": previews(vault, entry.links),
-        "ended": entry.until is not None and entry.has_ended(vault.situation().today),
-        "masked": not entry.not_secret and bool(find_secrets(entry.text)),
-    }
+def _is_of_kind(entry: Entry, asked: arguments.Filters) -> bool:
+    return not asked.kind or kind_of(entry) == asked.kind
 
 
 def _written(vault: Vault, write: Callable[[], Entry]) -> Json:
     known = vault.newest_change()
     entry = write()
-    return {"entry": _entry(vault, entry), "change": own_change(vault, known, entry.id)}
+    return {"entry": entry_data(vault, entry), "change": own_change(vault, known, entry.id)}

@@ -13,6 +13,7 @@ def stats(vault: Vault, asked: arguments.Nothing) -> Json:
         **to_data(vault.stats()),
         "name": vault.folder.name,
         "problems": [*vault.problems(), *vault.skills.problems()],
+        "failures": len(vault.failures.all()),
         "projects": list(vault.projects()),
         "linked": len(vault.links.entries()),
         "sync": to_data(vault.sync.status()),

@@ -41,6 +41,15 @@ export async function redo(change, entry = "") {
     toast(t("Redone"), { action: t("Undo"), onAction: () => undo(change, entry) });
 }
 
+export function keepAsOwn(entry) {
+  const message = t("Kept. It is now yours, so the agent cannot change it.");
+  return act("POST", `${entryPath(entry)}/keep`, { expect: entry.text }, message);
+}
+
+export function forget(entry) {
+  return act("DELETE", entryPath(entry), { expect: entry.text }, t("Deleted"));
+}
+
 /** Purge entries, about which there may be `remarks`; whether that was done. */
 export function erase(ids, remarks = "") {
   const question = counted(ids.length, "Erase this memory for good?", "Erase {n} memories for good?");

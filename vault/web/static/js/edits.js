@@ -2,7 +2,7 @@
 
 import { getFirst } from "./api.js";
 import { h } from "./dom.js";
-import { calendarDay, fileName } from "./format.js";
+import { calendarDay, fileName, KINDS } from "./format.js";
 import { counted, t } from "./i18n.js";
 import { fileLabel, quotation, textButton } from "./parts.js";
 import { link } from "./router.js";
@@ -11,13 +11,18 @@ const MORE_AT_ONCE = 200;
 const ACTIONS = { add: t("Add"), forget: t("Remove"), update: t("Change"), move: t("Move") };
 const ELEMENTS = { same: "span", removed: "del", added: "ins" };
 const FIELDS = {
+  kind: t("Kind"),
   file: t("File"),
+  owner: t("Written by"),
   heading: t("Heading"),
   importance: t("Importance"),
   pinned: t("Pinned"),
   title: t("Title"),
   tags: t("Tags"),
   cues: t("Cues"),
+  guards: t("Guards"),
+  paths: t("Paths"),
+  done: t("Finished"),
   until: t("Ends on"),
   not_secret: t("No secret"),
   keywords: t("Keywords"),
@@ -86,11 +91,15 @@ function editItem({ action, before, after, diff, undone, exists }, control) {
 function changedFields(before, after) {
   return Object.entries(FIELDS).map(([name, label]) => {
     const [old, now] = [before, after].map((entry) => shown(name, entry[name]));
-    return old !== now && h("p.changed-field", `${label} `, h("del", old), " → ", h("ins", now));
+    // Whoever rewords a memory becomes its writer, which needs no line of its own.
+    const isImplied = name === "owner" && before.text !== after.text;
+    return old !== now && !isImplied && h("p.changed-field", `${label} `, h("del", old), " → ", h("ins", now));
   });
 }
 
 function shown(name, value) {
+  if (name === "kind") return KINDS[value];
+  if (name === "owner") return value === "auto" ? t("Agent") : t("You");
   if (name === "file") return fileName(value);
   if (name === "until" && value) return calendarDay(value);
   if (typeof value === "boolean") return value ? t("yes") : t("no");

@@ -9,7 +9,8 @@ const dates = new Intl.DateTimeFormat(locale, { dateStyle: "medium" });
 const clocks = new Intl.DateTimeFormat(locale, { timeStyle: "short" });
 const relative = new Intl.RelativeTimeFormat(locale, { numeric: "auto" });
 
-const FILES = { USER: t("Profile"), MEMORY: t("Notes"), ARCHIVE: t("Archive"), skills: t("Skills") };
+const FILES = { USER: t("Profile"), MEMORY: t("General"), ARCHIVE: t("Archive"), skills: t("Skills") };
+export const KINDS = { rule: t("Rule"), habit: t("Habit"), note: t("Note"), "hand-off": t("Hand-off") };
 const SOURCES = {
   editor: t("Text editor"),
   purge: t("Text editor"),
@@ -60,14 +61,14 @@ export function fileName(file) {
   return overflow ? t("{file} (overflow)", { file: FILES[name] }) : FILES[name];
 }
 
+/** Of a project file, or of the folder that a link is for. */
+export function projectName(project) {
+  return project.split(/[/\\]/).at(-1);
+}
+
 /** The path of the linked file that an entry is in, if it is in one. */
 export function linkedPath({ file = "" }) {
   return file.startsWith("linked:") ? file.slice("linked:".length) : "";
-}
-
-/** The file of the project that an entry is for, if it is for one. */
-export function projectOf({ home = "" }) {
-  return fileKind(home) === "projects" ? home : "";
 }
 
 export function fileKind(file) {

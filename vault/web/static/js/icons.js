@@ -3,6 +3,8 @@
 import { svg } from "./dom.js";
 
 const PATHS = {
+  home: "M3.5 9L10 3.5 16.5 9v7.5H12V12H8v4.5H3.5z",
+  guard: "M10 3l6 2v5c0 3.5-2.5 5.8-6 7-3.5-1.2-6-3.5-6-7V5z",
   memories:
     "M5.5 3h9A1.5 1.5 0 0 1 16 4.5v11a1.5 1.5 0 0 1-1.5 1.5h-9A1.5 1.5 0 0 1 4 15.5v-11A1.5 1.5 0 0 1 5.5 3zM7 7h6M7 10h6M7 13h3",
   agent:

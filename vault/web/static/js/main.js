@@ -7,9 +7,9 @@ import { writes } from "./actions.js";
 import { acceptInvitation, get, inOrder } from "./api.js";
 import { locale } from "./i18n.js";
 import { follow } from "./live.js";
-import { currentRoute } from "./router.js";
+import { currentRoute, keepInAddress } from "./router.js";
 import { buildShell, focusHeading, showConnection, showStats, showTrouble, showView, TITLES } from "./shell.js";
-import { listenForShortcuts } from "./shortcuts.js";
+import { listenForShortcuts, press } from "./shortcuts.js";
 import { applyTheme } from "./theme.js";
 
 let view;
@@ -43,7 +43,7 @@ async function refresh() {
 async function openView() {
   const asked = location.hash;
   const route = currentRoute();
-  const name = Object.hasOwn(TITLES, route.view) ? route.view : "memories";
+  const name = Object.hasOwn(TITLES, route.view) ? route.view : "home";
   const { open } = await import(`./views/${name}.js`);
   if (view && location.hash !== asked) return;
   view = open(route.parameters, attempt);
@@ -58,6 +58,12 @@ listenForShortcuts();
 addEventListener("hashchange", async () => {
   await attempt(openView);
   focusHeading();
+  // A link may lead straight to a view's search or to its new memory.
+  const { view: name, parameters } = currentRoute();
+  if (["/", "n"].includes(parameters.press)) {
+    keepInAddress(name, { ...parameters, press: "" });
+    press(parameters.press);
+  }
   await refresh();
 });
 writes.addEventListener("done", refresh);

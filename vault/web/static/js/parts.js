@@ -1,7 +1,7 @@
 // Small pieces that several views are made of.
 
 import { h } from "./dom.js";
-import { fileKind, fileName, linkedPath } from "./format.js";
+import { fileKind, fileName, KINDS, linkedPath } from "./format.js";
 import { t } from "./i18n.js";
 import { icon } from "./icons.js";
 import { link } from "./router.js";
@@ -108,9 +108,17 @@ export function fileLabel(file) {
   return h("span.file", { "data-kind": fileKind(file), title: file.replace(/^linked:/, "") }, fileName(file));
 }
 
-export function entryLink(entry) {
+export function kindLabel(kind) {
+  return h("span.badge.kind", { "data-kind": kind }, KINDS[kind]);
+}
+
+export function sessionLink(id, label = t("See the session")) {
+  return id && h("a", { href: link("sessions", { id }) }, label);
+}
+
+export function entryLink(entry, longest = 300) {
   const href = link("memories", { id: entry.id, link: linkedPath(entry) });
-  return h("a.entry-link", { href, dir: "auto" }, entry.text.slice(0, 300));
+  return h("a.entry-link", { href, dir: "auto" }, entry.text.slice(0, longest));
 }
 
 export function ownerLabel(owner) {
@@ -134,6 +142,7 @@ export function quotation({ quote, said_by: saidBy, file }) {
     user: person ? t("From the words of {person}", { person }) : t("From your words"),
     assistant: t("From the agent's answer"),
     attached: t("From a pasted or attached text"),
+    tool: t("From a tool's output"),
   }[saidBy];
   return h("p.quote", h("span", label ?? t("Learned from")), h("q", { dir: "auto" }, quote));
 }

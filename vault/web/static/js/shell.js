@@ -10,6 +10,7 @@ import { switchTheme } from "./theme.js";
 import { toasts } from "./toast.js";
 
 export const TITLES = {
+  home: t("Home"),
   memories: t("Memories"),
   agent: t("What the agent sees"),
   review: t("Review"),
@@ -21,6 +22,7 @@ export const TITLES = {
 };
 
 const counts = {
+  home: h("span.count.waiting", { title: t("Something is failing") }),
   memories: h("span.count"),
   review: h("span.count.waiting"),
   skills: h("span.count"),
@@ -83,6 +85,7 @@ export function showStats(stats) {
   folder.title = stats.folder;
   const numbers = { memories: stats.entries, review: stats.reviews, skills: stats.skills };
   for (const [view, count] of Object.entries(numbers)) fill(counts[view], count > 0 && number(count));
+  fill(counts.home, stats.failures > 0 && "!");
   fill(counts.connections, stats.sync?.problem && !stats.sync.offline && "!");
   fill(counts.overview, Object.values(stats.hermes).some(({ used, limit }) => used > limit) && "!");
   requestAnimationFrame(centreCurrentTab);

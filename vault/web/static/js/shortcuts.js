@@ -4,10 +4,14 @@ export function listenForShortcuts() {
   document.addEventListener("keydown", (event) => {
     const isTyping = event.target.closest("input:not([type=checkbox]), textarea, select, dialog");
     if (isTyping || event.ctrlKey || event.metaKey || event.altKey) return;
-    const control = document.querySelector(`[data-shortcut="${CSS.escape(event.key)}"]`);
-    if (!control) return;
-    event.preventDefault();
-    control.focus();
-    control.click();
+    if (press(event.key)) event.preventDefault();
   });
+}
+
+/** Whether a control answers to the key. */
+export function press(key) {
+  const control = document.querySelector(`[data-shortcut="${CSS.escape(key)}"]`);
+  control?.focus();
+  control?.click();
+  return Boolean(control);
 }

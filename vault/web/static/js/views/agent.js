@@ -3,7 +3,7 @@
 import { entryPath } from "../actions.js";
 import { get, inOrder, send } from "../api.js";
 import { fill, h } from "../dom.js";
-import { fileName, projectOf } from "../format.js";
+import { projectName } from "../format.js";
 import { t } from "../i18n.js";
 import { afterTyping, card, field, heading, primaryButton, select, whileBusy, working } from "../parts.js";
 import { keepInAddress } from "../router.js";
@@ -18,7 +18,7 @@ const isSame = (one, other) => JSON.stringify(one) === JSON.stringify(other);
 
 export function open({ message = "", project = "", entry = "" }, attempt) {
   const question = { message, project, entry };
-  let [hasModel, version] = [true, ""];
+  let [hasModel, version, projects] = [true, "", []];
   const opener = h("div");
   const verdicts = h(".verdicts", { "aria-live": "polite" });
   const place = h(".place");
@@ -54,8 +54,25 @@ export function open({ message = "", project = "", entry = "" }, attempt) {
 
   /** A project's note is asked about in its project, unless another was chosen. */
   function askAbout(picked) {
-    revise({ entry: picked?.id ?? "", project: question.project || projectOf(picked ?? {}) });
-    if (place.querySelector("select")) place.querySelector("select").value = question.project;
+    revise({ entry: picked?.id ?? "", project: question.project || picked?.project || "" });
+    drawPlace();
+  }
+
+  /** A linked note's project may have no file, and so not be among the vault's. */
+  function drawPlace() {
+    const all = [...new Set(["", ...projects, question.project])];
+    if (
+      isSame(
+        all,
+        [...(place.querySelector("select")?.options ?? [])].map(({ value }) => value),
+      )
+    ) {
+      place.querySelector("select").value = question.project;
+      return;
+    }
+    const options = all.map((name) => [name, projectName(name) || t("No project")]);
+    const choice = select(options, question.project, { onchange, "data-focus": "project" });
+    fill(place, all.length > 1 && field(t("Working in"), choice));
   }
 
   function revise(changes) {
@@ -119,10 +136,8 @@ export function open({ message = "", project = "", entry = "" }, attempt) {
       hasModel = stats.has_model;
       if (wasHeldBack) attempt(tryIfFree);
       modelHint.hidden = !hasModel;
-      const projects = [["", t("No project")], ...stats.projects.map((file) => [file, fileName(file)])];
-      const choice = select(projects, question.project, { onchange, "data-focus": "project" });
-      if (place.querySelectorAll("option").length !== projects.length)
-        fill(place, stats.projects.length > 0 && field(t("Working in"), choice));
+      projects = stats.projects;
+      drawPlace();
     },
   };
 }

@@ -2,21 +2,26 @@
 
 import { inOrder } from "../api.js";
 import { fill, focusTarget, h, remembering } from "../dom.js";
-import { draftsOf } from "../drafts.js";
-import { focusText } from "../form.js";
 import { linkedPath } from "../format.js";
 import { highlight } from "../highlight.js";
 import { counted, said, t } from "../i18n.js";
 import { icon } from "../icons.js";
 import { button, empty, heading, primaryButton, searchBox, select, textButton, whileBusy } from "../parts.js";
 import { keepInAddress } from "../router.js";
-import { editor, NEW } from "./memories/editor.js";
+import { listEditors } from "./memories/editor.js";
 import { entryRow } from "./memories/entry.js";
 import { facets } from "./memories/facets.js";
 import { fetchPage, heldInPlace } from "./memories/listing.js";
 import { selection } from "./memories/selection.js";
 
 const PAGE = 40;
+const KIND_TABS = [
+  ["", t("All")],
+  ["rule", t("Rules")],
+  ["habit", t("Habits")],
+  ["note", t("Notes")],
+  ["hand-off", t("Hand-offs")],
+];
 const ORDERS = [
   ["newest", t("Newest first")],
   ["importance", t("Most important first")],
@@ -24,15 +29,21 @@ const ORDERS = [
   ["file", t("As in the files")],
 ];
 
-export function open({ id, q, file, tag, owner, archived, linked, link, order }, attempt) {
-  const filters = { id, q, file, tag, owner, archived, linked, link, order };
-  const editors = new Map();
+export function open({ id, q, kind, file, tag, owner, archived, linked, link, order }, attempt) {
+  const filters = { id, q, kind, file, tag, owner, archived, linked, link, order };
+  const editors = listEditors({
+    draw,
+    refocus: (id) => (focusTarget(list, `edit ${id}`) ?? add).focus(),
+    context: () => ({ stats, filters, keep }),
+  });
+  const { edit } = editors;
   // What was changed from this list stays in it, even if it no longer belongs, until the list is asked for anew.
   const kept = new Set();
   let [page, entries, wanted, stats] = [null, [], PAGE, null];
 
   const list = h("ul.entries.sheet", { "aria-label": t("Memories") });
   const summary = h("p", { role: "status", tabindex: -1 });
+  const kinds = h(".tabs", { role: "group", "aria-label": t("Kind") });
   const advice = h(".advice");
   const ending = h(".ending");
   const search = searchBox(t("Search by words or meaning"), q, (typed) => narrow({ q: typed }));
@@ -91,34 +102,24 @@ export function open({ id, q, file, tag, owner, archived, linked, link, order },
 
   function showAll() {
     search.querySelector("input").value = "";
-    narrow({ q: "", file: "", tag: "", owner: "", linked: "", link: "" });
+    narrow({ q: "", kind: "", file: "", tag: "", owner: "", linked: "", link: "" });
   }
 
-  function openEditor(entry) {
-    const key = entry?.id ?? NEW;
-    const close = () => {
-      editors.delete(key);
-      draw();
-      (focusTarget(list, `edit ${key}`) ?? add).focus();
-    };
-    if (!editors.has(key)) editors.set(key, editor(entry, { stats, filters, keep, close }));
-    return editors.get(key);
-  }
-
-  function edit(entry) {
-    const opened = openEditor(entry);
-    draw();
-    focusText(opened);
+  function kindTab([value, label]) {
+    const isChosen = (filters.kind ?? "") === value && !filters.id;
+    const onclick = () => narrow({ kind: value });
+    return h("button", { type: "button", "aria-pressed": isChosen, "data-focus": `kind ${value}`, onclick }, label);
   }
 
   function draw() {
-    const unlisted = [...editors].filter(([key]) => !entries.some((entry) => entry.id === key));
-    const items = rows(entries).map((row, place) => editors.get(entries[place].id) ?? row);
+    const items = rows(entries).map((row, place) => editors.of(entries[place]) ?? row);
     const divided = items.map((item, place) => [divider(entries[place], entries[place - 1]), item]);
-    fill(list, [...new Map(unlisted).values()], divided);
+    fill(list, editors.besides(entries), divided);
+    fill(kinds, KIND_TABS.map(kindTab));
     if (!page) return;
     const isSearch = Boolean(filters.q?.trim());
-    const isNarrowed = isSearch || ["id", "file", "tag", "owner", "linked", "link"].some((name) => filters[name]);
+    const isNarrowed =
+      isSearch || ["id", "kind", "file", "tag", "owner", "linked", "link"].some((name) => filters[name]);
     sorting.hidden = isSearch || entries.length < 2;
     fill(
       summary,
@@ -130,13 +131,13 @@ export function open({ id, q, file, tag, owner, archived, linked, link, order },
     fill(
       ending,
       page.entries.length < page.total && more,
-      !items.length && !editors.size && !page.in_archive && nothing(isNarrowed, edit),
+      !list.children.length && !page.in_archive && nothing(isNarrowed, edit),
     );
     chosen.show(page);
     highlight(list, filters.q ?? "");
   }
 
-  for (const { subject } of Object.values(draftsOf("memory"))) openEditor(subject);
+  editors.resume();
   draw();
   return {
     element: h(
@@ -144,7 +145,7 @@ export function open({ id, q, file, tag, owner, archived, linked, link, order },
       heading(t("Memories"), t("Plain Markdown files. Change them here or in any editor."), add),
       search,
       side.element,
-      h(".results", chosen.element, advice, list, ending),
+      h(".results", kinds, chosen.element, advice, list, ending),
     ),
     refresh: () => load([]),
     showStats(answer) {

@@ -59,11 +59,16 @@ function hitCard({ turn, excerpt }, q) {
 
 function sessionCard(session) {
   const erase = firstClickOnly(() => eraseTurns(session.session));
-  return card(session, session.opening, {}, iconButton("remove", t("Erase this session"), erase));
+  return card(
+    session,
+    session.turns ? session.opening : t("No turn of this session is kept."),
+    {},
+    iconButton("remove", t("Erase this session"), erase),
+  );
 }
 
-function card({ session, time, workspace, person, turns }, text, parameters, control) {
-  const facts = [turns && counted(turns, "{n} turn", "{n} turns"), person, workspace];
+function card({ session, time, workspace, person, turns, agent, branch, held }, text, parameters, control) {
+  const facts = [turns && counted(turns, "{n} turn", "{n} turns"), agent, person, workspace, branch];
   return h(
     ".sheet.session",
     h(
@@ -75,6 +80,7 @@ function card({ session, time, workspace, person, turns }, text, parameters, con
         "p.facts",
         time > 0 && timeElement(time),
         facts.map((fact) => fact && h("span", fact)),
+        held > 0 && h("span.badge.caution", counted(held, "{n} command held", "{n} commands held")),
       ),
     ),
     control,

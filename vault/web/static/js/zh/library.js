@@ -263,6 +263,32 @@ export const library = {
   "{} will be downloaded at the first search": "{0} 将在首次搜索时下载",
   "{}{} of {} entries are not embedded yet": "{2} 条记忆中还有一部分尚未建立语义索引",
 
+  // What keeps failing, and its fix
+  "Learning failed: {}.": "学习失败：{0:said}。",
+  "Learning is paused: {}.": "学习已暂停：{0:said}。",
+  "Nothing is learned from {}: {}.": "无法从 {0} 学习：{1:said}。",
+  "borrow_model has been switched off": "borrow_model 已关闭",
+  "`{}` can't be found": "找不到 `{0}`",
+  "it is not certain which provider and account the session used": "无法确定会话用的是哪个服务商和账号",
+  "the account has no cheap model": "该账号没有低价模型",
+  "Some turns came from no agent's account, so no borrowed model reads them unasked.":
+    "有些对话不属于任何智能体的账号，所以借用的模型不会自动读取它们。",
+  "Sync is held up. {}": "同步受阻。{0:said}",
+  "Sync has failed for days. {}": "同步已连续失败多日。{0:said}",
+  "Changes to {} may not be meant, and are not sent until you answer: `memvault review`.":
+    "有些改动可能不是你的本意，在你处理“待审”之前不会发送。",
+  "Run `memvault doctor`.": "请运行 `memvault doctor`。",
+  "Run `memvault learn`, or set llm_url.": "请运行 `memvault learn`，或设置 llm_url。",
+  "Raise `daily_tokens` if this is often.": "如果经常这样，请调高 `daily_tokens`。",
+  "{}, or set llm_url.": "{0:said}，或设置 llm_url。",
+  "Set llm_url.": "请设置 llm_url。",
+  "Switch it on": "请开启它",
+  "Put it on the PATH": "请把它加入 PATH",
+  "Update Claude Code": "请更新 Claude Code",
+  "Set harness_model to one that it may use": "请把 harness_model 设为可用的模型",
+  "`memvault sync` tries again.": "运行 `memvault sync` 可重试。",
+  "Check the remote's address.": "请检查远程地址。",
+
   // What became of a re-rank
   "failed: {}": "失败：{0:said}",
   "no model is set": "未设置模型",

@@ -97,7 +97,75 @@ export const chinese = {
   "Live": "实时",
   "Dismiss": "关闭",
 
+  // Home
+  "Home": "首页",
+  "What your agents have picked up. It is in use already, so you need only fix what is wrong.":
+    "智能体学到的内容。它们已经生效，你只需改正不对的。",
+  "Search": "搜索",
+  "Waiting or failing": "待处理和故障",
+  "Something is failing": "有故障",
+  "Nothing is waiting or failing.": "没有待处理的事项，也没有故障。",
+  "First seen:": "首次出现：",
+  "{n} turns are still to be learned from": "还有 {n} 轮对话等待学习",
+  "Learned lately": "最近学到的",
+  "Keep": "保留",
+  "Correct": "改正",
+  "Kept. It is now yours, so the agent cannot change it.": "已保留。它现在归你所有，智能体不能再改动。",
+  "Nothing from the last {days} days is left to look at.": "最近 {days} 天没有需要查看的新记忆。",
+  "See all that the agent wrote": "查看智能体写的全部记忆",
+  "See the session": "查看会话",
+  "Where work stands": "工作进展",
+  "After a session in a project, this says what was done and what is open.":
+    "在项目中进行过会话后，这里会显示做了什么、还剩什么。",
+  "Last turn, not yet summed up": "最后一轮，尚未总结",
+  "{n} hand-offs": "{n} 条交接",
+
+  // Kinds of memory
+  "Kind": "类型",
+  "All": "全部",
+  "Automatic": "自动判断",
+  "Rule": "规则",
+  "Rules": "规则",
+  "Habit": "习惯",
+  "Habits": "习惯",
+  "Note": "笔记",
+  "Hand-off": "交接",
+  "Hand-offs": "交接",
+  "A rule is given as an instruction, also to subagents.": "规则会作为指令提供给智能体及其子智能体。",
+  "A habit is given as a default, which your present request overrides.": "习惯是默认做法，你当下的要求优先。",
+  "A note is given when it bears on a message, a file or an error.": "笔记在与消息、文件或错误相关时才会提供。",
+  "A hand-off says where a project's work stands. It is given as history, never as a task.":
+    "交接记录项目的工作进展，只作为历史提供，不会被当成任务。",
+  "A hand-off belongs to a project: choose one as its file.":
+    "交接必须属于某个项目：请在“文件”中选择一个项目。",
+  "Given only as a default": "仅作为默认做法",
+  "Given only as a note": "仅作为笔记",
+  "These are not known to be your words, so it is no instruction and holds no command.":
+    "无法确认这是你说的话，所以它不算指令，也不会拦下命令。",
+  "Make it my rule": "设为我的规则",
+  "Finished": "已完成",
+  "Unfinished": "未完成",
+  "Occasions": "提出的场合",
+  "asked {n} times": "提过 {n} 次",
+  "Guard": "守卫",
+  "Guards": "守卫",
+  "Guards: commands to hold once, one on each line": "守卫：要先拦下一次的命令，每行一条",
+  "Remove the guard {guard}": "移除守卫 {guard}",
+  "The guard is removed": "守卫已移除",
+  "Holds nothing now": "目前不会拦截",
+  "Try a command": "试一条命令",
+  "Nothing is run": "不会真的执行",
+  "Caught by `{guard}`.": "命中守卫 `{guard}`。",
+  "It passes: no guard matches.": "放行：没有匹配的守卫。",
+  "Path": "路径",
+  "Paths": "路径",
+  "Paths: it comes with the files that match, one pattern on each line":
+    "路径：打开匹配的文件时提供这条记忆，每行一个模式",
+
   // Memories
+  "General": "通用",
+  "Cues, paths and title": "线索、路径和标题",
+  "From a tool's output": "来自工具的输出",
   "Newest first": "最新在前",
   "Most important first": "最重要在前",
   "Most recalled first": "最常召回在前",
@@ -154,7 +222,6 @@ export const chinese = {
   "One fact, in Markdown if you like": "写下一件事，可以用 Markdown",
   "Memory": "记忆内容",
   "work, travel": "工作，旅行",
-  "Cues and title": "线索和标题",
   "Cues: things you might say when this matters, one on each line":
     "线索：用得上这条记忆时你可能会说的话，每行一条",
   "add a dependency": "装个依赖",
@@ -237,6 +304,7 @@ export const chinese = {
   "{n} tagged": "已修改 {n} 条的标签",
 
   // What the agent sees
+  "Move to General, for every project": "移到“通用”，对所有项目生效",
   "Your model may be asked to re-rank them.": "可能会调用你的模型来重排。",
   "Type what you might say to your agent": "输入一句你可能对智能体说的话",
   "Message": "消息",
@@ -292,7 +360,6 @@ export const chinese = {
   "It would not be recalled": "它不会被召回",
   "Sessions here start with it, so the agent has it anyway.": "这里的会话开始时就会带上它，智能体已经知道。",
   "Add this message as a cue": "把这句话加为线索",
-  "Move to Notes, for every project": "移到笔记，对所有项目生效",
   "Remove its end date": "去掉截止日期",
 
   // Review
@@ -394,8 +461,18 @@ export const chinese = {
   "As the agent asked": "智能体主动查询时",
   "Past session": "过往会话",
   "No turn of this session is kept.": "这次会话没有保留任何对话。",
-  "A memory that is deleted now": "一条现已删除的记忆",
   "{occasion}: {memories}": "{occasion}：{memories}",
+  "With a file": "打开文件时",
+  "Before a command that was held": "拦下命令时",
+  "In a subagent": "在子智能体中",
+  "Changed since": "之后有改动",
+  "Deleted since": "之后已删除",
+  "A turn that was not kept, or has not ended": "未保留或尚未结束的一轮",
+  "Commands that were held": "被拦下的命令",
+  "{n} commands held": "拦下 {n} 条命令",
+  "Remove this guard": "移除这个守卫",
+  "Turn by turn": "逐轮记录",
+  "Learned here": "这次学到的",
   "Given to the agent": "提供给智能体",
 
   // Connections

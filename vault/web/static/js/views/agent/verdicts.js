@@ -2,7 +2,7 @@
 
 import { act, entryPath } from "../../actions.js";
 import { h } from "../../dom.js";
-import { calendarDay, fileName, projectOf } from "../../format.js";
+import { calendarDay, fileName, projectName } from "../../format.js";
 import { counted, said, t } from "../../i18n.js";
 import { icon } from "../../icons.js";
 import { button, entryLink, notice } from "../../parts.js";
@@ -86,7 +86,7 @@ function grounds({ recalled, code, detail, reason, hit }) {
   );
 }
 
-function fixButton({ fix, hit }, question) {
+function fixButton({ code, fix, hit }, question) {
   // Having seen no cues, it removes none, whatever the memory has by now.
   const added = { cues: [[...question.message].slice(0, LONGEST_CUE).join("")], seen: { cues: [] } };
   const cue = [t("Add this message as a cue"), added];
@@ -94,17 +94,18 @@ function fixButton({ fix, hit }, question) {
     add_cue: cue,
     write_cues: cue,
     restore: [t("Restore to {file}", { file: fileName(hit.home) }), { file: hit.home }],
-    move: [t("Move to Notes, for every project"), { file: "MEMORY" }],
+    move: [t("Move to General, for every project"), { file: "MEMORY" }],
     extend: [t("Remove its end date"), { until: "" }],
   }[fix];
   const apply = () => act("PATCH", entryPath(hit), remedy[1], t("Saved"));
-  const href = fix === "move" && projectOf(hit) && link("agent", { ...question, project: hit.home });
+  const href =
+    ["project", "link"].includes(code) && hit.project && link("agent", { ...question, project: hit.project });
   return (
-    remedy &&
+    (remedy || href) &&
     h(
       ".buttons",
-      href && h("a.button.small", { href }, t("Ask in {name}", { name: fileName(hit.home) })),
-      button(remedy[0], apply, { class: "button small" }),
+      href && h("a.button.small", { href }, t("Ask in {name}", { name: projectName(hit.project) })),
+      remedy && button(remedy[0], apply, { class: "button small" }),
     )
   );
 }

@@ -1,23 +1,23 @@
 // All that is known about one memory, and what is seldom done with it.
 
-import { act, entryPath, erase } from "../../actions.js";
+import { act, entryPath, erase, keepAsOwn } from "../../actions.js";
 import { h } from "../../dom.js";
-import { dateAndTime, fileName, linkedPath, projectOf, sourceName } from "../../format.js";
+import { dateAndTime, fileKind, fileName, linkedPath, sourceName } from "../../format.js";
 import { t } from "../../i18n.js";
-import { entryLink, textButton } from "../../parts.js";
+import { entryLink, sessionLink, textButton } from "../../parts.js";
 import { link } from "../../router.js";
+import { commandTrial, MEANINGS, occasionList } from "./kinds.js";
 import { restore } from "./pin.js";
 
 export function details(entry, keep) {
   const rows = [
+    [t("Kind"), meaning(entry)],
+    [t("Occasions"), occasionList(entry)],
     [t("Cues"), cues(entry)],
     [t("Secret"), secret(entry)],
-    [t("Links"), entry.linked.length > 0 && entry.linked.map(entryLink)],
+    [t("Links"), entry.linked.length > 0 && entry.linked.map((other) => entryLink(other))],
     [t("Source"), sourceName(entry.source)],
-    [
-      t("Session"),
-      entry.learned_in && h("a", { href: link("sessions", { id: entry.learned_in }) }, entry.learned_in),
-    ],
+    [t("Session"), sessionLink(entry.learned_in, entry.learned_in)],
     [t("Only for session"), entry.session],
     [t("Context"), entry.context],
     [t("Keywords"), entry.keywords.join(", ")],
@@ -34,9 +34,10 @@ export function details(entry, keep) {
       "dl",
       rows.map(([label, value]) => value && [h("dt", label), h("dd", value)]),
     ),
+    entry.guards.length > 0 && commandTrial(() => entry.guards).element,
     h(
       ".links",
-      h("a", { href: link("agent", { entry: entry.id, project: projectOf(entry) }) }, t("Why is it not recalled?")),
+      h("a", { href: link("agent", { entry: entry.id, project: entry.project }) }, t("Why is it not recalled?")),
       entry.writable && [
         h("a", { href: link("history", { entry: entry.id }) }, t("See its history")),
         entry.archived && textButton(t("Restore to {file}", { file: fileName(entry.home) }), restoring),
@@ -44,6 +45,16 @@ export function details(entry, keep) {
       ],
     ),
   );
+}
+
+function meaning(entry) {
+  if (entry.kind !== "rule" || entry.authority === "instruction") return MEANINGS[entry.kind];
+  const canBeOwn = entry.writable && fileKind(entry.home) !== "people";
+  return [
+    t("These are not known to be your words, so it is no instruction and holds no command."),
+    " ",
+    canBeOwn && textButton(t("Make it my rule"), () => keepAsOwn(entry)),
+  ];
 }
 
 function cues(entry) {

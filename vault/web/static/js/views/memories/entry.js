@@ -1,11 +1,12 @@
 // One memory in the list.
 
-import { act, entryPath } from "../../actions.js";
+import { act, entryPath, forget } from "../../actions.js";
 import { h, prose } from "../../dom.js";
 import { calendarDay, timeElement } from "../../format.js";
 import { counted, t } from "../../i18n.js";
 import { button, fileLabel, firstClickOnly, iconButton, ownerLabel, quotation, textButton } from "../../parts.js";
 import { details } from "./details.js";
+import { kindFacts, triggers } from "./kinds.js";
 import { pinHint, togglePin } from "./pin.js";
 
 const FOLDED_BEYOND = { characters: 900, lines: 12 };
@@ -40,6 +41,7 @@ export function entryRow(entry, { old, expanded, edit, narrow, keep }) {
     text,
     isLong && textButton(t("Show the rest"), () => expand(true), { class: "text-button unfold" }),
     entry.quote && quotation(entry),
+    triggers(entry),
     facts(entry, narrow),
   );
   const tick = h("input", { type: "checkbox", value: entry.id, "aria-label": t("Select"), ...about("tick") });
@@ -104,7 +106,7 @@ function remove(entry, row) {
   (row.nextElementSibling ?? row.previousElementSibling)
     ?.querySelector(".entry-actions button")
     ?.focus({ preventScroll: true });
-  act("DELETE", entryPath(entry), { expect: entry.text }, t("Deleted"));
+  forget(entry);
 }
 
 function facts(entry, narrow) {
@@ -112,6 +114,7 @@ function facts(entry, narrow) {
   const badge = (label) => h("span.badge.caution", label);
   return h(
     "p.facts",
+    kindFacts(entry),
     fileLabel(entry.file),
     entry.writable ? ownerLabel(entry.owner) : h("span", t("Linked, read-only")),
     entry.updated > 0 && timeElement(entry.updated),

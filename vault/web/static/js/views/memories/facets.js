@@ -20,7 +20,12 @@ export function facets(filters, narrow) {
     const others = name === "linked" ? { file: "", owner: "", tag: "" } : { linked: "" };
     const onclick = () => narrow({ ...others, link: "", [name]: isChosen ? "" : value });
     const attributes = { type: "button", "aria-pressed": isChosen, "data-focus": `${name} ${value}`, onclick };
-    return h(`button.facet.by-${name}`, attributes, label, count > 0 && h("span.count", number(count)));
+    return h(
+      `button.facet.by-${name}`,
+      attributes,
+      label,
+      count > 0 && !filters.kind && h("span.count", number(count)),
+    );
   }
 
   function tagChoices(stats) {
@@ -75,13 +80,15 @@ export function facets(filters, narrow) {
   return { element, draw };
 }
 
-/** A filter on a file takes in its overflow, so its count does too. */
+/** A filter on a file takes in its overflow, so its count does too. A project may have only hand-offs. */
 function countsByFile({ files }) {
   const counts = {};
   for (const [file, count] of Object.entries(files)) {
     for (const name of new Set([file.replace(/^(USER|MEMORY)\.overflow$/, "$1"), file]))
       counts[name] = (counts[name] ?? 0) + count;
   }
+  for (const file of Object.keys(files))
+    if (fileKind(file) === "work") counts[file.replace("work", "projects")] ??= 0;
   return counts;
 }
 

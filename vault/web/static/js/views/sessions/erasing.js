@@ -14,7 +14,9 @@ export async function eraseTurns(session, turn = "") {
   );
   const answer = isSure && (await act("DELETE", "sessions", { session, turn }));
   if (!answer) return false;
-  const done = counted(answer.erased, "{n} turn erased.", "{n} turns erased.");
+  const done = !answer.erased
+    ? t("Erased for good.")
+    : counted(answer.erased, "{n} turn erased.", "{n} turns erased.");
   const ids = answer.learned.map((entry) => entry.id);
   const left = counted(
     ids.length,
