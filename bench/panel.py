@@ -43,7 +43,7 @@ globalThis.shown = (selector, wanted) => new Promise((resolve) => {
     ? setTimeout(() => resolve(Date.now())) : requestAnimationFrame(look);
   requestAnimationFrame(look);
 });
-globalThis.firstScreen = shown(".entry", "").then((time) => time - performance.timeOrigin);
+globalThis.firstScreen = shown(".entry, .attention > *", "").then((time) => time - performance.timeOrigin);
 """
 
 
@@ -69,7 +69,8 @@ def main() -> None:
             _report("First screen of the sample vault", lambda _: _first_screen(browser, url))
         with _served(folder) as url:
             _report("First screen", lambda _: _first_screen(browser, url))
-            page = _open(browser, url)
+            _report("First screen of the list", lambda _: _first_screen(browser, f"{url}#memories"))
+            page = _open(browser, f"{url}#memories")
             _report("Editor's save to screen", lambda turn: _save_to_screen(page, folder, turn))
             _report(
                 "Last key to search results", lambda turn: _search(page, texts[turn * len(texts) // _ROUNDS])

@@ -373,7 +373,7 @@ def test_after_a_restart_tabs_come_back_with_their_drafts_and_an_old_link_does_n
         press(page, "保存")
         expect(row(page, "Owns a canoe")).to_be_visible()
 
-        page.goto(first.url)
+        page.goto(f"{first.url}#memories")
         expect(row(page, "Owns a canoe")).to_be_visible()
         page.reload()
         expect(row(page, "Owns a canoe")).to_be_visible()

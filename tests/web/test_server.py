@@ -142,6 +142,6 @@ def test_serve_says_when_its_port_is_taken(panel, folder):
 
 
 def test_the_manual_lists_exactly_the_routes_there_are():
-    listed = re.findall(r"^\| `([A-Z]+) (/api/\S+)`", (ROOT / "docs/panel.md").read_text("utf-8"), re.M)
+    listed = re.findall(r"^\| `([A-Z]+) (/api/\S+)`", (ROOT / "docs/routes.md").read_text("utf-8"), re.M)
 
     assert sorted(listed) == sorted(EVERY_ROUTE)

@@ -369,7 +369,8 @@ def test_a_hermes_file_over_its_limit_and_its_overflow_are_plain_to_see(visit, o
     (folder.parent / "config.yaml").write_text("memory:\n  memory_char_limit: 100\n")
     (folder / "MEMORY.md").write_text("\n§\n".join(f"Shelf {n} holds a box" for n in range(8)), "utf-8")
     with Panel(open_vault(folder)) as panel:
-        page = visit(url=f"{panel.url}#overview")
+        page = visit(url=panel.url)
+        page.locator(".attention").get_by_role("link", name="too full").click()
         expect(page.get_by_role("link", name="Overview")).to_contain_text("!")
         expect(page.get_by_role("meter", name="MEMORY.md")).to_have_attribute("data-over", "")
 

@@ -28,7 +28,7 @@ export function open(_, attempt) {
   const refresh = inOrder(
     () => get("home", { limit: wanted }),
     (answer) => {
-      const look = JSON.stringify([answer.failing, answer.reviews, answer.queued_turns]);
+      const look = JSON.stringify([answer.failing, answer.reviews, answer.queued_turns, answer.is_hermes_full]);
       if (look !== shownAttention) fill(attention, needs(answer));
       shownAttention = look;
       learned.show(
@@ -59,7 +59,7 @@ export function open(_, attempt) {
   return { element: h(".home", heading(t("Home"), lead, actions), attention, lists), refresh };
 }
 
-function needs({ failing, reviews, queued_turns: queued }) {
+function needs({ failing, reviews, queued_turns: queued, is_hermes_full: isFull }) {
   // What is wrong with the files stands above every view.
   const failures = failing.filter(({ subject }) => subject !== "files");
   const waiting = [
@@ -70,8 +70,10 @@ function needs({ failing, reviews, queued_turns: queued }) {
   ];
   return [
     failures.map(failure),
+    isFull && notice(h("a", { href: link("overview") }, t("One of Hermes's files is too full"))),
     waiting.some(Boolean) && h("p.outcome", icon("review"), waiting),
     !failing.length &&
+      !isFull &&
       !waiting.some(Boolean) &&
       h("p.all-well", icon("check"), t("Nothing is waiting or failing.")),
   ];

@@ -67,6 +67,7 @@ export const library = {
     "{0} 包含你所有的文件夹，不能作为项目：请填写项目自己的文件夹，或把这条存为通用笔记。",
 
   // What is not there
+  "Nothing was learned from past sessions, or that is undone already.": "没有从过往会话中学到内容，或者已经撤销。",
   "No entry has the id {}.": "没有 ID 为 {0} 的记忆。",
   "Several ids start with {}: give more of it.": "有多个 ID 以 {0} 开头：请写得更完整。",
   "That is not among the past sessions any more.": "它已不在过往会话中。",
