@@ -28,7 +28,7 @@ _FREE = (
     "like_a_better_one",
 )
 # These variants are small beside how often their kind comes up. With no model, only words can tell small talk.
-_WEIGHTS = {
+_WEIGHTS: dict[str, float] = {
     "good cues": 5,
     "no cues": 3,
     "mixed cues": 1.5,
