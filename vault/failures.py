@@ -19,6 +19,7 @@ _SET = """INSERT INTO failures VALUES (?, ?, ?, ?, 0)
     ON CONFLICT (subject) DO UPDATE
     SET cause = excluded.cause, fix = excluded.fix, told = told AND fix = excluded.fix"""
 _LINE_CHARS = 400
+ASK_THE_DOCTOR = "Run `memvault doctor`."  # the fix where none is known
 
 
 class Failure(msgspec.Struct, frozen=True):
@@ -48,8 +49,13 @@ class Failures:
 
     def clear(self, subject: str) -> None:
         """Record that something works. Where it was not failing, nothing is written."""
-        if self._database.path.exists() and any(failure.subject == subject for failure in self.all()):
+        if self.get(subject):
             self._database.note(lambda db: db.execute("DELETE FROM failures WHERE subject = ?", (subject,)))
+
+    def get(self, subject: str) -> Failure | None:
+        """The failure of one thing, if it is failing."""
+        recorded = self.all() if self._database.path.exists() else []
+        return next((failure for failure in recorded if failure.subject == subject), None)
 
     def all(self) -> list[Failure]:
         """What is failing now, the oldest first."""

@@ -6,9 +6,10 @@ import pytest
 
 from tests.learn.talk import DAY, asked, learned, reasons
 from tests.support.files import all_bytes, retype, save, texts
-from vault import load_settings
+from vault import WriteFailed, load_settings
 from vault.entries.change import Author
 from vault.learn.consolidate.pairs import MAX_CALLS, PAIRS_A_CALL
+from vault.system.locks import locked
 
 SHORT, LONG = "Staging listens on port 3080", "Staging listens on port 3080 behind nginx"
 TLS = "Staging listens on port 3080 with TLS"
@@ -349,3 +350,27 @@ def test_only_days_in_its_project_count_against_a_note_which_keeps_its_project(b
 
         assert bare.get(note.id).file == file
     assert bare.search("detail", archived=True, workspace=tmp_path / "other") == []
+
+
+def test_a_failing_consolidation_is_on_record_until_one_works(vault, llm):
+    learned(vault, SHORT)
+    learned(vault, LONG)
+    llm.default = "no"
+
+    vault.learning.consolidate()
+
+    [failure] = vault.status().failing
+    assert failure.cause.startswith("Similar entries were not all judged")
+    llm.default = {"verdicts": []}
+    vault.learning.consolidate()
+    assert vault.failures.all() == []
+
+
+def test_a_consolidation_that_can_not_write_is_on_record(llm, open_vault, folder):
+    vault = open_vault(settings=load_settings(lock_timeout=0.1))
+    vault.add("Is vegetarian")
+
+    with locked(folder / "MEMORY.md.lock", 1), pytest.raises(WriteFailed):
+        vault.learning.consolidate()
+
+    assert vault.failures.all()[0].cause.startswith("Consolidation stopped")

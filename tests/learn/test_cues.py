@@ -60,6 +60,7 @@ def test_the_most_important_come_first_and_the_budget_stops_only_background_work
         (0, []),
         (0, []),
     ]
+    assert vault.failures.all() == []
     assert sent(llm)[0][0] == "Is allergic to nuts"
     assert vault.learning.cues.estimate()[:2] == (33, 3)
 
@@ -297,3 +298,35 @@ def test_masking_a_request_takes_nothing_from_the_next_entry(vault, llm, text):
 
     assert vault.learning.cues.finish().written == 2
     assert vault.get(canoe.id).cues == ("about canoe",)
+
+
+def test_failing_cues_are_told_once_and_shown_until_they_are_written(vault, llm):
+    vault.add("Uses pnpm, never npm")
+    llm.default = "no"
+
+    vault.learning.cues.write_next()
+
+    [failure] = vault.status().failing
+    assert failure.cause.startswith("Cues were not all written")
+    session = vault.session("one")
+    assert (session.notices(), session.notices()) == ([str(failure)], [])
+    llm.default = with_cues
+    vault.learning.cues.finish()
+    assert vault.failures.all() == []
+
+
+def test_failing_cues_stay_on_record_after_the_last_attempt_until_their_entry_is_gone(vault, llm, clock):
+    entry = vault.add("Uses pnpm, never npm")
+    llm.default = "no"
+
+    for _ in range(MAX_ATTEMPTS + 1):
+        vault.learning.cues.write_next()
+        clock.skip(2 * DAY)
+
+    assert (len(llm.requests), [failure.subject for failure in vault.failures.all()]) == (
+        MAX_ATTEMPTS,
+        ["cues"],
+    )
+    vault.forget(entry.id)
+    vault.learning.cues.write_next()
+    assert vault.failures.all() == []

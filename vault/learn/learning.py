@@ -3,7 +3,7 @@
 import heapq
 import os
 from collections.abc import Iterable
-from contextlib import AbstractContextManager, ExitStack, suppress
+from contextlib import AbstractContextManager, suppress
 from pathlib import Path
 
 from vault.entries.entry import Entry
@@ -21,7 +21,7 @@ from vault.learn.past import PastLearning
 from vault.learn.prompts import Asker, Withheld
 from vault.learn.reports import ConsolidationReport, LearnReport
 from vault.learn.rounds import Rounds, problem_of, readable
-from vault.learn.schedule import Schedule, alone, time_left
+from vault.learn.schedule import Schedule, alone, record_failure, time_left
 from vault.learn.services import Services
 from vault.llm.model import Model
 from vault.recall.match import Progress
@@ -165,13 +165,21 @@ class Learning:
         The daily budget does not stop a run that a person has asked for, `on_request`.
         """
         report = ConsolidationReport(dry_run=dry_run)
-        with ExitStack() as held:
-            if not dry_run and self._store.folder.root.exists():
-                # The clock moves first, so that a run that fails is not due again at once.
-                self._database.set_mark(_CONSOLIDATED, self._store.now())
-                held.enter_context(alone(self._services, "consolidate", patient=True))
+        asker = self._asker(model, on_request=on_request)
+        if dry_run or not self._store.folder.root.exists():
+            consolidate(self._services, asker, report, progress)
+            return report
+        # The clock moves first, so that a run that fails is not due again at once.
+        self._database.set_mark(_CONSOLIDATED, self._store.now())
+        try:
+            with alone(self._services, "consolidate", patient=True):
                 self._intake.drop_expired()
-            consolidate(self._services, self._asker(model, on_request=on_request), report, progress)
+                consolidate(self._services, asker, report, progress)
+        except VaultError as error:
+            record_failure(self._services, "consolidate", None, error, f"Consolidation stopped: {error}")
+            raise
+        if not report.problems:
+            self._services.failures.clear("consolidate")
         return report
 
     def consolidation_due(self) -> bool:

@@ -5,6 +5,7 @@ from contextlib import suppress
 from dataclasses import replace
 
 from vault.errors import BudgetSpent, ModelError, VaultError
+from vault.failures import ASK_THE_DOCTOR
 from vault.learn.capture.queue import Queue, Waiting
 from vault.learn.capture.turns import Turn
 from vault.learn.extract.batch import batches
@@ -135,7 +136,7 @@ class Rounds:
             report.note_problem(problem_of(error))
             report.failed += len(batch)
             if isinstance(error, ModelError):
-                self._services.failures.set("learning", problem_of(error), "Run `memvault doctor`.")
+                self._services.failures.set("learning", problem_of(error), ASK_THE_DOCTOR)
             if not report.dry_run:
                 self._queue.note_failure(batch)
             return False

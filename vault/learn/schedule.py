@@ -1,15 +1,17 @@
-"""When queued turns are due, and the locks by which processes take turns at background work."""
+"""Background work: when queued turns are due, the locks by which processes take turns, and what has failed."""
 
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 
-from vault.errors import Conflict, WriteFailed
+from vault.errors import BudgetSpent, Conflict, ModelError, VaultError, WriteFailed
+from vault.failures import ASK_THE_DOCTOR
 from vault.learn.capture.database import LearningDatabase
 from vault.learn.capture.queue import Waiting
 from vault.learn.extract.batch import BATCH_TURNS
 from vault.learn.services import Services
+from vault.llm.model import Model, model_for
 from vault.system.locks import locked
 
 # The wait after each failure. A turn that has used them up is tried again only when the model is seen to work.
@@ -120,3 +122,11 @@ def meanwhile(seconds: float, job: Callable[[], None]) -> Iterator[None]:
     finally:
         is_over.set()
         thread.join()
+
+
+def record_failure(services: Services, job: str, model: Model | None, error: VaultError, cause: str) -> None:
+    """Record why a job failed, unless it only has to wait for tomorrow's budget, a lock or a model to borrow."""
+    # A lender that has no model says why in a failure of its own.
+    has_no_model = isinstance(error, ModelError) and not model_for(model, "", on_request=True)
+    if not (has_no_model or isinstance(error, BudgetSpent | Conflict)):
+        services.failures.set(job, cause, ASK_THE_DOCTOR)

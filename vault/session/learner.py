@@ -107,7 +107,7 @@ class Learner:
         self._sync()
         self._consolidate()
         report = self._learning.cues.write_next()
-        self._tell(report.problems)
+        self._tell(report.problems, "cues")
         return 0 if report.written and report.waiting else None
 
     def _keep_up_and_sync(self) -> float | None:
@@ -116,7 +116,7 @@ class Learner:
 
     def _consolidate(self) -> None:
         if self._learning.consolidation_due():
-            self._tell(self._learning.consolidate().problems)
+            self._tell(self._learning.consolidate().problems, "consolidate")
 
     def _attempt(self, job: _Job) -> float | None:
         try:
@@ -127,8 +127,8 @@ class Learner:
 
     def _tell(self, problems: Sequence[str], subject: str = "") -> None:
         """A failure that is on record is reported in the words of its notice, so that a host shows only one."""
-        failures = self._vault.failures.all() if problems else []
-        for problem in [str(failure) for failure in failures if failure.subject == subject] or problems:
+        recorded = self._vault.failures.get(subject) if problems else None
+        for problem in [str(recorded)] if recorded else problems:
             if (now := time.monotonic()) >= self._reported.get(problem, now):
                 self._reported[problem] = now + _REPEAT_NOTICE_SECONDS
                 self._vault.report(problem)

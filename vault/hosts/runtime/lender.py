@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from vault.errors import ModelError
+from vault.failures import ASK_THE_DOCTOR
 from vault.hosts.runtime.command_model import UNSURE, CannotBorrow, CommandModel, OtherAccount, account_of
 from vault.hosts.runtime.loaded import recent_sessions
 from vault.llm.model import Model, Reply, Request, is_slow
@@ -102,7 +103,7 @@ class Lender:
             return None
         except ModelError as error:
             if is_current:
-                fix = error.fix if isinstance(error, CannotBorrow) else "Run `memvault doctor`."
+                fix = error.fix if isinstance(error, CannotBorrow) else ASK_THE_DOCTOR
                 self._failures.set(subject, f"Nothing is learned from {route.host}: {error}.", fix)
             return None
         if is_current:

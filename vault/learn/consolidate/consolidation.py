@@ -13,6 +13,7 @@ from vault.learn.hand_offs import drop_expired
 from vault.learn.places import readable_by
 from vault.learn.prompts import Asker
 from vault.learn.reports import ConsolidationReport, Report
+from vault.learn.schedule import record_failure
 from vault.learn.services import Services
 from vault.recall.match import Progress
 
@@ -78,7 +79,9 @@ def _ask(
         try:
             verdicts = ask_verdicts(asker, call, services.settings.timezone)
         except ModelError as error:
-            report.note_problem(f"Similar entries were not all judged: {error}.")
+            problem = f"Similar entries were not all judged: {error}."
+            report.note_problem(problem)
+            record_failure(services, "consolidate", asker.model, error, problem)
             # One more try, so that pairs which the model chokes on don't hold up the rest for good.
             if failed or isinstance(error, BudgetSpent):
                 return

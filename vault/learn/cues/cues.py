@@ -14,7 +14,7 @@ from vault.learn.cues.prompt import SYSTEM, ask_descriptions
 from vault.learn.prompts import SHOWN_CHARS, Asker, said_on
 from vault.learn.reply_fields import Description
 from vault.learn.reports import CueReport
-from vault.learn.schedule import FAILURES_IN_A_ROW, alone
+from vault.learn.schedule import FAILURES_IN_A_ROW, alone, record_failure
 from vault.learn.services import Services
 from vault.llm.meter import estimate_tokens
 from vault.llm.model import Model
@@ -80,8 +80,19 @@ class Cues:
             except VaultError as error:
                 # In the background, a budget that is spent or another process that is at it is no fault.
                 if on_request or not isinstance(error, BudgetSpent | Conflict):
-                    report.problems = [f"Cues were not all written: {str(error).rstrip('.')}."]
+                    self._report_failure(error, model, report)
+            if not report.problems and (report.written or self._is_failure_over(model)):
+                self._services.failures.clear("cues")
         return report
+
+    def _report_failure(self, error: VaultError, model: Model, report: CueReport) -> None:
+        problem = f"Cues were not all written: {str(error).rstrip('.')}."
+        report.problems = [problem]
+        record_failure(self._services, "cues", model, error, problem)
+
+    def _is_failure_over(self, model: Model) -> bool:
+        """Whether the entries that got no cues are gone, or have them from elsewhere."""
+        return bool(self._services.failures.get("cues")) and not self._backlog.calls(model, retry_all=True)
 
     def _ask_all(self, asker: Asker, report: CueReport, progress: Progress | None) -> None:
         calls = self._backlog.calls(asker.model, retry_all=asker.on_request)
@@ -97,7 +108,7 @@ class Cues:
                 failures += 1
                 if failures == FAILURES_IN_A_ROW or not asker.on_request:
                     raise
-                report.problems = [f"Cues were not all written: {error}."]
+                self._report_failure(error, asker.model, report)
             else:
                 failures = 0
                 report.written += written
