@@ -18,6 +18,8 @@ from vault.text.secrets import find_secrets
 MAX_CALLS = 5
 PAIRS_A_CALL = 12
 _MAX_JUDGED = 48  # on one entry
+# Comparing every entry with every other takes minutes in a large vault, and a run judges only a few dozen pairs.
+SOUGHT = 1_000
 
 
 def reach(entry: Entry) -> tuple[str, str, str]:
@@ -34,9 +36,17 @@ def similar_entries(services: Services) -> Iterator[tuple[Entry, Entry]]:
             subjects[subject_key(entry.subject), reach(entry)].append(entry)
     for group in subjects.values():
         yield from pairwise(sorted(group, key=lambda entry: entry.updated))
-    for ids in services.retriever.index().similar_pairs():
+    for ids in services.retriever.index().similar_pairs(_sought(store)):
         if (one := store.get(ids[0])) and (other := store.get(ids[1])):
             yield one, other
+
+
+def _sought(store: Store) -> list[str]:
+    """The entries for which this run seeks a like: the latest, and as many of the rest, others each day."""
+    ids = [entry.id for entry in sorted(store.entries(), key=lambda entry: -entry.updated)]
+    latest, rest = ids[:SOUGHT], ids[SOUGHT:]
+    days = len(rest) // SOUGHT + 1
+    return latest + rest[int(store.now() // SECONDS_A_DAY) % days :: days]
 
 
 def open_pairs(store: Store, candidates: Iterable[tuple[Entry, Entry]]) -> list[Pair]:
