@@ -60,7 +60,7 @@ class Failures:
     def all(self) -> list[Failure]:
         """What is failing now, the oldest first."""
         query = "SELECT subject, cause, fix, since, told FROM failures ORDER BY since, subject"
-        rows = self._database.read(lambda database: database.execute(query).fetchall())
+        rows = self._database.rows(query)
         return [Failure(subject, cause, fix, since, bool(told)) for subject, cause, fix, since, told in rows]
 
     def untold(self) -> list[Failure]:

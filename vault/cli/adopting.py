@@ -21,7 +21,7 @@ from vault.errors import InvalidInput, NotFound
 from vault.text.counts import counted
 
 if TYPE_CHECKING:
-    from vault.importers.adoption import Adoption, Candidate
+    from vault.importers.adoption import AdoptableFolder, Adoption
 
 
 @click.command()
@@ -127,7 +127,7 @@ def _link_instead(notes: Path, previous: Path, flag: bool | None, talk: _Dialogu
         make_link(vault, notes, cues=None, as_json=talk.as_json)
 
 
-def _choose(found: list["Candidate"], *, can_ask: bool) -> Path:
+def _choose(found: list["AdoptableFolder"], *, can_ask: bool) -> Path:
     if not found:
         raise NotFound("Found no Hermes or imemory folder: name one, as in `memvault adopt ~/notes/memory`.")
     if len(found) == 1:

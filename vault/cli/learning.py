@@ -131,7 +131,7 @@ def consolidate(vault: "Vault", named: str, file: str, organise: bool, dry_run: 
 
 def _read(vault: "Vault", file: BinaryIO, workspace: str | None) -> "Sequence[Message | Turn]":
     from vault.learn.capture.messages import messages_in
-    from vault.text.saved import BOM, decode
+    from vault.text.saved import text_in
 
     if (turns := _agents_turns(vault, Path(str(getattr(file, "name", ""))), workspace)) is not None:
         return turns
@@ -141,7 +141,7 @@ def _read(vault: "Vault", file: BinaryIO, workspace: str | None) -> "Sequence[Me
             f"The transcript is larger than the limit of {_MAX_TRANSCRIPT_BYTES // 2**20} MiB."
         )
     try:
-        return messages_in(decode(data)[0].removeprefix(BOM))
+        return messages_in(text_in(data))
     except ValueError as error:
         raise InvalidInput(f"Can't read the transcript: {error}.") from None
 

@@ -140,7 +140,7 @@ def _fail_without_repeating(error: VaultError, said: list[str]) -> NoReturn:
 
 def text_or_stdin(words: tuple[str, ...]) -> str:
     """The words of the command line or, if they are `-` or missing, standard input."""
-    from vault.text.saved import BOM, decode
+    from vault.text.saved import text_in
 
     if words not in ((), ("-",)):
         return " ".join(words)
@@ -150,7 +150,7 @@ def text_or_stdin(words: tuple[str, ...]) -> str:
     if len(data) > _MAX_PIPED_BYTES:
         raise InvalidInput(f"Standard input is larger than the limit of {_MAX_PIPED_BYTES // 2**20} MiB.")
     try:
-        return decode(data)[0].removeprefix(BOM)
+        return text_in(data)
     except ValueError as error:
         raise InvalidInput(f"Can't read standard input: {error}.") from None
 

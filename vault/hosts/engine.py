@@ -43,7 +43,7 @@ class _Start(msgspec.Struct):
     settings: dict[str, Any] = {}
 
 
-class _Message(msgspec.Struct):
+class _PluginMessage(msgspec.Struct):
     """A message of a turn. The last three fields are a tool's."""
 
     role: str
@@ -86,7 +86,7 @@ class _Call(msgspec.Struct, kw_only=True):
     route: dict[str, Any] | None = None  # the model that the host lends
     blocked: list[str] | None = None  # entries that the host keeps from its model
     # For `step`
-    work: list[_Message] = []
+    work: list[_PluginMessage] = []
     visible: list[str] = []
     host_entries: list[str] = []
     compacted: bool = False
@@ -94,7 +94,7 @@ class _Call(msgspec.Struct, kw_only=True):
     shows_notices: bool = True
     # For `before`, `capture`, `tool`, `skills` and `hermes_wrote`
     command: str = ""
-    messages: list[_Message] = []
+    messages: list[_PluginMessage] = []
     interrupted: bool = False
     name: str = ""
     arguments: Any = None

@@ -26,7 +26,7 @@ from vault.system.os_names import from_os
 _NAMES_SHOWN = 5
 
 
-class Candidate(msgspec.Struct, frozen=True):
+class AdoptableFolder(msgspec.Struct, frozen=True):
     """A folder that could be adopted."""
 
     kind: str
@@ -55,17 +55,17 @@ class Adoption(msgspec.Struct, kw_only=True):
     warnings: list[str] = []
 
 
-def candidates(current: Path) -> list[Candidate]:
+def candidates(current: Path) -> list[AdoptableFolder]:
     """Hermes's and imemory's folders on this machine. `current` counts while it has imemory's sidecar."""
     found = [
-        Candidate(
+        AdoptableFolder(
             f"Hermes profile {home.name}" if home.parent.name == "profiles" else "Hermes", home / "memories"
         )
         for home in hermes_homes()
     ]
-    found += [Candidate("imemory", folder) for folder in (*mounted_imemory(), dsh_home() / "imemory")]
+    found += [AdoptableFolder("imemory", folder) for folder in (*mounted_imemory(), dsh_home() / "imemory")]
     if read_sidecar(Folder(current).snapshot(SIDECAR).data).kind == "imemory":
-        found.append(Candidate("imemory", current))
+        found.append(AdoptableFolder("imemory", current))
     existing = list({c.folder.resolve(): c for c in found if c.folder.is_dir()}.values())
     # Hermes makes an empty folder in every profile, which is a candidate only for want of another.
     return [c for c in existing if _holds_memory(c.folder)] or existing

@@ -20,13 +20,14 @@ from vault.entries.project import Project
 from vault.errors import InvalidInput, NotFound, UnreadableFile, WriteFailed
 from vault.importers.batch import ImportBatch, Item
 from vault.importers.files import unreadable
-from vault.importers.values import as_number, as_time, storable
+from vault.importers.values import as_number, as_time
 from vault.learn.capture.database import LearningDatabase
 from vault.learn.capture.turns import KEPT, Turn
 from vault.store.format.blocks import JOINT, label_of
 from vault.store.format.sidecar import SIDECAR
 from vault.system.atomic import write_atomically
-from vault.system.database import is_corrupt
+from vault.system.database import is_corrupt, open_to_read
+from vault.text.saved import storable
 
 FORMAT = "memvault"
 VERSION = 1
@@ -189,7 +190,7 @@ def _session_faults(path: Path) -> list[str]:
     if not path.exists():
         return []
     try:
-        with closing(sqlite3.connect(f"{path.as_uri()}?mode=ro", uri=True)) as database:
+        with closing(open_to_read(path)) as database:
             is_sound = database.execute("PRAGMA quick_check(1)").fetchone()[0] == "ok"
     except sqlite3.Error as error:
         is_sound = not is_corrupt(error) and os.access(path, os.R_OK)

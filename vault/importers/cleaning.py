@@ -8,10 +8,9 @@ from vault.entries.fields import FIELDS, PRIVATE
 from vault.entries.location import SKILLS
 from vault.errors import InvalidInput
 from vault.importers.batch import ImportBatch, Item, Remarks
-from vault.importers.values import storable
 from vault.store.format.markdown import clean_text
 from vault.store.write.draft import MAX_METADATA_BYTES
-from vault.text.saved import BOM, unix_lines
+from vault.text.saved import BOM, storable, unix_lines
 
 MAX_LINKS = 100
 # The details that tell two records with one text apart, and that an import adds to an entry which lacks them.
@@ -46,9 +45,8 @@ def storable_items(batch: ImportBatch) -> list[Item]:
 def _fit(item: Item, batch: ImportBatch) -> bool:
     remarks = batch.remarks
     for name, value in item.fields.items():
-        if (
-            value and isinstance(value, str | tuple) and name != "occasions"
-        ):  # only our own exports have those
+        # Only our own exports have occasions.
+        if value and isinstance(value, str | tuple) and name != "occasions":
             item.fields[name] = storable(value) if isinstance(value, str) else tuple(map(storable, value))
     if "hits" in item.fields:
         item.fields["hits"] = min(item.fields["hits"], _MOST_HITS)

@@ -10,7 +10,7 @@ from typing import Any
 
 from vault.errors import InvalidInput, UnreadableFile
 from vault.links.listing import is_note, is_searched, resolve
-from vault.text.saved import BOM, decode
+from vault.text.saved import text_in
 
 MAX_SOURCE_BYTES = 2**30
 _CHAT_ROLES = ("user", "assistant", "system", "developer", "tool", "function", "human", "ai", "model")
@@ -45,7 +45,7 @@ def read_text(path: Path, limit: int = MAX_SOURCE_BYTES) -> str:
             raise ValueError("it is not a regular file")
         if status.st_size > limit:
             raise ValueError(f"it is larger than the limit of {limit // 2**20:,} MiB")
-        return decode(path.read_bytes())[0].removeprefix(BOM)
+        return text_in(path.read_bytes())
     except (OSError, ValueError) as error:
         raise unreadable(path, error) from None
 

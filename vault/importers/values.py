@@ -24,7 +24,6 @@ _IMPORTANCE = {
 # As seconds this would be the year 5138, and as milliseconds it is 1973.
 _FIRST_IN_MILLISECONDS = 1e11
 _WORD = re.compile(r"[^\W_]+")
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 
 
 def as_text(value: object) -> str:
@@ -32,11 +31,6 @@ def as_text(value: object) -> str:
     if value is None or isinstance(value, str):
         return value or ""
     return json.dumps(value, ensure_ascii=False)
-
-
-def storable(text: str) -> str:
-    """`text` with U+FFFD for NULs and for the halves of emoji that JavaScript leaves when it cuts a string."""
-    return _NOT_TEXT.sub("\ufffd", text)
 
 
 def with_subject(subject: str, text: str) -> str:

@@ -13,7 +13,7 @@ from vault.store.format import markdown
 from vault.store.format.dividing import divided
 from vault.text.dates import split_date
 from vault.text.digest import text_digest
-from vault.text.saved import BOM, decode, unix_lines
+from vault.text.saved import text_in, unix_lines
 from vault.text.secrets import mask
 
 _ID_MARK = "x"  # no id in the vault has it, since theirs are hexadecimal
@@ -45,7 +45,7 @@ _PROPERTIES_CHARS = 2_000
 
 def read_note(file: str, data: bytes, modified: float, source: str = LINKED_FILE) -> list[Entry]:
     """The entries of the linked file `file`, with secrets masked. Raises `ValueError` if it is not text."""
-    text = unix_lines(decode(data)[0].removeprefix(BOM))
+    text = unix_lines(text_in(data))
     settings, body = split_front_matter(text)
     stem = PurePath(file).stem
     day = day_in_name(stem)

@@ -90,8 +90,7 @@ class Meter:
 
     def spent(self) -> dict[str, Spending]:
         """Spending by purpose."""
-        rows = self._database.read(lambda database: database.execute("SELECT * FROM spent").fetchall())
-        return {row[0]: Spending(*row[1:]) for row in rows}
+        return {row[0]: Spending(*row[1:]) for row in self._database.rows("SELECT * FROM spent")}
 
     def today(self) -> Budget:
         """How much of today's budget is used."""

@@ -15,8 +15,8 @@ from msgspec.structs import replace
 from vault.entries.change import Edit
 from vault.entries.entry import Entry
 from vault.recall.inject.blocks import block_of, fitting, recall_block, room_in
+from vault.recall.inject.seen import Seen
 from vault.recall.inject.selection import Recall
-from vault.recall.inject.shown import Shown
 from vault.recall.inject.wording import forgotten
 from vault.session.files import notes_about_files
 from vault.session.receipts import Delivery
@@ -68,7 +68,7 @@ class Briefing:
         vault.receipts.record(situation, step.deliveries)
         return "\n".join(delivery.block.text for delivery in step.deliveries)
 
-    def _changes(self, now: Situation, seen: Shown, *, is_opener_new: bool) -> Delivery:
+    def _changes(self, now: Situation, seen: Seen, *, is_opener_new: bool) -> Delivery:
         """A corrected preference must hold from the next turn on, whatever that turn is about."""
         vault = self._vault
         setting = Situation(person=now.person, chat=now.chat, session=now.session, workspace=now.workspace)
@@ -114,7 +114,7 @@ class _Step:
     ) -> None:
         self._vault, self._situation, self._view, self._report = vault, situation, view, report
         self.deliveries: list[Delivery] = []
-        self.seen = Shown(vault.lookup, vault.wording(situation), view.host_entries, situation.text)
+        self.seen = Seen(vault.lookup, vault.wording(situation), view.host_entries, situation.text)
         if view.visible is None:
             self.kinds, parts = vault.receipts.in_view(situation)
         else:

@@ -4,7 +4,7 @@ import bisect
 import os
 import sqlite3
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
-from typing import TYPE_CHECKING, Any, Literal
+from typing import TYPE_CHECKING, Literal
 
 import msgspec
 from msgspec.structs import replace
@@ -14,7 +14,7 @@ from vault.recall.inject.blocks import Block, Kind
 from vault.recall.inject.excerpts import cut_out
 from vault.recall.inject.wording import Part, safe_text
 from vault.situation import Situation
-from vault.system.database import Database, to_json
+from vault.system.database import IN_LIST, Database, to_json
 from vault.text.dates import SECONDS_A_DAY
 from vault.text.digest import digest_of
 
@@ -164,11 +164,11 @@ class Receipts:
     def sessions(self) -> dict[str, float]:
         """The sessions that were given anything, each with when that last was, the latest first."""
         query = "SELECT session, max(time) FROM receipts WHERE session != '' AND time > ? GROUP BY 1"
-        return dict(self._rows(f"{query} ORDER BY max(id) DESC", self._cutoff()))
+        return dict(self._database.rows(f"{query} ORDER BY max(id) DESC", self._cutoff()))
 
     def version(self) -> tuple[int, int]:
         """A value that moves when a receipt comes or goes."""
-        count, last = self._rows("SELECT count(*), coalesce(max(id), 0) FROM receipts")[0]
+        count, last = self._database.rows("SELECT count(*), coalesce(max(id), 0) FROM receipts")[0]
         return count, last
 
     def parts_in(self, blocks: Iterable[str]) -> list[Part]:
@@ -176,8 +176,8 @@ class Receipts:
         digests = list(map(block_digest, blocks))
         known = {digest: self._by_digest.get(digest) for digest in digests}
         if missing := [digest for digest, parts in known.items() if parts is None]:
-            query = "SELECT digest, parts FROM receipts WHERE digest IN (SELECT value FROM json_each(?))"
-            found = dict(self._rows(query, to_json(missing)))
+            query = f"SELECT digest, parts FROM receipts WHERE digest {IN_LIST}"
+            found = dict(self._database.rows(query, to_json(missing)))
             known |= {digest: _read_parts(found.get(digest, "[]")) for digest in missing}
             self._by_digest |= {digest: known[digest] or () for digest in missing if digest in found}
         return [part for digest in digests for part in known[digest] or ()]
@@ -187,14 +187,14 @@ class Receipts:
         query = (
             "SELECT reason, parts FROM receipts WHERE session = ? AND subagent = ? AND in_view ORDER BY id"
         )
-        rows = self._rows(query, *_agent(situation))
+        rows = self._database.rows(query, *_agent(situation))
         kinds: set[str] = {_KINDS.get(reason, "recall") for reason, _ in rows}
         return kinds, [part for _, parts in rows for part in _read_parts(parts)]
 
     def opened(self, situation: Situation) -> float:
         """When an agent last had an opener; 0 if never."""
         query = "SELECT max(time) FROM receipts WHERE session = ? AND subagent = ? AND reason = 'start'"
-        return (self._rows(query, *_agent(situation))[0][0] or 0) if situation.session else 0
+        return (self._database.rows(query, *_agent(situation))[0][0] or 0) if situation.session else 0
 
     def start_over(self, situation: Situation) -> None:
         """Note that an agent's model no longer sees what it was given, as after a compaction."""
@@ -209,17 +209,17 @@ class Receipts:
         """
         agent, mark = _agent(situation), os.urandom(8).hex()
         query = "SELECT entry, mark FROM holds WHERE session = ? AND subagent = ?"
-        if not (rules and set(rules).difference(dict(self._rows(query, *agent)))):
+        if not (rules and set(rules).difference(dict(self._database.rows(query, *agent)))):
             return []
         rows = [(*agent, rule, self._store.now(), mark) for rule in rules]
         self._note(lambda db: db.executemany("INSERT OR IGNORE INTO holds VALUES (?, ?, ?, ?, ?)", rows))
-        marks = dict(self._rows(query, *agent))
+        marks = dict(self._database.rows(query, *agent))
         return [rule for rule in rules if marks.get(rule) == mark]
 
     def release_holds(self, session: str) -> None:
         """Let each rule hold a session and its subagents again, as the user has spoken."""
         rows, name = "FROM holds WHERE session = ?", _storable(session)
-        if self._rows(f"SELECT 1 {rows} LIMIT 1", name):
+        if self._database.rows(f"SELECT 1 {rows} LIMIT 1", name):
             self._note(lambda database: database.execute(f"DELETE {rows}", (name,)))
 
     def tell(self, subjects: Collection[str], *, again: bool = False) -> list[str]:
@@ -235,7 +235,7 @@ class Receipts:
     def last_told(self, subject: str) -> float:
         """When the user last heard of something; 0 if never."""
         name = block_digest(subject)
-        rows = self._rows("SELECT time FROM told WHERE subject = ?", name)
+        rows = self._database.rows("SELECT time FROM told WHERE subject = ?", name)
         return float(rows[0][0]) if rows else self._told.get(name, 0)
 
     def forget(
@@ -292,7 +292,7 @@ class Receipts:
 
     def _receipts(self, condition: str, *values: object) -> list[Receipt]:
         query = f"SELECT {_COLUMNS} FROM receipts WHERE time > ? AND {condition}"
-        rows = self._rows(query, self._cutoff(), *values)
+        rows = self._database.rows(query, self._cutoff(), *values)
         self._store.refresh()
         receipts = []
         for session, turn, subagent, step, time, reason, parts, probabilities, words in rows:
@@ -308,9 +308,6 @@ class Receipts:
 
     def _cutoff(self) -> float:
         return self._store.now() - self._days * SECONDS_A_DAY
-
-    def _rows(self, query: str, *values: object) -> list[Any]:
-        return self._database.read(lambda database: database.execute(query, values).fetchall())
 
 
 def block_digest(text: str) -> str:

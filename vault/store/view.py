@@ -5,8 +5,6 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-import msgspec
-
 from vault.entries.change import Change, Deletion, Edit, Mark, Review
 from vault.entries.entry import Entry
 from vault.entries.location import SKILLS
@@ -29,13 +27,6 @@ if TYPE_CHECKING:
 
 # One or two characters are more likely a position in a list than the start of an id.
 _SHORTEST_ID = 3
-
-
-class Fault(msgspec.Struct, frozen=True):
-    """A file, such as `USER` or `skills`, whose entries or their details can't be read."""
-
-    file: str
-    message: str
 
 
 class StoreView:
@@ -108,19 +99,13 @@ class StoreView:
         with self._locking.reading() as recorder:
             return list(health.findings(recorder, linked))
 
-    def faults(self) -> list[Fault]:
-        """The files whose entries or their details can't be read."""
-        with self._locking.reading() as recorder:
-            found = recorder.reader.problems | {SIDECAR: recorder.newer_format()}
-        return [Fault(file, message) for file, message in found.items() if message]
-
     def unreadable(self) -> list[str]:
-        """The message of each of the `faults`."""
-        return [fault.message for fault in self.faults()]
+        """A line for each file whose entries, or their details, can't be read."""
+        return list(filter(None, self._faults().values()))
 
     def problem_with(self, file: str) -> str:
         """Why one file can't be read, if that is so."""
-        return next((fault.message for fault in self.faults() if fault.file == file), "")
+        return self._faults().get(file, "")
 
     def entries(self, file: str | None = None) -> list[Entry]:
         """The entries of one file, or of all the Markdown files, in order."""
@@ -246,3 +231,7 @@ class StoreView:
     def close(self) -> None:
         """Bring the sidecar up to date, and release the history file."""
         self._locking.close()
+
+    def _faults(self) -> dict[str, str]:
+        with self._locking.reading() as recorder:
+            return recorder.reader.problems | {SIDECAR: recorder.newer_format()}

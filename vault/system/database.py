@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing, contextmanager, nullcontext, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeVar
 
 from msgspec import json
 
@@ -54,6 +54,10 @@ class Database:
             return work(database)
         with closing(_empty(self._migrations)) as database:
             return work(database)
+
+    def rows(self, query: str, *values: object) -> list[Any]:
+        """The result of one query."""
+        return self.read(lambda database: database.execute(query, values).fetchall())
 
     def write(self, work: Callable[[sqlite3.Connection], T], *, erasing: bool = False) -> T:
         """Run statements as one durable transaction. A damaged file is kept aside, and a new one is begun.
@@ -118,6 +122,13 @@ def open_database(path: Path, migrations: Migrations) -> sqlite3.Connection:
     except BaseException:
         database.close()
         raise
+    return database
+
+
+def open_to_read(path: Path) -> sqlite3.Connection:
+    """Any program's database, which that program may be using. It is never created, migrated or written."""
+    database = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)
+    database.text_factory = lambda data: data.decode(errors="replace")
     return database
 
 

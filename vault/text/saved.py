@@ -5,6 +5,7 @@ import re
 
 BOM = "\ufeff"
 NEWLINE = re.compile(r"\r\n|\r|\n")
+_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 _CODECS = {codecs.BOM_UTF16_LE: "utf-16-le", codecs.BOM_UTF16_BE: "utf-16-be"}
 
 
@@ -20,6 +21,16 @@ def decode(data: bytes) -> tuple[str, str]:
     if "\0" in text:
         raise ValueError("it holds NUL bytes, as when UTF-16 is mixed in; save it again as UTF-8")
     return text, codec
+
+
+def text_in(data: bytes) -> str:
+    """A file's text less its BOM, for a reader that will not write it back."""
+    return decode(data)[0].removeprefix(BOM)
+
+
+def storable(text: str) -> str:
+    """`text` with U+FFFD for what no file or database can hold: NULs, and halves of emoji."""
+    return text if text.isascii() and "\0" not in text else _NOT_TEXT.sub("\ufffd", text)
 
 
 def newline_of(text: str) -> str:

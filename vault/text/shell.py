@@ -107,7 +107,9 @@ def commands_in(line: str) -> list[Command]:
 
 def simple_commands(line: str) -> list[Command]:
     """The commands of a line as they are written, with nothing unwrapped."""
-    return [command for simple in _Parser(line).parse() if (command := _command(tuple(simple.words), ()))]
+    return [
+        command for simple in _LineSplitter(line).parse() if (command := _command(tuple(simple.words), ()))
+    ]
 
 
 @dataclass
@@ -116,7 +118,7 @@ class _Simple:
     heredoc: str = ""
 
 
-class _Parser:
+class _LineSplitter:
     """Parts a line into simple commands."""
 
     def __init__(self, line: str) -> None:
@@ -187,7 +189,7 @@ class _Parser:
 
 
 def _run_by(line: str, variables: tuple[str, ...], depth: int) -> Iterator[Command]:
-    for simple in _Parser(line).parse():
+    for simple in _LineSplitter(line).parse():
         command = _command(tuple(simple.words), variables)
         if command and command.program == "export":
             variables = (*variables[-_DEEPEST:], *command.words[:_DEEPEST])

@@ -35,19 +35,19 @@ _OURS = {
 }
 
 
-class _Usage(msgspec.Struct):
+class _TokenCounts(msgspec.Struct):
     input_tokens: int = 0
     cache_creation_input_tokens: int = 0
     cache_read_input_tokens: int = 0
     output_tokens: int = 0
 
 
-class _Result(msgspec.Struct):
+class _PrintResult(msgspec.Struct):
     type: str = ""
     result: str = ""
     is_error: bool = False
     stop_reason: str | None = None
-    usage: _Usage = msgspec.field(default_factory=_Usage)
+    usage: _TokenCounts = msgspec.field(default_factory=_TokenCounts)
 
 
 class ClaudeModel(CommandModel):
@@ -121,10 +121,10 @@ class ClaudeModel(CommandModel):
     def read(self, output: str) -> Reply | None:
         """The reply in the command's output. With the user's `verbose` setting, it is the last of a list."""
         try:
-            found = msgspec.json.decode(output, type=_Result | list[_Result])
+            found = msgspec.json.decode(output, type=_PrintResult | list[_PrintResult])
         except msgspec.DecodeError:
             return None
-        result: _Result = [_Result(), *found][-1] if isinstance(found, list) else found
+        result: _PrintResult = [_PrintResult(), *found][-1] if isinstance(found, list) else found
         if result.is_error or result.type != "result":
             raise self.failure(result.result)
         usage = result.usage

@@ -39,7 +39,7 @@ _BOOKKEEPING = re.compile(
 )
 
 
-class _Links(Struct, rename="camel", gc=False):
+class _TreePlace(Struct, rename="camel", gc=False):
     """A row's place in the tree, which is all that most rows are read for."""
 
     uuid: str = ""
@@ -96,7 +96,7 @@ class _Block(Struct, gc=False):
     is_error: Any = None
 
 
-class _Message(Struct, gc=False):
+class _RowMessage(Struct, gc=False):
     content: str | list[_Block] = ""
     model: Any = None
 
@@ -105,7 +105,7 @@ class _Message(Struct, gc=False):
         return [_Block(text=self.content)] if isinstance(self.content, str) else self.content
 
 
-_LINKS, _ROW, _MESSAGE = json.Decoder(_Links), json.Decoder(_Row), json.Decoder(_Message)
+_PLACE, _ROW, _MESSAGE = json.Decoder(_TreePlace), json.Decoder(_Row), json.Decoder(_RowMessage)
 
 
 def _items(line: bytes) -> list[RowItem] | None:
@@ -134,7 +134,7 @@ def _items(line: bytes) -> list[RowItem] | None:
     return _user_items(row, "\n".join(block.text for block in message.blocks if block.text))
 
 
-def _assistant_items(row: _Row, message: _Message) -> list[RowItem]:
+def _assistant_items(row: _Row, message: _RowMessage) -> list[RowItem]:
     if message.model == "<synthetic>":  # an error of the API, or "No response requested."
         return []
     items: list[RowItem] = []
@@ -209,14 +209,14 @@ def _in_view(path: Path, wanted: bytes) -> Iterator[bytes]:
     """The main conversation's rows, each followed by the one that it answers."""
     parent, is_among_tools = None, False
     for line in lines_backwards(path):
-        if not (links := decoded(_LINKS, line)) or not links.uuid or links.is_sidechain:
+        if not (place := decoded(_PLACE, line)) or not place.uuid or place.is_sidechain:
             continue
-        is_next = parent in (None, links.uuid)
+        is_next = parent in (None, place.uuid)
         # Tools that ran side by side are branches too, between a result and its call.
-        if (is_next or is_among_tools) and (wanted in line or links.subtype == "compact_boundary"):
+        if (is_next or is_among_tools) and (wanted in line or place.subtype == "compact_boundary"):
             yield line
         if is_next:
-            parent, is_among_tools = links.parent_uuid or links.logical_parent_uuid, bool(links.call)
+            parent, is_among_tools = place.parent_uuid or place.logical_parent_uuid, bool(place.call)
             if not parent:
                 return
 

@@ -71,13 +71,13 @@ class _Payload(Struct, gc=False):
     call_id: Any = ""
 
 
-class _Row(Struct, gc=False):
+class _RolloutRow(Struct, gc=False):
     type: str = ""
     timestamp: Any = ""
     payload: _Payload = field(default_factory=_Payload)
 
 
-_ROW = json.Decoder(_Row)
+_ROW = json.Decoder(_RolloutRow)
 
 
 def _items(line: bytes) -> list[RowItem] | None:

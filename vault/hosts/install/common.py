@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from vault.settings import inspect_settings
+from vault.system.database import open_to_read
 
 
 class Pin(NamedTuple):
@@ -50,10 +51,7 @@ def last_session_in(database: Path, *queries: str) -> LastSession | None:
     """The latest of the rows that these queries select. One for another version's tables is passed over."""
     rows = []
     for query in queries:
-        with (
-            suppress(sqlite3.Error),
-            closing(sqlite3.connect(f"{database.as_uri()}?mode=ro", uri=True)) as host,
-        ):
+        with suppress(sqlite3.Error), closing(open_to_read(database)) as host:
             rows += host.execute(f"{query} ORDER BY 1 DESC LIMIT 1").fetchall()
     return max((LastSession(float(time or 0), str(name)) for time, name in rows), default=None)
 

@@ -10,7 +10,7 @@ from pathlib import Path, PurePath
 from vault.entries.file_names import project_name
 from vault.entries.location import MEMORY, PROJECTS
 from vault.entries.project import Project
-from vault.hosts.install.common import folder_from
+from vault.hosts.claude_code.files import claude_home
 from vault.importers.batch import ImportBatch, Item
 from vault.importers.files import markdown_files
 from vault.importers.readers.notes import add_files
@@ -29,7 +29,7 @@ def is_memory_folder(folder: Path) -> bool:
 
 def memory_folders() -> list[Path]:
     """The auto memory of every project on this machine."""
-    return sorted(folder_from("CLAUDE_CONFIG_DIR", Path.home() / ".claude").glob("projects/*/memory/"))
+    return sorted(claude_home().glob("projects/*/memory/"))
 
 
 def read_memory(folder: Path) -> ImportBatch:

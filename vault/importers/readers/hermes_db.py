@@ -10,19 +10,19 @@ from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
+from vault.hosts.hermes.gateway import Account, Origin, group_chat, is_local
 from vault.importers.batch import ImportBatch
 from vault.importers.files import unreadable
 from vault.importers.readers.messages import LoggedText, turns_of, words_of
 from vault.importers.values import as_number
 from vault.learn.capture.turns import Turn
 from vault.people import person_id
+from vault.system.database import open_to_read
 
 _JSON = "\0json:"
 _SUMMARIES = ("[CONTEXT COMPACTION", "[CONTEXT SUMMARY]")
 _MERGED = ("[PRIOR CONTEXT — for reference only; not a new message]", "[END OF PRIOR CONTEXT")
 _SKILL = "[IMPORTANT: The user has invoked the "
-# Where the person at the machine types, or nobody does.
-_LOCAL = ("cli", "tui", "desktop", "acp", "cron")
 _NEWER_COLUMNS = {
     "cwd": "''",
     "user_id": "''",
@@ -40,7 +40,7 @@ _QUERY = """
 """
 
 
-class _Session(NamedTuple):
+class _SessionRow(NamedTuple):
     """The first columns of the query."""
 
     id: str
@@ -50,26 +50,29 @@ class _Session(NamedTuple):
     chat_id: str
     chat_type: str
 
-    def speaker(self) -> dict[str, str]:
+    def speaker(self) -> dict[str, Any]:
         """The `person` and `chat` of its turns, as a running Hermes would give them."""
-        if self.platform in _LOCAL and not self.user:
+        origin = Origin(
+            platform=self.platform,
+            opener=Account(self.user),
+            chat_id=self.chat_id,
+            chat_type=self.chat_type,
+            home="",
+        )
+        if is_local(origin):
             return {}
-        place = self.chat_id or self.id
-        # A chat of a kind that we don't know may have others in it.
-        is_group = self.chat_type != "dm" and bool(self.chat_type or self.chat_id)
-        person = person_id(self.platform, self.user or f"unknown in {place}")
-        return {"person": person, "chat": person_id(self.platform, place) if is_group else ""}
+        person = person_id(self.platform, self.user or f"unknown in {self.chat_id or self.id}")
+        return {"person": person, "chat": group_chat(origin, self.id)}
 
 
 def read_hermes(path: Path) -> ImportBatch:
     """The turns in Hermes's database, which is opened read-only, so Hermes may be running."""
     batch = ImportBatch("Hermes sessions", path)
     try:
-        with closing(sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)) as database:
-            database.text_factory = lambda data: data.decode(errors="replace")
+        with closing(open_to_read(path)) as database:
             rows = database.execute(_query(database))
-            for columns, group in groupby(rows, key=lambda row: row[: len(_Session._fields)]):
-                session = _Session(*(str(value or "") for value in columns))
+            for columns, group in groupby(rows, key=lambda row: row[: len(_SessionRow._fields)]):
+                session = _SessionRow(*(str(value or "") for value in columns))
                 batch.turns += _turns(session, [row[len(columns) :] for row in group])
     except sqlite3.Error as error:
         raise unreadable(path, f"it is not Hermes's session database, or is damaged ({error})") from None
@@ -87,16 +90,15 @@ def _query(database: sqlite3.Connection) -> str:
     )
 
 
-def _turns(session: _Session, rows: list[Any]) -> Iterator[Turn]:
+def _turns(session: _SessionRow, rows: list[Any]) -> Iterator[Turn]:
     messages = [
         LoggedText(role, _really_said(content), as_number(time) or 0) for role, content, time, _ in rows
     ]
     was_compacted = any(row[-1] for row in rows)
     seen = set()
-    shared = Turn(agent="hermes", session=session.id, workspace=session.workspace)
-    for turn in turns_of(
-        replace(shared, scheduled=session.platform == "cron", **session.speaker()), messages
-    ):
+    is_scheduled = session.platform == "cron"
+    shared = Turn(agent="hermes", session=session.id, workspace=session.workspace, scheduled=is_scheduled)
+    for turn in turns_of(replace(shared, **session.speaker()), messages):
         # Compaction writes the turns that it keeps a second time.
         if not was_compacted or (turn.user, turn.assistant) not in seen:
             yield turn

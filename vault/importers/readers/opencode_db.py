@@ -26,6 +26,7 @@ from vault.hosts.install.config_file import items_at, value_at
 from vault.importers.batch import ImportBatch
 from vault.importers.files import unreadable
 from vault.importers.readers.transcripts import SCRIPTED, Gathering
+from vault.system.database import open_to_read
 
 _SESSIONS = "SELECT id, directory, parent_id, permission FROM {} ORDER BY time_created, id"
 _MESSAGES_1 = """
@@ -45,7 +46,7 @@ _Message = tuple[str, str, Any, list[Any]]
 
 def is_opencode(path: Path) -> bool:
     """Whether a file is OpenCode's database."""
-    with suppress(sqlite3.Error), closing(_opened(path)) as database:
+    with suppress(sqlite3.Error), closing(open_to_read(path)) as database:
         return "session_v2" in (tables := _tables(database)) or {"session", "part"} <= tables
     return False
 
@@ -53,38 +54,33 @@ def is_opencode(path: Path) -> bool:
 def read_opencode(path: Path, *, with_scripted: bool = False) -> ImportBatch:
     """The turns that a person began. The file is opened read-only, so OpenCode may be running."""
     gathering = Gathering(ImportBatch("OpenCode sessions", path), "opencode", with_scripted=with_scripted)
-    seen = set()
     try:
-        with closing(_opened(path)) as database:
+        with closing(open_to_read(path)) as database:
             tables = _tables(database)
-            # Version 2 takes over the sessions of version 1, and may have gone on with them.
-            for table in (name for name in ("session_v2", "session") if name in tables):
-                for session, folder, parent, permissions in database.execute(
-                    _query(database, table)
-                ).fetchall():
-                    if session in seen:
-                        continue
-                    seen.add(session)
-                    if parent:
-                        gathering.left_out[SCRIPTED] += 1
-                        continue
-                    read = _messages_1 if table == "session" else _messages_2
-                    messages = list(read(database, session, tables))
-                    setting = Setting(str(session), str(folder), is_scripted=_was_run(messages, permissions))
-                    gathering.add([setting, *(item for message in messages for item in _items(*message))])
+            for session, (table, folder, parent, permissions) in _sessions(database, tables).items():
+                if parent:
+                    gathering.left_out[SCRIPTED] += 1
+                    continue
+                read = _messages_1 if table == "session" else _messages_2
+                messages = list(read(database, session, tables))
+                setting = Setting(str(session), str(folder), is_scripted=_was_run(messages, permissions))
+                gathering.add([setting, *(item for message in messages for item in _items(*message))])
     except sqlite3.Error as error:
         raise unreadable(path, f"OpenCode's database is damaged, or of another version ({error})") from None
     return gathering.finish()
 
 
-def _opened(path: Path) -> sqlite3.Connection:
-    database = sqlite3.connect(f"{path.absolute().as_uri()}?mode=ro", uri=True)
-    database.text_factory = lambda data: data.decode(errors="replace")
-    return database
-
-
 def _tables(database: sqlite3.Connection) -> set[str]:
     return {name for (name,) in database.execute("SELECT name FROM sqlite_master WHERE type = 'table'")}
+
+
+def _sessions(database: sqlite3.Connection, tables: set[str]) -> dict[str, tuple[Any, ...]]:
+    """Each session's table and columns. Version 2 takes over those of version 1, and may have gone on with them."""
+    found: dict[str, tuple[Any, ...]] = {}
+    for table in filter(tables.__contains__, ("session_v2", "session")):
+        for session, *columns in database.execute(_query(database, table)):
+            found.setdefault(session, (table, *columns))
+    return found
 
 
 def _query(database: sqlite3.Connection, table: str) -> str:

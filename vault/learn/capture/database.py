@@ -1,7 +1,6 @@
 """`.memvault/learning.db`: past turns, the queue, and what learning notes between runs. See docs/learning.md."""
 
 import sqlite3
-from typing import Any
 
 from vault.learn.capture.turns import Turn
 from vault.store.disk.folder import Folder
@@ -89,10 +88,6 @@ class LearningDatabase(Database):
 
     def __init__(self, folder: Folder) -> None:
         super().__init__(folder.private / "learning.db", [_VERSION_1, _VERSION_2, _version_3])
-
-    def rows(self, query: str, *values: object) -> list[Any]:
-        """The result of one query."""
-        return self.read(lambda database: database.execute(query, values).fetchall())
 
     def run(self, statement: str, *values: object) -> None:
         """Run one statement, durably."""

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from vault.errors import UnreadableFile, WriteFailed
 from vault.learn.capture.database import LearningDatabase
 from vault.learn.capture.tool_work import digest_of_work, orders_in
-from vault.learn.capture.turns import Turn, as_text
+from vault.learn.capture.turns import Turn
 from vault.learn.services import Services
 from vault.projects import paths
 from vault.projects.listed import is_listed
@@ -20,7 +20,7 @@ from vault.text.dates import SECONDS_A_DAY
 from vault.text.digest import digest_of
 from vault.text.message import split_message, split_private, without_injections
 from vault.text.off_the_record import Secrecy
-from vault.text.saved import unix_lines
+from vault.text.saved import storable, unix_lines
 from vault.text.secrets import mask
 from vault.text.tokens import terms
 
@@ -116,15 +116,11 @@ class Gate:
     def is_off_the_record(self, session: str, person: str = "") -> bool:
         """Whether a person has put a session off the record, and not back on."""
         query = "SELECT 1 FROM off_record WHERE session = ? AND person = ? AND until IS NULL"
-        return bool(session and self._database.rows(query, as_text(session), as_text(person)))
+        return bool(session and self._database.rows(query, storable(session), storable(person)))
 
     def put_off_the_record(self, session: str, person: str = "") -> None:
         """Keep none of a person's further turns in a session. `Sessions.keep_out` erases the earlier ones too."""
-        self._note_secrecy((as_text(session), as_text(person)), "onward")
-
-    def put_on_the_record(self, session: str, person: str = "") -> None:
-        """Keep a person's turns in a session again, from now on."""
-        self._note_secrecy((as_text(session), as_text(person)), "over")
+        self._note_secrecy((storable(session), storable(person)), "onward")
 
     def _note_secrecy(self, speaker: _Speaker, secrecy: Secrecy, time: float = 0) -> None:
         with suppress(WriteFailed, UnreadableFile):  # then no turn can be kept either
@@ -142,7 +138,7 @@ class Gate:
         rows = self._database.rows(
             "SELECT turn, guard FROM guarded WHERE session = ? AND person = ?", *speaker
         )
-        turn = as_text(situation.turn) or digest_of(as_text(situation.said).encode())
+        turn = storable(situation.turn) or digest_of(storable(situation.said).encode())
         if rows and not guard and (rows[0][0] == turn or not situation.said or situation.is_subagent):
             return rows[0][1], True
         if (rows or guard) and rows != [(turn, guard)]:
@@ -172,7 +168,7 @@ class Gate:
 
 
 def _speaker(where: Situation | Turn) -> _Speaker:
-    return as_text(where.session), as_text(where.person)
+    return storable(where.session), storable(where.person)
 
 
 def _guard_for(message: str, secrecy: Secrecy) -> _Guard:
@@ -213,7 +209,7 @@ def _cleaned(turn: Turn, hidden: Collection[str]) -> Turn:
     """A turn less injected memory, private text, its echoes and secrets, with its tools' work in brief."""
 
     def kept(text: str) -> str:
-        return _storable(_without_echoes(text, hidden)) if text else ""
+        return _masked(_without_echoes(text, hidden)) if text else ""
 
     def public(text: str) -> str:
         return split_private(without_injections(text))[0]
@@ -228,12 +224,12 @@ def _cleaned(turn: Turn, hidden: Collection[str]) -> Turn:
     )
     return replace(
         turn,
-        **{name: as_text(getattr(turn, name)) for name in _NAMES},
+        **{name: storable(getattr(turn, name)) for name in _NAMES},
         time=float(turn.time),
-        user=_storable(public(turn.user)),
+        user=_masked(public(turn.user)),
         assistant=kept(public(turn.assistant)),
         context=kept(public(turn.context)),
-        files=tuple(as_text(file) for file in files if "\n" not in file and not _repeats(file, hidden))[
+        files=tuple(storable(file) for file in files if "\n" not in file and not _repeats(file, hidden))[
             -_MAX_FILES:
         ],
         runs=(),
@@ -243,8 +239,8 @@ def _cleaned(turn: Turn, hidden: Collection[str]) -> Turn:
     )
 
 
-def _storable(text: str) -> str:
+def _masked(text: str) -> str:
     """A text with its secrets masked, and its middle cut if it is very long."""
-    text = mask(unix_lines(as_text(text)))
+    text = mask(unix_lines(storable(text)))
     half = MAX_SIDE_CHARS // 2
     return text if len(text) <= MAX_SIDE_CHARS else f"{text[: half - 5]}\n[…]\n{text[-half:]}"

@@ -14,7 +14,7 @@ from vault.system.database import IN_LIST, to_json
 _SAME_END_SECONDS = 3_600
 
 
-class _Stored(NamedTuple):
+class _KeptTurn(NamedTuple):
     """What is compared of a turn that is here."""
 
     session: str
@@ -30,7 +30,9 @@ def new_among(database: sqlite3.Connection, turns: Sequence[Turn], cutoff: float
         "SELECT session, key, digest, time, iif(unlearned, '', substr(user, 1, 200)) FROM turns "
         f"WHERE session {IN_LIST} AND +kept > ?"
     )
-    here = [*map(_Stored._make, database.execute(query, (to_json({turn.session for turn in turns}), cutoff)))]
+    here = [
+        *map(_KeptTurn._make, database.execute(query, (to_json({turn.session for turn in turns}), cutoff)))
+    ]
     turns, here = _unmatched_by_key(database, _with_twins_apart(turns), here)
     turns, here = _unmatched_by_words(turns, here)
     # A turn that was captured live may have been read a little differently.
@@ -78,8 +80,8 @@ def _with_twins_apart(turns: Sequence[Turn]) -> list[Turn]:
 
 
 def _unmatched_by_key(
-    database: sqlite3.Connection, turns: list[Turn], here: list[_Stored]
-) -> tuple[list[Turn], list[_Stored]]:
+    database: sqlite3.Connection, turns: list[Turn], here: list[_KeptTurn]
+) -> tuple[list[Turn], list[_KeptTurn]]:
     matched = {(turn.session, turn.key) for turn in turns if turn.key} & {one[:2] for one in here}
     unique = to_json([turn.key for turn in turns if turn.has_unique_key])
     in_any_session = {
@@ -95,9 +97,9 @@ def _unmatched_by_key(
     )
 
 
-def _unmatched_by_words(turns: list[Turn], here: list[_Stored]) -> tuple[list[Turn], list[_Stored]]:
+def _unmatched_by_words(turns: list[Turn], here: list[_KeptTurn]) -> tuple[list[Turn], list[_KeptTurn]]:
     """Each turn that is here stands for one that is given, so what was said twice can come twice."""
-    unclaimed: defaultdict[str, list[_Stored]] = defaultdict(list)
+    unclaimed: defaultdict[str, list[_KeptTurn]] = defaultdict(list)
     for one in here:
         unclaimed[one.digest].append(one)
     unmatched = []

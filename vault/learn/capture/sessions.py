@@ -15,7 +15,7 @@ from vault.errors import InvalidInput, NotFound
 from vault.learn.capture import erasing, repeats
 from vault.learn.capture.database import TURN_ID, LearningDatabase, define_turn_id
 from vault.learn.capture.turn_index import TurnIndex
-from vault.learn.capture.turns import KEPT, Turn, as_text
+from vault.learn.capture.turns import KEPT, Turn
 from vault.learn.services import Services
 from vault.llm.routes import is_same_account, may_show
 from vault.recall.inject.excerpts import excerpt
@@ -25,6 +25,7 @@ from vault.situation import Situation
 from vault.store.write.purge import Purged
 from vault.system.database import IN_LIST, to_json
 from vault.text.dates import SECONDS_A_DAY
+from vault.text.saved import storable
 from vault.text.tokens import telling_terms
 
 MAX_TURNS = 50_000
@@ -151,12 +152,12 @@ class Sessions:
         readable, values = self._readable(situation)
         query = f"SELECT DISTINCT session FROM turns WHERE instr(session, ?) AND {readable}"
         return _session_named(
-            as_text(part), [row[0] for row in self._database.rows(query, as_text(part), *values)]
+            storable(part), [row[0] for row in self._database.rows(query, storable(part), *values)]
         )
 
     def turns(self, session: str, *, situation: Situation | None = None) -> list[Turn]:
         """One session's turns, oldest first."""
-        return list(self._select("session = ?", as_text(session), situation=situation).values())
+        return list(self._select("session = ?", storable(session), situation=situation).values())
 
     def all(self) -> list[Turn]:
         """Every turn, oldest first."""
@@ -245,7 +246,7 @@ class Sessions:
 
     def named(self, name: str) -> list[Turn]:
         """The past or queued turn with this id, or else those of the session that `resolve` would name."""
-        name = as_text(name)
+        name = storable(name)
         both = "SELECT {0} FROM turns WHERE {1} UNION SELECT {0} FROM queue WHERE {1}"
         sessions = [row[0] for row in self._database.rows(both.format("session", "instr(session, ?1)"), name)]
 
@@ -264,9 +265,9 @@ class Sessions:
         return self._erase_where(f"session = ? AND {TURN_ID} {IN_LIST}", turns[0].session, ids)
 
     def keep_out(self, session: str, person: str = "") -> int:
-        """Put a session off the record until `Gate.put_on_the_record`, and erase it; how many turns that was."""
+        """Put a session off the record until its user says otherwise, and erase it; how many turns that was."""
         self._services.gate.put_off_the_record(session, person)
-        theirs, values = "session = ?1 AND person = ?2", (as_text(session), as_text(person))
+        theirs, values = "session = ?1 AND person = ?2", (storable(session), storable(person))
         query = f"SELECT 1 FROM turns WHERE {theirs} UNION SELECT 1 FROM queue WHERE {theirs}"
         return self._erase_where(theirs, *values) if self._database.rows(query, *values) else 0
 

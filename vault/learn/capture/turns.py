@@ -1,6 +1,5 @@
 """A turn of a conversation: the one value that hosts read, the gate cleans, and sessions and learning keep."""
 
-import re
 from collections.abc import Sequence
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, Self
@@ -16,7 +15,6 @@ if TYPE_CHECKING:
 
 TRANSCRIPT = "transcript-"  # how the session of a transcript given to `learn` is named
 _ID_CHARS, _UNIQUE_KEY_CHARS = 12, 24
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
 # The fields that a turn and its situation have in common.
 _SETTING = ("session", "time", "timezone", "workspace", "person", "chat", "agent", "route", "scheduled")
 # The fields that a past turn keeps, and those that it has besides until it is learned from.
@@ -138,8 +136,3 @@ class Turn(msgspec.Struct, frozen=True, kw_only=True, dict=True):
 def opening_of(message: str) -> str:
     """What a message starts with, whatever the user went on to add during its turn."""
     return message[:200].partition("\n\n")[0]
-
-
-def as_text(text: str) -> str:
-    """A string less the characters that no database or file can hold."""
-    return text if text.isascii() and "\0" not in text else _NOT_TEXT.sub("\ufffd", text)

@@ -8,7 +8,7 @@ from vault.entries.entry import Entry
 from vault.errors import BudgetSpent, ModelError, VaultError
 from vault.learn.consolidate.pairs import calls_for, note_judged, open_pairs, similar_entries
 from vault.learn.consolidate.tidying import Tidying
-from vault.learn.consolidate.verdicts import Pair, Verdict, ask_verdicts
+from vault.learn.consolidate.verdicts import Pair, PairVerdict, ask_verdicts
 from vault.learn.hand_offs import drop_expired
 from vault.learn.places import readable_by
 from vault.learn.prompts import Asker
@@ -70,7 +70,7 @@ def _ask(
     pairs: Sequence[Pair],
     report: ConsolidationReport,
     progress: Progress | None,
-) -> Iterator[Verdict]:
+) -> Iterator[PairVerdict]:
     report.unjudged = len(pairs)
     calls, failed = calls_for(services, pairs), False
     for done, call in enumerate(calls):

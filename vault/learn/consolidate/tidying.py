@@ -11,7 +11,7 @@ from vault.entries.location import ARCHIVE, OVERFLOW
 from vault.learn.compare import lost_in_rewriting
 from vault.learn.consolidate.fading import days_left, is_wanted_back
 from vault.learn.consolidate.pairs import reach
-from vault.learn.consolidate.verdicts import Pair, Verdict, check_merge, keeps_every_word, supersedes
+from vault.learn.consolidate.verdicts import Pair, PairVerdict, check_merge, keeps_every_word, supersedes
 from vault.learn.extract.habits import with_occasions
 from vault.learn.extract.prompt import MAX_LINKS
 from vault.learn.prompts import said_on
@@ -54,7 +54,7 @@ class Tidying:
                     [Edit(entry, None) for entry in theirs], f"Entry {keeper.id} says exactly this.", keeper
                 )
 
-    def carry_out(self, verdict: Verdict) -> bool:
+    def carry_out(self, verdict: PairVerdict) -> bool:
         """Act on a verdict; whether the pair is settled, as it is unless an entry changed meanwhile."""
         older, newer = (self._draft.get(entry.id) for entry in verdict.pair)
         if not (older and newer) or (older.text, newer.text) != tuple(entry.text for entry in verdict.pair):

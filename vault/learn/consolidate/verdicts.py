@@ -59,7 +59,7 @@ class Pair(NamedTuple):
         return pair_key(self.older.text, self.newer.text)
 
 
-class Verdict(NamedTuple):
+class PairVerdict(NamedTuple):
     """What the model made of a pair: the `merged` text, or which entry is `outdated`, or neither."""
 
     pair: Pair
@@ -73,7 +73,7 @@ def pair_key(*texts: str) -> str:
     return digest_of(to_json(sorted(texts)).encode())
 
 
-def ask_verdicts(asker: Asker, pairs: Sequence[Pair], timezone: str) -> list[Verdict]:
+def ask_verdicts(asker: Asker, pairs: Sequence[Pair], timezone: str) -> list[PairVerdict]:
     """A verdict on each pair, or on the first few if the reply was cut short. Raises `ModelError` if none."""
     shown = [
         {"pair": number, "a": _shown(pair.older, timezone), "b": _shown(pair.newer, timezone)}
@@ -120,7 +120,7 @@ def supersedes(current: Entry, outdated: Entry, replaces: bool | None) -> bool:
     return replaces and _recency(current) > _recency(outdated)
 
 
-def _read(reply: Reply, pairs: Sequence[Pair]) -> list[Verdict]:
+def _read(reply: Reply, pairs: Sequence[Pair]) -> list[PairVerdict]:
     unanswered = {str(number): pair for number, pair in enumerate(pairs, 1)}
     verdicts = []
     listed = listed_under("verdicts", reply.text)
@@ -133,11 +133,11 @@ def _read(reply: Reply, pairs: Sequence[Pair]) -> list[Verdict]:
             merged = text_of(item.get("text")) if kind == "merge" else None
             outdated = (pair.newer if keep == "a" else pair.older) if kind == "conflict" else None
             replaces = {"true": True, "false": False}.get(str(item.get("replaces")).lower())
-            verdicts.append(Verdict(pair, merged, outdated, replaces))
+            verdicts.append(PairVerdict(pair, merged, outdated, replaces))
     if not verdicts and (listed != [] or reply.truncated):
         raise unusable(reply)
     # Models often list only the pairs that need something done.
-    return verdicts if reply.truncated else [*verdicts, *map(Verdict, unanswered.values())]
+    return verdicts if reply.truncated else [*verdicts, *map(PairVerdict, unanswered.values())]
 
 
 def _recency(entry: Entry) -> tuple[datetime.date, float]:

@@ -7,7 +7,7 @@ from typing import Any
 
 from vault.errors import Conflict, InvalidInput, NotFound, WriteFailed
 from vault.system.atomic import write_atomically
-from vault.text.saved import BOM, decode, unix_lines
+from vault.text.saved import text_in, unix_lines
 
 _FILE = "SKILL.md"
 _MAX_FILE_BYTES = 2**20
@@ -72,7 +72,7 @@ def _read(path: Path) -> dict[str, Any]:
     try:
         if not path.is_file() or path.stat().st_size > _MAX_FILE_BYTES:
             raise ValueError("it is not a regular file of at most 1 MiB")
-        text = unix_lines(decode(path.read_bytes())[0].removeprefix(BOM))
+        text = unix_lines(text_in(path.read_bytes()))
         details, content = frontmatter.parse(text)
     except (OSError, ValueError, yaml.YAMLError, RecursionError) as error:
         cause = getattr(error, "strerror", None) or " ".join(str(error).split())

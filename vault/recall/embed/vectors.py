@@ -14,7 +14,7 @@ _FILES = "vectors-*"
 _ROWS_AT_ONCE = 4096
 
 
-class _Stored(msgspec.Struct):
+class _SavedVectors(msgspec.Struct):
     width: int
     keys: bytes
     sizes: bytes
@@ -170,11 +170,11 @@ def _with_room(array: np.ndarray, used: int, needed: int) -> np.ndarray:
 def _write(cache: CacheFolder, name: str, packed: Packed) -> None:
     if len(packed.keys):
         arrays = packed.keys.astype("<u8"), packed.sizes.astype("<i4"), packed.vectors
-        cache.write(name, _Stored(packed.vectors.shape[1], *(array.tobytes() for array in arrays)))
+        cache.write(name, _SavedVectors(packed.vectors.shape[1], *(array.tobytes() for array in arrays)))
 
 
 def _read(cache: CacheFolder, name: str) -> Packed | None:
-    if stored := cache.read(name, _Stored):
+    if stored := cache.read(name, _SavedVectors):
         with suppress(ValueError):
             keys, sizes = np.frombuffer(stored.keys, "<u8"), np.frombuffer(stored.sizes, "<i4")
             vectors = np.frombuffer(stored.vectors, "i1").reshape(-1, stored.width)

@@ -21,7 +21,7 @@ _MOST_COUNTED = 127
 _KINDS = ("<u8", "<i4", "<i4", "i1", "<i4")  # of the stored arrays
 
 
-class _Stored(msgspec.Struct):
+class _SavedTable(msgspec.Struct):
     vocabulary: list[str]
     keys: bytes
     sizes: bytes
@@ -50,18 +50,18 @@ class TermTable:
     @classmethod
     def load(cls, cache: CacheFolder) -> Self:
         """The cached table, or an empty one."""
-        if stored := cache.read(_FILE, _Stored):
+        if stored := cache.read(_FILE, _SavedTable):
             try:
                 return cls._from_stored(stored)
             except ValueError:
                 pass
-        return cls._from_stored(_Stored([], b"", b"", b"", b"", b""))
+        return cls._from_stored(_SavedTable([], b"", b"", b"", b"", b""))
 
     def save(self, cache: CacheFolder) -> None:
         """Cache the table. Compact it first, or the words of deleted entries go with it."""
         arrays = self.keys, np.diff(self.starts), self.terms, self.counts, self.cues
         packed = (array.astype(kind).tobytes() for array, kind in zip(arrays, _KINDS, strict=True))
-        cache.write(_FILE, _Stored(self.vocabulary.names, *packed))
+        cache.write(_FILE, _SavedTable(self.vocabulary.names, *packed))
 
     def arranged(self, keys: Keys, entries: Sequence[Entry]) -> tuple["TermTable", int]:
         """A table with one row for each entry, which `keys` names, and how many entries had to be read for it."""
@@ -101,7 +101,7 @@ class TermTable:
         return TermTable(vocabulary, self.keys, self.starts, renumbered, self.counts, self.cues)
 
     @classmethod
-    def _from_stored(cls, stored: _Stored) -> Self:
+    def _from_stored(cls, stored: _SavedTable) -> Self:
         keys, sizes, terms, counts, cues = map(np.frombuffer, msgspec.structs.astuple(stored)[1:], _KINDS)
         if (
             len(keys) != len(sizes)

@@ -12,7 +12,7 @@ _BULLET = re.compile(r"^[ \t]*(?:[-*+]|\d+[.)])[ \t]+", re.M)
 _GIST_CHARS = 200
 
 
-class Shown:
+class Seen:
     """Holds the id of each entry that the model sees as it is now.
 
     `host_entries` are the texts that the host itself has put in its prompt. An entry of which only an excerpt
@@ -50,10 +50,8 @@ class Shown:
         if (part := self._latest.get(entry.id)) is None:
             is_whole_story = not (self._wording.dispute(entry) or entry.has_ended(self._wording.today))
             return is_whole_story and self._host_shows(entry.text)
-        if part.version != self._wording.version(entry) or self._wording.dispute(entry) not in (
-            "",
-            part.dispute,
-        ):
+        has_new_dispute = self._wording.dispute(entry) not in ("", part.dispute)
+        if has_new_dispute or part.version != self._wording.version(entry):
             return False
         if not part.span:
             return True
