@@ -23,7 +23,7 @@ from vault.store.disk.folder import path_of
 from vault.store.format.sidecar import SIDECAR, SIDECAR_FOR
 from vault.store.store import Store
 from vault.sync import doubts
-from vault.sync.git.branch import follow, require_at_rest
+from vault.sync.git.branch import follow, is_tracking, require_at_rest, track
 from vault.sync.git.command import Git
 from vault.sync.git.filters import Filters
 from vault.sync.git.home import Checkout, checkout_around, git_folder_of
@@ -95,7 +95,7 @@ class Exchange:
             switch_off_driver(checkout)
         refusal, last = None, None
         for _ in range(_ATTEMPTS):
-            theirs, refs = fetch(self.repository, self.remote, self.state)
+            theirs, refs = self._fetch()
             if refusal and theirs == last:
                 raise refusal
             last, head = theirs, refs.get("HEAD", "") if self.is_work_tree else ""
@@ -112,6 +112,14 @@ class Exchange:
                 self._follow(head, commit)
             return
         raise WriteFailed(f"Other machines kept pushing to {self.state.address} first. Try again.")
+
+    def _fetch(self) -> tuple[str, dict[str, str]]:
+        """`fetch`, after which plain git too follows a branch that was renamed."""
+        state, branch = self.state, self.state.branch
+        fetched = fetch(self.repository, self.remote, state)
+        if state.branch != branch and is_tracking(self.repository, state.remote):
+            track(self.repository.git, state.remote, state.branch)
+        return fetched
 
     def _load_synced(self, refs: Mapping[str, str]) -> None:
         self.store.refresh()

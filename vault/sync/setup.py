@@ -7,7 +7,7 @@ from vault.errors import InvalidInput
 from vault.projects.remotes import is_same_remote
 from vault.store.disk.swap import content
 from vault.store.format.sidecar import SIDECAR
-from vault.sync.git.branch import branch_here, is_tracking, track
+from vault.sync.git.branch import branch_here, track
 from vault.sync.git.command import Git
 from vault.sync.git.home import Checkout, checkout_around
 from vault.sync.git.remote import Offline, Remote
@@ -84,8 +84,6 @@ def fetch(repository: Repository, remote: Remote, state: SyncState) -> tuple[str
             state.branch not in heads or _has_memory(repository, heads.get(default))
         ):
             state.branch = default
-            if is_tracking(repository, state.remote):
-                track(repository.git, state.remote, default)
     return heads.get(state.branch, ""), refs
 
 

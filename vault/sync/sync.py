@@ -10,7 +10,7 @@ from vault.failures import Failures
 from vault.settings import Settings
 from vault.store.health import Finding
 from vault.store.store import Store
-from vault.sync.git.home import checkout_around, git_folder_of
+from vault.sync.git.home import Checkout, checkout_around, git_folder_of
 from vault.sync.paths import fingerprint
 from vault.sync.state import Counts, Report, Status, SyncState, delete_state, load_state, save_state
 from vault.system.locks import locked
@@ -171,7 +171,11 @@ class Sync:
             state.merged_change, state.noted = self._store.newest_change(), ""
             save_state(git_folder, earlier or state)
         keep_people_out(git_folder, with_people=self._settings.sync_people)
-        if checkout := checkout_around(self._root):
+        if (
+            checkout := Checkout(Path.home(), Path(state.around))
+            if state.around
+            else checkout_around(self._root)
+        ):
             switch_off_driver(checkout)
 
     def _run(self, *, may_prompt: bool) -> Report:

@@ -55,9 +55,18 @@ def match_records(records: Iterable[Entry], current: Mapping[str, Sequence[str]]
 
     A record of the text's own file comes first, as the same words may be in several.
     """
+    by_file: defaultdict[str, list[Entry]] = defaultdict(list)
+    for record in {record.id: record for record in records if record.id}.values():
+        by_file[record.file].append(record)
     waiting: dict[tuple[str, str], list[Entry]] = {}
-    for record in reversed({record.id: record for record in records if record.id}.values()):
-        waiting.setdefault((record.text, record.file), []).append(record)
+    for name, listed in reversed(by_file.items()):
+        texts = () if any(matches.get(name, ())) else current.get(name, ())
+        # A whole file that its sidecar describes, as in every sync, needs no search.
+        if len(texts) == len(listed) and [record.text for record in listed] == list(map(text_digest, texts)):
+            matches[name] = [replace(record, text=text) for record, text in zip(listed, texts, strict=True)]
+            continue
+        for record in reversed(listed):
+            waiting.setdefault((record.text, name), []).append(record)
     for name, position in list(open_slots(matches)):
         text = current[name][position]
         if own := waiting.get((text_digest(text), name)):

@@ -120,7 +120,8 @@ class _Merge:
             old = self._base.get(entry_id)
             if entry := self._on_both(old, here, there) if here and there else self._on_one(old, here, there):
                 left[entry_id] = entry
-        self._drop_repeats([left[i] for i in (*unsettled, *self.merged.beside) if i in left])
+        if self._ours:
+            self._drop_repeats([left[i] for i in (*unsettled, *self.merged.beside) if i in left])
         self._ask_about_wordings(unsettled)
 
     def _with_their_ids(self, ours: Mapping[str, Entry]) -> Mapping[str, Entry]:
