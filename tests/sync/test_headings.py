@@ -1,11 +1,9 @@
 """Headings, and what a person meant by them, on two machines."""
 
 import pytest
-from vault.sync.merge.driver import merge_texts
 
 from tests.sync.helpers import commit_all, edit, git, read, sync_both, texts, write
 from vault.entries.change import Author
-from vault.store.format.sidecar import Sidecar
 
 FILED = (
     "## Rules\nNever push to main\n§\nUse pnpm\n§\n\n## Notes\nStaging is on 3080\n§\nMira reviews payments\n"
@@ -107,9 +105,10 @@ def test_a_machine_that_shares_with_hermes_reads_the_headings_as_no_more_than_li
     )
 
 
-def test_the_merge_driver_keeps_each_sides_entries_under_their_heading():
-    ours, theirs = FILED.replace("pnpm", "pnpm\n§\nBe brief"), FILED + "§\n\n## Mine\nOwns a canoe\n"
+def test_each_sides_entries_stay_under_their_heading(laptop, desktop):
+    write(laptop, ours := FILED.replace("pnpm", "pnpm\n§\nBe brief"))
+    write(desktop, FILED + "§\n\n## Mine\nOwns a canoe\n")
 
-    merged, _ = merge_texts("MEMORY", [side.encode() for side in (FILED, ours, theirs)], Sidecar("missing"))
+    sync_both(desktop, laptop)
 
-    assert merged.decode() == ours + "§\n\n## Mine\nOwns a canoe\n"
+    assert read(desktop) == ours + "§\n\n## Mine\nOwns a canoe\n"

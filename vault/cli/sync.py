@@ -13,7 +13,7 @@ from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault
-    from vault.sync.state import Counts, Report
+    from vault.sync.state import Counts, SyncReport
 
 
 @click.command()
@@ -80,7 +80,7 @@ def sync(
         raise click.ClickException(waiting_note(report))
 
 
-def _lines(report: "Report") -> Iterator[str]:
+def _lines(report: "SyncReport") -> Iterator[str]:
     if report.files_came:
         machines = ", ".join(report.machines) or report.remote
         change = f" (change {report.change})" if report.change else ""

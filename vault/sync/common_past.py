@@ -20,7 +20,7 @@ from vault.sync.versions import Commits
 from vault.text.digest import text_digest
 
 
-class Past(NamedTuple):
+class MergeBase(NamedTuple):
     """The base of a merge."""
 
     layout: Version  # for what lies around the entries
@@ -28,7 +28,9 @@ class Past(NamedTuple):
     outdated: Sequence[Entry] = ()  # ours, with no past but words that the remote has given up in that place
 
 
-def of_a_restored_vault(base: Version, ours: Version, theirs: Version, commits: Commits, commit: str) -> Past:
+def of_a_restored_vault(
+    base: Version, ours: Version, theirs: Version, commits: Commits, commit: str
+) -> MergeBase:
     """The past of files of unknown age, as the history up to the remote's `commit` shows it.
 
     With no sign that they are older than `base`, they are taken to come from it.
@@ -45,7 +47,7 @@ def of_a_restored_vault(base: Version, ours: Version, theirs: Version, commits: 
         or outdated
     )
     if not is_behind:
-        return Past(base, Side(base.entries, base.marks))
+        return MergeBase(base, Side(base.entries, base.marks))
     files = {
         name: file
         for name, file in ours.files.items()
@@ -53,7 +55,9 @@ def of_a_restored_vault(base: Version, ours: Version, theirs: Version, commits: 
     }
     # What is missing here, and has no mark, was never here: so the base has nothing that we lack.
     entries = {i: entry for i, entry in ours.entries.items() if entry == base.entries.get(i)} | states
-    return Past(Version(files), Side(entries, marks.union(base.marks).intersection(ours.marks)), outdated)
+    return MergeBase(
+        Version(files), Side(entries, marks.union(base.marks).intersection(ours.marks)), outdated
+    )
 
 
 def of_a_new_remote(
@@ -63,7 +67,7 @@ def of_a_new_remote(
     log: Sequence[Change],
     synced: Synced,
     seen: Mapping[str, int],
-) -> Past:
+) -> MergeBase:
     """The past of a remote that lacks our last commit, as this machine's `log`, newest first, shows it.
 
     `seen` counts the commits that went into the remote, and `shared` is the last that we have too, if any.
@@ -83,7 +87,7 @@ def of_a_new_remote(
             entries[entry_id] = _nearest(entry, reversed(past)) if seen else past[0]
     deleted_once = {edit.entry.id for change in log for edit in change.edits if not edit.after}
     marks += (mark for mark in theirs.marks if mark.id in deleted_once and mark.id in ours.entries)
-    return Past(shared, Side(entries, marks))
+    return MergeBase(shared, Side(entries, marks))
 
 
 def _rewound(ours: Version, changes: Iterable[Change]) -> tuple[dict[str, Entry], list[Mark]]:

@@ -25,17 +25,17 @@ from vault.store.store import Store
 from vault.sync import doubts
 from vault.sync.git.branch import follow, is_tracking, require_at_rest, track
 from vault.sync.git.command import Git
-from vault.sync.git.filters import Filters
-from vault.sync.git.home import Checkout, checkout_around, git_folder_of
+from vault.sync.git.filters import GitFilters
+from vault.sync.git.home import WorkTree, checkout_around, git_folder_of
 from vault.sync.git.remote import Remote
-from vault.sync.git.repository import MERGED, SENDING, Repository, message
+from vault.sync.git.repository import MERGED, SENDING, VaultRepository, message
 from vault.sync.git.urls import without_credentials
 from vault.sync.incoming import Arrival, Incoming
 from vault.sync.merge.version import Version
 from vault.sync.paths import fingerprint, name_at
 from vault.sync.secrets import secrets_among
 from vault.sync.setup import fetch, switch_off_driver
-from vault.sync.state import Counts, Report, SyncState, save_state
+from vault.sync.state import Counts, SyncReport, SyncState, save_state
 from vault.sync.versions import Commits, local_version
 
 T = TypeVar("T")
@@ -57,11 +57,11 @@ class Exchange:
     """One sync of a vault, which brings `state` up to date and fills in `report`."""
 
     def __init__(
-        self, store: Store, settings: Settings, state: SyncState, report: Report, *, may_prompt: bool
+        self, store: Store, settings: Settings, state: SyncState, report: SyncReport, *, may_prompt: bool
     ) -> None:
         self.store, self.state, self.report, self.with_people = store, state, report, settings.sync_people
         self.git_folder, self.is_work_tree = git_folder_of(store.folder.root)
-        self.repository = Repository(Git(self.git_folder, store.folder.root))
+        self.repository = VaultRepository(Git(self.git_folder, store.folder.root))
         if not (url := self.repository.config.get(f"remote.{state.remote}.url")):
             raise InvalidInput(f"Git has no remote {state.remote!r} any more. Give one: memvault sync URL")
         state.address = report.remote = without_credentials(url)
@@ -74,12 +74,14 @@ class Exchange:
         """The vault's files in commits, read and written through the user's filter if there is one."""
         root, home = self.store.folder.root, Path.home().resolve()
         paths = [path_of(name) for name in (*self.store.folder.names(), SIDECAR)]
-        checkout = Checkout(home, Path(self.state.around)) if self.state.around else checkout_around(root)
-        filters = Filters(self.repository, checkout or Checkout(root.resolve(), self.git_folder), root, paths)
+        checkout = WorkTree(home, Path(self.state.around)) if self.state.around else checkout_around(root)
+        filters = GitFilters(
+            self.repository, checkout or WorkTree(root.resolve(), self.git_folder), root, paths
+        )
         is_at_home = home in root.resolve().parents and (home / ".gitattributes").is_file()
         if is_at_home and not (filters.name or self.state.around):
             # A bare repository for the home folder may encrypt the vault. We lack its filter, so this then raises.
-            Filters(self.repository, Checkout(home, self.git_folder), root, paths)
+            GitFilters(self.repository, WorkTree(home, self.git_folder), root, paths)
         if self.state.filter and not filters.name:
             raise InvalidInput(
                 f"This vault was synced through the filter {self.state.filter!r}, which git no longer gives it. "

@@ -8,7 +8,7 @@ from vault.store.store import Store
 from vault.sync.git.command import Git
 from vault.sync.git.home import checkout_around, git_folder_of
 from vault.sync.git.remote import Offline, Remote
-from vault.sync.git.repository import MERGED, Repository
+from vault.sync.git.repository import MERGED, VaultRepository
 from vault.sync.setup import DRIVER, fetch
 from vault.sync.state import Status, load_state
 from vault.text.counts import counted
@@ -23,7 +23,7 @@ def findings(store: Store, status: Status | None) -> Iterator[Finding]:
         if status:
             yield _distance(store, status)
         checkout = checkout_around(store.folder.root)
-        if checkout and DRIVER in Repository(Git(checkout.git_folder, checkout.top)).config:
+        if checkout and DRIVER in VaultRepository(Git(checkout.git_folder, checkout.top)).config:
             advice = "run `memvault sync`, which takes it out and says how to sync."
             yield Finding(
                 "warn", "sync", f"Git in {checkout.top} names a merge driver that is gone: {advice}"
@@ -58,7 +58,7 @@ def _distance(store: Store, status: Status) -> Finding:
 def _machines_ahead(store: Store, status: Status) -> list[str] | None:
     """The author of each commit on the remote that this machine has not merged; `None` if it has lost ours."""
     git_folder, is_work_tree = git_folder_of(store.folder.root)
-    state, repository = load_state(git_folder), Repository(Git(git_folder, store.folder.root))
+    state, repository = load_state(git_folder), VaultRepository(Git(git_folder, store.folder.root))
     assert state
     remote = Remote(repository.git, state.remote, status.remote, may_prompt=False, seconds=_FETCH_SECONDS)
     theirs, refs = fetch(repository, remote, state)

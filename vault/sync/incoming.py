@@ -19,13 +19,13 @@ from vault.store.store import Store
 from vault.store.write.draft import Draft, WholeFile
 from vault.store.write.renaming import give_new_ids, remove_if_empty, rename_project
 from vault.sync import common_past, doubts
-from vault.sync.common_past import Past
+from vault.sync.common_past import MergeBase
 from vault.sync.merge.entries import Clash, Merged, Side, are_namesakes, merge_entries
 from vault.sync.merge.files import as_hermes_accepts, merge_file
 from vault.sync.merge.projects import renames
 from vault.sync.merge.version import Version
 from vault.sync.paths import name_at
-from vault.sync.state import Report, SyncState
+from vault.sync.state import SyncReport, SyncState
 from vault.sync.versions import Commits, local_version
 from vault.text.dates import SECONDS_A_DAY
 from vault.text.digest import words_digest
@@ -63,7 +63,7 @@ class Incoming:
         store: Store,
         commits: Commits,
         state: SyncState,
-        report: Report,
+        report: SyncReport,
         purge: Callable[[Collection[str]], None],
     ) -> None:
         self._store, self._commits, self._state, self._report, self._purge = (
@@ -145,7 +145,7 @@ class Incoming:
         commits.read[arrival.commit] = commits.version(their_files, base if base.files else like, now)
         return base, commits.read[arrival.commit]
 
-    def _past(self, arrival: Arrival, base: Version, theirs: Version, synced: Synced) -> Past:
+    def _past(self, arrival: Arrival, base: Version, theirs: Version, synced: Synced) -> MergeBase:
         store, commits = self._store, self._commits
         if arrival.kind == "restored":
             return common_past.of_a_restored_vault(base, self._ours(), theirs, commits, arrival.commit)
@@ -157,7 +157,7 @@ class Incoming:
         edits = [edit for change in changes[::-1] if change.source == SYNC for edit in store.edits(change.id)]
         for commit in filter(commits.has, self._state.merging) if edits else ():
             known = _caught_up(known, commits.version_of(commit, base, store.now()), edits)
-        return Past(base, Side(_in_files(known.entries, self._renamed), known.marks))
+        return MergeBase(base, Side(_in_files(known.entries, self._renamed), known.marks))
 
     def _make_way(self, base: Version, theirs: Version) -> None:
         """Rename each project here whose name the remote has for another."""
@@ -174,7 +174,7 @@ class Incoming:
             self._report.notes.append(f"{path_of(old)} is now {path_of(new)}, to agree with the remote.")
 
     def _ask(
-        self, draft: Draft, merged: Merged, past: Past, sides: tuple[Version, Version], machines: str
+        self, draft: Draft, merged: Merged, past: MergeBase, sides: tuple[Version, Version], machines: str
     ) -> None:
         """Open the reviews of what is in doubt. What the remote has lost wholesale stays meanwhile."""
         ours, theirs = sides

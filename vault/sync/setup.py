@@ -9,9 +9,9 @@ from vault.store.disk.swap import content
 from vault.store.format.sidecar import SIDECAR
 from vault.sync.git.branch import branch_here, track
 from vault.sync.git.command import Git
-from vault.sync.git.home import Checkout, checkout_around
+from vault.sync.git.home import WorkTree, checkout_around
 from vault.sync.git.remote import Offline, Remote
-from vault.sync.git.repository import Repository
+from vault.sync.git.repository import VaultRepository
 from vault.sync.git.urls import without_credentials
 from vault.sync.paths import name_at
 from vault.sync.state import SyncState
@@ -25,13 +25,13 @@ def connect(git_folder: Path, root: Path, url: str, *, is_work_tree: bool, may_p
     make_private_folder(root)
     git, label = Git(git_folder, root), without_credentials(url)
     if not is_work_tree and (around := checkout_around(root)):
-        others = _remotes(Repository(Git(around.git_folder, around.top)).config).values()
+        others = _remotes(VaultRepository(Git(around.git_folder, around.top)).config).values()
         if any(is_same_remote(url, other) for other in others):
             raise InvalidInput(
                 f"{label} holds the repository around the vault. Give memory an empty one of its own."
             )
     try:
-        branch, is_sha256 = Remote(git, url, label, may_prompt=may_prompt).layout()
+        branch, is_sha256 = Remote(git, url, label, may_prompt=may_prompt).setup()
     except Offline as error:
         raise InvalidInput(f"{error} Check the URL: the repository must exist, and may be empty.") from None
     if not (git_folder / "HEAD").exists():
@@ -39,7 +39,7 @@ def connect(git_folder: Path, root: Path, url: str, *, is_work_tree: bool, may_p
         place = [str(root)] if is_work_tree else ["--bare", str(git_folder)]
         git.run("init", "--quiet", "--template=", *["--object-format=sha256"] * is_sha256, *place)
         git.run("symbolic-ref", "HEAD", f"refs/heads/{branch}")
-    config = Repository(git).config
+    config = VaultRepository(git).config
     remotes = _remotes(config)
     name = next((name for name, known in remotes.items() if known == url), "")
     if not name:
@@ -55,18 +55,18 @@ def connect(git_folder: Path, root: Path, url: str, *, is_work_tree: bool, may_p
 def upstream(git_folder: Path, root: Path, *, may_prompt: bool) -> SyncState | None:
     """The state for syncing a vault that is a clone with where it came from; `None` if it has no remote."""
     git = Git(git_folder, root)
-    config, here = Repository(git).config, branch_here(git)
+    config, here = VaultRepository(git).config, branch_here(git)
     name = config.get(f"branch.{here}.remote", "origin")
     if not (url := config.get(f"remote.{name}.url")):
         return None
     branch = config.get(f"branch.{here}.merge", "").removeprefix("refs/heads/")
     default = (
-        Remote(git, name, without_credentials(url), may_prompt=may_prompt).layout(branch or "main").branch
+        Remote(git, name, without_credentials(url), may_prompt=may_prompt).setup(branch or "main").branch
     )
     return SyncState(remote=name, branch=branch or default, follows_default=branch in ("", default))
 
 
-def fetch(repository: Repository, remote: Remote, state: SyncState) -> tuple[str, dict[str, str]]:
+def fetch(repository: VaultRepository, remote: Remote, state: SyncState) -> tuple[str, dict[str, str]]:
     """Fetch, and give back the commit of the branch that holds the memory, and every ref.
 
     If that branch has been renamed, `state` follows it.
@@ -78,7 +78,7 @@ def fetch(repository: Repository, remote: Remote, state: SyncState) -> tuple[str
     follows = state.follows_default or (state.noted is None and "memvault.remote" in repository.config)
     state.follows_default = follows
     if state.branch not in heads or (follows and len(heads) > 1):
-        default = remote.layout(state.branch).branch
+        default = remote.setup(state.branch).branch
         # A machine that had not heard of the new name may have pushed the old one again.
         if default != state.branch and (
             state.branch not in heads or _has_memory(repository, heads.get(default))
@@ -96,12 +96,12 @@ def keep_people_out(git_folder: Path, *, with_people: bool) -> None:
         write_atomically(path, b"".join(line + b"\n" for line in new))
 
 
-def switch_off_driver(checkout: Checkout) -> None:
+def switch_off_driver(checkout: WorkTree) -> None:
     """Have git merge the vault's files line by line again."""
     Git(checkout.git_folder, checkout.top).attempt("config", "--remove-section", DRIVER.rpartition(".")[0])
 
 
-def _has_memory(repository: Repository, commit: str | None) -> bool:
+def _has_memory(repository: VaultRepository, commit: str | None) -> bool:
     return any(name_at(path, with_people=False) == SIDECAR for path in repository.tree(commit or ""))
 
 

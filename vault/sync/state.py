@@ -52,7 +52,7 @@ class Counts(msgspec.Struct, frozen=True):
         return Counts(self.added + actions["add"], self.changed + changed, self.deleted + actions["forget"])
 
 
-class Report(msgspec.Struct, kw_only=True):
+class SyncReport(msgspec.Struct, kw_only=True):
     """What one sync did."""
 
     remote: str = ""

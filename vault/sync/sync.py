@@ -10,9 +10,9 @@ from vault.failures import Failures
 from vault.settings import Settings
 from vault.store.health import Finding
 from vault.store.store import Store
-from vault.sync.git.home import Checkout, checkout_around, git_folder_of
+from vault.sync.git.home import WorkTree, checkout_around, git_folder_of
 from vault.sync.paths import fingerprint
-from vault.sync.state import Counts, Report, Status, SyncState, delete_state, load_state, save_state
+from vault.sync.state import Counts, Status, SyncReport, SyncState, delete_state, load_state, save_state
 from vault.system.locks import locked
 from vault.text.counts import counted
 from vault.text.dates import SECONDS_A_DAY
@@ -32,7 +32,7 @@ class Sync:
         self._root = store.folder.root
         self._failures = Failures(store.folder.private, store.now)
 
-    def start(self, url: str, *, around: Path | None = None, may_prompt: bool = False) -> Report:
+    def start(self, url: str, *, around: Path | None = None, may_prompt: bool = False) -> SyncReport:
         """Start syncing with a remote, or join the vault that it holds; both may have memories already.
 
         `around` is a bare repository for the home folder, whose filter, such as git-crypt, encrypts the vault.
@@ -52,7 +52,7 @@ class Sync:
         self._begin(git_folder, state)
         return self.run(may_prompt=may_prompt)
 
-    def run(self, *, may_prompt: bool = False) -> Report:
+    def run(self, *, may_prompt: bool = False) -> SyncReport:
         """Sync now; a clone, with where it came from.
 
         Being offline, and a secret or a review that keeps changes here, are in the report and not errors.
@@ -72,14 +72,14 @@ class Sync:
         with locked(git_folder / _LOCK_NAME, _WAIT_FOR_ANOTHER_SECONDS):
             return self._run(may_prompt=may_prompt)
 
-    def stop(self) -> Report:
+    def stop(self) -> SyncReport:
         """Stop syncing on this machine. The repository stays, so starting again loses nothing."""
         git_folder, _ = git_folder_of(self._root)
         if load_state(git_folder):
             with locked(git_folder / _LOCK_NAME, _WAIT_FOR_ANOTHER_SECONDS):
                 delete_state(git_folder)
         self._failures.clear(SYNC)
-        return Report(notes=["This vault is not synced now."])
+        return SyncReport(notes=["This vault is not synced now."])
 
     def vouch(self, author: Author, entry_id: str) -> None:
         """Let an entry or a skill that only looks like a secret be sent, until its text changes."""
@@ -172,13 +172,13 @@ class Sync:
             save_state(git_folder, earlier or state)
         keep_people_out(git_folder, with_people=self._settings.sync_people)
         if (
-            checkout := Checkout(Path.home(), Path(state.around))
+            checkout := WorkTree(Path.home(), Path(state.around))
             if state.around
             else checkout_around(self._root)
         ):
             switch_off_driver(checkout)
 
-    def _run(self, *, may_prompt: bool) -> Report:
+    def _run(self, *, may_prompt: bool) -> SyncReport:
         """Sync with the lock held, and note how it went."""
         from vault.sync.exchange import Exchange
         from vault.sync.git.remote import Offline
@@ -186,7 +186,7 @@ class Sync:
         git_folder, _ = git_folder_of(self._root)
         if not (state := load_state(git_folder)):
             raise InvalidInput("Syncing was switched off just now.")
-        report = Report(remote=state.address)
+        report = SyncReport(remote=state.address)
         state.offline_since = state.offline_since if state.offline else 0
         state.tried, state.offline, problem = self._store.now(), False, "The sync was interrupted."
         try:
@@ -230,7 +230,7 @@ class Sync:
         ]
 
 
-def waiting_note(report: Report) -> str:
+def waiting_note(report: SyncReport) -> str:
     """What to say of the changes that a review keeps here; empty if there are none."""
     if not report.waiting:
         return ""

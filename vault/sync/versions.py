@@ -9,8 +9,8 @@ from vault.store.disk.folder import MAX_FILE_BYTES, path_of
 from vault.store.format.sidecar import SIDECAR, Sidecar, read_sidecar
 from vault.store.store import Store
 from vault.store.write.draft import Draft, WholeFile
-from vault.sync.git.filters import Filters
-from vault.sync.git.repository import FILE_MODES, Item, Repository
+from vault.sync.git.filters import GitFilters
+from vault.sync.git.repository import FILE_MODES, TreeItem, VaultRepository
 from vault.sync.merge.version import Version, mended, read_version, without_use
 from vault.sync.paths import is_sidecar, name_at
 
@@ -34,12 +34,14 @@ def local_version(store: Store, draft: Draft) -> Version:
 class Commits:
     """The vault's own files in a repository's commits."""
 
-    def __init__(self, repository: Repository, filters: Filters, label: str, *, with_people: bool) -> None:
+    def __init__(
+        self, repository: VaultRepository, filters: GitFilters, label: str, *, with_people: bool
+    ) -> None:
         self.with_people, self.filters = with_people, filters
         self._repository, self._label = repository, label
         self.read: dict[str, Version] = {}  # by commit
         self._files: dict[str, dict[str, bytes]] = {}
-        self._past: dict[str, list[tuple[str, Item]]] = {}
+        self._past: dict[str, list[tuple[str, TreeItem]]] = {}
 
     def name_at(self, path: str) -> str:
         """The name of the file at a path, or "" if it does not travel."""
@@ -73,7 +75,7 @@ class Commits:
         wanted = (path_of(name), self._repository.id_of(data, like=commit))
         return any((path, item.id) == wanted for path, item in self._versions(commit))
 
-    def _versions(self, commit: str) -> list[tuple[str, Item]]:
+    def _versions(self, commit: str) -> list[tuple[str, TreeItem]]:
         if commit not in self._past:
             self._past[commit] = self._repository.versions(commit, _MOST_PAST_COMMITS)
         return self._past[commit]
@@ -123,7 +125,7 @@ class Commits:
             self.read[commit] = self.version(self.files(commit), like, now)
         return self.read[commit]
 
-    def _items(self, commit: str) -> dict[str, Item]:
+    def _items(self, commit: str) -> dict[str, TreeItem]:
         return {
             name: item for path, item in self._repository.tree(commit).items() if (name := self.name_at(path))
         }

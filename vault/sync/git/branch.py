@@ -6,7 +6,7 @@ from pathlib import Path
 
 from vault.errors import Conflict
 from vault.sync.git.command import Git
-from vault.sync.git.repository import Item, Repository
+from vault.sync.git.repository import TreeItem, VaultRepository
 from vault.system.os_names import to_os
 
 _LOCAL_MERGE = "refs/memvault/local"
@@ -34,13 +34,18 @@ def track(git: Git, remote: str, branch: str) -> None:
         git.run("config", f"branch.{here}.merge", f"refs/heads/{branch}")
 
 
-def is_tracking(repository: Repository, remote: str) -> bool:
+def is_tracking(repository: VaultRepository, remote: str) -> bool:
     """Whether a plain `git push` goes to this remote."""
     return repository.config.get(f"branch.{branch_here(repository.git)}.remote") == remote
 
 
 def follow(
-    repository: Repository, remote: str, head: str, commit: str, is_synced: Callable[[str], bool], time: float
+    repository: VaultRepository,
+    remote: str,
+    head: str,
+    commit: str,
+    is_synced: Callable[[str], bool],
+    time: float,
 ) -> list[str]:
     """Move the branch and the index from `head` to a commit, and write no file.
 
@@ -51,7 +56,7 @@ def follow(
     if (shared := repository.common_ancestor(commit, [head])) == commit:
         return []
     old, ours, theirs = (repository.tree(each) for each in (shared, head, commit))
-    changes: dict[str, Item | None] = {
+    changes: dict[str, TreeItem | None] = {
         path: theirs.get(path)
         for path in ours.keys() | theirs.keys()
         if ours.get(path) != theirs.get(path) and (is_synced(path) or old.get(path) != theirs.get(path))
@@ -67,7 +72,7 @@ def follow(
             commit = repository.commit([commit], own, "Keep your own files", time, _LOCAL_MERGE)
     elif shared != head:
         commit = repository.commit([head, commit], changes, "Merge what memvault synced", time, _LOCAL_MERGE)
-    git, gone = repository.git, Item("0", "0" * len(commit))
+    git, gone = repository.git, TreeItem("0", "0" * len(commit))
     listed = (f"{(item or gone).mode} {(item or gone).id}\t{path}\0" for path, item in changes.items())
     # The user's own git may hold the index just now, and then the next sync catches up.
     if not git.attempt("update-index", "-z", "--index-info", stdin=_encoded("".join(listed))).ok:

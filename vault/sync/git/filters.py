@@ -13,17 +13,19 @@ from pathlib import Path
 from vault.errors import InvalidInput
 from vault.store.disk.folder import MAX_FILE_BYTES
 from vault.sync.git.command import Git
-from vault.sync.git.home import Checkout
-from vault.sync.git.repository import Item, Repository
+from vault.sync.git.home import WorkTree
+from vault.sync.git.repository import TreeItem, VaultRepository
 
 _UNSET = ("unspecified", "unset")
 _ENCRYPTS = re.compile(r"\S*crypt\S*")  # the names that git-crypt and transcrypt give their filters
 
 
-class Filters:
+class GitFilters:
     """The attributes that a `checkout` gives the vault at `root`, whose commits are kept in `repository`."""
 
-    def __init__(self, repository: Repository, checkout: Checkout, root: Path, paths: Iterable[str]) -> None:
+    def __init__(
+        self, repository: VaultRepository, checkout: WorkTree, root: Path, paths: Iterable[str]
+    ) -> None:
         self._repository, self._checkout = repository, checkout
         self._prefix = "".join(f"{part}/" for part in root.resolve().relative_to(checkout.top).parts)
         self._git = Git(checkout.git_folder, checkout.top, {"GIT_WORK_TREE": str(checkout.top)})
@@ -51,7 +53,7 @@ class Filters:
                     "unlock it, and run `memvault sync` in the clone."
                 )
 
-    def read(self, items: Mapping[str, Item], *, keep: bool = True) -> dict[str, bytes]:
+    def read(self, items: Mapping[str, TreeItem], *, keep: bool = True) -> dict[str, bytes]:
         """The bytes of each file, by its path in the vault, as a checkout would have them."""
         if not self.name:
             return self._repository.read(items, keep=keep)
@@ -62,7 +64,7 @@ class Filters:
         command = ("cat-file", "--filters", f"--path={self._prefix}{path}")
         return {name: self._filtered(*command, item.id) for name, item in items.items()}
 
-    def stored(self, files: Mapping[str, bytes | None]) -> Mapping[str, bytes | Item | None]:
+    def stored(self, files: Mapping[str, bytes | None]) -> Mapping[str, bytes | TreeItem | None]:
         """What a commit is to hold at each path."""
         if not self.name:
             return files
@@ -81,7 +83,7 @@ class Filters:
 
     @cached_property
     def _config(self) -> dict[str, str]:
-        return Repository(self._git).config
+        return VaultRepository(self._git).config
 
     def _has(self, name: str) -> bool:
         return any(f"filter.{name}.{key}" in self._config for key in ("clean", "process"))
@@ -94,13 +96,13 @@ class Filters:
             for path, name, value in zip(words, words, words, strict=False):
                 self._attributes.setdefault(path.removeprefix(self._prefix), {})[name] = value
 
-    def _encrypted(self, path: str, data: bytes) -> Item:
+    def _encrypted(self, path: str, data: bytes) -> TreeItem:
         if self._attributes[path]["filter"] == self.name:
             made = self._filtered("hash-object", "-w", "--stdin", f"--path={self._prefix}{path}", stdin=data)
             if (object_id := made.decode().strip()) != self._repository.id_of(
                 data, like=made.decode().strip()
             ):
-                return Item("100644", object_id)
+                return TreeItem("100644", object_id)
         raise InvalidInput(
             f"Git passes this vault through the filter {self.name!r}, which would leave {path} in the clear, so "
             "nothing was sent. Have .gitattributes give it every .md and .json file of the vault."

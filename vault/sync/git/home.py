@@ -9,14 +9,14 @@ from typing import NamedTuple
 from vault.text.digest import digest_of
 
 
-class Checkout(NamedTuple):
+class WorkTree(NamedTuple):
     """A git working tree that a vault is, or lies in."""
 
     top: Path
     git_folder: Path
 
 
-def checkout_around(root: Path) -> Checkout | None:
+def checkout_around(root: Path) -> WorkTree | None:
     """The nearest working tree of this user's at or above a folder."""
     real = root.resolve()
     for top in (real, *real.parents):
@@ -28,7 +28,7 @@ def checkout_around(root: Path) -> Checkout | None:
             if marker.is_file():  # a worktree or a submodule
                 marker = top / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip()
             if (marker / "HEAD").exists():
-                return Checkout(top, marker)
+                return WorkTree(top, marker)
     return None
 
 

@@ -46,7 +46,7 @@ class Offline(VaultError):
     """The remote can't be reached just now."""
 
 
-class Layout(NamedTuple):
+class RemoteSetup(NamedTuple):
     """What a repository must know of its remote before it fetches."""
 
     branch: str  # that a plain clone would check out
@@ -63,7 +63,7 @@ class Remote:
         self._seconds = _SECONDS_WITH_A_PERSON if may_prompt else seconds
         self.tracking = f"refs/remotes/{name}/"  # before the name of each branch that was fetched
 
-    def layout(self, usual_branch: str = "main") -> Layout:
+    def setup(self, usual_branch: str = "main") -> RemoteSetup:
         """The remote's default branch, so that plain git and other machines agree on it, and its kind of ids."""
         listed = self._require(
             self._ask("ls-remote", "--symref", "--", self._name, "HEAD", _HEADS + "*")
@@ -71,15 +71,15 @@ class Remote:
         if heads := dict(reversed(pair) for pair in re.findall(rf"^(\w+)\t{_HEADS}(\S+)", listed, re.M)):
             named = re.findall(rf"^ref: {_HEADS}(\S+)", listed, re.M)
             branch = next(name for name in (*named, usual_branch, "main", *heads) if name in heads)
-            return Layout(branch, len(heads[branch]) == _SHA256_CHARS)
+            return RemoteSetup(branch, len(heads[branch]) == _SHA256_CHARS)
         if (folder := self._folder()) and (folder / "HEAD").is_file():
-            return _layout_of(folder)
+            return _setup_of(folder)
         # Only a clone learns the name of an unborn branch, and only if both gits are 2.31 or later.
         with tempfile.TemporaryDirectory() as empty:
             address = self._git.attempt("ls-remote", "--get-url", "--", self._name).text
             command = ("clone", "--bare", "--quiet", "--template=", "--", address, empty)
             self._require(self._ask(*command, settings=[f"init.defaultBranch={usual_branch}"]))
-            return _layout_of(Path(empty))
+            return _setup_of(Path(empty))
 
     def has_default_branch(self) -> bool:
         """Whether a plain clone would check anything out."""
@@ -139,7 +139,7 @@ def _lasting(result: Result) -> tuple[str, str] | None:
     return next((pair for pair in found if pair[0]), None)
 
 
-def _layout_of(git_folder: Path) -> Layout:
+def _setup_of(git_folder: Path) -> RemoteSetup:
     git = Git(git_folder, git_folder)
     branch = git.run("symbolic-ref", "HEAD").text.removeprefix(_HEADS)
-    return Layout(branch, git.attempt("config", "extensions.objectFormat").text == "sha256")
+    return RemoteSetup(branch, git.attempt("config", "extensions.objectFormat").text == "sha256")

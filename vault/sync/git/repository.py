@@ -21,7 +21,7 @@ _SUBJECT = "Sync memory: "
 _SEEN = "Seen"  # a trailer that counts, for each machine, the commits whose changes a commit has
 
 
-class Item(NamedTuple):
+class TreeItem(NamedTuple):
     """A file, link or submodule in a commit."""
 
     mode: str
@@ -29,7 +29,7 @@ class Item(NamedTuple):
     size: int = 0
 
 
-Tree = dict[str, Item]  # by path
+Tree = dict[str, TreeItem]  # by path
 
 
 class Commit(NamedTuple):
@@ -45,7 +45,7 @@ def message(summary: str, seen: Mapping[str, int]) -> str:
     return f"{_SUBJECT}{summary}\n\n{_SEEN}: {counts}\n"
 
 
-class Repository:
+class VaultRepository:
     """The commits that carry a vault. A commit is named by its id, and "" stands for none."""
 
     def __init__(self, git: Git) -> None:
@@ -107,7 +107,7 @@ class Repository:
         wanted = ("--max-count=1", f"--committer={_COMMITTER}", f"--grep=^{_SUBJECT}")
         return bool(self.git.run("rev-list", *wanted, head, f"^{commit}", "--").output)
 
-    def versions(self, commit: str, most_commits: int) -> list[tuple[str, Item]]:
+    def versions(self, commit: str, most_commits: int) -> list[tuple[str, TreeItem]]:
         """Each path with each content that it has had up to a commit, newest first."""
         commits = self.git.run("rev-list", f"--max-count={most_commits}", commit, "--").output
         options = ("--stdin", "-r", "-m", "-z", "--root", "--no-commit-id", "--no-renames")
@@ -121,7 +121,8 @@ class Repository:
         asked = "".join(f"{object_id}\n" for _, object_id in found).encode()
         sizes = self.git.run("cat-file", "--batch-check=%(objectsize)", stdin=asked).text.split()
         return [
-            (path, Item(FILE_MODES[0], i, int(size))) for (path, i), size in zip(found, sizes, strict=True)
+            (path, TreeItem(FILE_MODES[0], i, int(size)))
+            for (path, i), size in zip(found, sizes, strict=True)
         ]
 
     @staticmethod
@@ -138,13 +139,13 @@ class Repository:
             for line in self.git.run("ls-tree", "-rlz", "--full-tree", commit).output.split(b"\0")[:-1]:
                 about, _, path = line.partition(b"\t")
                 mode, _, object_id, size = about.decode().split()
-                tree[path.decode(errors="surrogateescape")] = Item(
+                tree[path.decode(errors="surrogateescape")] = TreeItem(
                     mode, object_id, int(size) if size.isdigit() else 0
                 )
             self._trees[commit] = tree
         return self._trees[commit]
 
-    def read(self, items: Mapping[str, Item], *, keep: bool = True) -> dict[str, bytes]:
+    def read(self, items: Mapping[str, TreeItem], *, keep: bool = True) -> dict[str, bytes]:
         """The bytes of each file. What is not to be asked for again need not be kept."""
         blobs = self._blobs if keep else {}
         if wanted := {item.id: item.size for item in items.values() if item.id not in blobs}:
@@ -159,7 +160,7 @@ class Repository:
     def commit(
         self,
         parents: Sequence[str],
-        changes: Mapping[str, bytes | Item | None],
+        changes: Mapping[str, bytes | TreeItem | None],
         message: str,
         time: float,
         ref: str = SENDING,
@@ -176,7 +177,7 @@ class Repository:
             quoted = '"' + "".join(f"\\{byte:03o}" for byte in path.encode(errors="surrogateescape")) + '"'
             if content is None:
                 lines.append(f"D {quoted}\n".encode())
-            elif isinstance(content, Item):
+            elif isinstance(content, TreeItem):
                 lines.append(f"M {content.mode} {content.id} {quoted}\n".encode())
             else:
                 lines += [f"M 100644 inline {quoted}\n".encode(), *_data(content)]
