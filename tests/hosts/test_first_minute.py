@@ -66,11 +66,11 @@ def test_install_brings_a_rule_and_the_unfinished_task_to_the_next_session(
             terminal.wait_for("Link it")
             terminal.press(ENTER)
             terminal.wait_for("Learn from them now?")
+            assert "keep_apart" in terminal.text
             assert "1 session of codex, 1 turn: about" in terminal.text
             assert claude.model.other_requests == codex.model.other_requests == []
             terminal.press(f"y{ENTER}")
-            for question in ("undo --past", "keep_apart"):
-                terminal.wait_for(question)
+            terminal.wait_for("undo --past")
             assert RULE in terminal.text
 
         asked = ["".join(sent.text for sent in agent.model.other_requests) for agent in (claude, codex)]
@@ -79,8 +79,11 @@ def test_install_brings_a_rule_and_the_unfinished_task_to_the_next_session(
         first = codex.say("Where were we?")
 
     assert all(text in first.text for text in (RULE, "Still to do: refund.ts", "British English"))
+    later = memvault("import", "--yes", env=variables).stdout
     with Vault(folder) as vault:
-        assert vault.sessions.search("quokka") == []
+        assert (vault.sessions.search("quokka"), "as you chose before" in later) == ([], True)
+        memvault("import", "--yes", "--again", env=variables)
+        assert (len(vault.sessions.search("quokka")), vault.sessions.left_out()) == (1, set())
 
 
 def test_an_old_session_goes_to_another_provider_only_if_the_user_says_so(home, tmp_path, folder, vault):

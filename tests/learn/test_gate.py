@@ -164,9 +164,15 @@ def test_one_of_three_identical_turns_is_erased_alone(bare):
 def test_a_name_in_brackets_is_a_person_only_in_a_shared_chat(bare):
     bare.learning.capture(turn("[Urgent] Hello"), session="mine")
     bare.learning.capture(turn("[Petra] Hello") + turn("[Sam] Hello"), session="group")
-    bare.learning.learn(turn("[Petra] Goodbye"))
+    bare.learning.learn(turn("[Petra] Good night") + turn("[Petra] Goodbye"))
 
-    assert [one.person for one in bare.sessions.all()] == ["", "Petra", "Sam", "Petra"]
+    assert [one.person for one in bare.sessions.all()] == ["", "Petra", "Sam", "Petra", "Petra"]
+
+
+def test_a_lone_label_in_a_transcript_leaves_the_request_the_owners(bare):
+    bare.learning.learn(turn("Hello") + turn("[Urgent] Remember that I am away in May"))
+
+    assert [(entry.file, entry.text) for entry in bare.entries()] == [("USER", "I am away in May")]
 
 
 def test_a_quotation_stays_readable_in_its_place_but_is_not_the_users_words():

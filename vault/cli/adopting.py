@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 import click
 
-from vault.cli.hosts import KEEP_APART
 from vault.cli.links import make_link
 from vault.cli.moving import PATH, amounts, embed_while_watched, import_lines, pasteable
 from vault.cli.options import (
@@ -17,6 +16,7 @@ from vault.cli.options import (
     open_vault,
 )
 from vault.cli.output import print_json, print_lines, printable, warn
+from vault.cli.past import KEEP_APART
 from vault.errors import InvalidInput, NotFound
 from vault.text.counts import counted
 

@@ -15,9 +15,6 @@ if TYPE_CHECKING:
     from vault.core import Vault
 
 _HOSTS = click.Choice(["dsh", "hermes", "claude-code", "codex", "opencode", "mcp"])
-KEEP_APART = (
-    "To keep a folder's sessions apart from the rest of your memory: memvault config keep_apart FOLDER"
-)
 
 
 @click.command()
@@ -49,7 +46,6 @@ def install(host: str | None, client_file: Path | None, yes: bool, folder: str |
         _offer_each(_folder(folder), yes=yes)
     if host != "mcp" or client_file:  # or else what was printed is to be pasted
         _offer_the_past(_folder(folder), yes=yes)
-        print_lines([KEEP_APART])
 
 
 @click.command()

@@ -43,7 +43,7 @@ everywhere_option = click.option(
 @project_option
 @everywhere_option
 @click.option("--dry-run", "-n", is_flag=True, help="Show what would come, and write nothing.")
-@click.option("--again", is_flag=True, help="Also bring back what was edited or forgotten here.")
+@click.option("--again", is_flag=True, help="Also bring what was edited, forgotten or left out here.")
 @yes_option
 @json_option
 @with_vault
@@ -86,7 +86,7 @@ def import_(
     with progress_bar("Reading") as progress:
         batches = read_sources(vault, stores, progress)
     if not (paths or dry_run or yes):
-        choose_projects(vault, batches)
+        choose_projects(vault, batches, again=again)
     report = merge(
         vault,
         batches,

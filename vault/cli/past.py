@@ -21,16 +21,21 @@ if TYPE_CHECKING:
     from vault.learn.reports import LearnReport
 
 OFFERED_DAYS = 30
+KEEP_APART = (
+    "To keep an employer's or a client's folder apart from the rest of your memory, before anything is "
+    "learned from it: memvault config keep_apart FOLDER"
+)
 _SHOWN_OF_A_KIND = 12
 _TITLES = {"rule": "Rules", "habit": "Habits", "hand-off": "Where work stands", "note": "Notes"}
 
 
-def choose_projects(vault: "Vault", batches: Sequence["ImportBatch"]) -> None:
+def choose_projects(vault: "Vault", batches: Sequence["ImportBatch"], *, again: bool = False) -> None:
     """List the projects that some batches have sessions of, and leave out those that the user names."""
     from vault.importers.sessions import leave_out, projects_in
     from vault.projects.paths import portable
 
-    if not (projects := projects_in(vault, batches)):
+    left_out = set() if again else vault.sessions.left_out()
+    if not (projects := [one for one in projects_in(vault, batches) if not one.folders & left_out]):
         return
     click.echo("There are past sessions in:", err=True)
     for number, project in enumerate(projects, 1):
@@ -42,7 +47,7 @@ def choose_projects(vault: "Vault", batches: Sequence["ImportBatch"]) -> None:
 
     question = "Which should be left out? Their numbers, or Enter for none"
     chosen = click.prompt(question, default="", show_default=False, value_proc=numbers, err=True)
-    leave_out(batches, [projects[number - 1] for number in chosen])
+    leave_out(vault, batches, [projects[number - 1] for number in chosen])
     if chosen:
         click.echo("To keep a project's later sessions out too: memvault config no_capture FOLDER", err=True)
 
@@ -145,6 +150,8 @@ def offer_the_past(vault: "Vault", hosts: Sequence[str], *, yes: bool) -> None:
         elif not can_ask:
             print_lines([f"{offer} Run: memvault import"])
     _offer_links(vault, hosts, yes=yes)
+    # Before anything is learned, since what a client's sessions have taught can't be told apart afterwards.
+    print_lines([] if vault.settings.keep_apart else [KEEP_APART])
     if not vault.learning.past.unread(OFFERED_DAYS):
         return
     borrow_model(vault)

@@ -89,7 +89,7 @@ def merge(
             raise _DryRun
     for batch, (result, entries) in zip(batches, added, strict=True):
         _remark_on_entries(vault, batch, entries)
-        result.turns = add_turns(vault, batch, dry_run=dry_run)
+        result.turns = add_turns(vault, batch, dry_run=dry_run, again=again)
         result.remarks, result.failures = batch.remarks.lines(), batch.failures
     return ImportReport(
         sources=[result for result, _ in added],

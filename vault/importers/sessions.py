@@ -12,6 +12,7 @@ from vault.learn.capture import sessions
 from vault.learn.capture.turns import Turn
 from vault.projects import git, paths
 from vault.text.digest import words_digest
+from vault.text.saved import storable
 
 _SENTENCE = re.compile(r"[^\s\-*•].*?(?:[.!?](?=\s)|[。！？]|$)", re.M)
 
@@ -22,6 +23,11 @@ class FoundProject(NamedTuple):
     folder: str
     workspaces: set[str]
     sessions: set[str]
+
+    @property
+    def folders(self) -> set[str]:
+        """Each name that it is known by, also once its repository is gone."""
+        return {storable(folder) for folder in (self.folder, *self.workspaces)}
 
 
 def projects_in(vault: Vault, batches: Iterable[ImportBatch]) -> list[FoundProject]:
@@ -40,15 +46,27 @@ def projects_in(vault: Vault, batches: Iterable[ImportBatch]) -> list[FoundProje
     return list(found.values())
 
 
-def leave_out(batches: Iterable[ImportBatch], projects: Sequence[FoundProject]) -> None:
-    """Take these projects' turns out of the batches."""
-    workspaces = {workspace for project in projects for workspace in project.workspaces}
+def leave_out(vault: Vault, batches: Iterable[ImportBatch], projects: Sequence[FoundProject]) -> None:
+    """Keep these projects' turns out of the batches, and out of later imports."""
+    vault.sessions.note_left_out(folder for project in projects for folder in project.folders)
     for batch in batches:
-        batch.turns = [turn for turn in batch.turns if turn.workspace not in workspaces]
+        _take_out(batch, projects)
 
 
-def add_turns(vault: Vault, batch: ImportBatch, *, dry_run: bool) -> int:
-    """Add a batch's new turns, or the latest of them if more would push the vault's own out; how many."""
+def add_turns(vault: Vault, batch: ImportBatch, *, dry_run: bool, again: bool) -> int:
+    """Add a batch's new turns, or the latest of them if more would push the vault's own out; how many.
+
+    With `again`, also those of projects that an earlier import left out.
+    """
+    if batch.turns and (left_out := vault.sessions.left_out()):
+        unwanted = [project for project in projects_in(vault, [batch]) if project.folders & left_out]
+        for project in unwanted:
+            if not again:
+                remark = "Left out as you chose before, unless you give --again"
+                batch.remarks.add(remark, paths.portable(project.folder) or "(no folder)")
+            elif not dry_run:
+                vault.sessions.note_left_out(project.folders, is_left_out=False)
+        _take_out(batch, [] if again else unwanted)
     if batch.turns and not vault.settings.session_days:
         batch.remarks.add("Past sessions were left out, as none are kept", "session_days is 0")
     if batch.agent and vault.settings.session_days and not dry_run:
@@ -68,6 +86,11 @@ def add_turns(vault: Vault, batch: ImportBatch, *, dry_run: bool) -> int:
         batch.remarks.add(f"{limit}, so the oldest were left out", f"{excess:,}")
         new = new[excess:]
     return len(new) if dry_run else vault.sessions.add_new(new)
+
+
+def _take_out(batch: ImportBatch, projects: Iterable[FoundProject]) -> None:
+    workspaces = {workspace for project in projects for workspace in project.workspaces}
+    batch.turns = [turn for turn in batch.turns if turn.workspace not in workspaces]
 
 
 def _holds(turn: Turn, purged: Collection[str]) -> bool:

@@ -65,7 +65,7 @@ class Learning:
         if situation:
             return 0 if situation.is_subagent else self.keep(turns_in(messages, situation))
         turns = turns_in(messages, self._owners(session, workspace))
-        return self.keep(self._intake.by_speaker(turns, is_shared=False))
+        return self.keep(self._intake.by_speaker(turns))
 
     def keep(self, turns: Iterable[Turn]) -> int:
         """`capture` for turns as a host has read them. One that has been captured before is left out."""
@@ -136,7 +136,7 @@ class Learning:
         erasures, given = self._sessions.erasures(), list(messages)
         read = turns_in((one for one in given if not isinstance(one, Turn)), self._owners("", workspace))
         read = [
-            *self._intake.by_speaker(read, is_shared=True),
+            *self._intake.by_speaker(read),
             *(one for one in given if isinstance(one, Turn)),
         ]
         turns = self._intake.transcript(read, dry_run=dry_run)

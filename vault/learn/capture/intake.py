@@ -74,14 +74,16 @@ class Intake:
             self._sessions.add_new(self._sessions.new(kept), unlearned=False)
         return self._sessions.not_erased(admitted)
 
-    def by_speaker(self, turns: Sequence[Turn], *, is_shared: bool) -> list[Turn]:
+    def by_speaker(self, turns: Sequence[Turn]) -> list[Turn]:
         """The turns, with `[Petra] Hello` as Petra's. It takes a shared chat, since `[Urgent]` has the same form.
 
-        A chat is known to be shared if it has several names, or that of a person who has a file.
+        A chat is known to be shared if it has several names, one before each of several messages, or that of a
+        person who has a file.
         """
-        names = {turn.message.speaker for turn in turns} - {""}
+        labels = [turn.message.speaker for turn in turns]
+        names, are_all_named = set(labels) - {""}, len(labels) > 1 and all(labels)
         files = (self._store.folder.path(PEOPLE + project_name(name)) for name in names)
-        if not (is_shared or len(names) > 1 or any(file.exists() for file in files)):
+        if not (len(names) > 1 or are_all_named or any(file.exists() for file in files)):
             return list(turns)
         guests = names.difference(self._services.settings.owner_ids)
         return [

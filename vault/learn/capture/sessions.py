@@ -32,6 +32,7 @@ MAX_TURNS = 50_000
 _EXCERPT_CHARS = 400
 _TURNS_A_WRITE = 2_000
 _IMPORTED = "imported"
+_LEFT_OUT = "left out: "  # and a folder
 _LAST_TURNS = 12  # of a session, among which its last request is looked for
 _REQUEST_TERMS, _ANSWER_CHARS = 2, 80
 _COLUMNS = ", ".join(KEPT)
@@ -215,6 +216,19 @@ class Sessions:
     def has_imported(self) -> bool:
         """Whether `note_import` was ever called."""
         return self._database.mark(_IMPORTED) is not None
+
+    def left_out(self) -> set[str]:
+        """The folders whose old sessions the user has chosen not to import."""
+        rows = self._database.rows("SELECT name FROM marks WHERE name GLOB ?", f"{_LEFT_OUT}*")
+        return {name.removeprefix(_LEFT_OUT) for (name,) in rows}
+
+    def note_left_out(self, folders: Iterable[str], *, is_left_out: bool = True) -> None:
+        """Record that choice for later imports, or take it back."""
+        for name in (_LEFT_OUT + storable(folder) for folder in folders):
+            if is_left_out:
+                self._database.set_mark(name, self._store.now())
+            else:
+                self._database.run("DELETE FROM marks WHERE name = ?", name)
 
     def known(self, sessions: Collection[str]) -> set[str]:
         """Those of these sessions that have a turn here, or had one erased."""
