@@ -390,3 +390,11 @@ def test_the_command_lists_projects_and_joins_one(vault, folder, home):
     assert "--join shop" in run().stderr
     assert "no project 'shp'" in run("--join", "shp", check=False).stderr
     assert run("--join", "shop").stdout.startswith("* shop")
+
+
+def test_two_clones_with_one_remote_cannot_be_called_apart(vault, home):
+    one, two = (repository(home / name, "git@a.example:kim/template") for name in ("one", "two"))
+    vault.add(NOTE, workspace=one)
+
+    with pytest.raises(InvalidInput, match="one of its own"):
+        vault.join_project("one", two, joined=False)

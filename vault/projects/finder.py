@@ -12,7 +12,7 @@ from vault.entries.project import Project
 from vault.errors import InvalidInput
 from vault.projects import git, paths
 from vault.projects.git import Repository
-from vault.projects.remotes import are_one_project
+from vault.projects.remotes import are_one_project, is_same_remote
 from vault.projects.sightings import Sighting
 from vault.projects.tracker import Tracker
 from vault.system.os_names import from_os
@@ -113,6 +113,8 @@ class ProjectFinder:
             raise InvalidInput(
                 f"{folder} is in no git repository: correct `workspace:` in {file}.md instead."
             )
+        if not is_it and is_same_remote(project.repository, checkouts[0].repository.remote):
+            raise InvalidInput(f"{folder} has the remote that {file}.md names: give it one of its own first.")
         with self._tracker.looking():
             self._tracker.decide(file, project, checkouts[0].repository, is_it=is_it)
 

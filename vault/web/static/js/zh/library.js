@@ -161,6 +161,8 @@ export const library = {
     "{0} 的文件头没有写 `workspace:`，所以只在同名文件夹中召回。",
 
   // Sync
+  "{} has the remote that {}.md names: give it one of its own first.":
+    "{0} 的远程仓库正是 {1}.md 所写的那个：请先给它设置自己的远程仓库。",
   "There is no project {}: `memvault projects` lists them.":
     "没有项目 {0}：`memvault projects` 会列出所有项目。",
   "{} refused the push: {}. {}":
