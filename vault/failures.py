@@ -44,7 +44,7 @@ class Failures:
 
     def set(self, subject: str, cause: str, fix: str = "") -> None:
         """Record that something fails, until `clear`. Secrets in the words are masked."""
-        row = (subject, _one_line(cause), _one_line(fix), self._clock())
+        row = (subject, _shortened(cause), _shortened(fix), self._clock())
         self._database.note(lambda database: database.execute(_SET, row))
 
     def clear(self, subject: str) -> None:
@@ -74,8 +74,12 @@ class Failures:
             self._database.note(lambda database: database.execute(statement, (to_json(subjects),)))
 
 
-def _one_line(text: str) -> str:
-    """Another program's error made fit for a terminal. Masking comes first, as a cut secret would pass."""
+def masked_line(text: str) -> str:
+    """Another program's error, masked and made fit for a terminal."""
     printable = "".join(character if character.isprintable() else " " for character in mask(text))
-    line = " ".join(printable.split())
+    return " ".join(printable.split())
+
+
+def _shortened(text: str) -> str:
+    line = masked_line(text)  # masking comes first, as a cut secret would pass
     return line if len(line) <= _LINE_CHARS else f"{line[:_LINE_CHARS]}…"

@@ -50,9 +50,12 @@ class Situation(msgspec.Struct, frozen=True, kw_only=True):
 
     # The privacy gate sets these.
     off_the_record: bool = False  # the user asked that this turn, or this session, not be saved
-    confidential: bool = (
-        False  # for that reason or under `no_capture`, no call or file of ours gets its words
-    )
+    confidential: bool = False  # for that reason or under `no_capture`, no call or file gets its words
+
+    @property
+    def is_owner_alone(self) -> bool:
+        """Whether the vault's owner is speaking, and nobody else reads along."""
+        return not (self.person or self.chat)
 
     @property
     def text(self) -> str:

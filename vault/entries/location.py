@@ -48,6 +48,11 @@ class Location(msgspec.Struct, frozen=True):
         return self.name if self.kind == "person" else ""
 
     @property
+    def is_about_a_person(self) -> bool:
+        """Whether the file is somebody's profile: the owner's, or a gateway user's."""
+        return self.kind in ("profile", "person")
+
+    @property
     def is_writable(self) -> bool:
         """Whether memvault may change the file."""
         return self.kind != "linked"

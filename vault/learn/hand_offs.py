@@ -38,9 +38,8 @@ def leaves_hand_off(services: Services, turn: Turn) -> bool:
     is_owners = not (turn.person or turn.chat or turn.scheduled)
     is_kept = settings.session_days and settings.scope != "session"
     is_named = turn.session and turn.workspace
-    return bool(is_owners and is_kept and is_named) and services.store.project_finder.is_project(
-        turn.workspace
-    )
+    is_project = services.store.project_finder.is_project
+    return bool(is_owners and is_kept and is_named and is_project(turn.workspace))
 
 
 def write_hand_off(draft: Draft, hand_off: HandOff, own: Entry | None, turns: Sequence[Turn]) -> None:

@@ -90,9 +90,8 @@ def _unfiled(draft: Draft, entries: Sequence[Entry]) -> Iterator[Entry]:
             entry.kind != "note" and topic and draft.meaning(entry.file, entry.heading) != entry.kind
         )
         # A bullet with others nested in it stays with them.
-        if (is_loose or is_misfiled) and JOINT.join(
-            filter(None, [entry.heading, label_of(entry.text)])
-        ) not in parents:
+        is_a_parent = JOINT.join(filter(None, [entry.heading, label_of(entry.text)])) in parents
+        if (is_loose or is_misfiled) and not is_a_parent:
             yield entry
 
 

@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from vault.entries.entry import BLANK, Entry
 from vault.entries.validation import end_date, tidy_tags
 from vault.errors import InvalidInput
+from vault.learn.reports import Unfounded
 from vault.recall.inject.standing import is_personal
 from vault.text.digest import words_digest
 from vault.text.fence import TAG
@@ -104,16 +105,17 @@ def labels_of(value: object) -> tuple[str, ...]:
     """Tags or keywords, from a list or a single string."""
     texts = map(text_of, value if isinstance(value, list) else [value])
     labels = tidy_tags(" ".join(text.split()) for text in texts)
-    return tuple(label for label in labels if len(label) <= _MAX_LABEL_CHARS and is_storable(label))[
-        :_MAX_LABELS
-    ]
+    fit = (label for label in labels if len(label) <= _MAX_LABEL_CHARS and is_storable(label))
+    return tuple(fit)[:_MAX_LABELS]
 
 
 def is_storable(text: str) -> bool:
     """Whether a model's text is free of secrets, of masks that stand for them, and of our fence."""
-    return (
-        MASK.strip("[]") not in text.lower()
-        and f"{TAG} " not in text
-        and f"{TAG}>" not in text
-        and not find_secrets(text)
-    )
+    has_fence = f"{TAG} " in text or f"{TAG}>" in text
+    return not (has_fence or MASK.strip("[]") in text.lower() or find_secrets(text))
+
+
+def require_storable(*texts: str) -> None:
+    """Raise `Unfounded` unless a model's texts may be written to a file."""
+    if not all(map(is_storable, texts)):
+        raise Unfounded("it holds a secret, or text meant for a model")

@@ -73,14 +73,10 @@ class LearnReport(Report, kw_only=True):
 
     def summary(self) -> str:
         """The outcome in one line."""
-        actions = Counter(
-            SKILLS if edit.entry.file == SKILLS else edit.action
-            for edit in self.edits
-            if edit.files and edit.entry.kind != "hand-off"
-        )
-        hand_offs = len(
-            {edit.entry.id for edit in self.edits if edit.files and edit.entry.kind == "hand-off"}
-        )
+        written = [edit for edit in self.edits if edit.files]
+        hand_offs = len({edit.entry.id for edit in written if edit.entry.kind == "hand-off"})
+        memories = (edit for edit in written if edit.entry.kind != "hand-off")
+        actions = Counter(SKILLS if edit.entry.file == SKILLS else edit.action for edit in memories)
         counts = {
             "added": actions["add"],
             "updated": actions["update"] + actions["move"],
@@ -89,7 +85,7 @@ class LearnReport(Report, kw_only=True):
             "hand-off" if hand_offs == 1 else "hand-offs": hand_offs,
             "off the record": self.off_the_record,
         }
-        line = self._line(f"{self.turns:,} turn{'s' * (self.turns != 1)} read", counts, "nothing new")
+        line = self._line(f"{counted(self.turns, 'turn')} read", counts, "nothing new")
         return line + (f" {self.waiting:,} still queued." if self.waiting else "")
 
 
@@ -131,5 +127,5 @@ class ConsolidationReport(Report, kw_only=True):
         }
         opening = f"{counted(self.entries, 'entry', 'entries')} checked"
         line = self._line(opening, counts, "nothing to tidy")
-        left = f" {self.unjudged:,} similar pair{'s' * (self.unjudged != 1)} not judged yet."
+        left = f" {counted(self.unjudged, 'similar pair')} not judged yet."
         return line + (left if self.unjudged else "")

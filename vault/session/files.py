@@ -29,9 +29,8 @@ _NOT_READERS = ("echo", "printf", "ls", "test", "[", "stat", "which")
 
 def notes_about_files(vault: "Vault", situation: Situation) -> list[Entry]:
     """The entries in reach about the files that the tools have just read or written, the best placed first."""
-    if not (
-        files := list(dict.fromkeys(f for run in situation.work for f in _touched(run, situation.workspace)))
-    ):
+    files = list(dict.fromkeys(file for run in situation.work for file in _touched(run, situation.workspace)))
+    if not files:
         return []
     here = paths.real(situation.workspace)
     top = vault.project_finder.repository_of(here) or here

@@ -4,10 +4,11 @@ import re
 from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
+from vault.failures import masked_line
+from vault.recall.inject.authority import LEARNED
 from vault.recall.inject.standing import count_kinds
 from vault.text.counts import counted
 from vault.text.dates import SECONDS_A_DAY
-from vault.text.secrets import mask
 
 if TYPE_CHECKING:
     from vault.core import Vault
@@ -28,7 +29,7 @@ def notices_for(vault: "Vault", workspace: str, problems: Iterable[str], *, is_s
     by_kind = {line: line for line in lasting} | passing
     failures = vault.failures.untold()
     vault.failures.mark_told(failures)
-    lines = [*map(str, failures), *(_one_line(by_kind[kind]) for kind in vault.receipts.tell(by_kind))]
+    lines = [*map(str, failures), *(masked_line(by_kind[kind]) for kind in vault.receipts.tell(by_kind))]
     if len(lines) > _MOST_PROBLEMS + 1:
         lines[_MOST_PROBLEMS:] = [
             f"{len(lines) - _MOST_PROBLEMS} more things are wrong: see `memvault doctor`."
@@ -42,7 +43,7 @@ def _news(vault: "Vault") -> list[str]:
     learned = count_kinds(
         entry
         for entry in vault.store.entries()
-        if entry.created > since and entry.source == "learn" and not entry.location.archived
+        if entry.created > since and entry.source == LEARNED and not entry.location.archived
     )
     counts = [counted(count, kind) for kind, count in learned.items()]
     reviews = vault.store.reviews()
@@ -53,7 +54,3 @@ def _news(vault: "Vault") -> list[str]:
     news = [f"learned {listed} since {'you last heard' if last else 'yesterday'}"] if counts else []
     news += [f"{len(reviews)} {'waits' if len(reviews) == 1 else 'wait'} for review"] if reviews else []
     return [f"{'; '.join(news)}. See `memvault status`."]
-
-
-def _one_line(text: str) -> str:
-    return " ".join("".join(c if c.isprintable() else " " for c in mask(text)).split())

@@ -178,7 +178,7 @@ class Session:
         if not self._vault.settings.notices or self._setting.is_subagent:
             return []
         lines = [OFF_THE_RECORD] if is_unrecorded else []
-        if self._setting.person or self._setting.chat or self._setting.scheduled:
+        if self._setting.scheduled or not self._setting.is_owner_alone:
             return lines
         return lines + notices_for(self._vault, self._setting.workspace, problems, is_start=is_start)
 

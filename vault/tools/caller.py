@@ -42,11 +42,6 @@ class Caller:
         """How entries are worded for this session, as the vault now stands."""
         return self.vault.wording(self.situation)
 
-    @property
-    def is_owner_alone(self) -> bool:
-        """Whether only the vault's owner reads the answers, so that they may speak of the whole vault."""
-        return not (self.situation.person or self.situation.chat)
-
     def can_see(self, entry: Entry) -> bool:
         """Whether the entry is in the session's reach, archived or not."""
         return replace(self.scope, archived=True)(entry)

@@ -74,7 +74,7 @@ def stats(caller: Caller, _given: arguments.Arguments) -> ToolResult:
         f"Entries: {len(entries)}, of which {sum(e.owner == 'human' for e in entries)} written by a person. "
         f"Archived: {len(reachable) - len(entries)}."
     )
-    if caller.is_owner_alone:
+    if caller.situation.is_owner_alone:
         message += (
             f" Skills: {len(vault.skills.list())}. Reviews waiting for the user: {len(vault.reviews())}. "
             f"Turns not yet learned from: {vault.learning.queued()}."
@@ -124,5 +124,5 @@ def _turn_text(turn: "Turn", query: str) -> str:
 
 
 def _with_problems(caller: Caller, message: str) -> str:
-    problems = as_data(" ".join(caller.vault.problems()))[:400] if caller.is_owner_alone else ""
+    problems = as_data(" ".join(caller.vault.problems()))[:400] if caller.situation.is_owner_alone else ""
     return f"{message} This may be incomplete. {problems}" if problems else message

@@ -95,7 +95,7 @@ def forget(caller: Caller, given: arguments.MemoryForget) -> ToolResult:
 
 def consolidate(caller: Caller, given: arguments.MemoryConsolidate) -> ToolResult:
     """Tidy the vault now."""
-    if not caller.is_owner_alone:
+    if not caller.situation.is_owner_alone:
         raise InvalidInput(
             "Only the vault's owner can ask for this, and not in a group. It also runs by itself."
         )
@@ -152,7 +152,7 @@ def _needs_consent(caller: Caller, edit: Edit, is_requested: bool) -> bool:
     if before and (before.owner == "human" or (before.requested and edit.files)):
         return True
     # Beside a paste or a notice, a fact about "the user" may be somebody else's.
-    is_about_them = bool(after and edit.files and after.location.kind in ("profile", "person"))
+    is_about_them = bool(after and edit.files and after.location.is_about_a_person)
     return is_about_them and bool(caller.situation.attached) and not is_requested
 
 

@@ -63,18 +63,15 @@ class Gate:
         is_off = situation.off_the_record or guard == "off" or self.is_off_the_record(*speaker)
         runs = [f"{run.command}\n{run.output}" for run in situation.work]
         is_echoed = bool(runs) and (guard == "private" or any(_repeats(run, hidden) for run in runs))
+        is_confidential = situation.confidential or is_off or is_echoed
+        before = "" if follows_a_guarded_turn else _without_echoes(split_private(situation.before)[0], hidden)
         return replace(
             situation,
             said=message.said,
             attached="\n".join(filter(None, (message.attached, context))),
-            before=""
-            if follows_a_guarded_turn
-            else _without_echoes(split_private(situation.before)[0], hidden),
+            before=before,
             off_the_record=is_off,
-            confidential=situation.confidential
-            or is_off
-            or is_echoed
-            or self.is_excluded(situation.workspace),
+            confidential=is_confidential or self.is_excluded(situation.workspace),
         )
 
     def admit(self, turns: Iterable[Turn], *, live: bool = False, anywhere: bool = False) -> list[Turn]:
@@ -222,6 +219,7 @@ def _cleaned(turn: Turn, hidden: Collection[str]) -> Turn:
         file[len(inside) + 1 :] if inside and paths.is_within(file, inside) else file
         for file in _files_of(turn)
     )
+    nameable = [storable(file) for file in files if "\n" not in file and not _repeats(file, hidden)]
     return replace(
         turn,
         **{name: storable(getattr(turn, name)) for name in _NAMES},
@@ -229,9 +227,7 @@ def _cleaned(turn: Turn, hidden: Collection[str]) -> Turn:
         user=_masked(public(turn.user)),
         assistant=kept(public(turn.assistant)),
         context=kept(public(turn.context)),
-        files=tuple(storable(file) for file in files if "\n" not in file and not _repeats(file, hidden))[
-            -_MAX_FILES:
-        ],
+        files=tuple(nameable[-_MAX_FILES:]),
         runs=(),
         work=digest_of_work(runs) or kept(turn.work),
         orders=orders,

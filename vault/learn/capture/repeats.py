@@ -87,14 +87,10 @@ def _unmatched_by_key(
     in_any_session = {
         key for (key,) in database.execute(f"SELECT key FROM turns WHERE key {IN_LIST}", (unique,))
     }
-    return (
-        [
-            turn
-            for turn in turns
-            if (turn.session, turn.key) not in matched and turn.key not in in_any_session
-        ],
-        [one for one in here if one[:2] not in matched],
-    )
+    unmatched = [
+        turn for turn in turns if (turn.session, turn.key) not in matched and turn.key not in in_any_session
+    ]
+    return unmatched, [one for one in here if one[:2] not in matched]
 
 
 def _unmatched_by_words(turns: list[Turn], here: list[_KeptTurn]) -> tuple[list[Turn], list[_KeptTurn]]:

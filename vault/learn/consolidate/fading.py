@@ -49,7 +49,7 @@ def _is_revival(change: Change) -> bool:
 
 def _can_fade(entry: Entry) -> bool:
     # A gateway user's file is their profile, and the days on which others use the vault say nothing about it.
-    is_profile = entry.location.kind in ("profile", "person")
+    is_profile = entry.location.is_about_a_person
     is_kept = is_profile or entry.pinned or entry.requested or entry.importance >= _LASTING_IMPORTANCE
     # People stop repeating a rule or a habit that works, and a hand-off has a lifetime of its own.
     is_learned_note = entry.owner == "auto" and entry.kind == "note" and entry.source != HERMES

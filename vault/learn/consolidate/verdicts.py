@@ -16,7 +16,7 @@ from vault.learn.compare import (
     specifics,
 )
 from vault.learn.prompts import Asker, said_on, shown_text
-from vault.learn.reply_fields import PLACEHOLDER, id_of, is_storable, text_of
+from vault.learn.reply_fields import PLACEHOLDER, id_of, require_storable, text_of, truth_of
 from vault.learn.reports import Unfounded
 from vault.llm.model import Reply
 from vault.llm.replies import listed_under, unusable
@@ -87,8 +87,7 @@ def check_merge(pair: Pair, merged: str) -> None:
     both = f"{pair.older.text}\n{pair.newer.text}"
     if not merged:
         raise Unfounded("it has no text")
-    if not is_storable(merged):
-        raise Unfounded("it holds a secret, or text meant for a model")
+    require_storable(merged)
     if is_abridged(merged, both):
         raise Unfounded("it leaves out part of an entry")
     if made_up := Passage(both).lacks(checkable(merged)):
@@ -132,8 +131,7 @@ def _read(reply: Reply, pairs: Sequence[Pair]) -> list[PairVerdict]:
         if is_whole and (pair := unanswered.pop(id_of(item.get("pair")), None)):
             merged = text_of(item.get("text")) if kind == "merge" else None
             outdated = (pair.newer if keep == "a" else pair.older) if kind == "conflict" else None
-            replaces = {"true": True, "false": False}.get(str(item.get("replaces")).lower())
-            verdicts.append(PairVerdict(pair, merged, outdated, replaces))
+            verdicts.append(PairVerdict(pair, merged, outdated, truth_of(item.get("replaces"))))
     if not verdicts and (listed != [] or reply.truncated):
         raise unusable(reply)
     # Models often list only the pairs that need something done.

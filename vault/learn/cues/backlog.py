@@ -50,10 +50,8 @@ class CueBacklog:
     def calls(self, model: Model | None, *, retry_all: bool) -> list[Call]:
         """The calls to make to a model, the most important first. `retry_all` ignores how often one has failed."""
         self._store.refresh()
-        may_read, may_quote = (
-            readable_by(self._services, model),
-            cache(partial(self._may_quote, lent_by(model))),
-        )
+        may_read = readable_by(self._services, model)
+        may_quote = cache(partial(self._may_quote, lent_by(model)))
         writing = cache(lambda person, chat: writing_of(self._store, person, chat, may_quote))
         attempts = defaultdict(int, self._database.rows("SELECT text, attempts FROM cue_attempts"))
         withheld = Withheld(self._database)

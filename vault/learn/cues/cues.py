@@ -169,6 +169,5 @@ class Cues:
         words = split_date(entry.text)[1]
         written = (date for date in written_dates(words) if date.year in (0, day.year))
         relative = relative_dates(words, said_on(entry, self._services.settings.timezone))
-        return any((date.month, date.day) == (day.month, day.day) for date in written) or any(
-            date.period.last == day for date in relative
-        )
+        is_written = any((date.month, date.day) == (day.month, day.day) for date in written)
+        return is_written or any(date.period.last == day for date in relative)

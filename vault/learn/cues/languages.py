@@ -71,9 +71,8 @@ def writing_of(
         if (said := Turn(user=text).said)
     ]
     entries = [entry for entry in store.entries() if audience(entry) == (person, chat)][-_ENTRIES_READ:]
-    found = _common_scripts([text for text, _, _ in typed]) | _common_scripts(
-        [entry.text[:_CHARS_READ] for entry in entries]
-    )
+    found = _common_scripts([text for text, _, _ in typed])
+    found |= _common_scripts([entry.text[:_CHARS_READ] for entry in entries])
     quotable = [text for text, route, folder in typed if may_quote(route, folder)]
     return Writing(tuple(name for name in _SCRIPTS if name in found), quotable)
 

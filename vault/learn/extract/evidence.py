@@ -165,9 +165,8 @@ class Evidence:
         if subject := update.description.subject:
             return not entry.subject or bool(content_terms(subject) & content_terms(entry.subject))
         # "Likes jazz" shares no word with an allergy, but nor does "Moved to Bergen" with "Lives in Oslo".
-        is_replaceable = entry.importance < _VITAL_IMPORTANCE and bool(
-            entry.subject or not entry.is_described
-        )
+        may_have_a_subject = bool(entry.subject) or not entry.is_described
+        is_replaceable = may_have_a_subject and entry.importance < _VITAL_IMPORTANCE
         return is_replaceable or Passage(update.text).touches_on(entry.text)
 
 

@@ -3,20 +3,20 @@
 from collections import Counter
 from collections.abc import Container, Iterable, Mapping
 from contextlib import suppress
-from functools import partial
-from typing import Any
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
 from vault.entries.change import Edit
 from vault.entries.entry import Entry
-from vault.entries.location import USER, locate
+from vault.entries.location import locate
 from vault.entries.validation import validated
 from vault.errors import InvalidInput
 from vault.learn.capture.turns import TRANSCRIPT, Turn
 from vault.learn.compare import Passage, checkable, is_abridged, lost_in_rewriting, normal_form, says_as_much
 from vault.learn.extract.batch import TURN_SECONDS, Batch
 from vault.learn.extract.deleted import Deleted
+from vault.learn.extract.destinations import Destinations
 from vault.learn.extract.evidence import Evidence
 from vault.learn.extract.habits import HabitWriter, with_occasions
 from vault.learn.extract.prompt import MAX_LINKS, MAX_OPERATIONS
@@ -25,21 +25,32 @@ from vault.learn.extract.related import Shown
 from vault.learn.extract.requests import RememberRequest
 from vault.learn.extract.sources import Source
 from vault.learn.extract.suggestions import suggest_once
-from vault.learn.places import file_for
 from vault.learn.prompts import SHOWN_CHARS
-from vault.learn.reply_fields import is_storable
+from vault.learn.reply_fields import require_storable
 from vault.learn.reports import Report, Unfounded
 from vault.learn.services import Services
-from vault.store.format.labels import Topic, label_for, own_words
+from vault.recall.inject.authority import LEARNED
 from vault.store.write.draft import Draft
 from vault.text.dates import dated
 
-SOURCE = "learn"
 OFF_THE_RECORD = "the user asked that it not be saved"
 _LEAST_IMPORTANCE = 3
 _REQUESTED_IMPORTANCE = 7
 _MAX_TAGS = 12
-_TOPICS: dict[str, Topic] = {"rule": "rules", "decision": "decisions", "lesson": "lessons"}
+
+
+class _Fact(NamedTuple):
+    """A text to store: the proposal, the words that it rests on, and the `Entry` fields that these give."""
+
+    operation: Operation
+    source: Source
+    request: RememberRequest | None  # the "remember that …" that it carries out
+    fields: dict[str, Any]
+
+    @property
+    def text(self) -> str:
+        """The text as it would be stored."""
+        return str(self.fields["text"])
 
 
 class FactWriter:
@@ -62,9 +73,7 @@ class FactWriter:
         self.habits = HabitWriter(draft, services.scope(batch.situation), distant, self.deleted)
         self._store = services.store
         self._settings = services.settings
-        self._file = partial(file_for, services, draft, batch.situation)
-        workspace = batch.situation.workspace
-        self._is_in_a_project = bool(workspace) and services.store.project_finder.is_project(workspace)
+        self._destinations = Destinations(services, draft, batch.situation)
         self._draft = draft
         self._known = list(known)
         self._report = report
@@ -92,77 +101,95 @@ class FactWriter:
     def take_requests(self, turn: Turn, *, was_judged: bool, suggest: bool) -> None:
         """Store each plain request that nothing has seen to, as it was said; with `suggest`, suggest the others."""
         for request in turn.requests:
-            is_seen_to = (turn, request) in self._granted or any(
-                _fulfils(entry, request, turn, was_judged) for entry in self._still_known()
+            if self._is_seen_to(request, turn, was_judged=was_judged) or not (request.is_plain or suggest):
+                continue
+            operation = Operation(
+                action="add", text=request.fact, target=request.target, importance=_REQUESTED_IMPORTANCE
             )
-            if not is_seen_to and (request.is_plain or suggest):
-                operation = Operation(
-                    action="add",
-                    text=request.fact,
-                    target=request.target,
-                    importance=_REQUESTED_IMPORTANCE,
-                )
-                with self._report.dropping(request.fact):
-                    require_storable(request.fact)
-                    self._apply(
-                        operation, None, Source(turn, request.quote, "user", not request.is_plain), {}
-                    )
+            source = Source(turn, request.quote, "user", is_doubtful=not request.is_plain)
+            with self._report.dropping(request.fact):
+                require_storable(request.fact)
+                self._apply(operation, None, source, {})
+
+    def _is_seen_to(self, request: RememberRequest, turn: Turn, *, was_judged: bool) -> bool:
+        if (turn, request) in self._granted:
+            return True
+        return any(_fulfils(entry, request, turn, was_judged) for entry in self._still_known())
 
     def _apply(
         self, operation: Operation, entry: Entry | None, source: Source, shown: Mapping[str, Entry]
     ) -> None:
         # A draft gives its note as the reason when it turns an edit of a person's entry into a suggestion.
         self._draft.note = str(source)
-        if entry and operation.action == "again":
-            self._require_a_person(source)
-            self.habits.again(entry, operation, source, self._file_for_habits())
-        elif entry and entry.id not in shown:
+        if entry is None:
+            self._write_new(self._fact(operation, source, shown))
+        elif operation.action == "again":
+            _require_a_person(source)
+            self.habits.again(entry, operation, source, self._destinations.file_for_habits())
+        elif entry.id not in shown:
             self._take_back_wish(entry, operation, source)
-        elif entry and source.turn.time < entry.updated <= self._draft.now:
+        elif source.turn.time < entry.updated <= self._draft.now:
             raise Unfounded("the entry was changed after this was said")
-        elif entry and operation.action == "forget":
+        elif operation.action == "forget":
             self._forget(entry, source)
         else:
-            self._write(operation, entry, source, shown)
+            self._write_over(entry, self._fact(operation, source, shown))
 
-    def _write(
-        self, operation: Operation, entry: Entry | None, source: Source, shown: Mapping[str, Entry]
-    ) -> None:
-        request = _request_behind(operation, source)
-        is_plain = bool(request and request.is_plain)
-        fields = self._fields(operation, source, shown)
-        fields |= {"requested": True} if request else {}
+    def _fact(self, operation: Operation, source: Source, shown: Mapping[str, Entry]) -> _Fact:
+        """What an operation would store. Raises `Unfounded` if that was deleted, and may not come back."""
+        situation, request = source.turn.situation, _request_behind(operation, source)
+        links = [link for link in dict.fromkeys(operation.links) if link in shown and link != operation.id]
+        optional = {
+            "importance": operation.importance,
+            "tags": operation.tags,
+            "keywords": operation.keywords,
+            "context": operation.context,
+            "links": tuple(filter(self._draft.get, links))[:MAX_LINKS] if self._settings.linking else (),
+            "until": operation.description.until,
+            "chat": situation.chat,
+            "requested": request is not None,
+        }
+        given: dict[str, Any] = {name: value for name, value in optional.items() if value} | source.fields()
+        fields = validated(self._settings, text=dated(operation.text, situation.today), **given)
         for text in {operation.text, fields["text"]}:
-            self.deleted.refuse_fact(text, source, is_requested=is_plain)
-        if entry is None and operation.kind == "wish" and not is_plain:
-            self._wish(operation, fields, source)
-        elif entry is None:
-            self._add(operation, fields, source, request)
-        elif is_plain and entry.owner == "human" and normal_form(entry.text) != normal_form(fields["text"]):
+            self.deleted.refuse_fact(text, source, is_requested=_is_plain(request))
+        return _Fact(operation, source, request, fields)
+
+    def _write_new(self, fact: _Fact) -> None:
+        if fact.operation.kind == "wish" and not _is_plain(fact.request):
+            self._wish(fact)
+        else:
+            self._add(fact)
+        self._note_granted(fact)
+
+    def _write_over(self, entry: Entry, fact: _Fact) -> None:
+        is_reworded = normal_form(entry.text) != normal_form(fact.text)
+        if is_reworded and entry.owner == "human" and _is_plain(fact.request):
             # The request can't wait for a review, so only the end of the person's own entry does.
-            self._add(operation, fields, source, request, entry.location.home)
+            self._add(fact, entry.location.home)
             self._draft.remove(entry.id)
         else:
-            self._update(entry, operation, fields, source)
-        if request and not source.is_doubtful:
-            self._granted.add((source.turn, request))
+            self._update(entry, fact)
+        self._note_granted(fact)
 
-    def _wish(self, operation: Operation, fields: dict[str, Any], source: Source) -> None:
-        self._require_a_person(source)
-        fields |= {"habit": True, "occasions": (source.occasion,), "importance": self._settings.importance}
-        habit = self._draft.new_entry(file=self._file_for_habits(), **fields)
-        self.habits.wish(habit, operation, source, self._still_known())
+    def _note_granted(self, fact: _Fact) -> None:
+        if fact.request and not fact.source.is_doubtful:
+            self._granted.add((fact.source.turn, fact.request))
+
+    def _wish(self, fact: _Fact) -> None:
+        _require_a_person(fact.source)
+        fields: dict[str, Any] = fact.fields | {"habit": True, "occasions": (fact.source.occasion,)}
+        fields["importance"] = self._settings.importance
+        habit = self._draft.new_entry(file=self._destinations.file_for_habits(), **fields)
+        self.habits.wish(habit, fact.operation, fact.source, self._still_known())
 
     def _take_back_wish(self, wish: Entry, operation: Operation, source: Source) -> None:
         """An update or a forget of something that is no entry here. The new text, if any, starts afresh."""
         if source.speaker == "user" and wish.updated <= source.turn.time:
             self.habits.spent.add(wish.id)
         if operation.action == "update":
-            self._write(replace(operation, action="add", kind=operation.kind or "wish"), None, source, {})
-
-    def _require_a_person(self, source: Source) -> None:
-        if source.turn.scheduled:
-            raise Unfounded("a scheduled run repeats itself, and makes no habit")
+            afresh = replace(operation, action="add", kind=operation.kind or "wish")
+            self._write_new(self._fact(afresh, source, {}))
 
     def _still_known(self) -> list[Entry]:
         """The known entries as they are now, which an earlier operation may have changed or forgotten."""
@@ -181,28 +208,22 @@ class FactWriter:
             raise Unfounded("the model saw only the start of that entry")
         return current
 
-    def _add(
-        self,
-        operation: Operation,
-        fields: dict[str, Any],
-        source: Source,
-        request: RememberRequest | None,
-        file: str = "",
-    ) -> None:
-        situation, text = source.turn.situation, fields["text"]
-        fields = {"importance": self._settings.importance} | fields | operation.description.fields(text)
-        if fields["importance"] < _LEAST_IMPORTANCE and not request:
+    def _add(self, fact: _Fact, file: str = "") -> None:
+        operation, source, situation = fact.operation, fact.source, fact.source.turn.situation
+        fields = fact.fields | operation.description.fields(fact.text)
+        fields.setdefault("importance", self._settings.importance)
+        if fields["importance"] < _LEAST_IMPORTANCE and not fact.request:
             raise Unfounded(f"its importance is under {_LEAST_IMPORTANCE}")
-        file = file or self._file_for(operation, source)
-        if stored := self._stored_already(text, source, request):
-            self._say_again(stored, operation, source, request, file)
+        file = file or self._destinations.file(operation, source)
+        if stored := self._stored_already(fact):
+            self._say_again(stored, fact, file)
             return
         if operation.kind == "rule":
             fields |= {"occasions": (source.occasion,), "guards": operation.description.guards}
         if self._settings.scope == "session" and not situation.session.startswith(TRANSCRIPT):
             fields["session"] = situation.session
-        fields["under"] = self._heading_for(operation, file)
-        archived = self._draft.find(text, locate(file).archive, situation.session)
+        fields["under"] = self._destinations.heading(operation, file)
+        archived = self._draft.find(fact.text, locate(file).archive, situation.session)
         if source.is_doubtful:
             self._suggest(Edit(None, self._draft.new_entry(file=file, **fields)))
         elif archived and archived.chat == situation.chat:
@@ -210,47 +231,30 @@ class FactWriter:
         else:
             self._known.append(self._draft.insert(self._draft.new_entry(file=file, **fields)))
 
-    def _file_for(self, operation: Operation, source: Source) -> str:
-        if operation.target == "profile":
-            return self._file("profile")
-        is_local = source.speaker == "tool" or operation.target == "workspace"
-        return self._file("project" if is_local and self._is_in_a_project else "notes")
-
-    def _heading_for(self, operation: Operation, file: str) -> str:
-        """The file's own heading that the model chose, or else the plain one for this kind of entry."""
-        headings = self._draft.headings(file)
-        if operation.under in map(own_words, headings) and operation.under:
-            return next(heading for heading in headings if own_words(heading) == operation.under)
-        is_about_the_user = file == USER and headings and operation.kind != "rule"
-        topic: Topic | None = "about" if is_about_the_user else _TOPICS.get(operation.kind)
-        return label_for(topic, "en") if topic else ""
-
-    def _file_for_habits(self) -> str:
-        return self._file("project" if self._is_in_a_project else "profile")
-
-    def _stored_already(self, text: str, source: Source, request: RememberRequest | None) -> Entry | None:
+    def _stored_already(self, fact: _Fact) -> Entry | None:
         for entry in self._still_known():
-            if normal_form(entry.text) == normal_form(text) or self._was_stored_early(entry, source, request):
+            if normal_form(entry.text) == normal_form(fact.text) or self._was_stored_early(entry, fact):
                 return entry
         return None
 
-    def _was_stored_early(self, entry: Entry, source: Source, request: RememberRequest | None) -> bool:
-        """Whether an entry is this request as it was said, stored because the model was late."""
-        is_request = request and entry.quote == request.quote and entry.turn == source.turn.digest()
-        return bool(is_request) and entry.id not in self._draft.edits
+    def _was_stored_early(self, entry: Entry, fact: _Fact) -> bool:
+        """Whether an entry is a fact's request as it was said, stored because the model was late."""
+        if not fact.request or entry.id in self._draft.edits:
+            return False
+        return entry.quote == fact.request.quote and entry.turn == fact.source.turn.digest()
 
-    def _say_again(
-        self, entry: Entry, operation: Operation, source: Source, request: RememberRequest | None, file: str
-    ) -> None:
+    def _say_again(self, entry: Entry, fact: _Fact, file: str) -> None:
         """Keep the wording of an entry that says this already, and take what else the model has found."""
+        operation, source, request, _ = fact
+        description, is_ours = operation.description, entry.owner == "auto"
         if request:
             self._granted.add((source.turn, request))
-        fields: dict[str, Any] = {"requested": True} if request and entry.owner == "auto" else {}
-        if self._was_stored_early(entry, source, request) and entry.owner == "auto":
-            fields |= operation.description.fields(entry.text, entry) | {"until": operation.description.until}
+        fields: dict[str, Any] = {"requested": True} if request and is_ours else {}
+        if is_ours and self._was_stored_early(entry, fact):
+            fields |= description.fields(entry.text, entry) | {"until": description.until}
             fields |= {"file": file} if operation.target else {}
         elif source.speaker == "user" and entry.has_ended(source.turn.situation.today):
-            fields |= {"until": operation.description.until}
+            fields["until"] = description.until
         elif source.speaker == "user" and (operation.kind == "rule" or entry.kind != "note"):
             self._draft.update(entry.id, **fields)
             self.habits.again(entry, operation, source, file)
@@ -259,33 +263,23 @@ class FactWriter:
         if (updated.file, updated.until) == (entry.file, entry.until):
             raise Unfounded("it is stored already")
 
-    def _update(self, entry: Entry, operation: Operation, fields: dict[str, Any], source: Source) -> None:
-        text = fields["text"]
-        if normal_form(text) == normal_form(entry.text) and fields.get("until") in (None, entry.until):
+    def _update(self, entry: Entry, fact: _Fact) -> None:
+        has_new_end = fact.fields.get("until") not in (None, entry.until)
+        if normal_form(fact.text) == normal_form(entry.text) and not has_new_end:
             raise Unfounded("it is stored already")
-        if is_abridged(text, entry.text):
+        if is_abridged(fact.text, entry.text):
             raise Unfounded("it leaves out part of the entry")
         if self._settings.scope == "session" and not entry.session:
-            self._add(operation, fields, source, None)
+            self._add(fact._replace(request=None))  # one session can't change what all of them see
             return
-        if entry.owner == "human":
-            kept = {"text", "until", *source.fields()} - {"updated"}
-            fields = {name: value for name, value in fields.items() if name in kept}
-        else:
-            # The old keywords, context and end date describe the old fact.
-            fields = {"keywords": (), "context": "", "until": None} | fields
-            fields["importance"] = max(fields.get("importance", 1), entry.importance)
-        fields |= {"subject": entry.subject} | operation.description.fields(text, entry)
-        if entry.rule or operation.kind == "rule":
-            fields |= {"rule": True, "habit": False, "occasions": with_occasions(entry, [source.occasion])}
-            fields["guards"] = operation.description.guards
-        if lost := lost_in_rewriting(entry, text, source.turn.said):
+        fields = _rewritten(entry, fact)
+        if lost := lost_in_rewriting(entry, fact.text, fact.source.turn.said):
             self._draft.note += f", but the new text leaves out {lost[0]}"
-        if source.is_doubtful or lost:
+        if fact.source.is_doubtful or lost:
             self._suggest(Edit(entry, self._draft.revised(entry, **fields)))
         else:
-            is_new_rule = operation.kind == "rule" and not entry.rule
-            under = self._heading_for(operation, entry.file) if is_new_rule else ""
+            is_new_rule = fact.operation.kind == "rule" and not entry.rule
+            under = self._destinations.heading(fact.operation, entry.file) if is_new_rule else ""
             self._known.append(self._draft.update(entry.id, under=under, **fields))
 
     def _forget(self, entry: Entry, source: Source) -> None:
@@ -296,21 +290,6 @@ class FactWriter:
 
     def _suggest(self, edit: Edit) -> None:
         suggest_once(self._store, self._draft, edit, self._draft.note)
-
-    def _fields(self, operation: Operation, source: Source, shown: Mapping[str, Entry]) -> dict[str, Any]:
-        situation = source.turn.situation
-        links = [link for link in dict.fromkeys(operation.links) if link in shown and link != operation.id]
-        optional = {
-            "importance": operation.importance,
-            "tags": operation.tags,
-            "keywords": operation.keywords,
-            "context": operation.context,
-            "links": tuple(filter(self._draft.get, links))[:MAX_LINKS] if self._settings.linking else (),
-            "until": operation.description.until,
-            "chat": situation.chat,
-        }
-        given: dict[str, Any] = {name: value for name, value in optional.items() if value} | source.fields()
-        return validated(self._settings, text=dated(operation.text, situation.today), **given)
 
     def _relabel(self, relabelling: Relabelling, shown: Mapping[str, Entry]) -> None:
         entry = self._draft.get(relabelling.id) if relabelling.id in shown else None
@@ -324,10 +303,30 @@ class FactWriter:
             self._draft.update(entry.id, tags=tags, context=context)
 
 
-def require_storable(text: str) -> None:
-    """Raise `Unfounded` unless a model's text may be written to a file."""
-    if not is_storable(text):
-        raise Unfounded("it holds a secret, or text meant for a model")
+def _rewritten(entry: Entry, fact: _Fact) -> dict[str, Any]:
+    """The fields that change when a fact takes an entry's place. A person's entry keeps its details."""
+    description = fact.operation.description
+    if entry.owner == "human":
+        changing = {"text", "until", *fact.source.fields()} - {"updated"}
+        fields = {name: value for name, value in fact.fields.items() if name in changing}
+    else:
+        # The old keywords, context and end date describe the old fact.
+        fields = {"keywords": (), "context": "", "until": None} | fact.fields
+        fields["importance"] = max(fields.get("importance", 1), entry.importance)
+    fields |= {"subject": entry.subject} | description.fields(fact.text, entry)
+    if entry.rule or fact.operation.kind == "rule":
+        occasions = with_occasions(entry, [fact.source.occasion])
+        fields |= {"rule": True, "habit": False, "occasions": occasions, "guards": description.guards}
+    return fields
+
+
+def _require_a_person(source: Source) -> None:
+    if source.turn.scheduled:
+        raise Unfounded("a scheduled run repeats itself, and makes no habit")
+
+
+def _is_plain(request: RememberRequest | None) -> bool:
+    return request is not None and request.is_plain
 
 
 def _request_behind(operation: Operation, source: Source) -> RememberRequest | None:
@@ -344,7 +343,7 @@ def _fulfils(entry: Entry, request: RememberRequest, turn: Turn, was_judged: boo
     """Whether an entry says what was asked for, in the words of a tool call or of another process's model."""
     if entry.turn == turn.digest() and entry.requested:
         return entry.quote in request.quote or request.fact in entry.quote
-    by_tool = entry.owner == "auto" and entry.source != SOURCE
+    by_tool = entry.owner == "auto" and entry.source != LEARNED
     if by_tool and 0 <= turn.situation.time - entry.updated < TURN_SECONDS:
         return says_as_much(entry.text, request.fact, 0.5)
     return was_judged and says_as_much(entry.text, request.fact, 1)

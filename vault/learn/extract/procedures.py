@@ -7,7 +7,7 @@ from vault.learn.compare import content_terms, is_abridged, normal_form
 from vault.learn.extract.deleted import Deleted
 from vault.learn.extract.evidence import Evidence
 from vault.learn.extract.prompt import MAX_SKILLS
-from vault.learn.reply_fields import is_storable
+from vault.learn.reply_fields import require_storable
 from vault.learn.reports import Unfounded
 from vault.learn.skills.skills import Skill, Skills, skill_name
 from vault.store.write.draft import Draft
@@ -31,8 +31,7 @@ class SkillWriter:
             self._skills.require_readable()
         except UnreadableFile as error:  # the round's facts need not wait for that file
             raise Unfounded(error) from None
-        if not all(map(is_storable, proposed.values())):
-            raise Unfounded("it holds a secret, or text meant for a model")
+        require_storable(*proposed.values())
         old = _namesake(proposed, self._skills.list())
         if old and (old.name not in shown or shown[old.name].content != old.content):
             raise Unfounded("the model did not see that skill as it is now")

@@ -202,13 +202,13 @@ class Related:
 
 def _may_be_overturned(entry: Entry) -> bool:
     """Whether a turn that shares no word with a note could still replace it, as far as is known."""
-    is_personal = entry.location.kind in ("profile", "person")
-    return entry.kind == "note" and bool(is_personal or entry.subject or not entry.is_described)
+    may_have_a_subject = bool(entry.subject) or not entry.is_described
+    return entry.kind == "note" and (entry.location.is_about_a_person or may_have_a_subject)
 
 
 def _standing(entry: Entry) -> tuple[bool, bool, int, float]:
     """Sorts highest the entries that a turn may overturn without naming them."""
-    is_personal = entry.location.kind in ("profile", "person")
+    is_personal = entry.location.is_about_a_person
     return is_personal, bool(entry.subject), entry.importance if is_personal else 0, entry.updated
 
 

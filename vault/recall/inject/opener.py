@@ -203,7 +203,7 @@ class _Page:
     def is_left_to_recall(self, entry: Entry) -> bool:
         """Whether an entry is a learned note, which at work may not use the last of the room."""
         is_learned_note = entry.source == LEARNED and entry.kind == "note"
-        return self._candidates.is_at_work and is_learned_note and not _is_about_the_user(entry)
+        return self._candidates.is_at_work and is_learned_note and not entry.location.is_about_a_person
 
     def take_all(self, entries: Iterable[Entry]) -> None:
         """Take these entries, whatever the room."""
@@ -288,7 +288,9 @@ _TITLES_IN_ORDER = [
 
 
 def _title(entry: Entry, section: Section) -> str:
-    return _PROFILE_TITLES.get(section, TITLES[section]) if _is_about_the_user(entry) else TITLES[section]
+    return (
+        _PROFILE_TITLES.get(section, TITLES[section]) if entry.location.is_about_a_person else TITLES[section]
+    )
 
 
 def _group(entry: Entry, section: Section) -> Group:
@@ -300,13 +302,9 @@ def _group(entry: Entry, section: Section) -> Group:
         return "rules"
     if section == "default":
         return "habits"
-    if _is_about_the_user(entry):
+    if entry.location.is_about_a_person:
         return "who" if standing_of(entry.text, entry.heading).core > 0.5 else "notes"
     return "imported" if entry.source == IMPORTED else "notes"
-
-
-def _is_about_the_user(entry: Entry) -> bool:
-    return entry.location.kind in ("profile", "person")
 
 
 def _short_ids(entries: Iterable[Entry]) -> dict[str, str]:
