@@ -207,7 +207,8 @@ def test_code_without_a_fence_keeps_its_shape_on_the_page_and_in_the_file(visit,
 
     press(page, "Save")
 
-    assert page.locator(".entry pre").inner_text().rstrip() == code
+    # A row has no text of this kind until the browser has laid it out.
+    assert eventually(page.locator(".entry pre").inner_text).rstrip() == code
     assert code in (folder / "MEMORY.md").read_text()
 
 

@@ -12,6 +12,7 @@ from vault.recall.inject.authority import LEARNED, TOOL
 from vault.recall.inject.hand_offs import newest_first
 from vault.recall.inject.standing import count_kinds
 from vault.situation import Situation
+from vault.store.disk.hermes_limits import hermes_fill
 from vault.sync.state import Status as SyncStatus
 from vault.text.dates import SECONDS_A_DAY
 
@@ -88,6 +89,11 @@ def failing(vault: "Vault") -> list[Failure]:
     }
     found = (Failure(subject, problem) for subject, listed in problems.items() for problem in listed)
     return [*vault.failures.all(), *found]
+
+
+def is_hermes_full(vault: "Vault") -> bool:
+    """Whether one of Hermes's files is over its limit, so that Hermes can't add to it."""
+    return any(fill.used > fill.limit for fill in hermes_fill(vault.store.folder).values())
 
 
 def work_by_project(vault: "Vault") -> dict[str, list[Entry]]:

@@ -5,7 +5,6 @@ from vault.entries.entry import Entry
 from vault.json_data import to_data
 from vault.learn.capture.turns import Turn
 from vault.recall.inject.wording import STAND_IN
-from vault.store.disk.hermes_limits import hermes_fill
 from vault.web import arguments
 from vault.web.api.answers import Json, entry_data
 
@@ -24,9 +23,7 @@ def home(vault: Vault, asked: arguments.Page) -> Json:
             "work": [_project(vault, *item) for item in status.work_by_project(vault).items()],
             "reviews": len(vault.reviews()),
             "queued_turns": vault.learning.queued(),
-            "is_hermes_full": any(
-                fill.used > fill.limit for fill in hermes_fill(vault.store.folder).values()
-            ),
+            "is_hermes_full": status.is_hermes_full(vault),
             "failing": to_data(status.failing(vault)),
         }
 

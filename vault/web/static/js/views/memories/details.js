@@ -34,7 +34,7 @@ export function details(entry, keep) {
       "dl",
       rows.map(([label, value]) => value && [h("dt", label), h("dd", value)]),
     ),
-    entry.guards.length > 0 && commandTrial(() => entry.guards).element,
+    entry.guards.length > 0 && commandTrial(() => entry.guards, entry.id).element,
     h(
       ".links",
       h("a", { href: link("agent", { entry: entry.id, project: entry.project }) }, t("Why is it not recalled?")),

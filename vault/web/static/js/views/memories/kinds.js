@@ -15,6 +15,9 @@ export const MEANINGS = {
   "hand-off": t("A hand-off says where a project's work stands. It is given as history, never as a task."),
 };
 
+// The command in each entry's box, which outlives the row: any use of the entry builds that anew.
+const typed = new Map();
+
 /** The kind of an entry, and what qualifies it. */
 export function kindFacts({ kind, authority, done, occasions }) {
   return [
@@ -67,7 +70,7 @@ export function occasionList({ occasions }) {
 }
 
 /** A box that says whether a command matches one of `guards()`. `retry` is for when those have changed. */
-export function commandTrial(guards) {
+export function commandTrial(guards, id = "") {
   const outcome = h("p.hint", { role: "status" });
   const tryIt = inOrder(
     async () =>
@@ -84,10 +87,17 @@ export function commandTrial(guards) {
     autocomplete: "off",
     autocapitalize: "off",
     spellcheck: "false",
-    oninput: retry,
+    value: typed.get(id),
+    "data-focus": id && `trial ${id}`,
+    oninput() {
+      if (id) typed.set(id, input.value);
+      retry();
+    },
     // In an editor, a bare Enter would save.
     onkeydown: (event) => event.key === "Enter" && event.preventDefault(),
   });
+  input.selectionStart = input.value.length;
+  tryIt();
   return { element: h(".trial", field(t("Try a command"), input), outcome), retry };
 }
 
