@@ -154,6 +154,7 @@ def test_a_very_long_or_deep_line_is_read(piece):
         ("sed -i *.lock", "sed -i s/a/b/ web/yarn.lock", "sed -i s/a/b/ lock.md"),
         ("git push main", "git push origin fix:refs/heads/main", "git push origin main:refs/heads/fix"),
         ("git add :/", "git add :/", "git add lib/a.dart"),
+        ("psql DROP", "psql -c 'drop table trips;'", "psql -f drop_old.sql -c 'select 1'"),
         ("pod update", "arch -x86_64 pod update", "arch -x86_64 pod install"),
     ],
 )

@@ -84,6 +84,8 @@ class _Words:
         """A quoted phrase may be part of a query, and a file's or a host's name part of a path or an address."""
         if word.startswith("*."):  # any file of a type
             return any(own.endswith(word[1:]) for own in self._all)
+        if word.isalpha() and word.isupper() and len(word) > 2:  # a keyword, as in `psql DROP`
+            return re.search(rf"(?<![\w./-]){word.casefold()}(?![\w./-])", self._phrases) is not None
         if " " in word:
             return word.casefold() in self._phrases
         if "/" not in word and "." not in word:
