@@ -1,6 +1,7 @@
 """What the import check can't see of the code's layout."""
 
 import ast
+from collections import defaultdict
 
 import pytest
 
@@ -44,3 +45,14 @@ def test_a_host_reaches_recall_learning_and_receipts_only_through_a_session():
     ]
 
     assert uses == []
+
+
+def test_no_two_classes_have_one_name():
+    homes = defaultdict(list)
+    for path in sorted((ROOT / "vault").rglob("*.py")):
+        for node in ast.walk(ast.parse(path.read_bytes())):
+            if isinstance(node, ast.ClassDef):
+                homes[node.name].append(path.relative_to(ROOT).as_posix())
+
+    assert "Vault" in homes
+    assert {name: files for name, files in homes.items() if len(files) > 1} == {}

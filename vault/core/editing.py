@@ -244,7 +244,4 @@ class Editing(VaultBase):
         return file
 
     def _purge(self, ids: Collection[str]) -> None:
-        purged = self.store.purge(self.author, ids)
-        self.sessions.erase(purged)
-        self.retriever.index().erase()
-        self.receipts.erase(purged.ids)
+        self.sessions.erase(self.store.purge(self.author, ids))

@@ -42,7 +42,7 @@ class Openers:
     ) -> Opener:
         """The opener as of the last refresh, less the entries in `exclude`."""
         candidates, wording = self._candidates(situation, scope), Wording.of(self._store, situation)
-        is_for_owner = not (situation.person or situation.chat or situation.is_subagent)
+        is_for_owner = situation.is_owner_alone and not situation.is_subagent
         return compose_opener(
             candidates,
             self._vault.settings.opener_chars,

@@ -111,9 +111,8 @@ class Review(msgspec.Struct, frozen=True, kw_only=True):
     source: str
     edits: tuple[Edit, ...]
     relies_on: dict[str, str] = {}  # the ids and `words_digest` of other entries that its reason rests on
-    wordings: tuple[
-        str, ...
-    ] = ()  # the ids of two entries of which accepting it keeps one: the first, unless told
+    # The ids of two entries of which accepting it keeps one: the first, unless told.
+    wordings: tuple[str, ...] = ()
 
 
 class Deletion(msgspec.Struct, frozen=True):
@@ -132,9 +131,8 @@ class Mark(msgspec.Struct, frozen=True, omit_defaults=True):
     words: tuple[str, ...]  # the `words_digest` of its text; after a purge, of every text that it had
     time: float
     purged: bool = False
-    born: tuple[
-        float, ...
-    ] = ()  # the entry's `created`; several if it was joined from several. Not in version 2
+    # The entry's `created`; several if it was joined from several. Not in version 2.
+    born: tuple[float, ...] = ()
 
     @classmethod
     def of_deleted(cls, entry: Entry, time: float) -> "Mark":

@@ -24,9 +24,8 @@ class Field(NamedTuple):
     outlives: Outlives = "any text"
     is_private: bool = False  # it may hold a person's words, so it is checked for secrets and purged
     needs_consent: bool = False  # a model may only suggest changing it on a person's entry
-    by_hand: str = (
-        ""  # the flag which says that a person set it, after which it outlives any text and any model
-    )
+    # The flag which says that a person set it, after which it outlives any text and any model.
+    by_hand: str = ""
     shown: Shown = "in changes"
 
 

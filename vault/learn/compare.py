@@ -9,6 +9,7 @@ from rapidfuzz import fuzz
 
 from vault.entries.entry import Entry
 from vault.text.dates import split_date
+from vault.text.digest import plain_form
 from vault.text.tokens import fold, is_unspaced, terms, words
 
 _FRAMING = frozenset(terms("user users assistant 用户"))
@@ -197,7 +198,7 @@ def is_abridged(text: str, original: str) -> bool:
 
 def normal_form(text: str) -> str:
     """The same for texts that differ only in case, spacing, a final full stop or an opening "The user"."""
-    return _THE_USER.sub("", " ".join(text.casefold().split())).rstrip(".。")
+    return _THE_USER.sub("", plain_form(text))
 
 
 def find_quote(quote: str, text: str) -> str:

@@ -20,9 +20,8 @@ class Sighting(msgspec.Struct, frozen=True, omit_defaults=True):
     lags_at: str | None = None  # its remote, or "" for none, while the front matter names another
 
 
-FORGOTTEN = Sighting(
-    Project()
-)  # takes the place of one, since another process would put back what is deleted
+# It takes the place of a sighting, since another process would put back what is deleted.
+FORGOTTEN = Sighting(Project())
 
 
 class _Seen(msgspec.Struct):

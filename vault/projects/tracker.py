@@ -136,9 +136,8 @@ class Tracker:
             is_clone = known.is_clone
         else:
             is_clone = written.is_repository and self.folder(written) not in ("", repository.folder)
-        if (
-            known and known.stamp == repository.stamp
-        ):  # if it had the written remote, the project moves with it
+        if known and known.stamp == repository.stamp:
+            # If it had the written remote, the project moves with it.
             lags = known.lags_at == repository.remote
         else:
             lags = bool(written.repository) and not is_same_remote(last.repository, repository.remote)

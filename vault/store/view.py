@@ -5,8 +5,9 @@ from collections.abc import Callable, Collection, Iterable
 from pathlib import Path
 from typing import TYPE_CHECKING, Unpack
 
-from vault.entries.change import Change, Deletion, Edit, Mark, Review
+from vault.entries.change import ADOPTION, SYNC, Change, Deletion, Edit, Mark, Review
 from vault.entries.entry import Entry
+from vault.entries.file_names import file_order
 from vault.entries.location import SKILLS
 from vault.entries.project import Project
 from vault.errors import InvalidInput, NotFound
@@ -17,7 +18,6 @@ from vault.store.disk.folder import Folder
 from vault.store.disk.hermes_limits import hermes_home
 from vault.store.format.sidecar import SIDECAR
 from vault.store.history import reviews
-from vault.store.history.as_of import entries_as_of
 from vault.store.locking import Locking
 from vault.store.reconcile.recorder import Recorder
 from vault.text.digest import words_digest
@@ -118,7 +118,7 @@ class StoreView:
     def entries_as_of(self, time: float) -> list[Entry]:
         """The entries of all the Markdown files as they were at a time, by the history."""
         with self._locking.reading() as recorder:
-            return entries_as_of(recorder, time)
+            return _entries_as_of(recorder, time)
 
     def get(self, entry_id: str) -> Entry | None:
         """The entry with exactly this id."""
@@ -235,3 +235,22 @@ class StoreView:
     def _faults(self) -> dict[str, str]:
         with self._locking.reading() as recorder:
             return recorder.reader.problems | {SIDECAR: recorder.newer_format()}
+
+
+def _entries_as_of(recorder: Recorder, time: float) -> list[Entry]:
+    """The entries of the Markdown files at a time, file by file. What was purged since is not among them."""
+    state = recorder.state
+    then: dict[str, Entry | None] = {e.id: e for name in state.files for e in state.entries_in(name)}
+    for source, edit in recorder.history.edits_since(time):
+        then[edit.entry.id] = edit.after if _was_made_by(time, source, edit) else edit.before
+    entries = (entry for entry in then.values() if entry and entry.file != SKILLS)
+    return sorted(entries, key=lambda entry: file_order(entry.file))
+
+
+def _was_made_by(time: float, source: str, edit: Edit) -> bool:
+    """Whether an edit only brought here, with a sidecar's times, what existed elsewhere by then."""
+    if source not in (ADOPTION, SYNC) or not edit.after:
+        return False
+    if not edit.before:
+        return edit.after.created <= time
+    return edit.before.text != edit.after.text and edit.after.updated <= time

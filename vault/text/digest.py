@@ -15,9 +15,14 @@ def text_digest(text: str) -> str:
     return digest_of(unicodedata.normalize("NFC", text).encode())
 
 
+def plain_form(text: str) -> str:
+    """The same for texts that differ only in case, spacing and a final full stop."""
+    return " ".join(text.casefold().split()).rstrip(".。")
+
+
 def words_digest(text: str) -> str:
     """A fingerprint that case, spacing and a final full stop leave alone."""
-    return text_digest(" ".join(text.casefold().split()).rstrip(".。"))[:8]
+    return text_digest(plain_form(text))[:8]
 
 
 def words_in(text: str) -> list[str]:

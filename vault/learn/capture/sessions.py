@@ -145,8 +145,7 @@ class Sessions:
                     read_sessions.add(session)
             return [turn for turn in found.values() if turn]
 
-        is_the_owners = not (situation.person or situation.chat)
-        return self._database.read(read) if is_the_owners and self._database.path.exists() else []
+        return self._database.read(read) if situation.is_owner_alone and self._database.path.exists() else []
 
     def resolve(self, part: str, *, situation: Situation | None = None) -> str:
         """The id of the session that is called `part`, or else the only one that starts with it or holds it."""
@@ -352,11 +351,9 @@ class Sessions:
         """The projects that a folder is part of, less those around one that is kept apart."""
         covers, apart = self._store.project_finder.covers, self._services.apart
         found = [text for text in projects if covers(_project(text), folder)]
-        return (
-            [text for text in found if apart.holds_project(_project(text))]
-            if apart.holds_folder(folder)
-            else found
-        )
+        if apart.holds_folder(folder):
+            return [text for text in found if apart.holds_project(_project(text))]
+        return found
 
     def _select(self, condition: str, *given: str, situation: Situation | None = None) -> dict[int, Turn]:
         readable, values = self._readable(situation)

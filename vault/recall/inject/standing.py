@@ -56,7 +56,7 @@ def is_personal(entry: Entry) -> bool:
     """Whether an entry is about private life: as the LLM said, or until it has, as its words suggest."""
     if entry.personal is not None:
         return entry.personal
-    bar = PERSONAL_IN_PROFILE if entry.location.kind in ("profile", "person") else PERSONAL_IN_NOTES
+    bar = PERSONAL_IN_PROFILE if entry.location.is_about_a_person else PERSONAL_IN_NOTES
     bar = _PERSONAL_AS_A_RULE if entry.habit or is_rule(entry) else bar
     return standing_of(entry.text, entry.heading).personal > bar
 

@@ -42,9 +42,8 @@ def common_ends(one: Sequence[object], other: Sequence[object]) -> tuple[int, in
     """How many items two lists share at their top, and then at their bottom."""
     shortest = min(len(one), len(other))
     top = next(compress(count(), map(ne, one, other)), shortest)
-    return top, min(
-        next(compress(count(), map(ne, reversed(one), reversed(other))), shortest), shortest - top
-    )
+    bottom = next(compress(count(), map(ne, reversed(one), reversed(other))), shortest)
+    return top, min(bottom, shortest - top)
 
 
 def marker_of(gap: str) -> str:

@@ -1,6 +1,5 @@
 """Which entry is which after a hand edit: by exact text, then by similarity and position."""
 
-import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -12,14 +11,13 @@ from msgspec.structs import replace
 from vault.entries.entry import Entry
 from vault.store.format.chapters import common_ends
 from vault.store.format.document import Document
-from vault.text.digest import text_digest
+from vault.text.digest import text_digest, words_in
 
 # Unrelated sentences score up to about 45. Standing in the same place is evidence in itself.
 _SIMILAR_IN_PLACE = 52
 _SIMILAR_ELSEWHERE = 75
 _COMPARISONS = 400_000
 _COMPARED_CHARS = 2_000
-_WORD = r"[\u3040-\u9fff]|[^\W\u3040-\u9fff]+"  # slow to compile, and most commands never need it
 
 Slot = tuple[str, int]  # a file and a position in it
 Matches = dict[str, list[Entry | None]]
@@ -31,10 +29,8 @@ def match_exact(previous: Mapping[str, Sequence[Entry]], current: Mapping[str, D
     moved: defaultdict[str, list[Entry]] = defaultdict(list)
     for name, document in current.items():
         old = previous.get(name, ())
-        was, now = (
-            [(e.text, e.heading) for e in old],
-            list(zip(document.texts, document.headings(), strict=True)),
-        )
+        was = [(entry.text, entry.heading) for entry in old]
+        now = list(zip(document.texts, document.headings(), strict=True))
         # Matching the unchanged ends first keeps identical twins apart, and most saves touch one spot.
         top, bottom = common_ends(was, now)
         waiting: defaultdict[tuple[str, str], list[Entry]] = defaultdict(list)
@@ -183,7 +179,7 @@ def is_another_statement(old: str, new: str) -> bool:
     from rapidfuzz import fuzz
     from rapidfuzz.distance import Levenshtein
 
-    one, other = (re.findall(_WORD, _comparable(text)) for text in (old, new))
+    one, other = (words_in(_comparable(text)) for text in (old, new))
     runs = groupby(Levenshtein.opcodes(one, other), key=lambda step: step.tag != "equal")
     changes = (list(steps) for is_change, steps in runs if is_change)
     pairs = (

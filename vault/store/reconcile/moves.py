@@ -18,12 +18,10 @@ def as_placed(entry: Entry, was: Meaning, now: Meaning) -> Entry:
     entry = replace(entry, rule=now == "rule", habit=now == "habit", kind_by_hand=True)
     if not entry.rule:
         entry = replace(entry, guards=(), guards_by_hand=False)
+    if now not in STANDING:
+        return entry
     # A model may not reword what a person has made their own, and has yet to propose a new rule's guards.
-    return (
-        replace(entry, owner="human", described="" if entry.rule else entry.described)
-        if now in STANDING
-        else entry
-    )
+    return replace(entry, owner="human", described="" if entry.rule else entry.described)
 
 
 def as_described(before: Entry | None, entry: Entry, was: Meaning, now: Meaning) -> Entry:

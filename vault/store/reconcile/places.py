@@ -19,22 +19,16 @@ def with_places(edits: Sequence[Edit], state: State, files: Mapping[str, FileSta
         return dict(zip(ids, range(len(ids)), strict=True))
 
     made = {name: file.headings_beyond(state.file(name)) for name, file in files.items()}
-    labels = (
-        labels_of(edits)
-        if any(edit.entry.heading or (edit.before and edit.before.heading) for edit in edits)
-        else set()
-    )
+    has_headings = any(edit.entry.heading or (edit.before and edit.before.heading) for edit in edits)
+    labels = labels_of(edits) if has_headings else set()
     placed = []
     for edit in edits:
         before, after, place = edit.before, edit.after, None
         changed_heading = changes_heading(edit, labels)
         if before and before.file in files and (edit.files or changed_heading):
-            place = state.file(before.file).place_of(positions(before.file)[before.id])
-            place = (
-                replace(place, changed_heading=changed_heading)
-                if place.frame or edit.action != "update" or changed_heading
-                else None
-            )
+            stood_at = state.file(before.file).place_of(positions(before.file)[before.id])
+            if stood_at.frame or edit.action != "update" or changed_heading:
+                place = replace(stood_at, changed_heading=changed_heading)
         if after and after.heading in made.get(after.file, ()) and (edit.files or changed_heading):
             place = replace(place or Place(0), made_heading=True)
         placed.append(Edit(before, after, place))

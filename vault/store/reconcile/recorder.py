@@ -150,10 +150,8 @@ class Recorder:
                 self.state_db.add_marks([mark for mark in _marks(change) if mark.id not in in_doubt])
             # A sidecar that git has just written stays as it is, or reading would leave the work tree dirty.
             behind = {name for name in (*_sidecars_of(found.delta), *complete) if not complete.get(name)}
-            if not (
-                self.sidecars.conflicted()
-                or any(file.damage == "conflict" for file in self.state.files.values())
-            ):
+            has_conflict = any(file.damage == "conflict" for file in self.state.files.values())
+            if not (has_conflict or self.sidecars.conflicted()):
                 self.sidecars.update(behind, self.state, self.state_db)
             for review in self._copies.reviews(
                 self.state, self.state_db, self.history, self.reviews, change.time
@@ -280,11 +278,8 @@ class Recorder:
             found = reconcile(mistaken)
             stale = taken_back(found.edits, self.state, self.history)
         deleted_elsewhere = {mark.id for mark in together.marks}
-        return (
-            found,
-            arrived,
-            [edit for edit in stale.repairs if edit.before or edit.entry.id not in deleted_elsewhere],
-        )
+        repairs = [edit for edit in stale.repairs if edit.before or edit.entry.id not in deleted_elsewhere]
+        return found, arrived, repairs
 
     def _reworded_to_erased(self, edits: Iterable[Edit]) -> set[str]:
         """The entries for whose rewording some purged words passed, as when an old copy lacks their successor."""
@@ -298,11 +293,9 @@ class Recorder:
         self.unrecorded = True
 
     def _use(self, database: sqlite3.Connection) -> None:
-        self.state_db, self.history, self.reviews = (
-            StateDatabase(database),
-            HistoryTables(database),
-            ReviewTable(database),
-        )
+        self.state_db = StateDatabase(database)
+        self.history = HistoryTables(database)
+        self.reviews = ReviewTable(database)
         self._load(afresh=True)
 
     def _load(self, *, afresh: bool = False) -> None:

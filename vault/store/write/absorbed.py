@@ -9,7 +9,7 @@ from vault.entries.entry import Entry
 from vault.store.db.history import HistoryTables
 from vault.store.reconcile.recorder import Recorder
 from vault.store.write.eraser import TELLING_BYTES, Eraser
-from vault.text.digest import words_in
+from vault.text.digest import plain_form, words_in
 
 _MOST_JOINED = 50  # a change that removes more entries than this is a clear-out, and no join
 
@@ -30,7 +30,7 @@ def with_absorbed(recorder: Recorder, ids: Collection[str]) -> Taken:
     for entry in deleted.values():
         second_wordings[entry.wording_of].append(entry.id)
         if entry.id not in ids and len(entry.text.encode()) >= TELLING_BYTES:
-            by_text[_plain(entry.text)].append(entry.id)
+            by_text[plain_form(entry.text)].append(entry.id)
     quoted = Eraser(by_text)
     versions: dict[str, list[Entry]] = {}
     wanted, sure = set(ids), set(ids)
@@ -41,7 +41,9 @@ def with_absorbed(recorder: Recorder, ids: Collection[str]) -> Taken:
         for entry in found:
             versions[entry.id].append(entry)
         inside = (
-            text for whole in {entry.text for entry in found} for text in quoted.found_whole_in(_plain(whole))
+            text
+            for whole in {entry.text for entry in found}
+            for text in quoted.found_whole_in(plain_form(whole))
         )
         # The same words in another project, or of another person, were another entry.
         places = {place_of(entry) for entry in found}
@@ -73,11 +75,6 @@ def _joined(history: HistoryTables, edits: Iterable[tuple[int, Edit]]) -> Iterat
 def place_of(entry: Entry) -> tuple[str, str]:
     """An entry's project and person."""
     return entry.location.project_file, entry.location.person
-
-
-def _plain(text: str) -> str:
-    """A text less what joining it to another changes: capitals, line ends and the final stop."""
-    return " ".join(text.casefold().split()).rstrip(".。")
 
 
 def _words(text: str) -> set[str]:

@@ -85,10 +85,8 @@ def _attempt(recorder: Recorder, draft: Draft) -> bool:
     for name in sorted(by_file, key=lambda n: (not any(arrives_in(e, n) for e in by_file[n]), n)):
         if (rewrite := rewrite_of(recorder, draft, name, by_file[name])) is None:
             return False
-        if by_file[name] or (rewrite.data, rewrite.ids) != (
-            rewrite.old.data or b"",
-            recorder.state.file(name).ids,
-        ):
+        has_new_bytes = rewrite.data != (rewrite.old.data or b"")
+        if by_file[name] or has_new_bytes or rewrite.ids != recorder.state.file(name).ids:
             rewrites.append(rewrite)
 
     intent, number = _announce(recorder, draft, rewrites)

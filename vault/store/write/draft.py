@@ -64,9 +64,8 @@ class Draft:
         self.projects = recorder.state.projects()  # what each project file's front matter is to say
         self.upkeep = upkeep
         self.marks: list[Mark] = []  # that came from another machine
-        self.other_keys = (
-            recorder.sidecars.other_keys()
-        )  # what headings mean, and what this release does not know
+        # What headings mean, and what this release does not know.
+        self.other_keys = recorder.sidecars.other_keys()
         self.undoes = self.accepts = self.finishes = 0  # the number of a change, a review and a `Leftover`
         self.takes_back: list[str] = []  # the entries whose edits it undoes
         self.change: Change | None = None  # set once written, if anything changed
@@ -98,14 +97,10 @@ class Draft:
 
     def find(self, text: str, file: str = MEMORY, session: str = "") -> Entry | None:
         """The entry that already says exactly this, in the file or its overflow."""
-        for entry in filter(
-            None, map(self.get, chain(self.recorder.state.ids_that_had(text), self._by_text[text]))
-        ):
-            if (
-                entry.text == text
-                and entry.file in (file, file + OVERFLOW)
-                and entry.session in ("", session)
-            ):
+        ids = chain(self.recorder.state.ids_that_had(text), self._by_text[text])
+        for entry in filter(None, map(self.get, ids)):
+            is_here = entry.file in (file, file + OVERFLOW) and entry.session in ("", session)
+            if is_here and entry.text == text:
                 return entry
         return None
 
@@ -201,13 +196,10 @@ class Draft:
         """Change any `Entry` fields; `file` and `under` move the entry. Gives back the entry as it then stands."""
         before = self._require(entry_id)
         after = self._refiled(before, self.revised(before, **fields), under)
-        if self._is_protected(before) and any(
-            getattr(before, n) != getattr(after, n) for n in NEEDING_CONSENT
-        ):
-            kind: Literal["suggestion", "conflict"] = (
-                "suggestion" if before.text == after.text else "conflict"
-            )
-            self.suggest([Edit(before, after)], self.note or "A model proposes this change.", kind)
+        differences = (getattr(before, name) != getattr(after, name) for name in NEEDING_CONSENT)
+        if self._is_protected(before) and any(differences):
+            reason, is_reworded = self.note or "A model proposes this change.", before.text != after.text
+            self.suggest([Edit(before, after)], reason, "conflict" if is_reworded else "suggestion")
             return before
         first = self.edits[entry_id].before if entry_id in self.edits else before
         is_refiled = first and first.file == after.file and first.heading != after.heading
@@ -240,10 +232,8 @@ class Draft:
                 self._note(left, None)
         for entry in entries:
             if (known := state.entries.get(entry.id)) is not entry or entry.id in self.edits:
-                self._note(
-                    self.get(entry.id),
-                    replace(entry, hits=known.hits, last_used=known.last_used) if known else entry,
-                )
+                used = replace(entry, hits=known.hits, last_used=known.last_used) if known else entry
+                self._note(self.get(entry.id), used)
         self.files[name] = WholeFile(data, document, list(entries))
 
     def sidecars(self) -> dict[str, bytes]:
@@ -280,18 +270,11 @@ class Draft:
             self._replay(edit, self.get(edit.entry.id))
 
     def _replay(self, edit: Edit, current: Entry | None) -> None:
-        name, entry = edit.entry.id, edit.entry
+        name = edit.entry.id
         self._refuse_the_purged(edit)
         if edit.before is None:
             if current is None:
-                is_key_taken = entry.key and self.find_key(entry.key, entry.file, entry.session)
-                place = None if edit.place and edit.place.made_heading else edit.place
-                if entry.file == SKILLS:
-                    others = (
-                        skill.text for skill in self.recorder.state.entries_in(SKILLS) if self.get(skill.id)
-                    )
-                    entry = replace(entry, text=with_free_name(entry.text, others))
-                self.insert(replace(entry, key="") if is_key_taken else entry, place)
+                self._put_back(edit)
         elif edit.after is None:
             if current and current.text != edit.before.text:
                 raise Conflict(f"Entry {name} was reworded since: undo that first, or forget the entry.")
@@ -308,6 +291,16 @@ class Draft:
             self._put(current, replace(merged, text=clean_text(merged.text), heading=heading), edit.place)
         else:
             raise Conflict(f"The same words of entry {name} were changed again since: undo that first.")
+
+    def _put_back(self, edit: Edit) -> None:
+        """Add an edit's entry, which gives way if another has taken its key, or a skill its name."""
+        entry = edit.entry
+        if entry.key and self.find_key(entry.key, entry.file, entry.session):
+            entry = replace(entry, key="")
+        if entry.file == SKILLS:
+            others = (skill.text for skill in self.recorder.state.entries_in(SKILLS) if self.get(skill.id))
+            entry = replace(entry, text=with_free_name(entry.text, others))
+        self.insert(entry, None if edit.place and edit.place.made_heading else edit.place)
 
     def _refuse_the_purged(self, edit: Edit) -> None:
         name, earlier = edit.entry.id, edit.before.text if edit.before else ""

@@ -4,6 +4,7 @@ import json
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -130,16 +131,9 @@ def _scrub_copies(folder: Folder, eraser: Eraser, telling: Eraser, ids: Collecti
     """Erase from copies kept aside, backups and conflict copies, as plain text: any may be broken."""
     keys = [imemory_key(text).decode("utf-16-le", "ignore") for text in eraser.texts]
     as_keys = {spelling[:-1] for key in keys for spelling in (json.dumps(key), to_json(key))}
-    spellings = Eraser(
-        [
-            *(spelling[1:] for spelling in as_keys if len(spelling) > TELLING_BYTES),
-            *(
-                s
-                for text in telling.texts
-                for s in (text, text.replace("\n", "\r\n"), json.dumps(text)[1:-1])
-            ),
-        ]
-    )
+    long_keys = (spelling[1:] for spelling in as_keys if len(spelling) > TELLING_BYTES)
+    forms = ((text, text.replace("\n", "\r\n"), json.dumps(text)[1:-1]) for text in telling.texts)
+    spellings = Eraser(chain(long_keys, *forms))
     marks = Eraser(f'"{entry_id}"' for entry_id in ids)
     ours = [*folder.aside.glob("*"), *folder.sidecar_copies()]
     for path in [*ours, *folder.backups(), *folder.conflict_copies()]:
