@@ -53,9 +53,10 @@ def run_steps(python: Path, name: str, steps: tuple[str, ...], job: Job, scratch
     """Run a system's steps, each in a new process with a home folder of its own and none of the user's keys."""
     folder = Path(tempfile.mkdtemp(prefix=name, dir=scratch))
     (folder / JOB_FILE).write_text(json.dumps(job._asdict()), "utf-8")
+    (folder / "home").mkdir()
     environment = QUIET | {
         "PATH": os.environ["PATH"],
-        "HOME": str(folder),
+        "HOME": str(folder / "home"),
         "PYTHONPATH": str(_ROOT),
         "HF_HUB_CACHE": str(hub_cache()),
         "FASTEMBED_CACHE_PATH": str(scratch / "models"),
