@@ -136,12 +136,14 @@ def _nearest(entry: Entry, states: Iterable[Entry]) -> Entry:
 def _lacks_part_of(base: Version, ours: Version) -> bool:
     """Whether we lack an entry, a deletion or a rewording of the base's, with nothing to show that we undid it."""
     marked = {mark.id for mark in ours.marks}
-    # The times can only make us more careful: they never choose between two wordings here.
-    pairs = ((old, ours.entries.get(i)) for i, old in base.entries.items())
-    return any(mark.id not in marked for mark in base.marks) or any(
-        entry.updated < old.updated and entry.text != old.text if entry else old.id not in marked
-        for old, entry in pairs
-    )
+
+    def is_missed(old: Entry) -> bool:
+        if not (entry := ours.entries.get(old.id)):
+            return old.id not in marked
+        # The times can only make us more careful: they never choose between two wordings here.
+        return entry.updated < old.updated and entry.text != old.text
+
+    return any(mark.id not in marked for mark in base.marks) or any(map(is_missed, base.entries.values()))
 
 
 def _was_reworded(state: Entry, base: Version, theirs: Version) -> bool:
@@ -151,13 +153,8 @@ def _was_reworded(state: Entry, base: Version, theirs: Version) -> bool:
 
 def _outdated(changed: Iterable[Entry], theirs: Version, records: Mapping[str, list[Entry]]) -> list[Entry]:
     """Of entries that came with no sidecar, those whose words the remote had in that file, and gave up."""
-    if not (
-        adopted := [
-            entry
-            for entry in changed
-            if entry.source in (ADOPTION, EDITOR) and entry.id not in theirs.entries
-        ]
-    ):
+    adopted = [e for e in changed if e.source in (ADOPTION, EDITOR) and e.id not in theirs.entries]
+    if not adopted:
         return []
     given_up = {(record.text, record.file) for listed in records.values() for record in listed}
     given_up -= {(text_digest(entry.text), entry.file) for entry in theirs.entries.values()}

@@ -149,11 +149,8 @@ class Exchange:
             incoming.complete_marks(self._merged)
         incoming.purge_owed()
         if theirs:
-            news = (
-                repository.commits(self._merged * (self._merged != theirs), theirs)
-                if theirs != synced.commit
-                else []
-            )
+            since = "" if self._merged == theirs else self._merged
+            news = [] if theirs == synced.commit else repository.commits(since, theirs)
             seen = next((commit.seen for commit in news if commit.seen), {})
             arrival = self._arrival(theirs, known, seen)
             if arrival.base != theirs or arrival.kind != "usual" or self.with_people > state.has_people:
@@ -169,11 +166,8 @@ class Exchange:
                 self._synced = self._with_one_more()  # for the commits that count none
             if not theirs == self._merged == synced.commit:
                 self._note(theirs)
-        state.merging, state.merged_change, state.has_people = (
-            [],
-            self.store.newest_change(),
-            self.with_people,
-        )
+        state.merging, state.merged_change = [], self.store.newest_change()
+        state.has_people = self.with_people
 
     def _arrival(self, theirs: str, known: list[str], seen: dict[str, int]) -> Arrival:
         """How the remote's commit stands to the vault, given the `known` commits that its repository has had."""
@@ -243,9 +237,8 @@ class Exchange:
 
     def _travelling(self, files: Mapping[str, bytes], there: Mapping[str, bytes]) -> dict[str, bytes]:
         for name in files:
-            if not (
-                name_at(path_of(name), with_people=True) or locate(name.removeprefix(SIDECAR_FOR)).person
-            ):
+            is_a_guests = locate(name.removeprefix(SIDECAR_FOR)).person
+            if not (is_a_guests or name_at(path_of(name), with_people=True)):
                 raise WriteFailed(
                     f"Not every system can hold a file named {path_of(name)}: rename it, then sync."
                 )

@@ -48,11 +48,9 @@ def _distance(store: Store, status: Status) -> Finding:
     if status.problem and not status.offline:
         return Finding("warn", "sync", f"{'; '.join([since, *gaps])}. {status.problem}")
     summary = "; ".join([since, *(gaps or ["up to date"])])
-    return (
-        Finding("warn", "sync", f"{summary}: run `memvault sync`.")
-        if gaps
-        else Finding("ok", "sync", summary)
-    )
+    if gaps:
+        return Finding("warn", "sync", f"{summary}: run `memvault sync`.")
+    return Finding("ok", "sync", summary)
 
 
 def _machines_ahead(store: Store, status: Status) -> list[str] | None:

@@ -66,13 +66,8 @@ class Incoming:
         report: SyncReport,
         purge: Callable[[Collection[str]], None],
     ) -> None:
-        self._store, self._commits, self._state, self._report, self._purge = (
-            store,
-            commits,
-            state,
-            report,
-            purge,
-        )
+        self._store, self._commits, self._purge = store, commits, purge
+        self._state, self._report = state, report
         self._erased: set[str] = set()
         self._renamed: dict[str, str] = {}  # our files that have made way for the remote's
 

@@ -80,9 +80,8 @@ def fetch(repository: VaultRepository, remote: Remote, state: SyncState) -> tupl
     if state.branch not in heads or (follows and len(heads) > 1):
         default = remote.setup(state.branch).branch
         # A machine that had not heard of the new name may have pushed the old one again.
-        if default != state.branch and (
-            state.branch not in heads or _has_memory(repository, heads.get(default))
-        ):
+        is_gone = state.branch not in heads
+        if default != state.branch and (is_gone or _has_memory(repository, heads.get(default))):
             state.branch = default
     return heads.get(state.branch, ""), refs
 

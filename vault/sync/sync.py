@@ -40,9 +40,8 @@ class Sync:
         from vault.sync.git.urls import checked_url
         from vault.sync.setup import connect
 
-        if around and not (
-            (around / "HEAD").exists() and Path.home().resolve() in self._root.resolve().parents
-        ):
+        is_at_home = Path.home().resolve() in self._root.resolve().parents
+        if around and not (is_at_home and (around / "HEAD").exists()):
             raise InvalidInput(f"{around} is no repository for a home folder that holds {self._root}.")
         git_folder, is_work_tree = git_folder_of(self._root)
         state = connect(
@@ -93,9 +92,8 @@ class Sync:
         self._store.refresh()
         progress = self._progress()
         if progress != state.seen or (state.offline and progress != state.sent):
-            pause = (
-                0 if ending and not state.offline else _AFTER_CHANGES_SECONDS * 2 ** min(state.failures, 6)
-            )
+            backed_off = _AFTER_CHANGES_SECONDS * 2 ** min(state.failures, 6)
+            pause = 0 if ending and not state.offline else backed_off
         else:
             pause = _IDLE_SECONDS
         pause = min(pause, _AT_A_START_SECONDS if starting else _IDLE_SECONDS)
@@ -171,11 +169,8 @@ class Sync:
             state.merged_change, state.noted = self._store.newest_change(), ""
             save_state(git_folder, earlier or state)
         keep_people_out(git_folder, with_people=self._settings.sync_people)
-        if (
-            checkout := WorkTree(Path.home(), Path(state.around))
-            if state.around
-            else checkout_around(self._root)
-        ):
+        checkout = WorkTree(Path.home(), Path(state.around)) if state.around else checkout_around(self._root)
+        if checkout:
             switch_off_driver(checkout)
 
     def _run(self, *, may_prompt: bool) -> SyncReport:

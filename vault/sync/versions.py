@@ -83,9 +83,8 @@ class Commits:
     def _read(self, commit: str) -> dict[str, bytes]:
         items = {name: item for name, item in self._items(commit).items() if item.mode in FILE_MODES}
         largest = max(items, key=lambda name: items[name].size, default="")
-        if largest and (
-            items[largest].size > MAX_FILE_BYTES or sum(i.size for i in items.values()) > _MOST_BYTES
-        ):
+        in_all = sum(item.size for item in items.values())
+        if largest and (items[largest].size > MAX_FILE_BYTES or in_all > _MOST_BYTES):
             limits = f"{MAX_FILE_BYTES // 2**20} MiB for a file and {_MOST_BYTES // 2**20} MiB in all"
             raise self._refusal(f"{path_of(largest)} passes the limit of {limits}.")
         attributes = self._repository.tree(commit).get(".gitattributes")

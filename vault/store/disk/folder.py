@@ -20,9 +20,8 @@ from vault.text.digest import digest_of
 
 MAX_FILE_BYTES = 64 * 2**20
 _CONFLICT_COPY = re.compile(r"([^.#~].*?)(?:\.sync-conflict-| ?\([^()]*conflict)", re.I)
-_NUMBERED_COPY = re.compile(
-    r"(.+) (?:\d+|\(\d+\))\.md"
-)  # iCloud's and Google Drive's; a project may be called so
+# iCloud's and Google Drive's; a project may be called so.
+_NUMBERED_COPY = re.compile(r"(.+) (?:\d+|\(\d+\))\.md")
 _BACKUPS = ("*.md~", "*.md.bak*", "*.md.orig")  # of editors, Hermes and `git mergetool`
 _IGNORED = f"""\
 # memvault's locks, its unfinished writes, and the memories of a gateway's other users

@@ -57,9 +57,8 @@ def merge_entries(base: Side, ours: Side, theirs: Side, is_in_use: Callable[[Ent
 def are_namesakes(one: Entry, other: Entry) -> bool:
     """Whether two entries with one id and no common past mean different things, as "peanuts" can."""
     is_under_another = one.heading and other.heading and one.heading != other.heading
-    if (
-        one.created == other.created
-    ):  # it was moved, unless one of the two is a file that stays on its machine
+    if one.created == other.created:
+        # It was moved, unless one of the two is a file that stays on its machine.
         return one.location.person != other.location.person
     return _audience(one) != _audience(other) or bool(is_under_another)
 
