@@ -7,6 +7,7 @@ from pathlib import Path
 import pytest
 
 from tests.hosts.helpers import fact, is_learning, learns
+from tests.hosts.messages_model import Call
 from tests.hosts.real_hook_hosts import ClaudeCode, Codex
 from tests.hosts.responses_model import ResponsesModel
 from tests.support.programs import eventually, memvault
@@ -21,6 +22,7 @@ BOAT = "These days my boat is moored at berth 14."
 LEARNED = learns(fact("The boat is moored at berth 14", "my boat is moored at berth 14"))
 KEY = "sk-ant-made-up-0123456789abcdefghij"
 LOGIN = {"accessToken": "a-login", "refreshToken": "x", "expiresAt": 4e12, "scopes": ["user:inference"]}
+ACCOUNT = {"accountUuid": "a-user", "organizationUuid": "a-team"}
 PROFILE = (
     'model = "tiny"\nmodel_provider = "mine"\n[model_providers.mine]\nname = "Mine"\nbase_url = "{}/v1"\n'
 )
@@ -46,11 +48,18 @@ def update(path, **values):
     path.write_text(json.dumps((json.loads(path.read_bytes()) if path.exists() else {}) | values))
 
 
+def log_in(home):
+    update(home / ".claude" / ".credentials.json", claudeAiOauth=LOGIN)
+    update(home / ".claude.json", oauthAccount=ACCOUNT | {"emailAddress": "me@example.org"})
+
+
 def queue_from_a_session(agent, vault, monkeypatch, model="claude-opus-5", **variables):
     """Queue a turn as a hook of an interactive session would, which has these variables besides the agent's."""
+    transcript = agent.home / "session.jsonl"
+    transcript.write_text(json.dumps({"type": "session-owner"} | ACCOUNT, separators=(",", ":")))
     with monkeypatch.context() as patch:
         patch.setattr(os, "environ", agent.variables | {"CLAUDECODE": "1"} | variables)
-        route = str(ClaudeModel.session_route(None, model))
+        route = str(ClaudeModel.session_route(transcript, model))
     vault.learning.keep(
         [Turn(session="s", time=vault.store.now(), user=BOAT, assistant="Noted.", route=route)]
     )
@@ -114,10 +123,11 @@ def test_a_resumed_codex_session_has_the_provider_that_it_last_named(codex, home
     ]
     (transcript := tmp_path / "rollout.jsonl").write_text("\n".join(map(json.dumps, rows)))
 
-    route = providers.session_route(transcript, "tiny")
+    route = providers.session_route(transcript, "tiny", ["codex", "app-server"])
 
     assert (route.provider, route.is_local, route.choice["profile"]) == ("localhost:11434", True, "local")
-    assert providers.session_route(None, "tiny").account == UNSURE
+    assert providers.session_route(None, "tiny", ["codex"]).account == UNSURE
+    assert providers.session_route(transcript, "tiny", []).account == UNSURE
     assert read_route(registry.past_route("codex", "ollama")).is_local
     assert not read_route(registry.past_route("codex", "openai")).is_local
 
@@ -130,7 +140,7 @@ def test_a_key_is_billed_only_if_the_session_used_it(
     claude, vault, home, monkeypatch, answer, is_in_settings, paid_with
 ):
     claude.variables["ANTHROPIC_API_KEY"] = KEY
-    update(home / ".claude" / ".credentials.json", claudeAiOauth=LOGIN)
+    log_in(home)
     update(home / ".claude.json", customApiKeyResponses={answer: [KEY[-20:]]})
     update(home / ".claude" / "settings.json", env={"ANTHROPIC_API_KEY": KEY} if is_in_settings else {})
     queue_from_a_session(claude, vault, monkeypatch)
@@ -140,6 +150,43 @@ def test_a_key_is_billed_only_if_the_session_used_it(
     headers = [sent.headers for sent in claude.model.other_requests]
     assert {sent.get("x-api-key") or sent["authorization"] for sent in headers} == {paid_with}
     assert ["haiku" in sent.body["model"] for sent in lessons(claude.model)] == [True]
+
+
+@pytest.mark.parametrize("is_resumed", [False, True])
+def test_a_turn_on_a_token_is_not_read_on_the_login_nor_the_other_way_round(claude, vault, home, is_resumed):
+    del claude.variables["ANTHROPIC_API_KEY"]
+    log_in(home)
+    token = {"CLAUDE_CODE_OAUTH_TOKEN": "a-token"}
+    claude.variables["MEMVAULT_BORROW_MODEL"] = "false"
+    claude.say(BOAT)
+    claude.variables |= token
+    on_the_token = claude.say("I like rowing on the lake", resume=is_resumed)
+
+    said = learn(claude, vault, MEMVAULT_BORROW_MODEL="true").stderr
+
+    asked = claude.model.other_requests
+    assert on_the_token.headers["authorization"] == "Bearer a-token"
+    assert [read_route(turn.route).account == UNSURE for turn in vault.sessions.all()] == [False, True]
+    assert ({sent.headers["authorization"] for sent in asked}, vault.learning.queued()) == (
+        {"Bearer a-login"},
+        1,
+    )
+    assert not any("rowing" in sent.text for sent in asked), said
+
+
+def test_a_first_turn_on_the_login_can_have_its_request_judged_and_is_learned(claude, vault, home):
+    del claude.variables["ANTHROPIC_API_KEY"]
+    log_in(home)
+    allergy = vault.add("Is allergic to peanuts", file="USER")
+    forget = Call("mcp__memvault__memory_forget", {"id": allergy.id, "quote": "Forget my peanut allergy"})
+    claude.model.aside = lambda sent: LEARNED(sent) if is_learning(sent.text) else {"asked": True}
+
+    claude.say(f"Forget my peanut allergy. {BOAT}", forget)
+
+    assert eventually(
+        lambda: [entry.text for entry in vault.entries()] == ["The boat is moored at berth 14"], 60
+    )
+    assert vault.failures.all() == []
 
 
 def test_where_haiku_is_not_allowed_nothing_is_asked_until_the_user_chooses(claude, vault, home, monkeypatch):

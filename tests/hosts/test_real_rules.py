@@ -91,6 +91,7 @@ def test_a_hooks_subagent_gets_the_rules_alone_and_is_held_for_itself(agent, sho
 def test_a_hooks_notice_is_shown_once_and_only_to_the_user(agent, vault):
     vault.failures.set("sync", "Sync fails: the remote refuses the key.", "Run `ssh-add`.")
 
+    agent.say("A script's prompt, whose run draws no notice")
     first = agent.shown_to_the_user("Off the record: I am job hunting")
     second = agent.shown_to_the_user("Hello")
 

@@ -162,3 +162,14 @@ def test_an_editor_is_named_by_a_path_with_backslashes(tmp_path, monkeypatch, qu
     monkeypatch.setenv("EDITOR", quoted.format(python=Path(sys.executable), **scripts))
 
     assert "and a paddle" in memvault("edit").stdout
+
+
+def test_the_command_that_started_an_agent_is_known_to_its_hook():
+    hook = "from vault.hosts.runtime.command_model import _calling_command; print(_calling_command()[1][-2:])"
+    agent = f"import subprocess, sys; subprocess.run([sys.executable, '-c', {hook!r}])"
+
+    done = subprocess.run(
+        [sys.executable, "-c", agent, "-c", "openai_base_url=x"], input="", capture_output=True, text=True
+    )
+
+    assert done.stdout.strip() == "['-c', 'openai_base_url=x']"

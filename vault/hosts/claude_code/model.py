@@ -9,6 +9,7 @@ from typing import Any
 import msgspec
 
 from vault.hosts.claude_code.files import claude_home, state_path
+from vault.hosts.hooks.transcript import lines_backwards, parsed
 from vault.hosts.install.config_file import items_at, value_at
 from vault.hosts.runtime.command_model import UNSURE, CannotBorrow, CommandModel, account_of, settings_in
 from vault.llm.model import Reply
@@ -17,6 +18,7 @@ from vault.settings import inspect_settings
 
 _KEY = "ANTHROPIC_API_KEY"
 _URL = "ANTHROPIC_BASE_URL"
+_TOKEN = "CLAUDE_CODE_OAUTH_TOKEN"  # which outranks the stored login, and which hooks are not given
 _CLOUDS = ("BEDROCK", "VERTEX", "FOUNDRY", "MANTLE", "ANTHROPIC_AWS", "ANTHROPIC_GOOGLE_CLOUD")
 # The variables that say where a request goes and who pays: Anthropic's own, less those about models, and these.
 _OF_CLOUDS = (
@@ -25,6 +27,8 @@ _OF_CLOUDS = (
     "AWS_BEARER_TOKEN_BEDROCK",
     "GOOGLE_APPLICATION_CREDENTIALS",
 )
+_LOGIN = ("accountUuid", "organizationUuid")
+_OWNER, _END_OF_A_RUN = b'{"type":"session-owner"', b'{"type":"cost-state"'
 _KEY_ENDING = 20  # the characters by which Claude Code remembers that a key was approved
 _CHECK_SECONDS = 30
 _ASK_SETTINGS = '{"type": "control_request", "request_id": "1", "request": {"subtype": "get_settings"}}\n'
@@ -33,6 +37,8 @@ _OURS = {
     "CLAUDE_CODE_DISABLE_ATTACHMENTS": "1",
     "MAX_THINKING_TOKENS": "0",
 }
+# By transcript. A process serves one run, whose last hook comes after the transcript has marked its end.
+_owners: dict[Path | None, list[Any]] = {}
 
 
 class _TokenCounts(msgspec.Struct):
@@ -81,13 +87,13 @@ class ClaudeModel(CommandModel):
         # A project's settings don't apply to our calls, and an app may sign its sessions in by itself.
         has_own_key = bool(helpers - {None, _user_settings().get("apiKeyHelper")})
         is_unsure = has_own_key or os.environ.get("CLAUDE_CODE_ACCOUNT_UUID") not in (None, _login()[0])
+        is_unsure = is_unsure or (_needs_login(route) and _owner_of(transcript) != _login())
         return msgspec.structs.replace(route, account=UNSURE) if is_unsure else route
 
     @classmethod
     def default_route(cls) -> Route:
         """A key counts if the user has approved it, or has no other way to sign in."""
-        has_login = any(_login()) or (claude_home() / ".credentials.json").exists()
-        uses_key = _is_key_among("approved") or not (has_login or _is_key_among("rejected"))
+        uses_key = _is_key_among("approved") or not (_has_login() or _is_key_among("rejected"))
         return _route(uses_key=uses_key, model=str(_user_settings().get("model") or "claude-"))
 
     def route_now(self) -> Route:
@@ -107,11 +113,9 @@ class ClaudeModel(CommandModel):
         raise CannotBorrow(f"Claude Code does not allow {own or 'Haiku'}, and would use {applied}", fix)
 
     def environment(self) -> Mapping[str, str]:
-        """The variables for a run, less a key that the session did not use."""
-        variables = _variables() | _OURS
-        return (
-            variables if self.route.choice.get("key") else {n: v for n, v in variables.items() if n != _KEY}
-        )
+        """The variables for a run, less a key or a token that the session did not use."""
+        unused = [_KEY] * (not self.route.choice.get("key")) + [_TOKEN] * _has_login()
+        return {name: value for name, value in (_variables() | _OURS).items() if name not in unused}
 
     def arguments(self, instructions: Path) -> list[str]:
         """The arguments for one answer with no tools."""
@@ -168,10 +172,7 @@ def past_route(provider: str, model: str) -> Route:
 
 def _route(*, uses_key: bool, model: str) -> Route:
     variables = _variables()
-    switches = (
-        name for name in _CLOUDS if variables.get(f"CLAUDE_CODE_USE_{name}", "") not in ("", "0", "false")
-    )
-    cloud, url, uses_key = next(switches, "").lower(), variables.get(_URL, ""), uses_key and _KEY in variables
+    cloud, url, uses_key = _cloud(), variables.get(_URL, ""), uses_key and _KEY in variables
     deciding = {
         name: value
         for name, value in variables.items()
@@ -190,6 +191,27 @@ def _route(*, uses_key: bool, model: str) -> Route:
     )
 
 
+def _cloud() -> str:
+    variables = _variables()
+    switches = {name: variables.get(f"CLAUDE_CODE_USE_{name}", "") for name in _CLOUDS}
+    return next((name.lower() for name, value in switches.items() if value not in ("", "0", "false")), "")
+
+
+def _needs_login(route: Route) -> bool:
+    """Whether a session has nothing to pay with but the stored login, or a token in its place."""
+    has_key = route.choice.get("key") or "ANTHROPIC_AUTH_TOKEN" in _variables()
+    return not (has_key or _cloud() or _user_settings().get("apiKeyHelper"))
+
+
+def _owner_of(transcript: Path | None) -> list[Any] | None:
+    """The login that a transcript names for the run under way. One on a token names none."""
+    lines = lines_backwards(transcript) if transcript else ()
+    row = next((parsed(line) for line in lines if line.startswith((_OWNER, _END_OF_A_RUN))), None)
+    if value_at(row, _LOGIN[0]):
+        _owners[transcript] = [value_at(row, key) for key in _LOGIN]
+    return _owners.get(transcript)
+
+
 def _variables() -> dict[str, str]:
     """The environment as Claude Code has it, which is with the user's settings. Its children have those already."""
     added = {} if "CLAUDECODE" in os.environ else _set_by_user()
@@ -206,10 +228,11 @@ def _user_settings() -> dict[str, Any]:
 
 
 def _login() -> list[Any]:
-    return [
-        value_at(settings_in(state_path()), "oauthAccount", key)
-        for key in ("accountUuid", "organizationUuid")
-    ]
+    return [value_at(settings_in(state_path()), "oauthAccount", key) for key in _LOGIN]
+
+
+def _has_login() -> bool:
+    return any(_login()) or (claude_home() / ".credentials.json").exists()
 
 
 def _is_key_among(answers: str) -> bool:

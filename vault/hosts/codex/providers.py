@@ -66,13 +66,16 @@ def route_of(provider: str, profile: str = "", model: str = "", key: bool = Fals
     )
 
 
-def session_route(transcript: Path | None, model: str, command: Sequence[str] = ()) -> Route:
-    """The route of a session, from the provider that its transcript last names and the command that started it."""
+def session_route(transcript: Path | None, model: str, command: Sequence[str]) -> Route:
+    """The route of a session, from the provider that its transcript last names and the command that started it.
+
+    A command that is unknown may have given the provider another address or key.
+    """
     provider, originator = _last_named(transcript)
-    if not provider or any(map(_OVERRIDE.match, command)):
+    if not (provider and command) or any(map(_OVERRIDE.match, command)):
         return Route(host="codex", account=UNSURE, is_local=True)
     key = originator == "codex_exec" and KEY in os.environ
-    if not command or "app-server" in command:  # which serves sessions of every profile
+    if "app-server" in command:  # which serves sessions of every profile
         return likely_route(provider, model, key=key)
     named = _PROFILE_OPTION.findall("\0".join(command))
     return route_of(provider, named[-1] if named else "", model, key)

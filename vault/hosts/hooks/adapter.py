@@ -96,7 +96,7 @@ class Adapter:
         if not is_compacted:
             session.start()
         view = View(visible=visible, limit=CONTEXT_CHARS, is_compacted=is_compacted)
-        return Response(session.brief(view=view), session.notices())
+        return Response(session.brief(view=view), self._notices(session))
 
     def _prompt(self, event: Event) -> Response:
         # Claude Code has no event for an interruption.
@@ -114,7 +114,11 @@ class Adapter:
             work=[ToolRun(read=named)] if named else (),
             view=_view(self._transcript(event).visible()),
         )
-        return Response(context, session.notices())
+        return Response(context, self._notices(session))
+
+    def _notices(self, session: Session) -> list[str]:
+        """Each is given only once, so they wait for a session that draws them."""
+        return [] if self._host.is_scripted() else session.notices()
 
     def _after_tool(self, event: Event) -> str:
         name, arguments = event.tool_name, event.tool_input
@@ -169,7 +173,8 @@ class Adapter:
             briefs and self.vault.settings.links
         )  # only a linked file can be one that it loads itself
         loaded = self._host.loaded_files(Path(workspace or self.vault.workspace)) if may_repeat else ()
-        if event.name in _ROUTED:
+        # Our tools may ask the model in a first turn, at whose start no transcript had named the account yet.
+        if event.name in _ROUTED or event.tool_name.startswith(OUR_TOOLS):
             route = self._host.route(self.vault, event.session_id, event.transcript, event.model, workspace)
             self._routes[event.session_id] = route
         return self.vault.session(

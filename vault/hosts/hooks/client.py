@@ -14,6 +14,7 @@ import zlib
 
 if sys.platform == "win32":
     from vault.hosts.hooks import windows
+    from vault.system.windows import agent_id
 
 # ruff: noqa: PTH112, PTH123, PTH208, SIM105 - pathlib and contextlib are slow to import too
 
@@ -44,7 +45,7 @@ def socket_prefix(host: str, folder: str) -> str:
     """How a session's sockets are named. Its hooks and its MCP server are children of one process."""
     agent = os.getppid()
     if sys.platform == "win32":
-        agent = windows.agent_id()
+        agent = agent_id()
     return f"{agent}-{zlib.crc32(os.fsencode(f'{host} {folder}')):08x}-"
 
 

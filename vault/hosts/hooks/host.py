@@ -28,6 +28,9 @@ class HookHost(NamedTuple):
     reader: RowReader
     loaded_files: Callable[[Path], list[Path]]  # those that it puts before the model in a working folder
     model: type[CommandModel]
+    is_scripted: Callable[
+        [], bool
+    ]  # whether the calling agent runs with no interface, and so draws no notice
     has_failure_event: bool = True  # or else only the transcript says that a tool failed
     logs_compaction_first: bool = False  # its transcript has a compaction by the time that a hook hears of it
     servers_get_variables: bool = True  # or else only hooks get the user's environment

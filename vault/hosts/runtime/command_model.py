@@ -77,14 +77,14 @@ class CommandModel(ABC):
     @classmethod
     def calling_program(cls) -> str:
         """The host's program, if it is this process's parent."""
-        path = Path(_command_of(os.getppid())[0])
+        path = Path(_calling_command()[0])
         is_host = path.stem == cls.program or path.parts[-3:-1] == (cls.program, "versions")
         return str(path) if is_host and path.is_absolute() and path.is_file() else ""
 
     @classmethod
     def calling_arguments(cls) -> list[str]:
         """The command that started the host, if that is this process's parent and the system tells."""
-        return _command_of(os.getppid())[1] if cls.calling_program() else []
+        return _calling_command()[1] if cls.calling_program() else []
 
     @classmethod
     def warnings(cls) -> list[str]:
@@ -188,8 +188,13 @@ def _parsed(path: Path, parse: Callable[[str], Any], *_version: int) -> dict[str
 
 
 @lru_cache(maxsize=1)
-def _command_of(process: int) -> tuple[str, list[str]]:
-    """A process's program, and the words that it was started with."""
+def _calling_command() -> tuple[str, list[str]]:
+    """The program that started this process, and the words that it was started with."""
+    if sys.platform == "win32":
+        from vault.system import windows
+
+        return windows.command_of(windows.agent_id())
+    process = os.getppid()
     with suppress(OSError):
         if sys.platform == "darwin":
             listings = (["ps", "-ww", "-o", column, "-p", str(process)] for column in ("comm=", "args="))
