@@ -1,6 +1,6 @@
 """Checks on a vault, each with what to do about it."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -8,7 +8,9 @@ from typing import TYPE_CHECKING, Literal
 import msgspec
 
 from vault.entries.location import SKILLS
-from vault.llm.probe import try_model
+from vault.errors import ModelError
+from vault.llm.model import Reply, Request
+from vault.llm.replies import first_json_object
 from vault.projects import paths
 from vault.recall.match import Progress
 from vault.store.disk.folder import path_of
@@ -19,6 +21,9 @@ if TYPE_CHECKING:
     from vault.core import Vault
 
 _NEARLY_SPENT = 0.95
+_PROBE = Request(
+    purpose="doctor", system="Reply with JSON only.", prompt='Reply {"ok": true}', max_tokens=20, timeout=20
+)
 
 
 class Check(msgspec.Struct, frozen=True):
@@ -32,16 +37,24 @@ class Check(msgspec.Struct, frozen=True):
 def check_vault(vault: "Vault", progress: Progress | None = None) -> Iterator[Check]:
     """Look at the files, the embedding model and the LLM. This fetches the former and asks the latter."""
     yield from (Check("fail", "settings", problem) for problem in vault.settings.problems)
-    for part in (
-        _files,
-        _secrets,
-        partial(_embeddings, progress=progress),
-        _model,
-        _failures,
-    ):
-        yield from part(vault)
+    yield from _files(vault)
+    yield from _secrets(vault)
+    yield from _embeddings(vault, progress)
+    yield from _model(vault)
+    yield from _failures(vault)
     if waiting := len(vault.reviews()):
         yield Check("warn", "reviews", f"{waiting} waiting: run `memvault review`.")
+
+
+def try_model(ask: Callable[[Request], Reply], name: str) -> tuple[Literal["ok", "warn", "fail"], str]:
+    """Whether a model answers as it should, and a sentence on what it did."""
+    try:
+        reply = ask(_PROBE)
+    except ModelError as error:
+        return "fail", f"{error}. `memvault config` shows and sets llm_url, llm_model and llm_key."
+    if first_json_object(reply.text) is None:
+        return "warn", "the model does not answer with the JSON asked for: try a stronger model."
+    return "ok", f"{name or 'the model'} answers"
 
 
 def _files(vault: "Vault") -> Iterator[Check]:
@@ -71,9 +84,8 @@ def _files(vault: "Vault") -> Iterator[Check]:
 
 def _secrets(vault: "Vault") -> Iterator[Check]:
     for entry in [*vault.entries(archived=True), *vault.store.entries(SKILLS)]:
-        if not entry.not_secret and (
-            found := find_secrets("\n".join(text for _, text in entry.private_texts()))
-        ):
+        words = "\n".join(text for _, text in entry.private_texts())
+        if not entry.not_secret and (found := find_secrets(words)):
             where = f"Entry {entry.id} in {path_of(entry.file)}"
             advice = (
                 f"Models see it masked. To erase it: `memvault forget --purge {entry.id}`. "

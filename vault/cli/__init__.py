@@ -7,7 +7,7 @@ from importlib import import_module
 import click
 
 from vault.errors import VaultError
-from vault.system.startup import start_quickly
+from vault.system.processes import start_quickly
 from vault.system.terminal import unmask_null_device
 
 # Each command's module is imported only when it is needed, which keeps start-up short.
@@ -33,8 +33,7 @@ SECTIONS: dict[str, dict[str, tuple[str, ...]]] = {
         "projects": ("projects",),
     },
     "Running": {
-        "running": ("watch",),
-        "serve": ("serve",),
+        "running": ("watch", "serve"),
         "hosts": ("mcp",),
         "health": ("status", "stats", "doctor"),
     },

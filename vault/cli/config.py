@@ -180,8 +180,8 @@ def _full_path(folder: str) -> str:
 
 
 def _try_model(settings: "Settings") -> None:
+    from vault.doctor import try_model
     from vault.llm.client import HttpModel
-    from vault.llm.probe import try_model
 
     if not settings.llm_url:
         warn("No model is asked this way until `llm_url` is set.")

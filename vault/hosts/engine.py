@@ -25,7 +25,7 @@ from vault.learn.capture.tool_work import files_read, files_written
 from vault.session.session import Session, View
 from vault.settings import load_settings
 from vault.situation import ToolRun
-from vault.system.startup import start_quickly
+from vault.system.processes import start_quickly
 from vault.text.fence import blocks_in
 from vault.text.secrets import mask, masked
 from vault.tools.arguments import snake_case

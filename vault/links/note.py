@@ -7,8 +7,7 @@ from pathlib import PurePath
 from vault.entries.entry import Entry
 from vault.entries.location import LINKED_FILE
 from vault.entries.validation import tidy_tags
-from vault.links.front_matter import split_front_matter
-from vault.links.markup import as_read, without_comments, without_superseded
+from vault.links.markup import as_read, split_front_matter, without_comments, without_superseded
 from vault.store.format import markdown
 from vault.store.format.dividing import divided
 from vault.text.dates import split_date

@@ -1,9 +1,13 @@
-"""Starting memvault's own modules as other processes."""
+"""Starting memvault's own processes, and making them start quickly."""
 
+import atexit
+import gc
 import os
 import sys
 import threading
 from collections.abc import Mapping
+
+_ALLOCATIONS_BETWEEN_COLLECTIONS = 200_000
 
 
 def module_command(module: str, *arguments: str) -> list[str]:
@@ -26,3 +30,13 @@ def start_detached(module: str, *arguments: str, variables: Mapping[str, str] | 
         creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
     )
     threading.Thread(target=process.wait, daemon=True).start()  # or it would linger as a zombie
+
+
+def start_quickly() -> None:
+    """Do without numpy's thread pool, and without collections during imports and at exit.
+
+    It is for our own processes, whose time is mostly start-up. The library never applies it to a caller's.
+    """
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(_ALLOCATIONS_BETWEEN_COLLECTIONS)
+    atexit.register(gc.freeze)

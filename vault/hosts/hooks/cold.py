@@ -6,8 +6,7 @@ from vault.hosts.hooks.events import Event, Response, reply_to
 from vault.hosts.hooks.host import hook_host, hook_settings
 from vault.hosts.hooks.transcript import Transcript
 from vault.settings import load_settings
-from vault.system.processes import start_detached
-from vault.system.startup import start_quickly
+from vault.system.processes import start_detached, start_quickly
 
 _NOW = "--now"
 

@@ -9,8 +9,7 @@ from vault.importers.batch import ImportBatch, Item
 from vault.importers.files import markdown_files, read_text, unreadable
 from vault.importers.readers import basic_memory, openclaw
 from vault.importers.values import ImportanceScale, as_text, as_time, as_words
-from vault.links.front_matter import split_front_matter
-from vault.links.markup import without_superseded
+from vault.links.markup import split_front_matter, without_superseded
 from vault.links.note import day_in_name
 from vault.store.disk.folder import MAX_FILE_BYTES, Folder
 from vault.store.format import markdown
