@@ -60,7 +60,7 @@ def learn(
     yes: bool,
     as_json: bool,
 ) -> None:
-    """Learn from the queue, a transcript or past sessions, and write cues.
+    """Learn from the queue, a transcript or the past, and write cues.
 
     FILE is a transcript of Claude Code or Codex, OpenCode's database, or a JSON array of
     {"role", "content"} messages, which - reads from standard input. Without FILE, it also writes all
