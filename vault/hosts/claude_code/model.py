@@ -9,9 +9,9 @@ from typing import Any
 import msgspec
 
 from vault.hosts.claude_code.files import claude_home, state_path
-from vault.hosts.hooks.transcript import lines_backwards, parsed
-from vault.hosts.install.config_file import items_at, value_at
+from vault.hosts.hooks.rows import lines_backwards
 from vault.hosts.runtime.command_model import UNSURE, CannotBorrow, CommandModel, account_of, settings_in
+from vault.hosts.runtime.loose_json import items_at, parsed, value_at
 from vault.llm.model import Reply
 from vault.llm.routes import Route, runs_locally, server_of
 from vault.settings import inspect_settings

@@ -10,9 +10,10 @@ from vault.hosts.claude_code.files import claude_home, state_path
 from vault.hosts.hooks import handlers
 from vault.hosts.hooks.transcript import SHELL_TOOLS
 from vault.hosts.install.common import LastSession, Pin, is_on_machine, newest, spending_line
-from vault.hosts.install.config_file import ConfigFile, items_at
+from vault.hosts.install.config_file import ConfigFile
 from vault.hosts.install.replaced import Replaced
 from vault.hosts.mcp.listing import MCP_SERVERS, server_command
+from vault.hosts.runtime.loose_json import items_at
 from vault.settings import settings_path
 
 _ALLOWED = ("permissions", "allow")

@@ -7,8 +7,7 @@ from typing import Any
 
 from msgspec import Raw, Struct, field, json
 
-from vault.hosts.hooks.transcript import (
-    NO_DATA,
+from vault.hosts.hooks.rows import (
     Answer,
     CallMade,
     CallResult,
@@ -21,12 +20,9 @@ from vault.hosts.hooks.transcript import (
     Setting,
     TurnStart,
     answered,
-    data_of,
-    decoded,
     lines_backwards,
-    text_of,
 )
-from vault.hosts.install.config_file import value_at
+from vault.hosts.runtime.loose_json import NO_DATA, data_of, decoded, text_of, value_at
 from vault.text.message import is_notice
 
 _QUESTIONS = "AskUserQuestion"
@@ -118,13 +114,9 @@ def _items(line: bytes) -> list[RowItem] | None:
     if row.type == "attachment":
         return _attached_items(row.attachment or _Attachment())
     if row.type not in ("user", "assistant"):
-        return (
-            [Compaction()]
-            if row.subtype == "compact_boundary"
-            else []
-            if _BOOKKEEPING.match(row.type)
-            else None
-        )
+        if row.subtype == "compact_boundary":
+            return [Compaction()]
+        return [] if _BOOKKEEPING.match(row.type) else None
     if not (message := decoded(_MESSAGE, row.message)):
         return None
     if row.type == "assistant":
@@ -193,9 +185,8 @@ def _user_items(row: _Row, text: str) -> list[RowItem]:
 def _attached_items(attachment: _Attachment) -> list[RowItem]:
     if attachment.type == "hook_additional_context":
         return [Memory(text_of(data_of(attachment.content)))]
-    if (
-        attachment.type == "queued_command" and attachment.command_mode == "prompt"
-    ):  # sent while the agent worked
+    # A message that was sent while the agent worked.
+    if attachment.type == "queued_command" and attachment.command_mode == "prompt":
         is_typed = not attachment.is_meta and _is_from_a_person(attachment.origin)
         return [Prompt(text_of(data_of(attachment.prompt)), is_typed)]
     return []

@@ -8,9 +8,8 @@ from typing import Any
 
 from vault.hosts.codex import providers
 from vault.hosts.codex.files import codex_home
-from vault.hosts.hooks.transcript import parsed, text_of
-from vault.hosts.install.config_file import items_at, value_at
 from vault.hosts.runtime.command_model import CannotBorrow, CommandModel, settings_in
+from vault.hosts.runtime.loose_json import items_at, parsed, text_of, value_at
 from vault.llm.model import Reply
 from vault.llm.routes import Route
 from vault.settings import inspect_settings

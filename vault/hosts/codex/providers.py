@@ -12,8 +12,8 @@ from typing import Any
 from msgspec.structs import replace
 
 from vault.hosts.codex.files import codex_home, config_path
-from vault.hosts.install.config_file import value_at
 from vault.hosts.runtime.command_model import UNSURE, account_of, settings_in
+from vault.hosts.runtime.loose_json import value_at
 from vault.llm.routes import Route, runs_locally, server_of
 
 KEY = "CODEX_API_KEY"  # which only `codex exec` reads

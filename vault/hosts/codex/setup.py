@@ -10,9 +10,10 @@ from vault.hosts.codex import HOST
 from vault.hosts.codex.files import codex_home, config_path
 from vault.hosts.hooks import handlers
 from vault.hosts.install.common import LastSession, Pin, is_on_machine, newest, spending_line
-from vault.hosts.install.config_file import ConfigFile, value_at
+from vault.hosts.install.config_file import ConfigFile
 from vault.hosts.install.toml_file import TomlFile
 from vault.hosts.mcp.listing import CODEX_SERVERS, server_command
+from vault.hosts.runtime.loose_json import value_at
 
 _WITH_CONTEXT = ("SessionStart", "SubagentStart", "UserPromptSubmit", "PostToolUse")
 # Codex sends its first request without a server that needs over a second. `required` would make it wait, but then

@@ -11,8 +11,7 @@ from typing import Any
 from msgspec import Raw, Struct, field, json
 
 from vault.hosts.codex.files import codex_home
-from vault.hosts.hooks.transcript import (
-    NO_DATA,
+from vault.hosts.hooks.rows import (
     Answer,
     CallMade,
     CallResult,
@@ -25,13 +24,9 @@ from vault.hosts.hooks.transcript import (
     Setting,
     TurnStart,
     answered,
-    data_of,
-    decoded,
     lines_backwards,
-    parsed,
-    text_of,
 )
-from vault.hosts.install.config_file import items_at, value_at
+from vault.hosts.runtime.loose_json import NO_DATA, data_of, decoded, items_at, parsed, text_of, value_at
 from vault.text.message import is_notice
 
 _HEAD_BYTES = 120  # a row's type stands within these

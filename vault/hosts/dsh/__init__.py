@@ -9,9 +9,10 @@ from typing import Any
 
 from vault.errors import InvalidInput, UnreadableFile
 from vault.hosts.install.common import LastSession, Pin, folder_from, is_on_machine, newest, spending_line
-from vault.hosts.install.config_file import ConfigFile, Keys, items_at, value_at
+from vault.hosts.install.config_file import ConfigFile, Keys
 from vault.hosts.install.plugin import Plugin
 from vault.hosts.install.replaced import Replaced
+from vault.hosts.runtime.loose_json import items_at, value_at
 from vault.settings import load_settings
 
 PLUGIN = Path(__file__).with_name("plugin")

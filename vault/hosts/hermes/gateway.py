@@ -38,9 +38,8 @@ class Origin(msgspec.Struct, frozen=True, kw_only=True):
 
     platform: str
     opener: Account = Account()  # for whom the agent was made
-    sender: Account = (
-        Account()
-    )  # for whom the gateway is working now, which lags for a message that had to queue
+    # For whom the gateway is working now, which lags for a message that had to queue.
+    sender: Account = Account()
     chat_id: str = ""
     chat_type: str = ""
     message: str = ""  # in a session that several people share, it starts with its writer's name

@@ -104,9 +104,8 @@ class Adapter:
         self._prompts[event.session_id] = event
         session, is_typed = self._session(event), event.source in _FROM_A_PERSON
         # The agent reads a file that is named with `@` without a tool.
-        named = tuple(
-            filter(os.path.isfile, (str(Path(event.cwd, n)) for n in _MENTION.findall(event.prompt)))
-        )
+        mentioned = (str(Path(event.cwd, name)) for name in _MENTION.findall(event.prompt))
+        named = tuple(filter(os.path.isfile, mentioned))
         context = session.brief(
             event.prompt if is_typed else "",
             attached="" if is_typed else event.prompt,
@@ -169,9 +168,8 @@ class Adapter:
         known = self._workspaces.get(event.session_id) or self._transcript(event).workspace()
         self._workspaces[event.session_id] = known
         workspace = known or event.cwd
-        may_repeat = (
-            briefs and self.vault.settings.links
-        )  # only a linked file can be one that it loads itself
+        # Only a linked file can be one that the agent loads itself.
+        may_repeat = briefs and self.vault.settings.links
         loaded = self._host.loaded_files(Path(workspace or self.vault.workspace)) if may_repeat else ()
         # Our tools may ask the model in a first turn, at whose start no transcript had named the account yet.
         if event.name in _ROUTED or event.tool_name.startswith(OUR_TOOLS):

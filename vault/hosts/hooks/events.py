@@ -10,7 +10,7 @@ import msgspec
 from vault.errors import InvalidInput, VaultError
 from vault.hosts.hooks.client import ANSWERED, FAILED, NOTED
 from vault.hosts.hooks.transcript import OUR_TOOLS
-from vault.hosts.runtime.channel import well_formed
+from vault.hosts.runtime.loose_json import well_formed
 
 
 class Event(msgspec.Struct, kw_only=True):

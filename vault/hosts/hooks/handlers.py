@@ -10,7 +10,8 @@ from typing import Any
 from vault.errors import UnreadableFile
 from vault.hosts.hooks.transcript import OUR_TOOLS, SHELL_TOOLS
 from vault.hosts.install.common import Pin
-from vault.hosts.install.config_file import ConfigFile, Keys, items_at, value_at
+from vault.hosts.install.config_file import ConfigFile, Keys
+from vault.hosts.runtime.loose_json import items_at, value_at
 
 # With `-m`, Python would spend a quarter of its start on importing `runpy`.
 _CLIENT = "from vault.hosts.hooks.client import main; main()"

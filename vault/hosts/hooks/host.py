@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from msgspec.structs import replace
 
 from vault.errors import InvalidInput
-from vault.hosts.hooks.transcript import RowReader
+from vault.hosts.hooks.rows import RowReader
 from vault.hosts.runtime.command_model import CommandModel
 from vault.hosts.runtime.loaded import note_loaded
 from vault.settings import Settings, load_settings

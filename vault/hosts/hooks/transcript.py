@@ -1,123 +1,46 @@
-"""An agent's transcript as items that are the same for every agent, and those as turns.
+"""Making turns of the items in an agent's transcript.
 
 A running session's transcript is read from its end, as far as needed, and an old one from its start.
 """
 
 import datetime
 import json
-import mmap
-import sys
 import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, NamedTuple, TypeVar
+from typing import Any
 
-from msgspec import Raw, Struct, ValidationError
-from msgspec import json as quick_json
 from msgspec.structs import replace
 
-from vault.hosts.install.config_file import value_at
-from vault.hosts.runtime.channel import well_formed
+from vault.hosts.hooks.rows import (
+    Answer,
+    CallMade,
+    CallResult,
+    Compaction,
+    Interruption,
+    Memory,
+    Prompt,
+    RowItem,
+    RowReader,
+    Setting,
+    TurnStart,
+    lines_backwards,
+)
+from vault.hosts.runtime.loose_json import data_of, text_of, value_at
 from vault.learn.capture.tool_work import edits, files_written
 from vault.learn.capture.turns import Turn
 from vault.situation import ToolRun
 
-T = TypeVar("T")
-
 OUR_TOOLS = "mcp__memvault__"
 SHELL_TOOLS = ("Bash", "PowerShell")
-NO_DATA = Raw(b"null")
 _RUN_CHARS = 20_000
 _RECENT_TURNS = 4
 _LAG_SECONDS = 1
 _OPENING_ROWS = 100
 # In the fence and in our tools' names, so a row without it shows no memory.
 _OUR_NAME = b"memvault"
-
-
-class Setting(Struct):
-    """What a row says of the session. Fields that it leaves empty stay as they were."""
-
-    session: str = ""
-    workspace: str = ""
-    branch: str = ""
-    provider: str = ""
-    model: str = ""
-    is_scripted: bool | None = None  # a script or another agent is driving it
-
-
-class TurnStart(Struct):
-    """Where a turn begins. `turn` is its id, if the agent gives one."""
-
-    turn: str
-    time: str = ""
-
-
-class Prompt(Struct):
-    """A message filed as the user's. `is_typed` is false if the agent knows that no person sent it."""
-
-    text: str
-    is_typed: bool
-    may_be_local: bool = (
-        False  # a command such as `/model haiku`, which is a turn only if the model answers it
-    )
-
-
-class Answer(Struct):
-    """What the assistant said."""
-
-    text: str
-    time: str = ""
-
-
-class CallMade(Struct):
-    """A call of a tool. Its arguments, like a result's output, are decoded only where they are needed."""
-
-    id: str
-    tool: str
-    arguments: Any
-
-
-class CallResult(Struct):
-    """What came of a call. `answers` are the user's, if the call was of the tool that `asked_by` names."""
-
-    id: str
-    output: Any
-    failed: bool
-    answers: str = ""
-    asked_by: str = ""
-
-
-class Memory(Struct):
-    """What a hook has shown to the model."""
-
-    text: str
-
-
-class Interruption(Struct):
-    """The user has stopped the turn."""
-
-
-class Compaction(Struct):
-    """The model no longer sees what came before. An answer that ends the `summary` was not said to the user."""
-
-    summary: str = ""
-
-
-RowItem = Setting | TurnStart | Prompt | Answer | CallMade | CallResult | Memory | Interruption | Compaction
-
-
-class RowReader(NamedTuple):
-    """How one agent's transcripts are read."""
-
-    items: Callable[
-        [bytes], Sequence[RowItem] | None
-    ]  # of a row; `None` if it is damaged or of an unknown kind
-    # The rows that the model sees, newest first. It may pass over those that lack the bytes, but no compaction.
-    in_view: Callable[[Path, bytes], Iterator[bytes]]
-    folder_drifts: bool = False  # its rows and events name the folder that the agent's last `cd` went to
 
 
 class Transcript:
@@ -301,12 +224,6 @@ def _seconds(written: str) -> float:
         return 0
 
 
-def answered(question: object, *answers: object) -> str:
-    """The user's answer to the agent's question, which is quoted, since its words are not theirs."""
-    said = [answer for answer in answers if answer and isinstance(answer, str)]
-    return "\n".join([*(f"> {line}" for line in str(question).splitlines()), *said]) if said else ""
-
-
 def tool_run(tool: str, arguments: Any, output: Any, *, failed: bool) -> ToolRun:
     """A tool's call and result. Of a long output, the start and the end are kept, where errors stand."""
     command = value_at(arguments, "command") if tool in SHELL_TOOLS else None
@@ -315,52 +232,3 @@ def tool_run(tool: str, arguments: Any, output: Any, *, failed: bool) -> ToolRun
     text, half = text_of(output), _RUN_CHARS // 2
     text = text if len(text) <= _RUN_CHARS else f"{text[:half]}\n[…]\n{text[-half:]}"
     return ToolRun(tool, command[:_RUN_CHARS], text, failed, files)
-
-
-def text_of(content: Any) -> str:
-    """The text of a message or a result: a string, a list of blocks, or an object that holds either."""
-    if isinstance(content, list):
-        return "\n".join(filter(None, map(text_of, content)))
-    if isinstance(content, dict):
-        return text_of([content.get(key) for key in ("text", "content", "stdout", "stderr")])
-    return content if isinstance(content, str) else ""
-
-
-def lines_backwards(path: Path, end: int = sys.maxsize) -> Iterator[bytes]:
-    """A file's lines before byte `end`, from the last. There are none if it is missing or empty."""
-    with (
-        suppress(OSError, ValueError),
-        path.open("rb") as file,
-        mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as data,
-    ):
-        end = min(end, len(data))
-        while end > 0:
-            start = data.rfind(b"\n", 0, end) + 1
-            yield data[start:end]
-            end = start - 1
-
-
-def parsed(line: bytes) -> Any:
-    """A row's data; `None` for one that is half written."""
-    try:
-        return well_formed(json.loads(line.decode(errors="replace")))
-    except (ValueError, RecursionError):
-        return None
-
-
-def data_of(value: Any) -> Any:
-    """A value that may have been left undecoded."""
-    return parsed(bytes(value)) if isinstance(value, Raw) else value
-
-
-def decoded(decoder: "quick_json.Decoder[T]", data: bytes | Raw) -> T | None:
-    """A row, or a part of one, in the shape that the decoder knows; `None` if it is damaged or has another."""
-    try:
-        return decoder.decode(data)
-    except ValidationError:
-        return None
-    except (ValueError, RecursionError):
-        try:  # the quick decoder refuses half an emoji
-            return decoder.decode(quick_json.encode(parsed(bytes(data))))
-        except (ValueError, RecursionError):
-            return None

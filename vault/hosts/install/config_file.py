@@ -19,6 +19,7 @@ from vault.hosts.install.value_spans import (
     without_comments,
     yaml_spans,
 )
+from vault.hosts.runtime.loose_json import value_at
 from vault.system.atomic import write_atomically
 from vault.text.saved import BOM, newline_of
 
@@ -245,22 +246,6 @@ class ConfigFile(SettingsFile):
 
     def _line_end(self, position: int) -> int:
         return position + len(re.split("[\r\n]", self._text[position:], maxsplit=1)[0])
-
-
-def value_at(data: Any, *keys: str | int) -> Any:
-    """The value under these keys in data of any shape, or `None`."""
-    for key in keys:
-        if isinstance(data, list) and isinstance(key, int):
-            data = data[key] if key < len(data) else None
-        else:
-            data = data.get(key) if isinstance(data, dict) else None
-    return data
-
-
-def items_at(data: Any, *keys: str | int) -> list[Any]:
-    """The list under these keys; empty if anything else is there."""
-    found = value_at(data, *keys)
-    return found if isinstance(found, list) else []
 
 
 def _json(value: Any, indent: str | None = None) -> str:

@@ -4,7 +4,8 @@ import tomllib
 from contextlib import suppress
 from typing import Any
 
-from vault.hosts.install.config_file import Keys, SettingsFile, value_at
+from vault.hosts.install.config_file import Keys, SettingsFile
+from vault.hosts.runtime.loose_json import value_at
 
 _OURS = "# added by memvault"
 

@@ -6,8 +6,9 @@ from typing import Any, NamedTuple
 
 from vault.errors import InvalidInput
 from vault.hosts.install.common import Pin
-from vault.hosts.install.config_file import SettingsFile, items_at
+from vault.hosts.install.config_file import SettingsFile
 from vault.hosts.install.replaced import Replaced
+from vault.hosts.runtime.loose_json import items_at
 from vault.system.processes import module_command
 
 # Codex gives a server only the variables that are named. These say where the settings and the embedding model are.

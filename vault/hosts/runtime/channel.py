@@ -16,6 +16,7 @@ from typing import IO, Any
 import msgspec
 
 from vault.errors import ModelError, ModelTimeout, VaultError
+from vault.hosts.runtime.loose_json import well_formed
 from vault.llm.model import Reply, Request
 from vault.text.secrets import mask
 
@@ -116,14 +117,3 @@ class BorrowedModel:
             return msgspec.convert(answer, Reply)
         except msgspec.ValidationError:
             raise ModelError("the host's answer was not a model's reply") from None
-
-
-def well_formed(data: Any) -> Any:
-    """JSON data with each half of an emoji replaced. JavaScript cuts strings there, and no file takes a half."""
-    if isinstance(data, dict):
-        return {well_formed(key): well_formed(value) for key, value in data.items()}
-    if isinstance(data, list):
-        return list(map(well_formed, data))
-    return (
-        data.encode("utf-16", "surrogatepass").decode("utf-16", "replace") if isinstance(data, str) else data
-    )

@@ -48,9 +48,8 @@ class Lender:
     def follow(self, route: str, model: Model | None = None, *, workspace: str = "") -> None:
         """Take note of a session's route and folder, and of the model that its plugin lends."""
         if model:
-            self._offered = {known: lent for known, lent in self._offered.items() if known != route} | {
-                route: model
-            }
+            others = {known: lent for known, lent in self._offered.items() if known != route}
+            self._offered = others | {route: model}
         self._latest, self._workspace = route, workspace
 
     def complete(self, request: Request) -> Reply:

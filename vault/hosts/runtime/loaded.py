@@ -40,9 +40,8 @@ def recent_sessions(host: str) -> list[Loaded]:
     found = []
     for time, path in _files(host):
         with suppress(OSError, msgspec.MsgspecError):
-            found.append(
-                msgspec.structs.replace(msgspec.json.decode(path.read_bytes(), type=Loaded), time=time)
-            )
+            session = msgspec.json.decode(path.read_bytes(), type=Loaded)
+            found.append(msgspec.structs.replace(session, time=time))
     return found
 
 

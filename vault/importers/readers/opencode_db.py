@@ -9,7 +9,7 @@ from itertools import groupby
 from pathlib import Path
 from typing import Any
 
-from vault.hosts.hooks.transcript import (
+from vault.hosts.hooks.rows import (
     Answer,
     CallMade,
     CallResult,
@@ -19,10 +19,8 @@ from vault.hosts.hooks.transcript import (
     Setting,
     TurnStart,
     answered,
-    parsed,
-    text_of,
 )
-from vault.hosts.install.config_file import items_at, value_at
+from vault.hosts.runtime.loose_json import items_at, parsed, text_of, value_at
 from vault.importers.batch import ImportBatch
 from vault.importers.files import unreadable
 from vault.importers.readers.transcripts import SCRIPTED, Gathering

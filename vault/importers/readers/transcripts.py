@@ -14,9 +14,10 @@ from msgspec.structs import replace
 
 from vault.hosts.claude_code import transcript as claude_code
 from vault.hosts.codex import transcript as codex
-from vault.hosts.hooks.transcript import RowItem, RowReader, Setting, decoded, old_turns, parsed
-from vault.hosts.install.config_file import value_at
+from vault.hosts.hooks.rows import RowItem, RowReader, Setting
+from vault.hosts.hooks.transcript import old_turns
 from vault.hosts.registry import past_route
+from vault.hosts.runtime.loose_json import decoded, parsed, value_at
 from vault.importers.batch import ImportBatch
 from vault.importers.files import unreadable
 from vault.learn.capture.turns import Turn
