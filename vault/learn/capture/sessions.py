@@ -14,6 +14,7 @@ from vault.entries.project import Project
 from vault.errors import InvalidInput, NotFound
 from vault.learn.capture import erasing, repeats
 from vault.learn.capture.database import TURN_ID, LearningDatabase, define_turn_id
+from vault.learn.capture.reach import Reach
 from vault.learn.capture.turn_index import TurnIndex
 from vault.learn.capture.turns import KEPT, Turn
 from vault.learn.services import Services
@@ -80,12 +81,14 @@ class Sessions:
         self._store = services.store
         self._days = services.settings.session_days
         self._database = LearningDatabase(self._store.folder)
+        self._reach = Reach(services, self._database)
         self._index = TurnIndex(self._database, services.retriever)
 
     def search(self, query: str, limit: int = 6, *, situation: Situation | None = None) -> list[TurnHit]:
         """The turns that match, best first."""
         check_query(query, limit)
-        index, (readable, values) = self._index.current(self._cutoff()), self._readable(situation)
+        index = self._index.current(self._cutoff())
+        readable, values = self._reach.condition(situation, self._cutoff())
         others = f"SELECT id FROM turns INDEXED BY turns_session WHERE NOT ({readable})"
         hidden = frozenset(str(row[0]) for row in self._database.rows(others, *values)) if situation else None
         matches = index.search(query, limit=limit, within=_AllBut(hidden) if hidden else None)
@@ -103,8 +106,8 @@ class Sessions:
 
     def recent(self, limit: int = 20, *, situation: Situation | None = None) -> list[PastSession]:
         """The latest sessions, newest first. In a situation, those of its project come before the others."""
-        readable, values = self._readable(situation)
-        own = to_json(self._projects_covering(situation.workspace) if situation else [])
+        readable, values = self._reach.condition(situation, self._cutoff())
+        own = to_json(self._reach.projects_covering(situation.workspace) if situation else [])
         query = (
             "SELECT turns.session, latest, workspace, size, substr(iif(user = '', assistant, user), 1, 200), "
             "person, chat, agent, branch FROM (SELECT min(id) AS first, max(id) AS last, max(time) AS latest, "
@@ -121,14 +124,15 @@ class Sessions:
         Each is the session's last real request, with the last answer of any length that followed it. A session
         that a model has read to its end is left out: it has a hand-off, or is not to have one.
         """
+        if not (situation.is_owner_alone and self._database.path.exists()):
+            return []
+        projects, cutoff = self._reach.projects_covering(situation.workspace), self._cutoff()
         owners = "person = '' AND chat = '' AND NOT scheduled AND +kept > ?"
         newest = f"SELECT time, session, id FROM turns WHERE project = ? AND {owners} ORDER BY time DESC"
         ending = f"SELECT {_COLUMNS} FROM turns WHERE session = ? AND {owners} ORDER BY time DESC LIMIT ?"
         is_unread = f"SELECT unlearned OR {TURN_ID} IN (SELECT name FROM queue) FROM turns WHERE id = ?"
 
         def read(database: sqlite3.Connection) -> list[Turn]:
-            projects = self._covering(_distinct(database, "project"), situation.workspace)
-            cutoff = self._cutoff()
             rows = (database.execute(newest, (project, cutoff)) for project in projects)
             found: dict[str, Turn | None] = {}
             read_sessions: set[str] = set()
@@ -145,11 +149,11 @@ class Sessions:
                     read_sessions.add(session)
             return [turn for turn in found.values() if turn]
 
-        return self._database.read(read) if situation.is_owner_alone and self._database.path.exists() else []
+        return self._database.read(read)
 
     def resolve(self, part: str, *, situation: Situation | None = None) -> str:
         """The id of the session that is called `part`, or else the only one that starts with it or holds it."""
-        readable, values = self._readable(situation)
+        readable, values = self._reach.condition(situation, self._cutoff())
         query = f"SELECT DISTINCT session FROM turns WHERE instr(session, ?) AND {readable}"
         return _session_named(
             storable(part), [row[0] for row in self._database.rows(query, storable(part), *values)]
@@ -319,60 +323,10 @@ class Sessions:
     def _cutoff(self) -> float:
         return self._store.now() - self._days * SECONDS_A_DAY
 
-    def _readable(self, situation: Situation | None) -> tuple[str, list[object]]:
-        """The SQL condition that a turn must meet to be read in a situation, with its values."""
-        conditions: dict[str, object] = {"+kept > ?": self._cutoff()}
-        if situation:
-            scope, setting = self._services.scope(situation), self._services.settings.scope
-            conditions[f"person {IN_LIST}"] = to_json(scope.people)
-            routes = self._database.read(lambda database: _distinct(database, "route"))
-            conditions[f"route {IN_LIST}"] = to_json([r for r in routes if may_show(r, situation.route)])
-            if scope.chat:
-                conditions["chat = ?"] = scope.chat
-            if setting == "session":
-                conditions["session = ?"] = situation.session
-            elif setting == "workspace":
-                conditions[f"project {IN_LIST}"] = to_json(self._projects_covering(situation.workspace))
-            if self._services.apart and not situation.person:
-                conditions[f"+project {IN_LIST}"] = to_json(self._projects_open_to(situation))
-        return " AND ".join(conditions), list(conditions.values())
-
-    def _projects_open_to(self, situation: Situation) -> list[str]:
-        """Under `keep_apart`: its own for a session that is kept apart, and for any other all that are not."""
-        projects = self._database.read(lambda database: _distinct(database, "project"))
-        if self._services.apart.holds(situation):
-            return self._covering(projects, situation.workspace)
-        return [text for text in projects if not self._services.apart.holds_project(_project(text))]
-
-    def _projects_covering(self, folder: str) -> list[str]:
-        return self._covering(self._database.read(lambda database: _distinct(database, "project")), folder)
-
-    def _covering(self, projects: Iterable[str], folder: str) -> list[str]:
-        """The projects that a folder is part of, less those around one that is kept apart."""
-        covers, apart = self._store.project_finder.covers, self._services.apart
-        found = [text for text in projects if covers(_project(text), folder)]
-        if apart.holds_folder(folder):
-            return [text for text in found if apart.holds_project(_project(text))]
-        return found
-
     def _select(self, condition: str, *given: str, situation: Situation | None = None) -> dict[int, Turn]:
-        readable, values = self._readable(situation)
+        readable, values = self._reach.condition(situation, self._cutoff())
         query = f"SELECT id, {_COLUMNS} FROM turns WHERE {condition} AND {readable} ORDER BY time, id"
         return {row[0]: Turn.from_row(row[1:]) for row in self._database.rows(query, *given, *values)}
-
-
-def _project(column: str) -> Project:
-    return msgspec.json.decode(column, type=Project)
-
-
-def _distinct(database: sqlite3.Connection, column: str) -> list[str]:
-    """An indexed column's values, found by jumping from each to the next rather than by reading every row."""
-    query = (
-        f"WITH RECURSIVE found(value) AS (SELECT min({column}) FROM turns UNION ALL "
-        f"SELECT (SELECT min({column}) FROM turns WHERE {column} > value) FROM found WHERE value IS NOT NULL) "
-        "SELECT value FROM found WHERE value IS NOT NULL"
-    )
-    return [value for (value,) in database.execute(query)]
 
 
 def _stop(newest_first: Iterable[Turn]) -> Turn | None:
