@@ -32,7 +32,7 @@ CONVERSATION = {
     },
     "qa": [
         {"question": "What did Ivo sell?", "evidence": ["D2:1"], "category": 4},
-        {"question": "Which sport is new?", "evidence": ["D1:1; D9:9"], "category": 1},
+        {"question": "Which sport with swords is new?", "evidence": ["D1:1; D9:9"], "category": 1},
         {"question": "What did Noor sell?", "evidence": ["D2:1"], "category": 5},
     ],
 }
