@@ -9,6 +9,7 @@ import msgspec
 
 from vault.entries.location import SKILLS
 from vault.errors import ModelError
+from vault.failures import ASK_THE_DOCTOR
 from vault.llm.model import Reply, Request
 from vault.llm.replies import first_json_object
 from vault.projects import paths
@@ -121,7 +122,9 @@ def _model(vault: "Vault") -> Iterator[Check]:
 def _failures(vault: "Vault") -> Iterator[Check]:
     """What went wrong in calls that nobody was watching, whichever model answered them."""
     # Sync has just been looked at afresh.
-    yield from (Check("warn", "LLM", str(one)) for one in vault.failures.all() if one.subject != "sync")
+    for failure in vault.failures.all():
+        if failure.subject != "sync":
+            yield Check("warn", "LLM", failure.cause if failure.fix == ASK_THE_DOCTOR else str(failure))
     for purpose, spent in vault.meter.spent().items():
         if spent.failures and purpose != "doctor":
             counts = f"{spent.failures:,} of {spent.calls:,} `{purpose}` calls failed"

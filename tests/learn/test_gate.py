@@ -228,3 +228,13 @@ def test_a_turn_that_was_stored_while_under_way_gives_way_to_the_whole(bare):
         ["Starting.\n\nDone."],
         1,
     )
+
+
+def test_a_command_that_a_guard_held_is_no_failure_to_learn_from(bare):
+    bare.add("Use pnpm", guards=["npm install"])
+    held = f"PreToolUse:Bash hook error: {bare.session('s').before(command='npm install')}"
+    runs = (ToolRun("Bash", "npm install", held, True), ToolRun("Bash", "pnpm add", "No network", True))
+
+    [turn] = bare.gate.admit([Turn(session="s", user="Add lodash", runs=runs)])
+
+    assert (turn.work, turn.had_orders) == ("failed: pnpm add => No network", False)

@@ -4,6 +4,7 @@ import pytest
 
 from tests.learn.talk import asked, with_cues
 from tests.projects.repositories import repository, worktree
+from tests.support.programs import memvault
 from vault import Reply, load_settings
 from vault.learn.capture.turns import Turn
 from vault.llm.model import as_prompt
@@ -144,3 +145,19 @@ def test_a_borrowed_model_sees_samples_of_typing_only_from_its_own_account(vault
     vault.learning.cues.finish(model=model)
 
     assert ("Reiher" in model.prompts[0], "loutre" in model.prompts[0]) == (True, False)
+
+
+def test_what_is_added_there_with_no_file_named_stays_in_its_project(vault, acme, blog):
+    for folder, words in (
+        (acme, ["Their VPN is heron"]),
+        (acme, ["-f", "MEMORY", "Mine is ibis"]),
+        (blog, ["Tea"]),
+    ):
+        memvault("add", "--dir", vault.folder, *words, cwd=folder)
+
+    files = {entry.text: entry.file for entry in vault.entries()}
+    assert [files[text] for text in ("Their VPN is heron", "Mine is ibis", "Tea")] == [
+        "projects/acme",
+        "MEMORY",
+        "MEMORY",
+    ]

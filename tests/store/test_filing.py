@@ -491,3 +491,17 @@ def test_rewording_the_last_bullet_while_adding_one_leaves_no_gap_in_the_list(va
         draft.add("Test first", rule=True)
 
     assert notes.read_text() == "## Rules\n\n- Be very brief\n- Test first\n\n## Notes\n\n- Owns a canoe\n"
+
+
+def test_a_fact_that_is_added_to_the_profile_goes_under_about_me(vault, folder):
+    save(folder / "USER.md", "## Rules\nBe brief\n§\n\n## About me\nIs called Ingrid\n")
+
+    assert vault.add("Is vegetarian", file="USER").heading == "About me"
+
+
+def test_the_log_names_a_change_of_kind_once(vault):
+    vault.update(vault.add("Explain first", kind="habit").id, kind="rule")
+
+    log = memvault("log", "--dir", vault.folder).stdout
+
+    assert ("kind habit → rule" in log, "True" in log) == (True, False)

@@ -51,7 +51,13 @@ def _detail_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command(cls=TextCommand)
 @click.argument("text", nargs=-1, type=TEXT)
-@click.option("--file", "-f", type=TEXT, default="MEMORY", help=f"{FILES}; MEMORY by default.")
+@click.option(
+    "--file",
+    "-f",
+    type=TEXT,
+    default="",
+    help=f"{FILES}; MEMORY by default, or the project's if this folder is kept apart.",
+)
 @click.option(
     "--workspace",
     type=click.Path(),

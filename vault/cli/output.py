@@ -161,6 +161,10 @@ def what_changed(before: "Entry", after: "Entry") -> str:
             return "none"
         return one_line(", ".join(value) if isinstance(value, tuple) else str(value), 40)
 
-    names = (name for name, field in FIELDS.items() if field.shown == "in changes")
+    listed = (name for name, field in FIELDS.items() if field.shown == "in changes")
+    is_another_kind = before.kind != after.kind
+    names = dict.fromkeys(
+        "kind" if is_another_kind and name in ("rule", "habit") else name for name in listed
+    )
     changed = (name for name in names if getattr(before, name) != getattr(after, name))
     return "; ".join(f"{name} {shown(before, name)} → {shown(after, name)}" for name in changed)

@@ -51,14 +51,21 @@ class Editing(VaultBase):
         return sorted(entries, key=lambda entry: entry.created)[::-1] if newest else entries
 
     def add(
-        self, text: str, *, file: str = MEMORY, workspace: Folder | None = None, **details: Unpack[Details]
+        self, text: str, *, file: str = "", workspace: Folder | None = None, **details: Unpack[Details]
     ) -> Entry:
         """Store a memory, durably; with `workspace`, in that folder's project file.
 
+        With neither that nor `file` it is for every project, unless the vault's own workspace is kept apart.
         An entry that has the same key, or already says exactly this, is updated instead.
         """
         fields = chosen(self.settings, None, text, details) | {"owner": "human"}
         with self.store.change(self.author) as draft:
+            if (
+                not (file or workspace)
+                and self.settings.keep_apart
+                and self.apart.holds_folder(self.workspace)
+            ):
+                workspace = self.workspace if self.project_finder.is_project(self.workspace) else None
             target = self._file_for_kind(draft, self._target(draft, file, workspace), details)
             entry = draft.add(file=target, defaults={"importance": self.settings.importance}, **fields)
         return self.store.get(entry.id) or entry

@@ -6,14 +6,12 @@ from vault.entries.entry import Entry
 from vault.recall.inject.blocks import block_of, fitting
 from vault.session.receipts import Delivery
 from vault.situation import Situation
-from vault.text.guards import GuardIndex
+from vault.text.guards import HELD, GuardIndex
 
 if TYPE_CHECKING:
     from vault.core import Vault
 
 _RULE_CHARS, _RULES_CHARS = 2_000, 8_000
-# Claude Code labels this a hook's error, so it says first that it is none.
-_HELD = "Not an error: memvault held this command once, before it ran, because it may break this rule."
 _WHAT_NOW = (
     "If the rule applies, do the task another way. If it does not, or the user has said otherwise, "
     "run the same command again and it will go through."
@@ -48,7 +46,7 @@ class Guards:
         guards = {rule.id: broken[rule.id][1] for rule in rules}
         vault.receipts.record(situation, [Delivery(block, "held", guards=guards)])
         vault.count_hits(rules, situation)
-        return f"{_HELD}\n{block.text}\n{_WHAT_NOW}"
+        return f"{HELD}\n{block.text}\n{_WHAT_NOW}"
 
     def _current(self) -> GuardIndex[Entry]:
         if (generation := self._vault.refresh()) != self._index[0]:

@@ -14,6 +14,8 @@ from vault.text.shell import Command, commands_in, simple_commands
 T = TypeVar("T")
 
 MAX_GUARD_CHARS = 200
+# Claude Code labels this a hook's error, so it says first that it is none.
+HELD = "Not an error: memvault held this command once, before it ran, because it may break this rule."
 # Longer runs after one dash are names, such as find's `-delete`.
 _FLAGS_IN_GUARD, _FLAGS_IN_COMMAND = re.compile(r"-[A-Za-z]{2,3}"), re.compile(r"-[A-Za-z]{2,5}")
 _SEPARATORS = re.compile(r"[\\@:=]")

@@ -18,6 +18,7 @@ from vault.projects.listed import is_listed
 from vault.situation import Situation, ToolRun
 from vault.text.dates import SECONDS_A_DAY
 from vault.text.digest import digest_of
+from vault.text.guards import HELD
 from vault.text.message import split_message, split_private, without_injections
 from vault.text.off_the_record import Secrecy
 from vault.text.saved import storable, unix_lines
@@ -26,6 +27,7 @@ from vault.text.tokens import terms
 
 MAX_SIDE_CHARS = 200_000
 _MAX_FILES = 50
+_HELD_WITHIN = 300  # a host puts a few words of its own first
 _GUARDED_SECONDS = 180 * SECONDS_A_DAY
 _NAMES = ("session", "key", "timezone", "workspace", "branch", "agent", "route", "person", "chat")
 _AFTER_SENTENCE = re.compile(r"(?<=[.!?] )|(?<=[\n。！？])")
@@ -212,7 +214,11 @@ def _cleaned(turn: Turn, hidden: Collection[str]) -> Turn:
         return split_private(without_injections(text))[0]
 
     # Masking comes first: a secret cut in two would no longer be recognised.
-    runs = [ToolRun(kept(run.tool), kept(run.command), kept(run.output), run.failed) for run in turn.runs]
+    runs = [
+        ToolRun(kept(run.tool), kept(run.command), kept(run.output), run.failed)
+        for run in turn.runs
+        if not (run.failed and HELD in run.output[:_HELD_WITHIN])  # it never ran, so it teaches nothing
+    ]
     orders = orders_in(runs) or kept(turn.orders)
     inside = turn.workspace.rstrip("/\\")
     files = (

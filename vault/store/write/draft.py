@@ -318,6 +318,7 @@ class Draft:
 
     def _filed(self, entry: Entry, under: str) -> Entry:
         is_plain = not (under or entry.rule or entry.habit or self.other_keys or self._filings)
+        is_plain = is_plain and entry.location.kind != "profile"  # which may have a heading for it
         if is_plain or entry.heading or not (filing := self._filing(entry.file)):
             return entry
         return self._under(entry, filing, filing.heading_for(entry, under))

@@ -80,6 +80,8 @@ class Filing:
     def _for_plain_note(self, entry: Entry) -> str:
         """None, which the document settles, unless that would be under a heading that means something."""
         has_new = len(self.paths) > len(self._document.heading_levels())
+        if entry.location.kind == "profile" and any(labels.topic_of(path) == "about" for path in self.paths):
+            return self._for_topic("about", entry, "")
         is_taken = self.meanings.of(self._document.neutral_heading()) in _TOPICS
         return self._for_topic("notes", entry, "") if has_new or is_taken else ""
 
