@@ -38,7 +38,7 @@ _MARKS = re.compile(
     "[\u0300-\u036f\u0591-\u05bd\u064b-\u065f\u0640\u00ad\u200b\u200d-\u200f\u2060\ufe0f\ufeff]"
 )
 # Letters that people type in two ways and Unicode does not decompose.
-_VARIANTS = str.maketrans("’‐øØłŁđĐıيك", "'-oOlLdDiیک")
+_VARIANTS = tuple(zip("’‐øØłŁđĐıيك", "'-oOlLdDiیک", strict=True))
 _LONGEST_TERM = 64
 
 _stemmer = Stemmer.Stemmer("english", 0)
@@ -112,7 +112,10 @@ def words(text: str) -> list[str]:
 def fold(text: str) -> str:
     """The ordinary spelling: no accents, full-width letters, odd spaces or invisible characters."""
     bare = _MARKS.sub("", unicodedata.normalize("NFKD", text))
-    return unicodedata.normalize("NFC", bare).translate(_VARIANTS)
+    folded = unicodedata.normalize("NFC", bare)
+    for variant, usual in _VARIANTS:  # many times as fast as `translate`
+        folded = folded.replace(variant, usual)
+    return folded
 
 
 def analyse(word: str) -> Word:
@@ -151,9 +154,10 @@ def _language(code: str) -> Language:
     package = find_spec("stopwordsiso")
     assert package
     file = Path(str(package.origin)).with_name("stopwords-iso.json")
-    lists = msgspec.json.decode(file.read_bytes(), type=dict[str, list[str]])
+    lists = msgspec.json.decode(file.read_bytes(), type=dict[str, msgspec.Raw])
     # English and Chinese words turn up in the messages of any language.
-    common = (word for name in (code.partition("-")[0], "en", "zh", "ja") for word in lists.get(name, ()))
+    names = {code.partition("-")[0], "en", "zh", "ja"} & lists.keys()
+    common = (word for name in names for word in msgspec.json.decode(lists[name], type=list[str]))
     return Language(_fillers()[code], _folded(common))
 
 
