@@ -89,6 +89,11 @@ def learn(
             report = vault.learning.drain(
                 wait_for_cooldown=False, retry_all=True, dry_run=dry_run, progress=progress
             )
+    if report.on_other_accounts:
+        warn(
+            f"Left for a session on the same account, or for llm_url: {counted(report.on_other_accounts, 'turn')}. "
+            "`memvault status` says if an agent's model can't be borrowed."
+        )
     if report.needs_model:
         warn(f"{_NO_MODEL}, so only “remember that …” is learned.")
     elif not (vault.model or file) and vault.learning.cues.estimate().entries:
