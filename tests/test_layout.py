@@ -1,6 +1,7 @@
 """What the import check can't see of the code's layout."""
 
 import ast
+import re
 from collections import defaultdict
 
 import pytest
@@ -47,12 +48,14 @@ def test_a_host_reaches_recall_learning_and_receipts_only_through_a_session():
     assert uses == []
 
 
-def test_no_two_classes_have_one_name():
+def test_no_two_classes_or_public_type_aliases_have_one_name():
     homes = defaultdict(list)
     for path in sorted((ROOT / "vault").rglob("*.py")):
-        for node in ast.walk(ast.parse(path.read_bytes())):
-            if isinstance(node, ast.ClassDef):
-                homes[node.name].append(path.relative_to(ROOT).as_posix())
+        module = ast.parse(path.read_bytes())
+        classes = [node.name for node in ast.walk(module) if isinstance(node, ast.ClassDef)]
+        assigned = [ast.unparse(node.targets[0]) for node in module.body if isinstance(node, ast.Assign)]
+        for name in [*classes, *filter(re.compile(r"[A-Z][a-z]\w*").fullmatch, assigned)]:
+            homes[name].append(path.relative_to(ROOT).as_posix())
 
-    assert "Vault" in homes
+    assert {"Vault", "AnyPath"} <= homes.keys()
     assert {name: files for name, files in homes.items() if len(files) > 1} == {}

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
-from vault.core.base import Folder
 from vault.core.history import History
 from vault.core.recalling import Recalling
+from vault.projects.paths import AnyPath
 from vault.system.lazy import lazy
 
 if TYPE_CHECKING:
@@ -31,7 +31,7 @@ class Vault(History, Recalling):
         self,
         name: str,
         *,
-        workspace: Folder | None = None,
+        workspace: AnyPath | None = None,
         agent: str = "",
         learn: Callable[[], object] | None = None,
         turn: str | None = None,
@@ -49,7 +49,7 @@ class Vault(History, Recalling):
         setting = self.situation(workspace=workspace, is_subagent=bool(subagent), **named, **known)
         return Session(self, setting, names_turns=turn is None, learn=learn)
 
-    def status(self, *, workspace: Folder | None = None) -> "StatusReport":
+    def status(self, *, workspace: AnyPath | None = None) -> "StatusReport":
         """What was learned lately, what waits, a folder's open work, and what is failing."""
         from vault.core.status import report_on
 

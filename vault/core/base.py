@@ -21,6 +21,7 @@ from vault.entries.validation import end_date
 from vault.errors import InvalidInput, NotFound
 from vault.llm.model import Model
 from vault.projects import paths
+from vault.projects.paths import AnyPath
 from vault.settings import Settings, load_settings, settings_path
 from vault.situation import Situation
 from vault.store.store import Store
@@ -45,8 +46,6 @@ if TYPE_CHECKING:
     from vault.stats import Stats
     from vault.store.watcher import Watcher
 
-Folder = str | os.PathLike[str]
-
 # The store of which this thread has a snapshot, and the scopes that have been worked out in it.
 _SNAPSHOT: ContextVar[tuple[Store | None, dict[Situation, Scope]]] = ContextVar("snapshot")
 
@@ -58,11 +57,11 @@ class VaultBase:
 
     def __init__(
         self,
-        folder: Folder | None = None,
+        folder: AnyPath | None = None,
         *,
         settings: Settings | None = None,
         model: Model | None = None,
-        workspace: Folder | None = None,
+        workspace: AnyPath | None = None,
         source: str = "library",
         on_problem: Callable[[str], None] | None = None,
         clock: Callable[[], float] = time.time,
@@ -162,7 +161,7 @@ class VaultBase:
         """The time by the vault's clock, in seconds since the epoch."""
         return self.store.now()
 
-    def situation(self, *, workspace: Folder | None = None, **known: Any) -> Situation:
+    def situation(self, *, workspace: AnyPath | None = None, **known: Any) -> Situation:
         """A `Situation` with these fields; by default the owner's, now, and in the vault's `workspace`."""
         given = Situation(workspace=str(absolute(workspace)) if workspace else self.workspace, **known)
         return replace(
@@ -212,20 +211,20 @@ class VaultBase:
 
         return overview(self.project_finder, self.projects())
 
-    def project_for(self, workspace: Folder) -> "ProjectStatus":
+    def project_for(self, workspace: AnyPath) -> "ProjectStatus":
         """The project that notes written in a folder go to, whether or not it has a file yet."""
         from vault.projects.overview import overview
 
         file, project = self.project_finder.file_for(self.projects(), str(absolute(workspace)))
         return overview(self.project_finder, {file: project})[0]
 
-    def project_doubts(self, workspace: Folder | None = None) -> list[str]:
+    def project_doubts(self, workspace: AnyPath | None = None) -> list[str]:
         """A question for each project that a folder's repository may be, or may only share a template with."""
         from vault.projects.overview import doubts
 
         return doubts(self.project_finder, self.projects(), self.situation(workspace=workspace).workspace)
 
-    def join_project(self, name: str, workspace: Folder | None = None, *, joined: bool = True) -> None:
+    def join_project(self, name: str, workspace: AnyPath | None = None, *, joined: bool = True) -> None:
         """Say that a folder's repository is the project of this name, or is not. It holds on this machine."""
         projects, file = self.projects(), self._file(PROJECTS + name.removeprefix(PROJECTS))
         if file not in projects:
@@ -378,7 +377,7 @@ class VaultBase:
         ).timestamp()
 
 
-def absolute(folder: Folder) -> Path:
+def absolute(folder: AnyPath) -> Path:
     """A folder as people type it, made absolute."""
     try:
         return Path(os.path.abspath(os.path.expanduser(folder)))  # noqa: PTH100, PTH111 - keeps symlinks, folds `..`

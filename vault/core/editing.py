@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, Unpack
 
-from vault.core.base import Folder, VaultBase, absolute
+from vault.core.base import VaultBase, absolute
 from vault.entries.change import Author
 from vault.entries.details import Details
 from vault.entries.entry import Entry
@@ -16,6 +16,7 @@ from vault.entries.project import Project
 from vault.entries.scope import Scope
 from vault.entries.validation import chosen, require_writable, tidy_tags, validated
 from vault.errors import Conflict, InvalidInput
+from vault.projects.paths import AnyPath
 from vault.store.write.draft import Draft
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ class Editing(VaultBase):
         return sorted(entries, key=lambda entry: entry.created)[::-1] if newest else entries
 
     def add(
-        self, text: str, *, file: str = "", workspace: Folder | None = None, **details: Unpack[Details]
+        self, text: str, *, file: str = "", workspace: AnyPath | None = None, **details: Unpack[Details]
     ) -> Entry:
         """Store a memory, durably; with `workspace`, in that folder's project file.
 
@@ -76,7 +77,7 @@ class Editing(VaultBase):
         text: str | None = None,
         *,
         file: str | None = None,
-        workspace: Folder | None = None,
+        workspace: AnyPath | None = None,
         expect: str | None = None,
         seen: Mapping[str, Iterable[str]] | None = None,
         **details: Unpack[Details],
@@ -117,7 +118,7 @@ class Editing(VaultBase):
         ids: Iterable[str],
         *,
         file: str | None = None,
-        workspace: Folder | None = None,
+        workspace: AnyPath | None = None,
         add_tags: Iterable[str] = (),
         remove_tags: Iterable[str] = (),
         importance: int | None = None,
@@ -240,7 +241,7 @@ class Editing(VaultBase):
         is_another_kind = details.get("kind") or details.get("rule") or details.get("guards")
         return location.project_file if location.kind == "work" and is_another_kind else file
 
-    def _target(self, draft: Draft, typed: str | None, workspace: Folder | None) -> str:
+    def _target(self, draft: Draft, typed: str | None, workspace: AnyPath | None) -> str:
         """A file to write to. A project file that is new is for the vault's own workspace."""
         if workspace:
             return draft.project(str(absolute(workspace)))

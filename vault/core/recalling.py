@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from msgspec.structs import replace
 
-from vault.core.base import Folder, VaultBase
+from vault.core.base import VaultBase
 from vault.entries.scope import Scope
 from vault.errors import InvalidInput
 from vault.llm.model import Model, model_for
+from vault.projects.paths import AnyPath
 from vault.situation import Moment, Situation
 from vault.system.lazy import lazy
 
@@ -41,7 +42,7 @@ class Recalling(VaultBase):
         file: str = "",
         tag: str = "",
         owner: str = "",
-        workspace: Folder | None = None,
+        workspace: AnyPath | None = None,
         everywhere: bool = False,
         archived: bool = False,
         as_of: datetime.date | str | None = None,
@@ -65,7 +66,7 @@ class Recalling(VaultBase):
         *,
         before: str = "",
         moment: Moment = "message",
-        workspace: Folder | None = None,
+        workspace: AnyPath | None = None,
         session: str = "",
         exclude: Container[str] = (),
         model: Model | None = None,
@@ -103,7 +104,7 @@ class Recalling(VaultBase):
         *,
         before: str = "",
         moment: Moment = "message",
-        workspace: Folder | None = None,
+        workspace: AnyPath | None = None,
     ) -> "Explanation":
         """Each stage of a recall, and what became of a named entry. It counts no hits."""
         self.refresh()
@@ -113,7 +114,7 @@ class Recalling(VaultBase):
         judge = None if situation.confidential else self.model
         return self.retriever.explain(situation, self.scope(situation), judge, entry)
 
-    def opener(self, *, workspace: Folder | None = None, session: str = "") -> str:
+    def opener(self, *, workspace: AnyPath | None = None, session: str = "") -> str:
         """The text that a session starts with."""
         situation = self.situation(workspace=workspace, session=session)
         block = self.opening(situation).block

@@ -13,7 +13,7 @@ from vault.recall.inject.hand_offs import newest_first
 from vault.recall.inject.standing import count_kinds
 from vault.situation import Situation
 from vault.store.disk.hermes_limits import hermes_fill
-from vault.sync.state import Status as SyncStatus
+from vault.sync.state import SyncStatus
 from vault.text.dates import SECONDS_A_DAY
 
 if TYPE_CHECKING:

@@ -6,7 +6,7 @@ from typing import Annotated, Any, Literal, NamedTuple, TypedDict, TypeVar, get_
 
 import msgspec
 
-Shape = TypeVar("Shape", bound=msgspec.Struct)
+_Struct = TypeVar("_Struct", bound=msgspec.Struct)
 EntryKind = Literal["rule", "habit", "note", "hand-off"]
 
 
@@ -58,10 +58,10 @@ ARGUMENTS: dict[str, Argument] = {
 }
 
 
-def with_details(*names: str, absent: object = None) -> Callable[[type[Shape]], type[Shape]]:
+def with_details(*names: str, absent: object = None) -> Callable[[type[_Struct]], type[_Struct]]:
     """A decorator that gives a route's or a tool's arguments these details, or all. One left out is `absent`."""
 
-    def extend(shape: type[Shape]) -> type[Shape]:
+    def extend(shape: type[_Struct]) -> type[_Struct]:
         fields = [(name, ARGUMENTS[name].json_type | type(absent), absent) for name in names or ARGUMENTS]
         extended: Any = msgspec.defstruct(
             shape.__name__,

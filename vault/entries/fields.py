@@ -14,7 +14,7 @@ Merge = Literal[
 ]
 # What a field still holds for after the text has changed: any text, a rewording of the old one, or no other.
 Outlives = Literal["any text", "a rewording", "nothing"]
-Shown = Literal["in changes", "with the entry", "never"]
+WhereShown = Literal["in changes", "with the entry", "never"]
 
 
 class Field(NamedTuple):
@@ -26,7 +26,7 @@ class Field(NamedTuple):
     needs_consent: bool = False  # a model may only suggest changing it on a person's entry
     # The flag which says that a person set it, after which it outlives any text and any model.
     by_hand: str = ""
-    shown: Shown = "in changes"
+    shown: WhereShown = "in changes"
 
 
 FIELDS = {

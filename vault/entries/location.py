@@ -19,15 +19,15 @@ LINKED = "linked:"  # before the path of a file outside the vault
 # The `source` of such a file's entries. One that was named, or that agents take rules from, is always at hand.
 LINKED_FILE, FOLDER_OF_NOTES = "linked", "linked folder"
 
-Kind = Literal["profile", "notes", "project", "work", "person", "linked", "skills"]
-_PREFIXES: dict[str, Kind] = {PROJECTS: "project", WORK: "work", PEOPLE: "person", LINKED: "linked"}
-_FIXED: dict[str, Kind] = {USER: "profile", SKILLS: "skills"}
+FileKind = Literal["profile", "notes", "project", "work", "person", "linked", "skills"]
+_PREFIXES: dict[str, FileKind] = {PROJECTS: "project", WORK: "work", PEOPLE: "person", LINKED: "linked"}
+_FIXED: dict[str, FileKind] = {USER: "profile", SKILLS: "skills"}
 
 
 class Location(msgspec.Struct, frozen=True):
     """What the name of a file, such as `USER.overflow` or `archive/projects/shop`, says about its entries."""
 
-    kind: Kind
+    kind: FileKind
     home: str  # the live file that they belong to, also from an archive or an overflow file
     name: str = ""  # of the project or the person, or the linked file's path
     archived: bool = False

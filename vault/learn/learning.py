@@ -1,7 +1,6 @@
 """`Vault.learning`: capturing turns, working through the queue, and consolidation."""
 
 import heapq
-import os
 from collections.abc import Iterable
 from contextlib import AbstractContextManager, suppress
 from pathlib import Path
@@ -24,6 +23,7 @@ from vault.learn.rounds import Rounds, problem_of, readable
 from vault.learn.schedule import Schedule, alone, record_failure, time_left
 from vault.learn.services import Services
 from vault.llm.model import Model
+from vault.projects.paths import AnyPath
 from vault.recall.match import Progress
 from vault.situation import Situation
 from vault.system.os_names import from_os
@@ -31,8 +31,6 @@ from vault.system.os_names import from_os
 _CONSOLIDATED = "consolidated"
 # After a drain that could do nothing, a caller that loops on `seconds_until_due` must not spin.
 _STALL_SECONDS, _NO_BUDGET_SECONDS = 20, 3_600
-
-_Folder = str | os.PathLike[str] | None
 
 
 class Learning:
@@ -56,7 +54,7 @@ class Learning:
         situation: Situation | None = None,
         *,
         session: str = "",
-        workspace: _Folder = None,
+        workspace: AnyPath | None = None,
     ) -> int:
         """Queue finished turns and keep them as a past session, durably and with no model call; how many.
 
@@ -126,7 +124,7 @@ class Learning:
         self,
         messages: Iterable[Message | Turn],
         *,
-        workspace: _Folder = None,
+        workspace: AnyPath | None = None,
         dry_run: bool = False,
         progress: Progress | None = None,
         model: Model | None = None,
@@ -209,7 +207,7 @@ class Learning:
         """Hold the lock of a background job. Raises `Conflict` if another thread or process has it."""
         return alone(self._services, job, patient=False)
 
-    def _owners(self, session: str, workspace: _Folder) -> Situation:
+    def _owners(self, session: str, workspace: AnyPath | None) -> Situation:
         folder = from_os(str(Path(workspace).absolute()) if workspace else self._services.workspace)
         return Situation(session=session, workspace=folder, timezone=self._services.settings.timezone)
 

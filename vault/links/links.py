@@ -20,12 +20,11 @@ from vault.links.catalog import Audience, Catalog
 from vault.links.descriptions import Descriptions
 from vault.links.source import LinkReader
 from vault.projects import paths
+from vault.projects.paths import AnyPath
 from vault.settings import Link, Settings, load_settings, save_setting, settings_path
 from vault.situation import Situation
 from vault.store.store import Store
 from vault.system.os_names import from_os
-
-Folder = str | os.PathLike[str]
 
 
 class LinkStatus(msgspec.Struct, frozen=True, kw_only=True):
@@ -125,9 +124,9 @@ class Links:
 
     def add(
         self,
-        path: Folder,
+        path: AnyPath,
         *,
-        workspace: Folder | None = None,
+        workspace: AnyPath | None = None,
         everywhere: bool = False,
         cues: bool = False,
         exclude: Iterable[str] | None = None,
@@ -159,7 +158,7 @@ class Links:
             self._gather()
             return self._status(source)
 
-    def remove(self, path: Folder) -> Link:
+    def remove(self, path: AnyPath) -> Link:
         """Stop reading a linked file or folder, and delete what was kept of it here."""
         with self._lock:
             links = self._current_links()
@@ -203,7 +202,7 @@ class Links:
             paths.real(path) for path in (*map(folder.path, FIXED_FILES), *(folder.root / f for f in FOLDERS))
         }
 
-    def _new_link(self, path: Folder, workspace: Folder | None, *, everywhere: bool, cues: bool) -> Link:
+    def _new_link(self, path: AnyPath, workspace: AnyPath | None, *, everywhere: bool, cues: bool) -> Link:
         written, place = paths.portable(paths.absolute(path)), paths.real(path)
         if any(paths.is_within(place, own) for own in self._own):
             raise InvalidInput(f"{written} is part of the vault, which is read already.")
@@ -284,5 +283,5 @@ def _from_top(globs: Iterable[str], top: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(filter(None, found)))
 
 
-def _is_at(link: Link, path: Folder) -> bool:
+def _is_at(link: Link, path: AnyPath) -> bool:
     return paths.comparable(paths.real(link.path)) == paths.comparable(paths.real(path))

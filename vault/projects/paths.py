@@ -10,8 +10,10 @@ from vault.system.os_names import from_os, to_os
 # These run before every answer, on strings: pathlib is several times slower, and raises on an unknown `~name`.
 # ruff: noqa: PTH100, PTH111, PTH116, PTH118, PTH120
 
+AnyPath = str | os.PathLike[str]
 
-def absolute(written: str | os.PathLike[str], base: str | os.PathLike[str] = "") -> str:
+
+def absolute(written: AnyPath, base: AnyPath = "") -> str:
     """The path that was written, perhaps with `~` or from `base`. Symlinks stay."""
     # Windows programs may name a folder in the long form, which compares equal to no other.
     plain = os.fspath(written).replace("\0", "").replace("\\\\?\\UNC\\", "\\\\").removeprefix("\\\\?\\")
@@ -19,7 +21,7 @@ def absolute(written: str | os.PathLike[str], base: str | os.PathLike[str] = "")
     return os.path.abspath(os.path.join(base, typed))
 
 
-def real(written: str | os.PathLike[str], base: str | os.PathLike[str] = "") -> str:
+def real(written: AnyPath, base: AnyPath = "") -> str:
     """`absolute`, with symlinks followed."""
     return os.path.realpath(absolute(written, base))
 
@@ -61,7 +63,7 @@ def holds_everything(folder: str) -> bool:
     return comparable(folder) == comparable(home()) or folder == os.path.dirname(folder)
 
 
-def stamp(path: str | os.PathLike[str]) -> tuple[int, ...]:
+def stamp(path: AnyPath) -> tuple[int, ...]:
     """A file's inode, size and time of change, which move when it is written; empty if it is not there."""
     try:
         status = os.stat(path)

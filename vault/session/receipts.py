@@ -10,7 +10,7 @@ import msgspec
 from msgspec.structs import replace
 
 from vault.entries.entry import Entry
-from vault.recall.inject.blocks import Block, Kind
+from vault.recall.inject.blocks import Block, BlockKind
 from vault.recall.inject.excerpts import cut_out
 from vault.recall.inject.wording import Part, safe_text
 from vault.situation import Situation
@@ -46,7 +46,7 @@ _ERASED = "-"  # in place of the version of a purged entry
 _REMEMBERED_BLOCKS = 10_000
 _read_parts = msgspec.json.Decoder(tuple[Part, ...]).decode
 _read_words = msgspec.json.Decoder(dict[str, tuple[str, str]]).decode  # each entry's text, and its guard
-_KINDS: dict[Reason, Kind] = {"start": "opener", "changed": "changes", "tool": "tool", "held": "tool"}
+_KINDS: dict[Reason, BlockKind] = {"start": "opener", "changed": "changes", "tool": "tool", "held": "tool"}
 
 
 class Delivery(msgspec.Struct, frozen=True):

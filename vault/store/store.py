@@ -9,7 +9,7 @@ from vault.entries.change import Author, Review
 from vault.entries.entry import Entry
 from vault.errors import WriteFailed
 from vault.store import health
-from vault.store.db.reviews import Status
+from vault.store.db.reviews import ReviewStatus
 from vault.store.db.state_db import Synced
 from vault.store.disk.folder import path_of
 from vault.store.format.sidecar import SIDECAR
@@ -67,7 +67,9 @@ class Store(StoreView):
     def withdraw(self, is_affected: Callable[[Review], bool]) -> None:
         """Erase some reviews, which unlike rejecting them says nothing of what the user wants."""
         with self._locking.writing() as recorder:
-            known = (review for status in get_args(Status) for review in recorder.reviews.listed(status))
+            known = (
+                review for status in get_args(ReviewStatus) for review in recorder.reviews.listed(status)
+            )
             if any(map(is_affected, known)):
                 reviews.withdraw(recorder, is_affected)
 

@@ -10,14 +10,14 @@ from vault.sync.git.home import checkout_around, git_folder_of
 from vault.sync.git.remote import Offline, Remote
 from vault.sync.git.repository import MERGED, VaultRepository
 from vault.sync.setup import DRIVER, fetch
-from vault.sync.state import Status, load_state
+from vault.sync.state import SyncStatus, load_state
 from vault.text.counts import counted
 
 _FETCH_SECONDS = 10
 _UNITS = (("day", 86_400), ("hour", 3_600), ("minute", 60))
 
 
-def findings(store: Store, status: Status | None) -> Iterator[Finding]:
+def findings(store: Store, status: SyncStatus | None) -> Iterator[Finding]:
     """How far this machine and the remote are apart, and whether git still names the merge driver."""
     try:
         if status:
@@ -32,7 +32,7 @@ def findings(store: Store, status: Status | None) -> Iterator[Finding]:
         yield Finding("warn", "sync", str(error))
 
 
-def _distance(store: Store, status: Status) -> Finding:
+def _distance(store: Store, status: SyncStatus) -> Finding:
     since = (
         f"Last synced with {status.remote} {_ago(store.now() - status.synced) if status.synced else 'never'}"
     )
@@ -53,7 +53,7 @@ def _distance(store: Store, status: Status) -> Finding:
     return Finding("ok", "sync", summary)
 
 
-def _machines_ahead(store: Store, status: Status) -> list[str] | None:
+def _machines_ahead(store: Store, status: SyncStatus) -> list[str] | None:
     """The author of each commit on the remote that this machine has not merged; `None` if it has lost ours."""
     git_folder, is_work_tree = git_folder_of(store.folder.root)
     state, repository = load_state(git_folder), VaultRepository(Git(git_folder, store.folder.root))

@@ -71,7 +71,7 @@ class SyncReport(msgspec.Struct, kw_only=True):
     notes: list[str] = []
 
 
-class Status(msgspec.Struct, frozen=True, kw_only=True):
+class SyncStatus(msgspec.Struct, frozen=True, kw_only=True):
     """How a vault stands with its remote, as of the last try."""
 
     remote: str

@@ -12,7 +12,7 @@ from vault.store.health import Finding
 from vault.store.store import Store
 from vault.sync.git.home import WorkTree, checkout_around, git_folder_of
 from vault.sync.paths import fingerprint
-from vault.sync.state import Counts, Status, SyncReport, SyncState, delete_state, load_state, save_state
+from vault.sync.state import Counts, SyncReport, SyncState, SyncStatus, delete_state, load_state, save_state
 from vault.system.locks import locked
 from vault.text.counts import counted
 from vault.text.dates import SECONDS_A_DAY
@@ -117,12 +117,12 @@ class Sync:
         except VaultError as error:
             return [f"Sync failed: {error}"]
 
-    def status(self) -> Status | None:
+    def status(self) -> SyncStatus | None:
         """How the vault stands with its remote; `None` if sync is not set up. It starts no process."""
         if not (state := load_state(git_folder_of(self._root)[0])):
             return None
         self._store.refresh()
-        return Status(
+        return SyncStatus(
             remote=state.address,
             synced=state.synced,
             tried=state.tried,

@@ -9,7 +9,7 @@ from typing import Any
 
 from vault.errors import InvalidInput, UnreadableFile
 from vault.hosts.install.common import LastSession, Pin, folder_from, is_on_machine, newest, spending_line
-from vault.hosts.install.config_file import ConfigFile, Keys
+from vault.hosts.install.config_file import ConfigFile, KeyPath
 from vault.hosts.install.plugin import Plugin
 from vault.hosts.install.replaced import Replaced
 from vault.hosts.runtime.loose_json import items_at, value_at
@@ -130,12 +130,12 @@ def _plugin() -> Plugin:
     return Plugin(dsh_home(), "memvault-plugin", (PLUGIN,), mark="engine.mjs")
 
 
-def _is_our_copy(patch: ConfigFile, row: Keys) -> bool:
+def _is_our_copy(patch: ConfigFile, row: KeyPath) -> bool:
     """Or else the user has mounted something under our id."""
     return str(patch.get(*row, "name")).endswith("/memvault-plugin/index.mjs")
 
 
-def _our_row(patch: ConfigFile) -> Keys:
+def _our_row(patch: ConfigFile) -> KeyPath:
     for step in range(len(patch.data)):
         for position, row in enumerate(items_at(patch.data, step, "insert")):
             if value_at(row, "id") == _ID:

@@ -10,7 +10,7 @@ from typing import Any
 from vault.errors import UnreadableFile
 from vault.hosts.hooks.transcript import OUR_TOOLS, SHELL_TOOLS
 from vault.hosts.install.common import Pin
-from vault.hosts.install.config_file import ConfigFile, Keys
+from vault.hosts.install.config_file import ConfigFile, KeyPath
 from vault.hosts.runtime.loose_json import items_at, value_at
 
 # With `-m`, Python would spend a quarter of its start on importing `runpy`.
@@ -86,7 +86,7 @@ def hook_pins(config: ConfigFile, events: Mapping[str, str], *faults: str) -> li
     return [Pin(folder, python, config.path, (*missing, *faults))]
 
 
-def our_hook(config: ConfigFile, event: str) -> Keys:
+def our_hook(config: ConfigFile, event: str) -> KeyPath:
     """Where our handler for an event is; empty if there is none."""
     for group, matcher in enumerate(items_at(config.data, "hooks", event)):
         for position, hook in enumerate(items_at(matcher, "hooks")):
@@ -95,7 +95,7 @@ def our_hook(config: ConfigFile, event: str) -> Keys:
     return []
 
 
-def _our_hooks(config: ConfigFile) -> list[Keys]:
+def _our_hooks(config: ConfigFile) -> list[KeyPath]:
     events = config.get("hooks")
     return [keys for event in events if (keys := our_hook(config, event))] if isinstance(events, dict) else []
 

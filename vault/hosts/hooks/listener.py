@@ -16,7 +16,7 @@ if sys.platform == "win32":
     from vault.hosts.hooks import windows
 
 # Gives the reply to a hook, from its environment variables and its event.
-Handler = Callable[[dict[str, str], bytes], bytes]
+HookHandler = Callable[[dict[str, str], bytes], bytes]
 
 
 class Listener:
@@ -28,7 +28,7 @@ class Listener:
         self._knock, self._greeting = b"", client.GREETING
         self._held = ExitStack()
 
-    def start(self, handle: Handler, report: Callable[[str], None]) -> None:
+    def start(self, handle: HookHandler, report: Callable[[str], None]) -> None:
         """Listen for as long as this process lives."""
         try:
             folder = _private_folder()
@@ -55,13 +55,13 @@ class Listener:
             return server
         return socket.create_server(str(path), family=socket.AF_UNIX)
 
-    def _accept(self, server: socket.socket, handle: Handler, frozen: Path) -> None:
+    def _accept(self, server: socket.socket, handle: HookHandler, frozen: Path) -> None:
         with server, suppress(OSError):  # hooks then answer themselves
             while True:
                 arguments = server.accept()[0], handle, frozen
                 threading.Thread(target=self._answer, args=arguments, daemon=True).start()
 
-    def _answer(self, connection: socket.socket, handle: Handler, frozen: Path) -> None:
+    def _answer(self, connection: socket.socket, handle: HookHandler, frozen: Path) -> None:
         with connection, connection.makefile("rb") as incoming, suppress(OSError):
             if not compare_digest(incoming.read(len(self._knock)), self._knock):
                 return

@@ -12,7 +12,7 @@ import yaml
 
 from vault.errors import UnreadableFile
 from vault.hosts.install.value_spans import (
-    Span,
+    ValueSpan,
     as_plain_json,
     json_spans,
     load_yaml,
@@ -23,7 +23,7 @@ from vault.hosts.runtime.loose_json import value_at
 from vault.system.atomic import write_atomically
 from vault.text.saved import BOM, newline_of
 
-Keys = Sequence[str | int]
+KeyPath = Sequence[str | int]
 
 
 class SettingsFile(ABC):
@@ -48,19 +48,19 @@ class SettingsFile(ABC):
         return value_at(self.data, *keys)
 
     @abstractmethod
-    def source(self, keys: Keys) -> str:
+    def source(self, keys: KeyPath) -> str:
         """An existing value, as it is typed."""
 
     @abstractmethod
-    def retype(self, keys: Keys, source: str) -> None:
+    def retype(self, keys: KeyPath, source: str) -> None:
         """Put this text, which has been read by `source`, in the place of an existing value."""
 
     @abstractmethod
-    def set(self, keys: Keys, value: Any) -> None:
+    def set(self, keys: KeyPath, value: Any) -> None:
         """Set a value, adding what is missing above it."""
 
     @abstractmethod
-    def remove(self, keys: Keys) -> None:
+    def remove(self, keys: KeyPath) -> None:
         """Remove an existing value."""
 
     def save(self) -> None:
@@ -85,7 +85,7 @@ class SettingsFile(ABC):
     def _copy(self) -> Any:
         return copy.deepcopy(self.data)
 
-    def _with(self, keys: Keys, value: Any) -> Any:
+    def _with(self, keys: KeyPath, value: Any) -> Any:
         data = self._copy()
         parent, key = value_at(data, *keys[:-1]), keys[-1]
         if isinstance(parent, list) and key == len(parent):
@@ -120,19 +120,19 @@ class ConfigFile(SettingsFile):
         if not isinstance(self.data, root):
             raise self._refusal(f"it should hold a {'list' if root is list else 'mapping'}")
 
-    def source(self, keys: Keys) -> str:
+    def source(self, keys: KeyPath) -> str:
         """An existing value, as it is typed."""
         span = self._span(keys)
         return self._text[span.start : span.end]
 
-    def retype(self, keys: Keys, source: str) -> None:
+    def retype(self, keys: KeyPath, source: str) -> None:
         """Put this text, which has been read by `source`, in the place of an existing value."""
         span = self._span(keys)
         before = self._text[: span.start]
         before = before.rstrip(" ") if not source else before + " " * (span.start == span.end)
         self._take(before + source + self._text[span.end :], self._with(keys, self._parse(source)))
 
-    def set(self, keys: Keys, value: Any) -> None:
+    def set(self, keys: KeyPath, value: Any) -> None:
         """Set a value, adding the mappings above it that are missing. A list's length as key appends to it."""
         *above, key = keys
         parent = self.get(*above)
@@ -145,12 +145,12 @@ class ConfigFile(SettingsFile):
         elif self.get(*keys) != value:
             self.retype(keys, _json(value))
 
-    def append(self, keys: Keys, value: Any) -> None:
+    def append(self, keys: KeyPath, value: Any) -> None:
         """Add an item to a list, which need not exist."""
         items = self.get(*keys)
         self.set([*keys, len(items) if isinstance(items, list) else 0], value)
 
-    def remove(self, keys: Keys) -> None:
+    def remove(self, keys: KeyPath) -> None:
         """Remove an existing value, and the mappings and lists that held nothing else."""
         *above, key = keys
         if above and len(self.get(*above)) == 1 and not self._has_comment_beside(keys):
@@ -174,7 +174,7 @@ class ConfigFile(SettingsFile):
         """The text less JSON's comments."""
         return without_comments(self._text) if self._has_comments else self._text
 
-    def _has_comment_beside(self, keys: Keys) -> bool:
+    def _has_comment_beside(self, keys: KeyPath) -> bool:
         parent, item, bare = self._span(keys[:-1]), self._span(keys), self._bare()
         sides = (slice(parent.start, item.head), slice(item.end, parent.end))
         return any(self._text[side] != bare[side] for side in sides)
@@ -186,7 +186,7 @@ class ConfigFile(SettingsFile):
     def _is_blank(self) -> bool:
         return self._parse(self._text) is None
 
-    def _span(self, keys: Keys) -> Span:
+    def _span(self, keys: KeyPath) -> ValueSpan:
         span = json_spans(self._plain(self._text)) if self._is_json else yaml_spans(self._text)
         for key in keys:
             if key not in span.items:
@@ -194,7 +194,7 @@ class ConfigFile(SettingsFile):
             span = span.items[key]
         return span
 
-    def _added(self, above: Keys, key: str | int, value: Any) -> str:
+    def _added(self, above: KeyPath, key: str | int, value: Any) -> str:
         text, newline = self._text, self._newline
         alone = [value] if isinstance(key, int) else {key: value}
         if self._is_blank():
@@ -221,7 +221,7 @@ class ConfigFile(SettingsFile):
             return f"{text[:at]}{lines},{text[at:]}"
         return f"{text[: last.end]},{text[last.end : at]}{lines}{text[at:]}"
 
-    def _removed(self, parent: Span, item: Span) -> str:
+    def _removed(self, parent: ValueSpan, item: ValueSpan) -> str:
         text, bare, siblings = self._text, self._bare(), list(parent.items.values())
         position = siblings.index(item)
         if not parent.flow:

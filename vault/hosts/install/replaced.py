@@ -3,14 +3,14 @@
 import json
 from typing import Any
 
-from vault.hosts.install.config_file import ConfigFile, Keys, SettingsFile
+from vault.hosts.install.config_file import ConfigFile, KeyPath, SettingsFile
 from vault.settings import settings_path
 
 
 class Replaced:
     """For one table of one file: each value as it was typed, or `None` for a key that was not there."""
 
-    def __init__(self, config: SettingsFile, table: Keys, label: str = "") -> None:
+    def __init__(self, config: SettingsFile, table: KeyPath, label: str = "") -> None:
         """`label` names the table, if its keys may change, as a row's position does."""
         self._config, self._table = config, table
         self._name = f"{config.path} {label or '.'.join(map(str, table))}"
@@ -19,7 +19,7 @@ class Replaced:
     def __bool__(self) -> bool:
         return bool(self._before)
 
-    def set(self, keys: Keys, value: Any) -> None:
+    def set(self, keys: KeyPath, value: Any) -> None:
         """Set a value in the table. What it had first is on disk before the table can be saved."""
         whole, parent = [*self._table, *keys], self._config.get(*self._table, *keys[:-1])
         is_there = isinstance(parent, dict) and keys[-1] in parent

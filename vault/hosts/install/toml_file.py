@@ -4,7 +4,7 @@ import tomllib
 from contextlib import suppress
 from typing import Any
 
-from vault.hosts.install.config_file import Keys, SettingsFile
+from vault.hosts.install.config_file import KeyPath, SettingsFile
 from vault.hosts.runtime.loose_json import value_at
 
 _OURS = "# added by memvault"
@@ -13,20 +13,20 @@ _OURS = "# added by memvault"
 class TomlFile(SettingsFile):
     """tomlkit is given one section at a time, since in a whole file it moves tables that are out of order."""
 
-    def source(self, keys: Keys) -> str:
+    def source(self, keys: KeyPath) -> str:
         """An existing value, as it is typed."""
         import tomlkit
 
         sections, at = self._section_of(keys[:-1])
         return str(_table(tomlkit.parse(sections[at]), keys[:-1]).item(keys[-1]).as_string())
 
-    def retype(self, keys: Keys, source: str) -> None:
+    def retype(self, keys: KeyPath, source: str) -> None:
         """Put this text, which has been read by `source`, in the place of an existing value."""
         import tomlkit
 
         self._put(keys, tomlkit.value(source), tomllib.loads(f"value = {source}")["value"])
 
-    def set(self, keys: Keys, value: Any) -> None:
+    def set(self, keys: KeyPath, value: Any) -> None:
         """Set a value in a table. A table that is missing goes at the end of the file."""
         if self.get(*keys[:-1]) is None:
             header = f"\n[{'.'.join(map(str, keys[:-1]))}]\n".replace("\n", self._newline)
@@ -36,7 +36,7 @@ class TomlFile(SettingsFile):
         if self.get(*keys) != value:
             self._put(keys, value, value)
 
-    def remove(self, keys: Keys) -> None:
+    def remove(self, keys: KeyPath) -> None:
         """Remove a value, or a table with the tables below it."""
         *above, key = keys
         sections = _sections(self._text)
@@ -71,7 +71,7 @@ class TomlFile(SettingsFile):
     def _parse(self, text: str) -> Any:
         return tomllib.loads(text)
 
-    def _put(self, keys: Keys, item: Any, value: Any) -> None:
+    def _put(self, keys: KeyPath, item: Any, value: Any) -> None:
         """Give a key an item, which should read as `value`. TOML has no `None`, so that removes the key."""
         import tomlkit
 
@@ -89,10 +89,10 @@ class TomlFile(SettingsFile):
         sections[at] = (text if has_end else text.removesuffix("\n")).replace("\n", self._newline)
         self._take("".join(sections), expected)
 
-    def _section_of(self, table: Keys) -> tuple[list[str], int]:
+    def _section_of(self, table: KeyPath) -> tuple[list[str], int]:
         """The sections, and which of them has this table's own values."""
         sections = _sections(self._text)
-        headers: list[Keys] = list(map(_header, sections))
+        headers: list[KeyPath] = list(map(_header, sections))
         if list(table) not in headers:
             raise self._refusal(f"`{'.'.join(map(str, table))}` is not a table with a header of its own")
         return sections, headers.index(list(table))
@@ -124,7 +124,7 @@ def _header(section: str) -> list[str]:
     return names
 
 
-def _is_within(section: str, table: Keys) -> bool:
+def _is_within(section: str, table: KeyPath) -> bool:
     return _header(section)[: len(table)] == list(table)
 
 
@@ -134,7 +134,7 @@ def _read(text: str) -> dict[str, Any] | None:
     return None
 
 
-def _table(data: Any, keys: Keys) -> Any:
+def _table(data: Any, keys: KeyPath) -> Any:
     for key in keys:
         data = data.setdefault(key, {})
     return data

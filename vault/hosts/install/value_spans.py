@@ -15,14 +15,14 @@ _DECODER = json.JSONDecoder()
 
 
 @dataclass
-class Span:
+class ValueSpan:
     """A value. `head` is where its key or dash starts, and `flow` means that it is in brackets."""
 
     start: int
     end: int
     head: int = 0
     flow: bool = True
-    items: dict[Any, "Span"] = field(default_factory=dict)
+    items: dict[Any, "ValueSpan"] = field(default_factory=dict)
 
 
 class _Loader(yaml.SafeLoader):
@@ -37,7 +37,7 @@ def load_yaml(text: str) -> Any:
     return yaml.load(text, _Loader)
 
 
-def yaml_spans(text: str) -> Span:
+def yaml_spans(text: str) -> ValueSpan:
     """The root of a YAML text that holds a value."""
     root = yaml.compose(text, _Loader)
     assert root
@@ -58,18 +58,18 @@ def _blank(found: re.Match[str]) -> str:
     return re.sub(r"[^\r\n]", " ", found[1]) if found[1] else found[0]
 
 
-def json_spans(text: str, start: int = 0) -> Span:
+def json_spans(text: str, start: int = 0) -> ValueSpan:
     """The first value from `start` on, in a text that is known to be JSON."""
     start = _skip(text, start)
     if text[start] not in "[{":
-        return Span(start, _DECODER.raw_decode(text, start)[1], start)
-    items: dict[Any, Span] = {}
+        return ValueSpan(start, _DECODER.raw_decode(text, start)[1], start)
+    items: dict[Any, ValueSpan] = {}
     head = _skip(text, start + 1)
     while text[head] not in "]}":
         key, value_start = _DECODER.raw_decode(text, head) if text[start] == "{" else (len(items), head)
         items[key] = item = json_spans(text, value_start)
         item.head, head = head, _skip(text, item.end)
-    return Span(start, head + 1, start, items=items)
+    return ValueSpan(start, head + 1, start, items=items)
 
 
 def _skip(text: str, position: int) -> int:
@@ -78,8 +78,8 @@ def _skip(text: str, position: int) -> int:
     return found.end()
 
 
-def _from_node(node: yaml.Node, text: str, head: int) -> Span:
-    span = Span(node.start_mark.index, node.end_mark.index, head)
+def _from_node(node: yaml.Node, text: str, head: int) -> ValueSpan:
+    span = ValueSpan(node.start_mark.index, node.end_mark.index, head)
     if isinstance(node, yaml.ScalarNode):
         span.end = span.start + len(text[span.start : span.end].rstrip())
         return span
@@ -90,7 +90,7 @@ def _from_node(node: yaml.Node, text: str, head: int) -> Span:
         item_head = start if key or span.flow else text.rfind("-", 0, start)
         # An alias is the node that it names, which stands earlier and may even hold it.
         is_alias = value.start_mark.index < max(start, span.start + 1 - bool(key))
-        item = Span(start, start, start) if is_alias else _from_node(value, text, item_head)
+        item = ValueSpan(start, start, start) if is_alias else _from_node(value, text, item_head)
         span.items[key.value if key else position] = item
     if not span.flow:  # the parser takes the comments that follow for part of it
         span.end = max(item.end for item in span.items.values())

@@ -11,7 +11,7 @@ from vault.recall.inject.wording import Part, Section, Wording
 from vault.settings import Settings
 from vault.text.fence import fenced
 
-Kind = Literal["opener", "changes", "recall", "tool"]
+BlockKind = Literal["opener", "changes", "recall", "tool"]
 
 SEPARATOR = "\n§\n"
 NOTICE = (
@@ -35,7 +35,7 @@ _EXCERPT_NOTE = "\n(An excerpt; memory_get has the whole entry.)"
 class Block(msgspec.Struct, frozen=True):
     """One block: what stands inside the fence, and the parts that this is made of."""
 
-    kind: Kind
+    kind: BlockKind
     body: str = ""
     parts: tuple[Part, ...] = ()
     has_notice: bool = True
@@ -52,7 +52,7 @@ class Block(msgspec.Struct, frozen=True):
         return replace(self, has_notice=False)
 
 
-def block_of(kind: Kind, parts: Sequence[Part], intro: str = "") -> Block:
+def block_of(kind: BlockKind, parts: Sequence[Part], intro: str = "") -> Block:
     """Parts in a block, each under the title of its section."""
     lines = [intro] if intro else []
     for section, title in TITLES.items():
@@ -66,7 +66,7 @@ def text_under_title(part: Part) -> str:
     return part.text.replace("\n# ", "\n♯ ") if part.section in ("instruction", "default") else part.text
 
 
-def room_in(kind: Kind, budget: int, intro: str = "") -> int:
+def room_in(kind: BlockKind, budget: int, intro: str = "") -> int:
     """What a budget of characters leaves for the parts of a block, with their titles and separators."""
     return budget - len(Block(kind, f"{intro}\n").text)
 

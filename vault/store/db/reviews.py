@@ -11,7 +11,7 @@ from vault.entries.change import Review
 from vault.system.database import to_json
 from vault.text.digest import digest_of
 
-Status = Literal["open", "accepted", "rejected"]
+ReviewStatus = Literal["open", "accepted", "rejected"]
 
 
 class ReviewTable:
@@ -33,7 +33,7 @@ class ReviewTable:
             )
             self._run(query, (to_json(review), known[0]))
 
-    def set_status(self, number: int, status: Status) -> None:
+    def set_status(self, number: int, status: ReviewStatus) -> None:
         """Take a review off the list, or put it back."""
         self._run("UPDATE reviews SET status = ? WHERE id = ?", (status, number))
 
@@ -47,12 +47,12 @@ class ReviewTable:
             if is_affected(json.decode(body, type=Review)):
                 self._run("DELETE FROM reviews WHERE id = ?", (number,))
 
-    def listed(self, status: Status) -> list[Review]:
+    def listed(self, status: ReviewStatus) -> list[Review]:
         """The reviews with a status, oldest first."""
         rows = self._run("SELECT id, body FROM reviews WHERE status = ? ORDER BY id", (status,))
         return [replace(json.decode(body, type=Review), id=number) for number, body in rows]
 
-    def find(self, number: int, status: Status) -> Review | None:
+    def find(self, number: int, status: ReviewStatus) -> Review | None:
         """The review with this number, if it has this status."""
         return next((review for review in self.listed(status) if review.id == number), None)
 

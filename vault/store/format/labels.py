@@ -10,7 +10,7 @@ from vault.store.format.blocks import JOINT
 from vault.text.digest import words_digest
 
 Topic = Literal["rules", "habits", "about", "decisions", "lessons", "notes", "other"]
-Meaning = Literal["rule", "habit", "note", ""]
+HeadingMeaning = Literal["rule", "habit", "note", ""]
 
 TOPICS: tuple[Topic, ...] = ("rules", "habits", "about", "decisions", "lessons", "notes", "other")
 _LABELS = {
@@ -93,7 +93,7 @@ class Meanings:
         self.recorded: dict[str, object] = {}  # the keys to add
         self._file, self._keys = file, ChainMap(self.recorded, dict(keys))
 
-    def of(self, path: str) -> Meaning:
+    def of(self, path: str) -> HeadingMeaning:
         """The meaning of the nearest heading in a path that has one."""
         for label in reversed(path.split(JOINT)) if path else ():
             if topic := topic_of(label):
@@ -102,7 +102,7 @@ class Meanings:
                 return "rule" if recorded == "rule" else "habit"
         return ""
 
-    def record(self, path: str, meaning: Meaning) -> None:
+    def record(self, path: str, meaning: HeadingMeaning) -> None:
         """Have the last heading of a path mean rules or habits from now on."""
         if not self.of(path):
             self.recorded[self._key(path.rpartition(JOINT)[2])] = meaning

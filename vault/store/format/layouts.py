@@ -23,9 +23,7 @@ class Past(NamedTuple):
     outline: Outline | None = None  # that outline, if it is still at hand
     below: Sequence[str] = ()  # the texts of its other entries, in order
     loose: Collection[int] = ()  # as `Document.loose` gives them
-    is_described: Callable[[str], bool] | None = (
-        None  # whether a sidecar that came with it has a text's record
-    )
+    is_described: Callable[[str], bool] | None = None  # whether a sidecar that came has a text's record
 
 
 def most_alike(text: str, others: Sequence[str], least: int = _ALIKE) -> str:

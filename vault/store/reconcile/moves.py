@@ -6,12 +6,12 @@ from msgspec.structs import replace
 
 from vault.entries.entry import Entry
 from vault.store.format.blocks import JOINT
-from vault.store.format.labels import Meaning, Meanings
+from vault.store.format.labels import HeadingMeaning, Meanings
 
-STANDING: tuple[Meaning, ...] = ("rule", "habit")
+STANDING: tuple[HeadingMeaning, ...] = ("rule", "habit")
 
 
-def as_placed(entry: Entry, was: Meaning, now: Meaning) -> Entry:
+def as_placed(entry: Entry, was: HeadingMeaning, now: HeadingMeaning) -> Entry:
     """An entry that a person has moved from under a heading of one meaning to under one of another."""
     if was == now or not (was in STANDING or now in STANDING):
         return entry
@@ -24,7 +24,7 @@ def as_placed(entry: Entry, was: Meaning, now: Meaning) -> Entry:
     return replace(entry, owner="human", described="" if entry.rule else entry.described)
 
 
-def as_described(before: Entry | None, entry: Entry, was: Meaning, now: Meaning) -> Entry:
+def as_described(before: Entry | None, entry: Entry, was: HeadingMeaning, now: HeadingMeaning) -> Entry:
     """An entry that came from another machine with its record, which says what it is.
 
     We file entries only by their kind. So one that has come under a heading of another kind, and is otherwise as it

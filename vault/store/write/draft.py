@@ -20,7 +20,7 @@ from vault.store.disk.folder import path_of
 from vault.store.disk.hermes_limits import HermesRoom
 from vault.store.format.blocks import JOINT
 from vault.store.format.document import Document
-from vault.store.format.labels import Meaning, Meanings, own_words, plain
+from vault.store.format.labels import HeadingMeaning, Meanings, own_words, plain
 from vault.store.format.markdown import clean_text
 from vault.store.format.sidecar import SIDECAR, sidecar_of
 from vault.store.format.skills_json import with_free_name
@@ -132,7 +132,7 @@ class Draft:
         """The heading that only names a file, if it has one."""
         return filing.title if (filing := self._filing(file)) else ""
 
-    def meaning(self, file: str, heading: str) -> Meaning:
+    def meaning(self, file: str, heading: str) -> HeadingMeaning:
         """Whether a heading of a file is for rules, habits or notes, if it says."""
         return Meanings(file, self.other_keys.get(sidecar_of(file), {})).of(heading)
 

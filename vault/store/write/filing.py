@@ -7,7 +7,7 @@ from vault.entries.entry import Entry
 from vault.store.format import labels
 from vault.store.format.blocks import JOINT, is_statement
 from vault.store.format.document import Document
-from vault.store.format.labels import Meaning, Meanings, Topic
+from vault.store.format.labels import HeadingMeaning, Meanings, Topic
 from vault.text.secrets import find_secrets
 
 UNDER_ITS_HEADING = Place(-1, changed_heading=True)  # of an entry that goes to the end of another heading
@@ -58,7 +58,7 @@ class Filing:
 
     def _for_kind(self, entry: Entry, label: str) -> str:
         """The heading for a rule or a habit. A label of the model's is taken for that word in another language."""
-        meaning: Meaning = "rule" if entry.kind == "rule" else "habit"
+        meaning: HeadingMeaning = "rule" if entry.kind == "rule" else "habit"
         for path in self.paths:
             if self.meanings.of(path) == meaning != self.meanings.of(path.rpartition(JOINT)[0]):
                 return path

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from itertools import zip_longest
 
 from vault.text.secrets import words
-from vault.text.secrets.labels import Candidate, Kind, Label, candidates, find_labels
+from vault.text.secrets.labels import Candidate, Label, SecretKind, candidates, find_labels
 from vault.text.secrets.shapes import Found, only_identifies
 from vault.text.secrets.values import Look, Value, compiled, is_describing, is_state, look_of, value_at
 
@@ -241,7 +241,7 @@ def _has_digit(value: Value) -> bool:
     return any(map(str.isdigit, value.text))
 
 
-_JUDGES: dict[Kind, tuple[Callable[[str, Label, Candidate], _Span | None], str]] = {
+_JUDGES: dict[SecretKind, tuple[Callable[[str, Label, Candidate], _Span | None], str]] = {
     "password": (_password, "a password"),
     "short": (_short_password, "a password"),
     "login": (_login, "a password"),

@@ -7,7 +7,7 @@ from typing import Literal, NamedTuple
 from vault.text.secrets import words
 from vault.text.secrets.values import CHARACTER, HIDDEN, Value, compiled, is_describing, value_at
 
-Kind = Literal["password", "short", "pin", "phrase", "codes", "token", "key", "login"]
+SecretKind = Literal["password", "short", "pin", "phrase", "codes", "token", "key", "login"]
 
 # How a value is joined to its label, from most to least firmly.
 Joint = Literal[
@@ -18,7 +18,7 @@ Joint = Literal[
     "near",  # later in the sentence
 ]
 
-_KINDS: dict[Kind, str] = {
+_KINDS: dict[SecretKind, str] = {
     "phrase": words.PHRASE,
     "codes": words.CODES,
     "password": words.PASSWORD,
@@ -52,7 +52,7 @@ _SAID_AFTER = r"""(?x)(?<!\S)\S{4,100}+[ ]
 class Label(NamedTuple):
     """A word such as "password", with the rest of the name that it is part of."""
 
-    kind: Kind
+    kind: SecretKind
     word: str  # in lower case
     start: int
     end: int
@@ -104,7 +104,7 @@ def _label(text: str, lowered: str, start: int, word_end: int) -> Label | None:
 
 
 @cache
-def _kind_of(word: str) -> Kind:
+def _kind_of(word: str) -> SecretKind:
     return next(kind for kind, pattern in _KINDS.items() if compiled(pattern).fullmatch(word))
 
 
@@ -180,14 +180,14 @@ def _on_next_line(text: str, position: int) -> Iterator[Candidate]:
         yield Candidate(value, "beside")
 
 
-def _may_end_a_word(kind: Kind, written: str, before: str) -> bool:
+def _may_end_a_word(kind: SecretKind, written: str, before: str) -> bool:
     """`dbPass`, `PGPASSWORD` and `storepass` hold a label; "bypass", "monkey" and "spin" don't."""
     is_camel_case = written[0].isupper() and before[-1].islower()
     is_known = kind == "short" and before.lower().endswith(("store", "key", "db", "admin", "root", "user"))
     return is_camel_case or is_known or (kind in ("password", "token") and len(written) > 3)
 
 
-def _is_about(rest_of_name: str, kind: Kind, before: str) -> bool:
+def _is_about(rest_of_name: str, kind: SecretKind, before: str) -> bool:
     parts = compiled("[A-Z]?[a-z]+|[A-Z]+").findall(rest_of_name)
     if any(compiled(words.ABOUT).fullmatch(part.lower()) for part in parts):
         return True

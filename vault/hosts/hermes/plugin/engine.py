@@ -21,7 +21,7 @@ _LEARN_SECONDS = 20  # Hermes ends itself 30 s after it has begun to close
 _PAUSE_AFTER_FAILED_START_SECONDS = 30
 _SECRET = re.compile(r"(?!MEMVAULT_).*(KEY|TOKEN|SECRET|PASSW|CREDENTIAL|AUTH)|PYTHON(PATH|HOME)$", re.I)
 
-Lender = Callable[[dict[str, Any]], dict[str, Any]]  # answers a request with Hermes's model
+Lend = Callable[[dict[str, Any]], dict[str, Any]]  # answers a request with Hermes's model
 
 
 class EngineError(Exception):
@@ -37,7 +37,7 @@ def say(notice: str) -> None:
 class _Run:
     """One run of the process."""
 
-    def __init__(self, python: str, folder: str, lend: Lender) -> None:
+    def __init__(self, python: str, folder: str, lend: Lend) -> None:
         self._lend = lend
         self.began = time.monotonic()
         self.has_ended = False
@@ -118,7 +118,7 @@ class _Run:
 class EngineProcess:
     """The process that all sessions of one Hermes share. It is restarted when it dies or hangs."""
 
-    def __init__(self, python: str, folder: str, lend: Lender) -> None:
+    def __init__(self, python: str, folder: str, lend: Lend) -> None:
         self._python, self._folder, self._lend = python, folder, lend
         self._run: _Run | None = None
         self._users: weakref.WeakSet[Any] = weakref.WeakSet()  # a gateway drops idle agents without a word
