@@ -11,7 +11,7 @@ from typing import NamedTuple
 
 from msgspec.structs import astuple, replace
 
-from vault.entries.change import ADOPTION, EDITOR, Change, Mark
+from vault.entries.change import ADOPTION, EDITOR, HERMES_OR_EDITOR, Change, Mark
 from vault.entries.entry import Entry
 from vault.store.db.state_db import Synced
 from vault.sync.merge.entries import Side
@@ -153,7 +153,9 @@ def _was_reworded(state: Entry, base: Version, theirs: Version) -> bool:
 
 def _outdated(changed: Iterable[Entry], theirs: Version, records: Mapping[str, list[Entry]]) -> list[Entry]:
     """Of entries that came with no sidecar, those whose words the remote had in that file, and gave up."""
-    adopted = [e for e in changed if e.source in (ADOPTION, EDITOR) and e.id not in theirs.entries]
+    adopted = [
+        e for e in changed if e.source in (ADOPTION, EDITOR, HERMES_OR_EDITOR) and e.id not in theirs.entries
+    ]
     if not adopted:
         return []
     given_up = {(record.text, record.file) for listed in records.values() for record in listed}

@@ -13,9 +13,9 @@ from typing import NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
-from vault.entries.change import SYNC, Author, Edit
+from vault.entries.change import ADOPTION, EDITOR, HERMES_OR_EDITOR, SYNC, Author, Edit
 from vault.entries.entry import Entry
-from vault.entries.location import locate
+from vault.entries.location import MEMORY, USER, locate
 from vault.errors import Conflict, InvalidInput, WriteFailed
 from vault.settings import Settings
 from vault.store.db.state_db import Synced
@@ -105,6 +105,7 @@ class Exchange:
             commit = theirs
             if not self._is_level(theirs):
                 self._take_in(theirs, [self._merged, refs.get(SENDING, ""), head], purge)
+                self._mark_what_hermes_may_have_written()
                 commit, progress = self._between_saves(partial(self._commit, theirs))
                 if commit != theirs and (refusal := self.remote.push(commit, self.state.branch)):
                     self.report.went, self.report.files_went = Counts(), []
@@ -114,6 +115,28 @@ class Exchange:
                 self._follow(head, commit)
             return
         raise WriteFailed(f"Other machines kept pushing to {self.state.address} first. Try again.")
+
+    def _mark_what_hermes_may_have_written(self) -> None:
+        """On a machine with no Hermes, such words would pass for the user's own, and their rules instruct."""
+        store = self.store
+
+        def came_by_sync(entry: Entry) -> bool:
+            for change in store.log(entry=entry.id):
+                if any(not edit.before or edit.before.text != edit.entry.text for edit in change.edits):
+                    return change.source == SYNC
+            return False
+
+        unsure = [
+            entry
+            for entry in (store.entries() if store.is_shared_with_hermes else ())
+            if entry.file in (USER, MEMORY) and entry.source in (EDITOR, ADOPTION) and not came_by_sync(entry)
+        ]
+        if unsure:
+            note = "marked what Hermes may have written"
+            with store.change(Author(SYNC, "auto"), note, upkeep=True) as draft:
+                for entry in unsure:
+                    if (current := draft.get(entry.id)) and current.text == entry.text:
+                        draft.update(entry.id, source=HERMES_OR_EDITOR)
 
     def _fetch(self) -> tuple[str, dict[str, str]]:
         """`fetch`, after which plain git too follows a branch that was renamed."""

@@ -4,18 +4,17 @@ import ctypes
 import os
 import sys
 
-TYPE_CHECKING = False  # `typing` is slow to import
-if TYPE_CHECKING:
-    from typing import Any
-
 assert sys.platform == "win32"
 
 # ruff: noqa: PTH119 - pathlib is slow to import
 
 _SHELLS = ("cmd.exe", "powershell.exe", "pwsh.exe", "bash.exe", "sh.exe")
 _MOST_IN_BETWEEN = 5
-_QUERY_LIMITED_INFORMATION = 0x1000
-_BASICS, _COMMAND_LINE = 0, 60  # what NtQueryInformationProcess can be asked for
+_QUERY_LIMITED_INFORMATION, _READ_MEMORY = 0x1000, 0x10
+_POINTER = ctypes.sizeof(ctypes.c_void_p)
+
+_kernel = ctypes.WinDLL("kernel32")
+_kernel.OpenProcess.restype = ctypes.c_void_p
 
 
 def agent_id() -> int:
@@ -32,23 +31,37 @@ def agent_id() -> int:
 
 def command_of(process: int) -> tuple[str, list[str]]:
     """A process's program, and its command line cut at spaces and without quotes. Empty if Windows won't tell."""
-    answer = (ctypes.c_wchar_p * 2**14)()  # a UNICODE_STRING, whose second half points at the text behind it
-    program = _ask(process, _COMMAND_LINE, answer)
-    return program, (answer[1] or "").replace('"', "").split()
+    handle = _open(process, _QUERY_LIMITED_INFORMATION | _READ_MEMORY)
+
+    def read(address: int, size: int = _POINTER) -> bytes:
+        data = ctypes.create_string_buffer(size)
+        _kernel.ReadProcessMemory(handle, ctypes.c_void_p(address), data, ctypes.c_size_t(size), None)
+        return data.raw
+
+    # The layouts are those of PEB and RTL_USER_PROCESS_PARAMETERS in winternl.h.
+    parameters = int.from_bytes(read(_basics(handle)[1] + 4 * _POINTER), "little")
+    line = parameters + 16 + 12 * _POINTER  # a UNICODE_STRING: its length in bytes, and later its address
+    text = read(int.from_bytes(read(line + _POINTER), "little"), int.from_bytes(read(line, 2), "little"))
+    _kernel.CloseHandle(handle)
+    return _program_and_parent(process)[0], text.decode("utf-16-le", "replace").replace('"', "").split()
 
 
 def _program_and_parent(process: int) -> tuple[str, int]:
-    basics = (ctypes.c_size_t * 6)()  # PROCESS_BASIC_INFORMATION, which ends with the parent
-    return _ask(process, _BASICS, basics), basics[-1]
-
-
-def _ask(process: int, subject: int, answer: "ctypes.Array[Any]") -> str:
-    """Fill in an answer about a process, and give its program's path."""
-    kernel = ctypes.WinDLL("kernel32")
-    kernel.OpenProcess.restype = ctypes.c_void_p
-    handle = ctypes.c_void_p(kernel.OpenProcess(_QUERY_LIMITED_INFORMATION, False, process))
+    """The path is empty if Windows won't tell."""
+    handle = _open(process, _QUERY_LIMITED_INFORMATION)
     path, length = ctypes.create_unicode_buffer(2**15), ctypes.c_ulong(2**15)
-    kernel.QueryFullProcessImageNameW(handle, 0, path, ctypes.byref(length))
-    ctypes.WinDLL("ntdll").NtQueryInformationProcess(handle, subject, answer, ctypes.sizeof(answer), None)
-    kernel.CloseHandle(handle)
-    return path.value
+    _kernel.QueryFullProcessImageNameW(handle, 0, path, ctypes.byref(length))
+    parent = _basics(handle)[-1]
+    _kernel.CloseHandle(handle)
+    return path.value, parent
+
+
+def _open(process: int, rights: int) -> ctypes.c_void_p:
+    return ctypes.c_void_p(_kernel.OpenProcess(rights, False, process))
+
+
+def _basics(handle: ctypes.c_void_p) -> list[int]:
+    """PROCESS_BASIC_INFORMATION, whose second field is the PEB's address, and whose last is the parent."""
+    basics = (ctypes.c_size_t * 6)()
+    ctypes.WinDLL("ntdll").NtQueryInformationProcess(handle, 0, basics, ctypes.sizeof(basics), None)
+    return list(basics)

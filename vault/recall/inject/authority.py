@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from vault.entries.change import ADOPTION, EDITOR, HERMES
+from vault.entries.change import ADOPTION, EDITOR, HERMES, HERMES_OR_EDITOR
 from vault.entries.entry import Entry
 from vault.entries.location import FOLDER_OF_NOTES, MEMORY, USER
 from vault.recall.inject.standing import is_rule
@@ -42,7 +42,9 @@ def is_own(entry: Entry, *, is_shared_with_hermes: bool) -> bool:
 def may_be_by_hermes(entry: Entry, *, is_shared_with_hermes: bool) -> bool:
     """Whether Hermes wrote an entry, or may have: its writes to its two files look like hand edits."""
     is_in_its_files = is_shared_with_hermes and entry.file in (USER, MEMORY)
-    return entry.source == HERMES or (is_in_its_files and entry.source in (EDITOR, ADOPTION))
+    return entry.source in (HERMES, HERMES_OR_EDITOR) or (
+        is_in_its_files and entry.source in (EDITOR, ADOPTION)
+    )
 
 
 def _was_chosen_by_hand(entry: Entry) -> bool:

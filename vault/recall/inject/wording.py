@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from vault.entries.change import ADOPTION, HERMES
+from vault.entries.change import ADOPTION, HERMES, HERMES_OR_EDITOR
 from vault.entries.entry import Entry
 from vault.projects import git, paths
 from vault.projects.gone_files import gone_files
@@ -175,7 +175,7 @@ class Wording:
             is_newest = all(other.updated < entry.updated for other in rivals)
             return f" (noted {day}{', the later one' if is_newest else ''})"
         # An adopted or a linked entry's time is only when we first saw it.
-        is_known = entry.source not in (ADOPTION, HERMES) and entry.location.is_writable
+        is_known = entry.source not in (ADOPTION, HERMES, HERMES_OR_EDITOR) and entry.location.is_writable
         matters = entry.owner == "auto" or (self.today - day).days > _OLD_DAYS
         return f" (noted {day})" if is_known and matters and not (entry.habit or is_rule(entry)) else ""
 

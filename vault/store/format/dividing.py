@@ -163,7 +163,9 @@ class _Division:
         known = {part.first: part for part in self._known_parts(section)}
         if self._only_known:
             parts = list(self._scan(section, known))
-            return parts if known and all(p.is_known or p.is_heading for p in parts) else [whole]
+            has_nothing_new = all(part.is_known or part.is_heading for part in parts)
+            # Headings alone are what a machine that syncs leaves when their last entry has gone.
+            return parts if has_nothing_new and (known or self._is_laid_out(section, whole.last)) else [whole]
         body = next((n for n in range(whole.last) if section.lines[n] and not section.heading(n)), whole.last)
         if not known and (old := most_alike(section.text(0, whole.last), self._missing[1])):
             if old.startswith("#") or not 0 < body < whole.last:
