@@ -6,10 +6,11 @@ import shutil
 import pytest
 
 from tests.projects.repositories import repository
-from tests.support.files import texts
+from tests.support.files import retype, texts
 from tests.support.programs import ROOT
 from vault import Entry
 from vault.json_data import to_data
+from vault.learn.capture.database import LearningDatabase
 
 FIXTURES = ROOT / "tests" / "fixtures"
 WRITTEN_AT = 1_798_800_000  # past turns expire, so the clock stays near the fixtures'
@@ -33,7 +34,7 @@ def stored(tmp_path, open_vault):
 
 def everything_in(vault):
     return {
-        "entries": vault.entries(archived=True),
+        "entries": vault.entries(archived=True, hand_offs=True),
         "log": vault.log(-1, edits_each=-1),
         "reviews": vault.reviews(),
         "skills": vault.skills.list(),
@@ -44,6 +45,7 @@ def everything_in(vault):
         "people": vault.people.list(),
         "marks": sorted(vault.store.marks(), key=lambda mark: mark.id),
         "receipts": [vault.receipts.of(session) for session in vault.receipts.sessions()],
+        "failures": vault.failures.all(),
         "sync": vault.sync.status(),
     }
 
@@ -61,7 +63,7 @@ def holds(found, expected):
     return found == expected
 
 
-@pytest.mark.parametrize("version", [1, 2])
+@pytest.mark.parametrize("version", [1, 2, 3])
 def test_it_opens_with_everything_that_it_held(stored, version):
     vault = stored(version)
 
@@ -90,18 +92,18 @@ def test_version_1s_sidecar_is_enough_for_its_metadata(stored):
     assert (entry.importance, entry.tags, entry.title, entry.pinned) == (8, ("ops",), "Deploys", True)
 
 
-def test_version_2s_fixture_uses_every_field_that_it_had():
-    blank, entries = to_data(Entry(id="", text="", file="")), expected_of(2)["entries"]
+def test_the_newest_fixture_uses_every_field():
+    blank, entries = to_data(Entry(id="", text="", file="")), expected_of(3)["entries"]
 
-    had = blank.keys() & entries[0].keys()
-    assert [name for name in had if all(entry[name] in (None, blank[name]) for entry in entries)] == []
+    assert [name for name in blank if all(entry.get(name) in (None, blank[name]) for entry in entries)] == []
 
 
-def test_version_2s_sidecars_are_enough_for_all_that_travels(stored):
-    vault = stored(2, with_history=False)
+@pytest.mark.parametrize("version", [2, 3])
+def test_the_sidecars_are_enough_for_all_that_travels(stored, version):
+    vault = stored(version, with_history=False)
 
-    unused = [entry | {"hits": 0, "last_used": 0} for entry in expected_of(2)["entries"]]
-    assert holds(to_data(vault.entries(archived=True)), unused)
+    unused = [entry | {"hits": 0, "last_used": 0} for entry in expected_of(version)["entries"]]
+    assert holds(to_data(vault.entries(archived=True, hand_offs=True)), unused)
     assert vault.was_erased("I earn 91k at Numbatcorp")
 
 
@@ -118,3 +120,34 @@ def test_version_2s_history_reviews_projects_and_sync_still_work(stored, home):
     assert vault.get("deploy-day").text == "Deploys go out on Mondays"
     assert "Uses yarn" in vault.opener(workspace=shop)
     assert (report.files_came, report.went.added, report.went.changed) == ([], 1, 3)
+
+
+def test_version_3s_guards_hand_offs_and_wishes_still_work(stored, home):
+    vault, shop = stored(3), repository(home / "store", "https://example.org/acme/shop")
+    session = vault.session("s7", workspace=shop)
+
+    opener = session.brief("where were we?")
+
+    assert "Still to do: the e-mail" in opener
+    assert "Explain the plan before editing" in opener
+    assert "Never run migrations against prod" in session.before(command="migrate prod")
+    [(wish,)] = LearningDatabase(vault.store.folder).rows("SELECT habit FROM wishes")
+    assert json.loads(wish)["text"] == "Show the diff before committing"
+
+
+def test_version_3s_headings_history_reviews_and_sync_still_work(stored):
+    vault = stored(3)
+
+    retype(vault.path("MEMORY"), "a branch\n", "a branch\n- Test first\n")
+    vault.undo(next(change.id for change in vault.log(-1) if change.note == "organised"))
+    for review in vault.reviews():
+        vault.accept(review.id)
+    vault.sync.run()
+
+    rules = [entry.text for entry in vault.entries(file="MEMORY") if vault.authority(entry) == "instruction"]
+    assert rules == ["Never rewrite shared history", "Ask before deleting a branch", "Test first"]
+    assert (vault.get("deploy-day").text, vault.get("deploy-day").heading) == (
+        "Deploys go out on Mondays",
+        "",
+    )
+    assert (vault.reviews(), vault.sync.status().unsent) == ([], 0)
