@@ -257,9 +257,12 @@ class Reconciliation:
             if meanings(name).recorded:
                 self.new_keys.setdefault(sidecar_of(name), {}).update(meanings(name).recorded)
         records = {record.id: record for record in self._sidecar.records}
+        meaning = cache(lambda file, heading: meanings(file).of(heading))
         for old, new in moves:
+            was, now = meaning(old.file, old.heading), meaning(new.file, new.heading)
+            if was not in STANDING and now not in STANDING:
+                continue
             before = self._edits[new.id].before
-            was, now = meanings(old.file).of(old.heading), meanings(new.file).of(new.heading)
             if new.id in records and describes(records[new.id], new):
                 placed = as_described(before, new, was, now)
             elif (before or new.owner == "human") and not self._lost_its_headings(new.file):
