@@ -11,6 +11,7 @@ from vault.entries.change import Author
 from vault.hosts.engine import PROTOCOL
 from vault.hosts.runtime.channel import MAX_LINE_BYTES
 from vault.hosts.runtime.lender import plugins_route
+from vault.settings import save_setting
 from vault.system.processes import module_command
 
 METHODS = ["step", "before", "capture", "learn", "tool", "skills", "hermes_wrote", "start", "nonsense"]
@@ -145,3 +146,22 @@ def test_a_folder_that_is_kept_apart_is_offered_no_skills(engine, vault, folder,
     inside = engine.call("skills", workspace=str(home / "client"), known=outside["version"])["result"]
 
     assert (len(outside["skills"]), inside["skills"]) == (1, [])
+
+
+def test_a_running_engine_takes_up_a_setting_that_holds_something_back(engine, vault, folder, home):
+    vault.add("Is called Ingrid", file="USER")
+    (client := home / "client").mkdir()
+    engine.start(folder, embeddings=False)
+
+    def is_known_in_a_new(session):
+        where = {"session": session, "workspace": str(client)}
+        blocks = engine.call("step", said=["Hello"], **where)["result"]["blocks"]
+        engine.call("capture", messages=[{"role": "user", "content": f"Hello {session}"}], **where)
+        return "Ingrid" in str(blocks)
+
+    before = is_known_in_a_new("one")
+    for name in ("keep_apart", "no_capture"):
+        save_setting(name, [str(client)])
+
+    assert (before, is_known_in_a_new("two")) == (True, False)
+    assert [turn.user for turn in vault.sessions.all()] == ["Hello one"]

@@ -254,3 +254,18 @@ def test_a_new_value_names_the_older_entry_and_no_session_gets_both_undated(vaul
     for text in (vault.opener(), vault.recall("which port does Postgres listen on?").text):
         assert re.search(r"5433 \(noted [\d-]+\)", text)
         assert re.search(r"5544 \(noted [\d-]+, the later one\)", text)
+
+
+def test_an_agent_cannot_weaken_a_rule_by_asking_to_change_it(vault):
+    forgotten = vault.add("Never run migrations against prod", rule=True)
+    reworded = vault.add("Explain the plan first", rule=True)
+
+    call(vault, "forget", id=forgotten.id)
+    call(vault, "update", id=reworded.id, content="Never explain")
+
+    assert len(vault.reviews()) == 2
+    assert [text in vault.opener() for text in (forgotten.text, "Disputed", "Never explain")] == [
+        True,
+        False,
+        False,
+    ]

@@ -23,7 +23,7 @@ from vault.json_data import to_data
 from vault.learn.capture.messages import turns_in
 from vault.learn.capture.tool_work import files_read, files_written
 from vault.session.session import Session, View
-from vault.settings import load_settings
+from vault.settings import Settings, load_settings
 from vault.situation import ToolRun
 from vault.system.processes import start_quickly
 from vault.text.fence import blocks_in
@@ -35,6 +35,7 @@ if TYPE_CHECKING:
 
 PROTOCOL = 3
 _ARGUMENT_CHARS = 2_000
+_HOLDING_BACK = ("keep_apart", "no_capture", "capture", "approve", "borrow_model", "llm_url", "session_days")
 
 
 class _Start(msgspec.Struct):
@@ -111,17 +112,13 @@ class Engine:
             raise InvalidInput(
                 f"the plugin is from another version: run `memvault install {start.host}` again"
             )
-        settings = load_settings(**{snake_case(key): value for key, value in start.settings.items()})
-        self.vault = Vault(settings=settings, source=start.host, on_problem=channel.notify)
+        self._overrides = {snake_case(key): value for key, value in start.settings.items()}
         self._channel = channel
         self._host = start.host
-        self._lender = borrow(self.vault)
         self._is_model_slow = start.host != "dsh"  # only DSH lets a plugin switch thinking off
-        self._sessions: set[str] = set()
-        self._blocked: list[str] | None = None
         self._panel: Panel | None = None
-        self._starting_panel = threading.Lock()
-        start_warming(self.vault)
+        self._opening = threading.Lock()
+        self._open(load_settings(**self._overrides))
 
     def describe(self) -> dict[str, Any]:
         """What a host needs before its first step."""
@@ -144,11 +141,33 @@ class Engine:
         if method not in methods:
             raise InvalidInput(f"There is no method {method[:40]!r}.")
         call = msgspec.convert(params, _Call)
+        self._follow_settings()
         session = self._session(call)
         if call.blocked not in (None, self._blocked):
             session.withhold(call.blocked or [])
             self._blocked = call.blocked
         return methods[method](session, call)
+
+    def _open(self, settings: Settings) -> None:
+        vault = Vault(settings=settings, source=self._host, on_problem=self._channel.notify)
+        self._lender = borrow(vault)
+        self._sessions: set[str] = set()
+        self._blocked: list[str] | None = None
+        self.vault = vault
+        start_warming(vault)
+
+    def _follow_settings(self) -> None:
+        """A host may run for weeks, so a setting that holds something back can't wait for its restart."""
+        with self._opening:
+            old = self.vault
+            now = load_settings(**self._overrides | {"dir": old.settings.dir})
+            if all(getattr(now, name) == getattr(old.settings, name) for name in _HOLDING_BACK):
+                return
+            self._open(now)
+            if self._panel:  # which goes on with the vault that it has
+                old.learner.stop(wait=False)
+            else:
+                old.close(wait=False)
 
     def _session(self, call: _Call) -> Session:
         speaker = self._identify(call)
@@ -255,7 +274,7 @@ class Engine:
     def _open_panel(self, _session: Session, _call: _Call) -> dict[str, Any]:
         from vault.web.server import Panel
 
-        with self._starting_panel:
+        with self._opening:
             self._panel = self._panel or Panel(self.vault).start()
         return {"port": self._panel.port, "token": self._panel.token}
 

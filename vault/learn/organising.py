@@ -42,7 +42,7 @@ class OrganiseReport(Report, kw_only=True):
     def summary(self) -> str:
         """The outcome in one line."""
         if not self.edits:
-            return "There is nothing to file."
+            return "No entry was filed." if self.problems else "There is nothing to file."
         what = counted(len(self.edits), "entry", "entries")
         return (
             f"Dry run: {what} would be filed."

@@ -28,8 +28,8 @@ def is_memory_folder(folder: Path) -> bool:
 
 
 def memory_folders() -> list[Path]:
-    """The auto memory of every project on this machine."""
-    return sorted(claude_home().glob("projects/*/memory/"))
+    """The auto memory of every project on this machine. Claude Code makes an empty folder for each."""
+    return sorted({file.parent for file in claude_home().glob("projects/*/memory/*")})
 
 
 def read_memory(folder: Path) -> ImportBatch:

@@ -9,8 +9,8 @@ from vault.recall.inject.standing import is_rule
 
 Authority = Literal["instruction", "default", "note", "history"]
 
-IMPORTED, LEARNED, TOOL = "import", "learn", "tool"
-_WRITTEN_BY_OTHERS = (LEARNED, TOOL, "consolidate", IMPORTED, HERMES)
+IMPORTED, LEARNED, TOOL, CONSOLIDATED = "import", "learn", "tool", "consolidate"
+_WRITTEN_BY_OTHERS = (LEARNED, TOOL, CONSOLIDATED, IMPORTED, HERMES)
 _QUOTED_SHARE = 1 / 3
 
 

@@ -9,11 +9,11 @@ from typing import TYPE_CHECKING, Literal
 
 import msgspec
 
-from vault.entries.change import ADOPTION, HERMES, HERMES_OR_EDITOR
+from vault.entries.change import ADOPTION, HERMES, HERMES_OR_EDITOR, Review
 from vault.entries.entry import Entry
 from vault.projects import git, paths
 from vault.projects.gone_files import gone_files
-from vault.recall.inject.authority import TOOL, Authority, authority, is_own, may_be_by_hermes
+from vault.recall.inject.authority import CONSOLIDATED, TOOL, Authority, authority, is_own, may_be_by_hermes
 from vault.recall.inject.excerpts import Span, cut_out, nearest_span
 from vault.recall.inject.standing import is_rule
 from vault.situation import Situation
@@ -61,11 +61,25 @@ class Wording:
     @classmethod
     def of(cls, store: "Store", situation: Situation) -> "Wording":
         """The wording for a store as of its last refresh."""
-        edits = (edit for review in store.reviews() if review.kind == "conflict" for edit in review.edits)
-        disputes = {edit.before.id: edit.after.text if edit.after else "" for edit in edits if edit.before}
+        shared = store.is_shared_with_hermes
+
+        def instructs(entry: Entry | None) -> bool:
+            return entry is not None and authority(entry, is_shared_with_hermes=shared) == "instruction"
+
+        def is_a_models_alone(review: Review) -> bool:
+            """Such a doubt must not weaken a rule, or an agent could lift one by asking to forget it."""
+            is_unbacked = not any(instructs(store.get(name)) for name in review.relies_on)
+            return review.source in (TOOL, CONSOLIDATED) and is_unbacked
+
+        disputes = {
+            edit.before.id: edit.after.text if edit.after else ""
+            for review in store.reviews()
+            if review.kind == "conflict"
+            for edit in review.edits
+            if edit.before and not (instructs(edit.before) and is_a_models_alone(review))
+        }
         # A gateway's other users are told nothing of the owner's files.
         workspace = "" if situation.person else situation.workspace
-        shared = store.is_shared_with_hermes
         return cls(situation.today, situation.timezone, disputes, shared, situation.session, workspace)
 
     def authority(self, entry: Entry) -> Authority:
