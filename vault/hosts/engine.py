@@ -116,6 +116,8 @@ class Engine:
         self._channel = channel
         self._host = start.host
         self._is_model_slow = start.host != "dsh"  # only DSH lets a plugin switch thinking off
+        self._sessions: set[str] = set()
+        self._blocked: list[str] | None = None
         self._panel: Panel | None = None
         self._opening = threading.Lock()
         self._open(load_settings(**self._overrides))
@@ -151,8 +153,7 @@ class Engine:
     def _open(self, settings: Settings) -> None:
         vault = Vault(settings=settings, source=self._host, on_problem=self._channel.notify)
         self._lender = borrow(vault)
-        self._sessions: set[str] = set()
-        self._blocked: list[str] | None = None
+        self._sessions, self._blocked = set(), None
         self.vault = vault
         start_warming(vault)
 
