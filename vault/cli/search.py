@@ -1,7 +1,8 @@
 """The commands that find entries, and show what a model would be given."""
 
 import sys
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import wraps
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -48,6 +49,23 @@ _moment_option = click.option(
 )
 
 
+def _with_the_model(command: Callable[..., None]) -> Callable[..., None]:
+    """Have the embedding model load while the vault is opened, which takes about as long."""
+
+    @wraps(command)
+    def run(**options: Any) -> None:
+        from vault.settings import inspect_settings
+
+        if options.get("mode") != "keyword" and (settings := inspect_settings()).embeddings:
+            from vault.recall.embed.download import ModelSource
+            from vault.recall.embed.loading import begin_loading
+
+            begin_loading(ModelSource(settings.embedding_model).files())
+        command(**options)
+
+    return run
+
+
 @click.command(cls=TextCommand)
 @click.argument("query", nargs=-1, type=TEXT)
 @click.option("--limit", "-n", type=click.IntRange(0), default=6, help="At most this many; 6 by default.")
@@ -65,6 +83,7 @@ _moment_option = click.option(
 @click.option("--archived", is_flag=True, help="Include the archive.")
 @as_of_option
 @json_option
+@_with_the_model
 @with_vault
 def search(vault: "Vault", query: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Find the best matches for a query.
@@ -96,6 +115,7 @@ def search(vault: "Vault", query: tuple[str, ...], as_json: bool, **options: Any
 @_moment_option
 @workspace_option
 @json_option
+@_with_the_model
 @with_vault
 def recall(vault: "Vault", message: tuple[str, ...], as_json: bool, **options: Any) -> None:
     """Print what a model would be given with a message, if anything.

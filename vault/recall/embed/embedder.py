@@ -2,7 +2,6 @@
 
 import functools
 import hashlib
-import os
 import re
 import threading
 import time
@@ -12,14 +11,12 @@ from collections.abc import Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from itertools import chain, pairwise
-from pathlib import Path
-from typing import Any
 
 import numpy as np
-from tokenizers import Tokenizer
 
 from vault.recall.arrays import Floats, unit
 from vault.recall.embed.download import ModelFiles, ModelSource
+from vault.recall.embed.loading import begin_loading, load
 
 # A vector blurs what it covers, so a long text gets one for every few sentences.
 PASSAGE_TOKENS = 96
@@ -46,11 +43,7 @@ class EmbeddingModel:
     def __init__(self, name: str, files: ModelFiles) -> None:
         self.name = name
         self._ahead: dict[tuple[int, ...], Future[Floats]] = {}
-        # Neither holds the interpreter while it loads, and every one-shot command waits for both.
-        with ThreadPoolExecutor(1) as beside:
-            tokenizer = beside.submit(lambda: Tokenizer.from_file(files.tokenizer).compile())
-            self._session = _open_session(files.weights)
-        self._tokenizer = tokenizer.result()
+        self._tokenizer, self._session = load(files)
         self._inputs = [needed.name for needed in self._session.get_inputs()]
         self._opening, *self._closing = self._tokenizer.encode("", padding=None).ids
         # A tokenizer that does not fit the weights fails here, and not in some later search.
@@ -92,7 +85,9 @@ class EmbeddingModel:
     def tokens(self, text: str) -> list[int]:
         """A text's token numbers."""
         whole = text if text.isascii() else text.encode(errors="replace").decode()
-        return self._tokenizer.encode(whole, add_special_tokens=False, padding=None, truncation=None).ids
+        return list(
+            self._tokenizer.encode(whole, add_special_tokens=False, padding=None, truncation=None).ids
+        )
 
     def is_word(self, word: str) -> bool:
         """Whether the model knows a word whole, which a misspelt one rarely is."""
@@ -153,15 +148,15 @@ class Embedder:
         self._beside = ThreadPoolExecutor(1, "memvault-query")
 
     def expect(self, text: str) -> None:
-        """Load the model, or else begin to embed a text, while the caller does the rest of a search.
+        """Begin to load the model, or else to embed a text, while the caller does the rest of a search.
 
         Neither holds the interpreter for long, so a second core does most of it. This fetches nothing.
         """
         with suppress(RuntimeError):  # Python starts no thread once it is ending
             if self.model:
                 self.model.begin(text, self._beside)
-            elif not self._next_look and self._source.files():
-                self._beside.submit(self.load)
+            elif not self._next_look:
+                begin_loading(self._source.files())
 
     def load(self) -> EmbeddingModel | None:
         """The model, if it is on this machine. If not, it is being downloaded or `problem` says why not."""
@@ -194,17 +189,6 @@ def split_passages(tokens: list[int]) -> list[list[int]]:
     """Tokens in passages of equal length."""
     count = -(-len(tokens) // PASSAGE_TOKENS)
     return [tokens[a:b] for a, b in pairwise(len(tokens) * i // max(count, 1) for i in range(count + 1))]
-
-
-def _open_session(weights: Path) -> Any:
-    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-    import onnxruntime  # type: ignore[import-untyped]
-
-    options = onnxruntime.SessionOptions()
-    # Texts are short, so one thread for each text beats several threads on one.
-    options.intra_op_num_threads = 1
-    options.log_severity_level = 4
-    return onnxruntime.InferenceSession(weights, options, ["CPUExecutionProvider"])
 
 
 def _bulk(text: str) -> int:
