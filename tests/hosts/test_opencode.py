@@ -50,6 +50,9 @@ def server(request, tmp_path_factory):
         link_two_files(opencode.project, opencode.memvault)
         (opencode.home / "commands").mkdir()
         (opencode.home / "commands" / "tidy.md").write_text("Remember that tabs are forbidden")
+        (opencode.project / "opencode.jsonc").write_text(
+            '{"command": {"neat": {"template": "Remember that tabs are banned in $ARGUMENTS"}}} // ours'
+        )
         with opencode.serving() as running:
             yield running
 
@@ -131,6 +134,7 @@ def test_a_subagent_an_attached_file_and_a_commands_template_do_not_speak_for_th
     _, subagents, _ = server.turn(session, "Hand this over", server.delegate(task))
     server.turn(session, "Summarise this", attached=opencode.project / "mail.txt")
     server.command(session, "tidy", "the boathouse")
+    server.command(session, "neat", "the shed")
     server.turn(session, "Remember that I row on Sundays")
 
     listing = eventually(lambda: "Sundays" in (found := opencode.memvault("list")) and found, 60)
@@ -171,6 +175,16 @@ def test_a_notice_reaches_the_user_and_not_the_model(server, opencode, session):
 
     assert ("tui.toast.show" if opencode.version == 1 else "rpc.memvault.notice") in shown
     assert "Sync is failing" not in sent.system + sent.text
+
+
+def test_a_notice_waits_through_a_run_that_draws_none(tmp_path):
+    with installed(tmp_path, MEMVAULT_EMBEDDINGS="off", MEMVAULT_BORROW_MODEL="false") as opencode:
+        opencode.memvault("add", "--file", "USER", PROFILE)
+        (failures := Failures(opencode.vault / ".memvault")).set("sync", "Sync is failing.")
+
+        [sent] = opencode.run("Good morning")
+
+    assert (PROFILE in sent.text, [failure.subject for failure in failures.untold()]) == (True, ["sync"])
 
 
 def test_an_interrupted_turn_is_kept_with_its_route(server, opencode, session):

@@ -10,6 +10,8 @@ export const { guidance } = pinned
 export const TOOLS = new Map(pinned.tools.map((tool) => [tool.name, tool]))
 export const SETTINGS_FOLDER = fileURLToPath(new URL('..', import.meta.url))
 
+// `opencode run` draws no toast, and each notice is given only once.
+const IS_SCRIPTED = process.argv.includes('run')
 const SHELLS = ['bash', 'shell']
 // Those that OpenCode itself picks for small jobs, in its order.
 const SMALL_FAMILIES = ['gemini-flash', 'gpt-nano', 'claude-haiku']
@@ -96,7 +98,7 @@ export class Folder {
     const step = { ...session.situation, ...words, before: session.words?.before, work, visible, loaded_files: files }
     const compacted = Boolean(session.isCompacted)
     session.isCompacted = false
-    const blocks = (await this.memory.guarded(() => this.memory.step({ ...step, compacted }))) ?? []
+    const blocks = (await this.memory.guarded(() => this.memory.step({ ...step, compacted, shows_notices: !IS_SCRIPTED }))) ?? []
     if (blocks.length) session.blocks.set(ids.at(-1), [...(session.blocks.get(ids.at(-1)) ?? []), ...blocks])
     return session.blocks
   }

@@ -86,11 +86,9 @@ async function beforeStep(ctx, folder, { sessionID, model, system, messages }, w
 }
 
 /** A command arrives as its template, filled in and unmarked. Of that, only its arguments are the user's words. */
-function wordsIn(text, { directory, project }) {
-  const homes = [SETTINGS_FOLDER, ...foldersUp(directory, project.directory).map((one) => join(one, '.opencode'))]
-  for (const file of homes.flatMap((home) => ['command', 'commands'].flatMap((name) => matching('**/*.md', join(home, name))))) {
-    const template = readFileSync(file, 'utf8').replace(/^---\r?\n.*?\n---/s, '').trim()
-    const pieces = template.split(PLACEHOLDER)
+function wordsIn(text, location) {
+  for (const template of templatesIn(location)) {
+    const pieces = template.trim().split(PLACEHOLDER)
     const fixed = pieces.filter((_, at) => at % 2 === 0)
     if (!fixed.join('').trim() || !text.startsWith(fixed[0].trimEnd())) continue
     if (!fixed.every((piece) => text.includes(piece.trim()))) continue
@@ -99,6 +97,24 @@ function wordsIn(text, { directory, project }) {
     return { said: [typed.trim()], context: [text] }
   }
   return { said: [text] }
+}
+
+/** The templates of the commands in Markdown files and in settings. OpenCode tells a plugin only their names. */
+function templatesIn({ directory, project }) {
+  const folders = foldersUp(directory, project.directory)
+  const homes = [SETTINGS_FOLDER, ...folders.map((one) => join(one, '.opencode'))]
+  const files = homes.flatMap((home) => ['command', 'commands'].flatMap((name) => matching('**/*.md', join(home, name))))
+  const settings = [...homes, ...folders].flatMap((home) => matching('opencode.json{,c}', home))
+  return [...files.map((file) => readFileSync(file, 'utf8').replace(/^---\r?\n.*?\n---/s, '')), ...settings.flatMap(definedIn)]
+}
+
+function definedIn(file) {
+  try {
+    const { command, commands } = Bun.JSONC.parse(readFileSync(file, 'utf8'))
+    return Object.values({ ...command, ...commands }).map(({ template }) => String(template ?? ''))
+  } catch {
+    return [] // OpenCode takes no command from it either
+  }
 }
 
 /** A message with our blocks: before a user's words, or in a message of their own after the tools' results. */
