@@ -28,8 +28,8 @@ Add only what will matter in many other sessions, by kind:
 - rule: something concrete about how the assistant must work in all tasks, which the user laid down for good \
 or had to correct.
 - wish: anything else they asked about HOW work is done or what comes with it: a written plan and where, \
-checks, docs, lessons recorded, which files to touch. Never a step of the task itself. Note every one; it \
-stays hidden until it recurs.
+research, proof, docs, lessons recorded, style, which files to touch. Never a step of the task itself. Look in \
+every turn, and note each however small: it stays hidden until it recurs.
 - fact: who the user is, the people and things in their life, their tastes, machines and accounts.
 - decision: a stack, architecture or convention that was settled for the whole project.
 - lesson: a trap that new work could fall into: the system or shell that commands must suit, what makes a \
