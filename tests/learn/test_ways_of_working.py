@@ -78,6 +78,18 @@ def test_a_rule_that_is_not_in_the_users_words_waits_and_is_theirs_once_accepted
     assert entry.text in vault.opener(workspace=vault.project_list()[0].workspace)
 
 
+def test_a_correction_may_take_its_reason_from_the_agents_words(vault, talk):
+    said, answer = "just build the whole workspace", "A lone crate gave false dead_code warnings."
+
+    talk(
+        said,
+        add("Build the whole workspace: a lone crate gives false warnings", said, kind="rule"),
+        answer=answer,
+    )
+
+    assert [entry.kind for entry in vault.entries()] == ["rule"]
+
+
 def test_a_wish_is_out_of_sight_until_another_session_asks_again(vault, talk, folder):
     talk(PLAN, WISH, session="first")
     talk(f"{PLAN}, please", again(PLAN), session="first")

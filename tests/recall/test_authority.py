@@ -203,7 +203,7 @@ def test_in_a_repository_learned_notes_leave_part_of_the_opener_unspent(vault, s
         for number in range(200):
             draft.add(f"The label of shelf {number} wraps on narrow screens")
 
-    assert 2_000 < len(vault.opener(workspace=shop)) <= 2_700 < 4_000 < len(vault.opener(workspace=home))
+    assert 3_000 < len(vault.opener(workspace=shop)) <= 3_375 < 4_000 < len(vault.opener(workspace=home))
 
 
 def test_until_a_hand_off_is_written_the_last_request_and_answer_stand_in(vault, shop, folder, home):

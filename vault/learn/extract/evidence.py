@@ -18,6 +18,7 @@ from vault.store.store import Store
 _VERSIONS_CHECKED = 5
 _QUESTION_CHARS = 300
 _VITAL_IMPORTANCE = 8
+_CLAUSE_TERMS = 3
 _ROOT_CHARS = 3  # of a word, which its other forms share
 
 
@@ -111,7 +112,9 @@ class Evidence:
         own = content_terms(text)
         theirs = {term for term in own if user.has_a_form_of(term)}
         borrowed = (own - theirs) & others
-        return len(theirs) >= max(len(borrowed), 1) and not user.lacks(checkable(text))
+        # A whole clause of theirs can carry more of the agent's detail than a word or two can.
+        weight = len(theirs) * (2 if len(theirs) >= _CLAUSE_TERMS else 1)
+        return weight >= max(len(borrowed), 1) and not user.lacks(checkable(text))
 
     def _is_from_a_paste(self, text: str, turn: Turn) -> bool:
         """Whether a text is in the words of something attached, and in none of the user's, whatever it quotes."""
