@@ -97,3 +97,20 @@ def test_many_entries_are_tagged_and_archived_as_one_change(vault, tmp_path):
     ]
     vault.undo()
     assert [entry.id for entry in vault.entries()] == ids
+
+
+def test_the_log_shows_where_a_long_entry_was_changed(run, vault):
+    entry = vault.add(f"{'The refunds are nearly done. ' * 8}Open: the tests")
+    vault.update(entry.id, entry.text.replace("tests", "manual"))
+
+    _, old, new = run("log", "-n", "1").stdout.splitlines()
+
+    assert ("Open: the tests" in old, "Open: the manual" in new) == (True, True)
+
+
+def test_why_says_that_an_entry_which_is_not_recalled_is_in_the_opener(run, vault):
+    pinned, for_files = vault.add("Owns a canoe", pinned=True), vault.add("Owns a tent", paths=["*.camp"])
+
+    said = [run("why", "fix the linter", entry.id).stdout.rpartition("Re-rank")[2] for entry in (pinned, for_files)]
+
+    assert ["in its opener" in text for text in said] == [True, False]

@@ -1,6 +1,7 @@
 """Printing. Stored text goes through `printable`, so that it can't send commands to the terminal."""
 
 import json
+import os
 import re
 import time
 from collections.abc import Callable, Iterable, Iterator
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
     from vault.entries.entry import Entry
 
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
+_LEAD_IN = 40
 _SIGNS = {"add": ("+", "green"), "forget": ("-", "red"), "update": ("~", "yellow"), "move": (">", "cyan")}
 
 
@@ -79,8 +81,8 @@ def entry_line(entry: "Entry", detail: str = "") -> str:
 def edit_lines(edits: Iterable["Edit"], *, whole: bool = False) -> Iterator[str]:
     """Edits as a diff; each text cut to one line unless `whole`."""
 
-    def line(sign: str, colour: str, entry: "Entry", remark: str = "") -> str:
-        text = _readable(entry)
+    def line(sign: str, colour: str, entry: "Entry", remark: str = "", start: int = 0) -> str:
+        text = "…" * bool(start) + _readable(entry)[start:]
         text = printable(text).replace("\n", "\n" + " " * 13) if whole else one_line(text)
         return (
             f"  {click.style(f'{sign} {printable(entry.id)} {text}', fg=colour)}  {dim(remark or entry.file)}"
@@ -89,14 +91,21 @@ def edit_lines(edits: Iterable["Edit"], *, whole: bool = False) -> Iterator[str]
     for edit in edits:
         before, after = edit.before, edit.after
         if before and after and before.text != after.text:
-            yield line(*_SIGNS["forget"], before)
-            yield line(*_SIGNS["add"], after)
+            start = 0 if whole else _near_the_difference(_readable(before), _readable(after))
+            yield line(*_SIGNS["forget"], before, start=start)
+            yield line(*_SIGNS["add"], after, start=start)
         else:
             yield line(
                 *_SIGNS[edit.action], edit.entry, what_changed(before, after) if before and after else ""
             )
         if after and after.quote and after.quote != (before and before.quote):
             yield dim(f"{' ' * 13}from “{one_line(after.quote)}”")
+
+
+def _near_the_difference(old: str, new: str) -> int:
+    """Where to start two texts, so that they still differ when each is cut to a line."""
+    shared = len(os.path.commonprefix([old, new]))  # noqa: RUF071 - these are no paths
+    return shared - _LEAD_IN if shared > 2 * _LEAD_IN else 0
 
 
 def change_lines(change: "Change") -> Iterator[str]:

@@ -179,11 +179,13 @@ def why(vault: "Vault", message: str, entry_id: str, as_json: bool, **options: A
     if as_json:
         print_json(explanation)
         return
+    opening = vault.opening(vault.situation(workspace=options.get("workspace")), preview=True)
+    at_hand = {entry.id for entry in opening.entries}
     shown = (v for v in explanation.candidates if v.recalled or v.rank <= _CANDIDATES_SHOWN)
-    lines = [line for verdict in shown for line in _verdict_lines(verdict)]
+    lines = [line for verdict in shown for line in _verdict_lines(verdict, at_hand)]
     lines = [*(lines or ["Nothing matches."]), "", f"Re-rank: {printable(str(explanation.rerank))}"]
     if asked := explanation.asked_about:
-        lines += ["", *_verdict_lines(asked)]
+        lines += ["", *_verdict_lines(asked, at_hand)]
         if asked.fix:
             lines.append(printable(f"    {_FIXES[asked.fix]}".format(id=asked.hit.entry.id)))
     print_lines([*lines, *map(dim, explanation.notes)])
@@ -197,7 +199,7 @@ def _mention_other_workspaces(vault: "Vault", query: str, workspace: str | None,
         warn(f"{entry.file}.md, of another workspace, has a match: add --everywhere.")
 
 
-def _verdict_lines(verdict: "Verdict") -> Iterator[str]:
+def _verdict_lines(verdict: "Verdict", in_opener: set[str]) -> Iterator[str]:
     entry = verdict.hit.entry
     outcome = (
         click.style("recalled", fg="green") if verdict.recalled else click.style("not recalled", fg="red")
@@ -205,3 +207,5 @@ def _verdict_lines(verdict: "Verdict") -> Iterator[str]:
     name = click.style(printable(entry.id), fg="cyan")
     yield f"{verdict.rank or '-':>2}. {name} {verdict.hit.probability:4.0%}  {one_line(entry.text, 80)}"
     yield f"    {outcome}: {printable(verdict.reason)}  {dim(verdict.grounds())}"
+    if entry.id in in_opener and not verdict.recalled:
+        yield "    A session here has it all the same, in its opener."
