@@ -9,7 +9,7 @@ import sys
 
 import pytest
 
-from tests.support.files import Hermes, retype, save, texts, workspaces
+from tests.support.files import Hermes, save, texts, workspaces
 from tests.support.programs import MEMVAULT, eventually, memvault, on_path
 from vault.learn.capture.turns import Turn
 
@@ -175,14 +175,14 @@ def test_edit_opens_a_file_or_one_entry(vault, monkeypatch):
 def test_a_waiting_review_is_mentioned_and_decided_on_a_terminal(folder, vault):
     vault.add("mine")
     vault.add("dropped")
-    retype(folder / "MEMORY.md", "§\ndropped\n", "")
+    save(folder / "MEMORY.md", "mine\n§\ntyped into an old copy\n")
     assert "1 review is waiting" in memvault("list").stderr
 
     dialogue = on_a_terminal("review", typed=b"y\n")
 
     assert "dropped" in dialogue
     assert "Accepted review" in dialogue
-    assert texts(vault) == ["mine", "dropped"]
+    assert sorted(texts(vault)) == ["dropped", "mine", "typed into an old copy"]
 
 
 def test_stored_text_can_not_command_the_terminal(folder):

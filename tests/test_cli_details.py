@@ -111,6 +111,9 @@ def test_the_log_shows_where_a_long_entry_was_changed(run, vault):
 def test_why_says_that_an_entry_which_is_not_recalled_is_in_the_opener(run, vault):
     pinned, for_files = vault.add("Owns a canoe", pinned=True), vault.add("Owns a tent", paths=["*.camp"])
 
-    said = [run("why", "fix the linter", entry.id).stdout.rpartition("Re-rank")[2] for entry in (pinned, for_files)]
+    said = [
+        run("why", "fix the linter", entry.id).stdout.rpartition("Re-rank")[2]
+        for entry in (pinned, for_files)
+    ]
 
     assert ["in its opener" in text for text in said] == [True, False]

@@ -69,11 +69,15 @@ class Vault(History, Recalling):
 
     def close(self, *, wait: bool = True) -> None:
         """Save caches and release the folder. Unless it is to `wait`, background work is left where it is."""
-        if learner := self.__dict__.get("learner"):
-            learner.stop(wait=wait)
+        self.stop_background_work(wait=wait)
         if receipts := self.__dict__.get("receipts"):
             receipts.close()
         super().close()
+
+    def stop_background_work(self, *, wait: bool) -> None:
+        """End the learning and upkeep that sessions have started. The vault stays open."""
+        if learner := self.__dict__.get("learner"):
+            learner.stop(wait=wait)
 
     @lazy
     def briefing(self) -> "Briefing":

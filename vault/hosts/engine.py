@@ -166,7 +166,7 @@ class Engine:
                 return
             self._open(now)
             if self._panel:  # which goes on with the vault that it has
-                old.learner.stop(wait=False)
+                old.stop_background_work(wait=False)
             else:
                 old.close(wait=False)
 
