@@ -13,6 +13,7 @@ from vault.importers.merge import merge
 from vault.importers.places import usual_stores
 from vault.importers.sources import read_sources
 from vault.learn.capture.turns import Turn
+from vault.llm.routes import read_route
 from vault.system.compressed import zstd
 
 CLAUDE = ".claude/projects/-srv-code-shop"
@@ -251,3 +252,16 @@ def test_the_offer_of_old_sessions_does_not_bring_claude_codes_own_memory(vault,
     memvault("learn", "--past", "30", "--yes", "--dir", folder)
 
     assert (vault.sessions.count(), vault.entries()) == (9, [])
+
+
+@pytest.mark.parametrize(("login", "is_todays"), [("mine", True), ("my-employers", False)])
+def test_a_session_on_another_login_is_not_taken_for_todays(vault, put, home, login, is_todays):
+    (home / ".claude.json").write_text(json.dumps({"oauthAccount": {"accountUuid": "mine"}}))
+    path = put("claude-code", f"{CLAUDE}/{SESSION}.jsonl", ("customEndpoint", "firstParty"))
+    path.write_text(f"{json.dumps({'type': 'session-owner', 'accountUuid': login})}\n{path.read_text()}")
+    (path.parent / "memory").mkdir()
+
+    [source] = bring_all(vault)
+
+    assert (source.turns, source.remarks) == (9, [])
+    assert {read_route(turn.route).provider == "anthropic" for turn in vault.sessions.all()} == {is_todays}

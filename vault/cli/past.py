@@ -108,7 +108,7 @@ def agreed_turns(
         if not own:
             return []
     for portion in (portion for portion in portions if portion.reader and portion.needs_choice):
-        fact = f"{_sessions(portion)} used another provider than {portion.reader}"
+        fact = f"{_sessions(portion)} used another provider or login than {portion.reader}"
         if yes or not sys.stdin.isatty():
             warn(
                 f"{fact}, and stay unread. To choose that model for them, run this at a terminal without --yes."

@@ -82,10 +82,10 @@ def borrow_model(vault: "Vault") -> None:
         borrow(vault, found)
 
 
-def past_route(host: str, provider: str = "", model: str = "") -> str:
-    """The route of a turn in an old transcript, which says whether its model was local, but names no account."""
+def past_route(host: str, provider: str = "", model: str = "", login: str = "") -> str:
+    """The route of a turn in an old transcript. It says whether its model was local, but has no `account`."""
     if host == "claude-code":
-        return str(claude_model.past_route(provider, model))
+        return str(claude_model.past_route(provider, model, login))
     if host == "codex":
         route = codex_providers.likely_route(provider or codex_providers.OPENAI, model)
         return str(Route(host=host, provider=route.provider, is_local=route.is_local))

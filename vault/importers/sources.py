@@ -80,6 +80,7 @@ def _stores(path: Path) -> list[Path]:
     sessions = transcript_stores(path) or [path] * bool(claude and transcripts.transcripts_in(path)[1])
     if claude or sessions:
         is_project = claude == [path / ".claude" / "memory"] and any(markdown_files(path, []))
+        claude = [folder for folder in claude if not (sessions and claude_code.is_unused(folder))]
         return [path] * is_project + claude + sessions
     if (path / openclaw.CONFIG).is_file() or path.name.partition("-")[0] == ".openclaw":
         return openclaw.workspaces_in(path) or [path]

@@ -158,7 +158,16 @@ class ClaudeModel(CommandModel):
         raise CannotBorrow("Claude Code does not say which model it would use", "Update Claude Code")
 
 
-def past_route(provider: str, model: str) -> Route:
+def past_route(provider: str, model: str, login: str) -> Route:
+    """A session on another login than today's counts as another provider's, so it is read only by choice."""
+    route = _past_server(provider, model)
+    is_anothers = login and login != _login()[0] and not route.is_local
+    return (
+        msgspec.structs.replace(route, provider=f"{route.provider}, another login") if is_anothers else route
+    )
+
+
+def _past_server(provider: str, model: str) -> Route:
     """A transcript names the kind of provider at most. A custom one is taken for today's, if there is one."""
     url = _variables().get(_URL, "")
     is_claude = not model or "claude" in model

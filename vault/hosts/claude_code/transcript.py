@@ -64,6 +64,7 @@ class _Row(Struct, rename="camel", gc=False):
     timestamp: Any = ""
     requested_model: Any = None
     provider: Any = None
+    account_uuid: Any = None
     # Those of a row that is filed as the user's.
     session_id: Any = None
     cwd: Any = None
@@ -111,6 +112,8 @@ def _items(line: bytes) -> list[RowItem] | None:
         return []
     if row.type == "api-request-route":
         return [Setting(provider=str(row.provider or ""))]
+    if row.type == "session-owner":
+        return [Setting(login=str(row.account_uuid or ""))]
     if row.type == "attachment":
         return _attached_items(row.attachment or _Attachment())
     if row.type not in ("user", "assistant"):

@@ -19,6 +19,7 @@ class Setting(Struct):
     provider: str = ""
     model: str = ""
     is_scripted: bool | None = None  # a script or another agent is driving it
+    login: str = ""  # the id of the account that it was signed in to
 
 
 class TurnStart(Struct):

@@ -161,6 +161,7 @@ def old_turns(items: Iterable[RowItem], *, folder_drifts: bool) -> Iterator[tupl
                 item.provider or latest.provider,
                 item.model or latest.model,
                 latest.is_scripted if item.is_scripted is None else item.is_scripted,
+                item.login or latest.login,
             )
             continue
         if type(item) is TurnStart and (item.turn or any(type(earlier) is Prompt for earlier in gathered)):

@@ -28,8 +28,16 @@ def is_memory_folder(folder: Path) -> bool:
 
 
 def memory_folders() -> list[Path]:
-    """The auto memory of every project on this machine. Claude Code makes an empty folder for each."""
-    return sorted({file.parent for file in claude_home().glob("projects/*/memory/*")})
+    """The auto memory of every project on this machine."""
+    return sorted(folder for folder in claude_home().glob("projects/*/memory/") if not is_unused(folder))
+
+
+def is_unused(folder: Path) -> bool:
+    """Whether it is one of the empty folders that Claude Code makes for every project."""
+    try:
+        return not any(folder.iterdir())
+    except OSError:  # reading it will name the cause
+        return False
 
 
 def read_memory(folder: Path) -> ImportBatch:

@@ -54,7 +54,7 @@ class Gathering:
         self.batch = batch
         batch.agent = agent
         self._with_scripted = with_scripted
-        self._route = cache(lambda provider, model: past_route(agent, provider, model))
+        self._route = cache(lambda provider, model, login: past_route(agent, provider, model, login))
         self._said_in: dict[object, str] = {}
 
     def add(self, items: Iterable[RowItem], *, session: str = "", folder_drifts: bool = False) -> None:
@@ -85,7 +85,7 @@ class Gathering:
             workspace=setting.workspace,
             branch=setting.branch,
             agent=self.batch.agent,
-            route=self._route(setting.provider, setting.model),
+            route=self._route(setting.provider, setting.model, setting.login),
         )
 
 
