@@ -137,3 +137,19 @@ def test_a_hand_off_that_sync_brings_after_the_opener_is_given_and_a_newer_one_i
 
     given = session.brief("Hello")
     assert ("Refunds" in given, "Invoices" in given, session.brief("Thanks")) == (True, False, "")
+
+
+@pytest.mark.parametrize(
+    "given",
+    [{"content": "Owns a quokka"}, {"content": "养了袋鼠"}, {"content": "Has a pet", "tags": ["quokka"]}],
+)
+def test_a_tool_stores_nothing_that_repeats_private_words(vault, given):
+    entry = vault.add("Owns a canoe")
+    session = vault.session("s1")
+    session.brief("Book a vet on Fridays <private>for my quokka, 袋鼠</private>")
+
+    results = [session.call("memory_add", given), session.call("memory_update", given | {"id": entry.id})]
+
+    assert all(result.failed and "private" in result.text for result in results)
+    assert ([(one.text, one.tags) for one in vault.entries()], vault.reviews()) == ([(entry.text, ())], [])
+    assert not session.call("memory_add", {"content": "Sees the vet on Fridays"}).failed

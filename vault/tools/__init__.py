@@ -67,6 +67,16 @@ def call(caller: Caller, name: str, given: object) -> ToolResult:
             raise InvalidInput("A subagent can only read memory: put what should be kept in your report.")
         if name in _STORING and caller.situation.off_the_record:
             raise InvalidInput("The user asked that this turn not be saved, so nothing was stored.")
-        return tool.run(caller, arguments.parse(tool.shape, given))
+        parsed = arguments.parse(tool.shape, given)
+        if name in _STORING and caller.vault.gate.repeats_private(caller.situation, _words_in(parsed)):
+            raise InvalidInput("That repeats words which the user marked as private, so nothing was stored.")
+        return tool.run(caller, parsed)
     except VaultError as error:
         return ToolResult(as_data(str(error))[:1_000], failed=True)
+
+
+def _words_in(given: arguments.Arguments) -> str:
+    """All the text that a call would store."""
+    values = (getattr(given, name, None) for name in ("content", "title", "key", "subject", "quote"))
+    tags = getattr(given, "tags", None) or ()
+    return "\n".join(value for value in (*values, *tags) if isinstance(value, str))

@@ -108,6 +108,10 @@ class Gate:
                 admitted.append(_cleaned(turn, hidden))
         return [turn for turn in admitted if turn.user or turn.assistant]
 
+    def repeats_private(self, situation: Situation, text: str) -> bool:
+        """Whether a text has a word that the situation's speaker has used only in `<private>` tags."""
+        return _repeats(text, self._private_terms.get(_speaker(situation), ()))
+
     def is_excluded(self, workspace: str) -> bool:
         """Whether `no_capture` lists a folder, one above it, or the project that it is a checkout of."""
         return is_listed(workspace, self._settings.no_capture, str(self._store.folder.root))
