@@ -415,6 +415,15 @@ def test_doctor_names_a_note_that_lies_unread_in_the_vault(vault, folder):
     assert not any("not read" in check.detail for check in check_vault(vault))
 
 
+@pytest.mark.parametrize("name", ["notes/k8s.md", "todo.markdown"])
+def test_doctor_names_unread_notes_in_a_subfolder_or_with_the_long_ending(vault, folder, name):
+    vault.add("Owns a canoe")
+    (folder / name).parent.mkdir(exist_ok=True)
+    write(folder / name, "Prune weekly\n")
+
+    assert any(f"{folder / name} is not read" in check.detail for check in check_vault(vault))
+
+
 TEXTS = ["Fact {}", "Two\nlines {}", "- dash {}", "## Title {}\nbody", "> quote {}", "# {}", "事实 {}"]
 STARTS = [
     "",

@@ -115,26 +115,30 @@ def _misnamed(folder: Folder, linked: Collection[Path]) -> Iterator[Finding]:
     # Compared as files, since some systems take `user.md` for `USER.md`.
     accounted = set(map(_identity, (*paths, *folder.conflict_copies()))) | {None}
     strays = []
-    for path in sorted([*folder.root.glob("*"), *folder.root.glob("[Pp]rojects/**/*")]):
+    for path in sorted(
+        {*folder.root.glob("*"), *folder.root.glob("[Pp]rojects/**/*"), *folder.root.glob("*/*.md")}
+    ):
         stem = _NOTE_ENDING.sub("", path.name)
         if path.parent == folder.root:
             meant = fixed.get(stem.lower().removesuffix(".json"))
-        else:
+        elif path.relative_to(folder.root).parts[0].lower() + "/" == PROJECTS:
             meant = folder.root / PROJECTS / f"{stem}.md" if stem != path.name else None
+        else:
+            meant = None
         is_hidden = any(part[0] in ".#~" for part in path.relative_to(folder.root).parts)
-        is_stray = path.parent == folder.root and path.suffix.lower() == ".md" and not (meant or is_hidden)
+        is_stray = path.suffix.lower() in (".md", ".markdown") and not (meant or is_hidden)
         if is_stray and stem.upper() not in _NOT_NOTES and _identity(path) not in accounted:
             strays.append(path)
         if meant and not is_hidden and path.is_file() and _identity(path) not in accounted:
             advice = "move what you need into" if meant.exists() else "rename it to"
             yield Finding("warn", "files", f"{path} is not read: {advice} {meant.relative_to(folder.root)}.")
-    if strays := [path for path in strays if path.resolve() not in linked]:
+    if strays := [path for path in strays if not any(map(path.resolve().is_relative_to, linked))]:
         yield _strays(strays)
 
 
 def _strays(paths: list[Path]) -> Finding:
     first, more = paths[0], len(paths) - 1
-    names = f"{first} and {more:,} more beside it are" if more else f"{first} is"
+    names = f"{first} and {more:,} more are" if more else f"{first} is"
     command = f"memvault link {shlex.quote(str(first))} --everywhere"
     return Finding("warn", "files", f"{names} not read: move the text into MEMORY.md, or run `{command}`.")
 
