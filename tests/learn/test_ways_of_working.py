@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.learn.talk import DAY, NOTHING, add, asked, drain, holders, reasons, reply, turn, update
+from tests.learn.talk import DAY, NOTHING, add, asked, drain, holders, learned, reasons, reply, turn, update
 from tests.support.files import texts
 from vault import load_settings
 
@@ -309,3 +309,20 @@ def test_with_approve_nothing_is_stored_until_it_is_accepted(talk, open_vault, c
     opener = vault.opener(workspace=tmp_path / "shop")
     assert all(text in opener for text in (WISH["text"], "Never use tabs", "staging is slow"))
     assert "tabs" not in vault.opener(workspace=tmp_path / "blog")
+
+
+@pytest.mark.parametrize(
+    ("said", "text", "waits"),
+    [
+        ("always validate inputs on the server too", "Always validate inputs on the server", True),
+        ("validate with valibot from now on", "Always validate with valibot and log with pino", False),
+        ("stop logging with pino", "Always validate with zod", False),
+    ],
+)
+def test_an_update_keeps_a_library_named_in_lower_case(vault, llm, said, text, waits):
+    rule = learned(vault, "Always validate with zod and log with pino", rule=True)
+    llm.say(reply({"op": "update", "id": rule.id, "quote": said, "text": text}))
+
+    vault.learning.learn(turn(said))
+
+    assert (vault.get(rule.id).text, len(vault.reviews())) == ((rule.text, 1) if waits else (text, 0))

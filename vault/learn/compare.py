@@ -10,7 +10,7 @@ from rapidfuzz import fuzz
 from vault.entries.entry import Entry
 from vault.text.dates import split_date
 from vault.text.digest import plain_form
-from vault.text.tokens import fold, is_unspaced, terms, words
+from vault.text.tokens import fold, is_unspaced, telling_terms, terms, words
 
 _FRAMING = frozenset(terms("user users assistant 用户"))
 _LEAST_QUOTE_SIMILARITY = 90
@@ -188,7 +188,13 @@ def lost_in_rewriting(entry: Entry, text: str, said: str) -> list[str]:
     # A tool's name or a condition can be in lower case, and in a way of working each word may be one.
     lost = sorted(term for term in content_terms(entry.text) if not kept.has_a_form_of(term))
     gained = [term for term in content_terms(text) if not old.has_a_form_of(term)]
-    return lost if entry.kind != "note" and len(lost) > len(gained) + _SPARE_WORDS else []
+    if entry.kind == "note":
+        return []
+    # What the user asks to change may cost an uncommon word, such as a library's name, only for another.
+    rare = set(telling_terms(entry.text)).intersection(lost)
+    if said and len(rare) > len(set(telling_terms(text)).intersection(gained)):
+        return sorted(rare)
+    return lost if len(lost) > len(gained) + _SPARE_WORDS else []
 
 
 def is_abridged(text: str, original: str) -> bool:
