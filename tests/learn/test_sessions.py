@@ -214,3 +214,17 @@ def test_where_the_latest_sessions_of_a_project_stopped(bare, tmp_path):
         "blog",
     ]
     assert bare.sessions.last_turns(bare.situation(workspace=shop, route=local), 1)[0].session == "local"
+
+
+@pytest.mark.parametrize("thanks", ["谢谢", "好的，谢谢！", "辛苦了"])
+def test_thanks_in_chinese_is_not_where_a_session_stopped(bare, tmp_path, thanks):
+    report = "购物车已经改完，测试也都通过了。退款流程还没有动，下一步要改退款模块。"
+    said = [("把结账流程改成异步的", "开始了。"), ("继续", report), (thanks, "不客气")]
+    bare.sessions.add(
+        Turn(session="a", time=time, workspace=str(tmp_path), user=user, assistant=answer)
+        for time, (user, answer) in enumerate(said)
+    )
+
+    [stop] = bare.sessions.last_turns(bare.situation(workspace=tmp_path), 1)
+
+    assert (stop.user, stop.assistant) == (said[0][0], report)

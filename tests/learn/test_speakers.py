@@ -154,6 +154,7 @@ def test_a_suggestion_closes_once_a_model_has_stored_the_fact(bare, llm, open_va
         ("记住这个项目用 uv", "projects/shop", "这个项目用 uv"),
         ("[Urgent] Remember that I am away in May", "USER", "I am away in May"),
         ("[URGENT] Remember that I am away in May", "USER", "I am away in May"),
+        ("【紧急】记住：我住在杭州", "USER", "我住在杭州"),
         ("/remember I use vim", "USER", "I use vim"),
         ("/tmp is wiped nightly, remember that", "MEMORY", "/tmp is wiped nightly"),
         ("/ship Remember that we tag on Thursdays", "MEMORY", "we tag on Thursdays"),

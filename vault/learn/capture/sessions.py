@@ -27,7 +27,7 @@ from vault.store.write.purge import Purged
 from vault.system.database import IN_LIST, to_json
 from vault.text.dates import SECONDS_A_DAY
 from vault.text.saved import storable
-from vault.text.tokens import telling_terms
+from vault.text.tokens import is_unspaced, telling_terms
 
 MAX_TURNS = 50_000
 _EXCERPT_CHARS = 400
@@ -35,7 +35,9 @@ _TURNS_A_WRITE = 2_000
 _IMPORTED = "imported"
 _LEFT_OUT = "left out: "  # and a folder
 _LAST_TURNS = 12  # of a session, among which its last request is looked for
-_REQUEST_TERMS, _ANSWER_CHARS = 2, 80
+_REQUEST_WORDS = 2
+_TERMS_A_WORD = 2.5  # in Chinese, where each character and each pair of them is a term
+_ANSWER_BYTES = 80  # not characters, as a Chinese one says about as much as three letters
 _COLUMNS = ", ".join(KEPT)
 
 
@@ -333,11 +335,18 @@ def _stop(newest_first: Iterable[Turn]) -> Turn | None:
     """A session's last request with its outcome. After "go on" that comes later; after "thanks" it does not."""
     outcome = None
     for turn in newest_first:
-        if outcome is None and (len(turn.assistant) >= _ANSWER_CHARS or turn.files):
+        if outcome is None and (len(turn.assistant.encode()) >= _ANSWER_BYTES or turn.files):
             outcome = turn
-        if len(telling_terms(turn.readable[:_EXCERPT_CHARS])) >= _REQUEST_TERMS:
+        if _telling_words(turn.readable[:_EXCERPT_CHARS]) >= _REQUEST_WORDS:
             return replace(outcome or turn, user=turn.user)
     return outcome
+
+
+def _telling_words(text: str) -> float:
+    """About how many words of a text are no small talk."""
+    found = telling_terms(text)
+    unspaced = list(filter(is_unspaced, found))
+    return len(found) - len(unspaced) + len(set(unspaced)) / _TERMS_A_WORD
 
 
 def _session_named(part: str, holding: list[str]) -> str:

@@ -15,7 +15,7 @@ _MAX_CHARS = 1_000
 _MAX_REQUESTS = 50
 _ODD_SPACE = re.compile("[\xa0\u2000-\u200a\u202f\u205f\u3000\t]")
 _REQUEST = re.compile(
-    r"""(?:^|^/(?!remember)[\w:-]+[ ]|(?<=[.!?;,\]])[ ]|(?<=[。！？；，]))
+    r"""(?:^|^/(?!remember)[\w:-]+[ ]|(?<=[.!?;,\]])[ ]|(?<=[。！？；，】]))
     (?:@\w+[ ]|[ \u200b\ufeff]){0,8}(?:\*\*?|/)?
     (?P<quote>
       (?:(?:ok|and|also|please|always|bitte),?[ ]){0,3}
@@ -57,7 +57,7 @@ _MAY_POINT = re.compile(
 )
 _COURTESY = re.compile(
     r"\b(?:hey|hi) \w+,|@\w+|\b(?:thanks?|thank you|please|ok(?:ay)?|hi|hello|hey|btw|for future reference)\b"
-    r"|谢谢|好的|^/[\w:-]*|^(?-i:\[[A-Z ]+\])",  # also a command, and a tag such as [URGENT]
+    r"|谢谢|好的|^/[\w:-]*|^(?-i:\[[A-Z ]+\])|^【\w{1,8}】",  # also a command, and a tag such as [URGENT]
     re.I,
 )
 # With no model, these two choose the file. A model that comes later may move the entry.
