@@ -141,6 +141,17 @@ def test_linked_notes_do_not_crowd_the_users_own_out_of_the_opener(vault, folder
     assert alone <= {entry.id for entry in vault.opening(vault.situation(workspace=shop)).entries}
 
 
+def test_a_long_linked_file_does_not_crowd_a_short_one_out_of_the_opener(vault, home):
+    team = ["用四个空格", "提交前跑测试", "The standup is at ten"]
+    long = [f"Always check item number {number} of the list" for number in range(600)]
+    for name, lines in (("team.md", team), ("long.md", long)):
+        vault.links.add(write(home / name, "".join(f"- {line}\n" for line in lines)), everywhere=True)
+
+    text = vault.opener()
+
+    assert ([line for line in team if line not in text], "Always check" in text) == ([], True)
+
+
 def test_cues_are_kept_on_this_machine_and_only_where_the_user_agreed(open_vault, shop, home):
     vault = open_vault()
     vault.links.add(write(home / "diary.md", "Dear diary"))

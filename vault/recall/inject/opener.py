@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import takewhile
-from operator import attrgetter, eq
+from operator import attrgetter, eq, itemgetter
 from typing import Literal, NamedTuple
 
 from vault.entries.change import Review
@@ -94,6 +94,7 @@ class Candidates:
         self.groups: defaultdict[Group, list[Entry]] = defaultdict(list)
         for entry, group, _ in self.ranked:
             self.groups[group].append(entry)
+        self.groups["linked"] = _file_by_file(self.groups["linked"])
 
 
 @dataclass(frozen=True)
@@ -305,6 +306,15 @@ def _group(entry: Entry, section: Section) -> Group:
     if entry.location.is_about_a_person:
         return "who" if standing_of(entry.text, entry.heading).core > 0.5 else "notes"
     return "imported" if entry.source == IMPORTED else "notes"
+
+
+def _file_by_file(ranked: Iterable[Entry]) -> list[Entry]:
+    """Each file's best entry, then each one's second, and so on, so that a long file crowds out no short one."""
+    files: defaultdict[str, list[Entry]] = defaultdict(list)
+    for entry in ranked:
+        files[entry.file].append(entry)
+    placed = [pair for entries in files.values() for pair in enumerate(entries)]
+    return [entry for _, entry in sorted(placed, key=itemgetter(0))]
 
 
 def _short_ids(entries: Iterable[Entry]) -> dict[str, str]:
