@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from tests.support.files import files_holding, retype
-from vault import Conflict, Entry, InvalidInput, Occasion, SecretRefused
+from vault import Conflict, Entry, InvalidInput, Occasion, SecretRefused, Settings
 from vault.entries.change import Author
 from vault.entries.entry import BLANK
 from vault.entries.fields import BY_HAND, FIELDS, PRIVATE
@@ -210,3 +210,19 @@ def test_the_log_goes_back_to_a_day_and_can_leave_out_upkeep(open_vault):
 
     assert [change.id for change in vault.log(since="2027-03-02")] == [3, 2]
     assert [change.id for change in vault.log(since="2027-03-01", upkeep=False)] == [2, 1]
+
+
+@pytest.mark.parametrize("way", ["reworded", "by hand", "asked again"])
+@pytest.mark.parametrize(("zone", "has_ended"), [("Pacific/Kiritimati", True), ("Pacific/Pago_Pago", False)])
+def test_whether_an_entry_had_ended_goes_by_the_time_zone_setting(way, zone, has_ended, open_vault, folder):
+    now = datetime.datetime(2026, 3, 10, 10, 30, tzinfo=datetime.UTC).timestamp()
+    last_day = datetime.date(2026, 3, 10 if has_ended else 9)
+    vault = open_vault(settings=Settings(timezone=zone, embeddings=False), clock=lambda: now)
+    entry = vault.add("Priya is on leave", until=last_day)
+
+    if way == "by hand":
+        retype(folder / "MEMORY.md", "on leave", "on leave again")
+    else:
+        vault.update(entry.id, "Priya is on leave again") if way == "reworded" else vault.add(entry.text)
+
+    assert vault.get(entry.id).until == (None if has_ended else last_day)

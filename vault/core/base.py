@@ -75,7 +75,9 @@ class VaultBase:
         self._clock = clock
         self.model = model or (self._endpoint if settings.llm_url else None)
         self.author = Author(source)
-        self.store = Store(self.folder, lock_timeout=settings.lock_timeout, clock=clock)
+        self.store = Store(
+            self.folder, lock_timeout=settings.lock_timeout, clock=clock, timezone=settings.timezone
+        )
         self._on_problem = on_problem or _log_warning
         self._reported: list[str] = []
         self._closed = False

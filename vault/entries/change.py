@@ -14,7 +14,7 @@ PURGE = "purge"  # the source of a review that erases, when it is accepted, what
 ADOPTION = "adopt"
 SYNC = "sync"
 HERMES = "hermes"  # its writes reach us as hand edits, and are credited to it afterwards
-HERMES_OR_EDITOR = "hermes or editor"  # what sync tells other machines of one that was never credited
+HERMES_OR_EDITOR = "hermes or editor"  # one that was never credited, for other machines and overflow files
 
 
 class Author(msgspec.Struct, frozen=True):

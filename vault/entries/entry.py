@@ -131,23 +131,26 @@ class Entry(msgspec.Struct, frozen=True, kw_only=True, omit_defaults=True, gc=Fa
             return self
         return replace(self, file=file, archived_from=self.location.home if file == ARCHIVE else "", faded=0)
 
-    def reworded(self, text: str, now: float) -> "Entry":
+    def reworded(self, text: str, now: float, timezone: str) -> "Entry":
         """The entry with another text, less what held only for the old one. If it had ended, it holds again."""
         if text == self.text:
             return self
         from rapidfuzz import fuzz
 
-        entry = replace(self.without_what_outlives("nothing"), text=text, updated=now).revived(now)
+        entry = replace(self.without_what_outlives("nothing"), text=text, updated=now).revived(now, timezone)
         if self.kind == "hand-off":  # it is still its session's, and goes when that is erased
             entry = replace(entry, learned_in=self.learned_in)
         # A rewording's cues serve until a model rewrites them; another statement's would mislead meanwhile.
         likeness = fuzz.token_sort_ratio(self.text[:_COMPARED_CHARS], text[:_COMPARED_CHARS])
         return entry if likeness >= _REWORDING_LIKENESS else entry.without_what_outlives("a rewording")
 
-    def revived(self, now: float) -> "Entry":
-        """The entry without an end date that has passed."""
-        has_ended = self.until and self.has_ended(datetime.datetime.fromtimestamp(now).astimezone().date())
-        return replace(self, until=None) if has_ended else self
+    def revived(self, now: float, timezone: str) -> "Entry":
+        """The entry without an end date that has passed in the user's time zone."""
+        if not self.until:
+            return self
+        from vault.text.dates import day_of
+
+        return replace(self, until=None) if self.has_ended(day_of(now, timezone)) else self
 
     def without_what_outlives(self, outlives: Outlives) -> "Entry":
         """The entry less the fields that outlive only so much, unless a person set them."""

@@ -33,12 +33,17 @@ class StoreView:
     """The reading half of `Store`. It answers from the last `refresh`."""
 
     def __init__(
-        self, root: Path, *, lock_timeout: float = 10, clock: Callable[[], float] = time.time
+        self,
+        root: Path,
+        *,
+        lock_timeout: float = 10,
+        clock: Callable[[], float] = time.time,
+        timezone: str = "",
     ) -> None:
         if root.exists() and not root.is_dir():
             raise InvalidInput(f"{root} is a file: name the folder that holds MEMORY.md.")
         self.folder = Folder(root)
-        self._recorder = Recorder(self.folder, clock)
+        self._recorder = Recorder(self.folder, clock, timezone)
         self._locking = Locking(self._recorder, lock_timeout)
         self._reviews: tuple[int, list[Review]] = (-1, [])
         self._marks: tuple[int, dict[str, Mark]] = (-1, {})
@@ -154,6 +159,11 @@ class StoreView:
         """Changes, newest first."""
         with self._locking.reading() as recorder:
             return recorder.history.changes(**asked)
+
+    def came_by_sync(self, entry_id: str) -> bool:
+        """Whether an entry's present words came from another machine."""
+        with self._locking.reading() as recorder:
+            return recorder.history.came_by_sync(entry_id)
 
     def edits(self, number: int, start: int = 0, limit: int = -1) -> list[Edit]:
         """A stretch of one change's edits."""

@@ -59,6 +59,7 @@ class Exchange:
     def __init__(
         self, store: Store, settings: Settings, state: SyncState, report: SyncReport, *, may_prompt: bool
     ) -> None:
+        self._timezone = settings.timezone
         self.store, self.state, self.report, self.with_people = store, state, report, settings.sync_people
         self.git_folder, self.is_work_tree = git_folder_of(store.folder.root)
         self.repository = VaultRepository(Git(self.git_folder, store.folder.root))
@@ -88,7 +89,13 @@ class Exchange:
                 "Restore .gitattributes; or, to send it in the clear, run `memvault sync --off` and start again."
             )
         self.state.filter = filters.name
-        return Commits(self.repository, filters, self.state.address, with_people=self.with_people)
+        return Commits(
+            self.repository,
+            filters,
+            self.state.address,
+            with_people=self.with_people,
+            timezone=self._timezone,
+        )
 
     def run(self, purge: Callable[[Collection[str]], None]) -> None:
         """Sync, starting over whenever another machine pushes first."""
@@ -119,17 +126,12 @@ class Exchange:
     def _mark_what_hermes_may_have_written(self) -> None:
         """On a machine with no Hermes, such words would pass for the user's own, and their rules instruct."""
         store = self.store
-
-        def came_by_sync(entry: Entry) -> bool:
-            for change in store.log(entry=entry.id):
-                if any(not edit.before or edit.before.text != edit.entry.text for edit in change.edits):
-                    return change.source == SYNC
-            return False
-
         unsure = [
             entry
             for entry in (store.entries() if store.is_shared_with_hermes else ())
-            if entry.file in (USER, MEMORY) and entry.source in (EDITOR, ADOPTION) and not came_by_sync(entry)
+            if entry.file in (USER, MEMORY)
+            and entry.source in (EDITOR, ADOPTION)
+            and not store.came_by_sync(entry.id)
         ]
         if unsure:
             note = "marked what Hermes may have written"

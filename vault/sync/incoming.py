@@ -7,10 +7,10 @@ from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
-from vault.entries.change import SYNC, Author, Edit, Mark
+from vault.entries.change import ADOPTION, EDITOR, HERMES_OR_EDITOR, SYNC, Author, Edit, Mark
 from vault.entries.entry import Entry
 from vault.entries.file_names import files_of_project
-from vault.entries.location import locate
+from vault.entries.location import OVERFLOW, locate
 from vault.entries.merge import merged_mapping
 from vault.errors import Conflict
 from vault.store.db.state_db import Synced
@@ -227,7 +227,7 @@ def _write_merge(
 ) -> dict[str, WholeFile]:
     """Put the merge of the base, our and their versions in a draft. Gives back the files that it changes."""
     base, ours, theirs = versions
-    wanted = _by_file(draft, ours, merged)
+    wanted = _by_file(draft, ours, theirs, merged)
     # A project's hand-offs need its file for the front matter, though it may hold no note.
     needed = {locate(name).project_file for name, entries in wanted.items() if entries}
     changed = {}
@@ -258,14 +258,25 @@ def _write_merge(
     return changed
 
 
-def _by_file(draft: Draft, ours: Version, merged: Merged) -> defaultdict[str, dict[str, Entry]]:
+def _by_file(
+    draft: Draft, ours: Version, theirs: Version, merged: Merged
+) -> defaultdict[str, dict[str, Entry]]:
     """The merged entries of each file. What Hermes has no room for goes to the overflow file."""
     for entry_id in ours.entries.keys() - merged.entries.keys():
         draft.room.place(ours.entries[entry_id], None)
     files: defaultdict[str, dict[str, Entry]] = defaultdict(dict)
     for entry_id, entry in merged.entries.items():
         file = draft.room.place(ours.entries.get(entry_id), entry) if draft.room.limits else entry.file
-        files[file][entry_id] = entry if file == entry.file else replace(entry, file=file)
+        placed = entry if file == entry.file else replace(entry, file=file)
+        if draft.room.limits and file.endswith(OVERFLOW) and entry.source in (ADOPTION, EDITOR):
+            here, there = (
+                ours.entries.get(entry_id) or ours.entries.get(entry.wording_of),
+                theirs.entries.get(entry_id),
+            )
+            there = there or theirs.entries.get(entry.wording_of)
+            if here and not (there and there.text == entry.text) and draft.is_of_unsure_hand(here):
+                placed = replace(placed, source=HERMES_OR_EDITOR)
+        files[file][entry_id] = placed
     return files
 
 

@@ -35,8 +35,15 @@ class Commits:
     """The vault's own files in a repository's commits."""
 
     def __init__(
-        self, repository: VaultRepository, filters: GitFilters, label: str, *, with_people: bool
+        self,
+        repository: VaultRepository,
+        filters: GitFilters,
+        label: str,
+        *,
+        with_people: bool,
+        timezone: str,
     ) -> None:
+        self._timezone = timezone
         self.with_people, self.filters = with_people, filters
         self._repository, self._label = repository, label
         self.read: dict[str, Version] = {}  # by commit
@@ -111,7 +118,11 @@ class Commits:
             )
         try:
             version = read_version(
-                {n: data for n, data in files.items() if n not in sidecars}, sidecars, like, now
+                {n: data for n, data in files.items() if n not in sidecars},
+                sidecars,
+                like,
+                now,
+                self._timezone,
             )
         except UnreadableFile as error:
             raise self._refusal(str(error)) from None

@@ -7,7 +7,7 @@ from typing import Any, NamedTuple, TypedDict, Unpack
 from msgspec import json
 from msgspec.structs import replace
 
-from vault.entries.change import ADOPTION, Author, Change, Edit
+from vault.entries.change import ADOPTION, SYNC, Author, Change, Edit
 from vault.entries.entry import Entry
 from vault.errors import NotFound
 from vault.system.database import IN_LIST, to_json
@@ -172,6 +172,13 @@ class HistoryTables:
             edits = self.edits(fields["id"], limit=asked.get("edits_each", -1), entry=entry, text=text)
             changes.append(Change(**fields, edits=tuple(edits)))
         return changes
+
+    def came_by_sync(self, entry_id: str) -> bool:
+        """Whether an entry's present words came from another machine."""
+        for change in self.changes(entry=entry_id):
+            if any(not edit.before or edit.before.text != edit.entry.text for edit in change.edits):
+                return change.source == SYNC
+        return False
 
     def change(self, number: int, *, entry: str = "", edits_each: int = -1) -> Change:
         """One change, with all its edits or those to one entry."""

@@ -44,10 +44,11 @@ class Reconciliation:
         keys: Mapping[str, Mapping[str, object]],
         source: str,
         now: float,
+        timezone: str,
         apart: Container[str] = (),
     ) -> None:
         self._state, self._state_db, self._sidecar = state, state_db, sidecar
-        self._source, self._now = source, now
+        self._source, self._now, self._timezone = source, now, timezone
         self._documents = {name: document for name, (_, document) in documents.items()}
         self.new_keys: dict[str, dict[str, object]] = {}
         self._previous = {name: state.entries_in(name) for name in documents}
@@ -193,7 +194,7 @@ class Reconciliation:
         if document and document.is_hermess and not document.tail and text != entry.text:
             entry = replace(entry, kind_by_hand=False, guards_by_hand=False)  # Hermes may have written it
         return replace(
-            entry.reworded(text, self._now).moved_to(file),
+            entry.reworded(text, self._now, self._timezone).moved_to(file),
             heading=heading,
             owner="human",
             source=self._source,

@@ -45,8 +45,9 @@ class Recorder:
     history: HistoryTables
     reviews: ReviewTable
 
-    def __init__(self, folder: Folder, clock: Callable[[], float]) -> None:
+    def __init__(self, folder: Folder, clock: Callable[[], float], timezone: str) -> None:
         self.folder = folder
+        self.timezone = timezone
         self.reader = Reader(folder)
         self.sidecars = SidecarFiles(folder)
         self.connection = Connection(folder, self._use)
@@ -270,7 +271,15 @@ class Recorder:
         documents = self.reader.settled(self.state, together)
         keys = self.sidecars.other_keys()
         reconcile = partial(
-            Reconciliation, self.state, self.state_db, documents, together, keys, self._hand(), self.now()
+            Reconciliation,
+            self.state,
+            self.state_db,
+            documents,
+            together,
+            keys,
+            self._hand(),
+            self.now(),
+            self.timezone,
         )
         found = reconcile()
         stale = taken_back(found.edits, self.state, self.history)

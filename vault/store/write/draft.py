@@ -9,7 +9,18 @@ from typing import Any, Literal, NamedTuple
 import msgspec
 from msgspec.structs import asdict, replace
 
-from vault.entries.change import PURGED, Author, Change, Edit, Mark, Place, Review
+from vault.entries.change import (
+    ADOPTION,
+    EDITOR,
+    HERMES_OR_EDITOR,
+    PURGED,
+    Author,
+    Change,
+    Edit,
+    Mark,
+    Place,
+    Review,
+)
 from vault.entries.entry import Entry, new_id
 from vault.entries.fields import BY_HAND, FIELDS, NEEDING_CONSENT
 from vault.entries.file_names import file_name
@@ -162,7 +173,7 @@ class Draft:
                 return existing
             if existing.text == text:
                 given = _beside_the_old(existing, given)
-            if existing.revived(self.now) != existing:
+            if existing.revived(self.now, self.recorder.timezone) != existing:
                 given.setdefault("until", (defaults or {}).get("until"))
             return self.update(existing.id, text=text, **given)
         return self.insert(self._filed(self._new(text, file, {**(defaults or {}), **fields}), under))
@@ -189,7 +200,8 @@ class Draft:
             entry = entry.moved_to(entry.location.archive if file == ARCHIVE else file)
         if "text" in fields and (text := unmask(clean_text(fields.pop("text")), entry.text)) != entry.text:
             owner = "human" if self.author.by == "human" else entry.owner
-            entry = replace(entry.reworded(text, self.now), owner=owner, source=self.author.source)
+            entry = entry.reworded(text, self.now, self.recorder.timezone)
+            entry = replace(entry, owner=owner, source=self.author.source)
         return _checked(entry, fields)
 
     def update(self, entry_id: str, *, under: str = "", **fields: Any) -> Entry:
@@ -213,6 +225,12 @@ class Draft:
         else:
             self.room.place(before, None)
             self._note(before, None)
+
+    def is_of_unsure_hand(self, entry: Entry) -> bool:
+        """Whether Hermes may have written an entry, and only the file that it belongs to says so."""
+        is_in_its_files = entry.location.home in self.room.limits and not entry.file.endswith(OVERFLOW)
+        is_typed = is_in_its_files and entry.source in (EDITOR, ADOPTION)
+        return is_typed and not self.recorder.history.came_by_sync(entry.id)
 
     def file_names(self) -> list[str]:
         """The names of the vault's files as recorded."""
@@ -373,7 +391,10 @@ class Draft:
         return self._filings[file]
 
     def _put(self, before: Entry | None, after: Entry, place: Place | None = None) -> Entry:
-        if (file := self.room.place(before, after)) != after.file:
+        file, origin = self.room.place(before, after), before or after
+        if file.endswith(OVERFLOW) and after.source == origin.source and self.is_of_unsure_hand(origin):
+            after = replace(after, source=HERMES_OR_EDITOR)  # or it would pass for the user's own there
+        if file != after.file:
             after, place = replace(after, file=file, heading=own_words(after.heading)), None
         self._note(before, after, place)
         self._by_text[after.text].append(after.id)

@@ -52,7 +52,7 @@ def mended(file: WholeFile) -> WholeFile:
 
 
 def read_version(
-    files: Mapping[str, bytes], sidecars: Mapping[str, Sidecar], like: Version, now: float
+    files: Mapping[str, bytes], sidecars: Mapping[str, Sidecar], like: Version, now: float, timezone: str
 ) -> Version:
     """The version that these files hold.
 
@@ -67,7 +67,7 @@ def read_version(
     matches: matching.Matches = {name: [None] * len(listed) for name, listed in texts.items()}
     matching.match_records(sidecar.records, texts, matches)
     if any(matching.open_slots(matches)):
-        _match_the_rest(texts, matches, like, now)
+        _match_the_rest(texts, matches, like, now, timezone)
     read = {
         name: mended(WholeFile(data, documents[name], _entries(name, documents[name], matches[name])))
         for name, data in files.items()
@@ -94,7 +94,7 @@ def _document(name: str, data: bytes, sidecar: Sidecar, like: Version) -> Docume
 
 
 def _match_the_rest(
-    texts: Mapping[str, list[str]], matches: matching.Matches, like: Version, now: float
+    texts: Mapping[str, list[str]], matches: matching.Matches, like: Version, now: float, timezone: str
 ) -> None:
     previous = {name: file.entries for name, file in like.files.items()}
     free: defaultdict[str, list[Entry]] = defaultdict(list)
@@ -114,7 +114,7 @@ def _match_the_rest(
                     id=entry_id, text=text, file=name, source=SYNC, created=now, updated=now
                 )
             elif not is_reformatted(known.text, text):
-                entries[position] = replace(known.reworded(text, now), owner="human", source=SYNC)
+                entries[position] = replace(known.reworded(text, now, timezone), owner="human", source=SYNC)
             elif known.text != text:
                 entries[position] = replace(known, text=text)
 
