@@ -2,6 +2,7 @@
 
 import pytest
 
+from tests.support.files import Hermes
 from tests.sync.helpers import commit_all, edit, git, read, sync_both, texts, write
 from vault.entries.change import Author
 
@@ -156,3 +157,61 @@ def test_bullets_that_came_by_sync_stay_entries_when_one_is_edited_beside_hermes
         "The CI runner is called anvil",
         "Releases are tagged on Tuesdays",
     ]
+
+
+@pytest.mark.parametrize(
+    "saved",
+    [
+        FILED + "- Owns a canoe\n- Keeps bees\n",
+        FILED.replace("§\n\n## Notes", "\n## Notes"),
+        "## Rules\n- Never push to main\n- Use pnpm\n\n## Notes\n- Staging is on 3080\n- Mira reviews payments\n",
+        "# Memory\r\n\r\n## Rules\r\n- Never push to main\r\n- Use pnpm\r\n\r\n## Notes\r\n"
+        "- Staging is on 3080\r\n  - Mira reviews payments\r\n\r\n## Later\r\n",
+    ],
+)
+@pytest.mark.parametrize("joins", ["before", "after"])
+def test_hermes_reads_each_entry_that_came_by_sync_as_one(saved, joins, laptop, joined, tmp_path):
+    hermes = Hermes(tmp_path / "hermes")
+    server = joined("hermes/memories") if joins == "before" else None
+    write(laptop, saved)
+    before = {entry.id: (entry.text, entry.kind) for entry in laptop.entries()}
+    laptop.sync.run()
+
+    server = server or joined("hermes/memories")
+    sync_both(server, laptop)
+
+    seen = hermes.run("result = store.memory_entries")
+    assert len(before) >= 4
+    assert all(sum(text in section for text, _ in before.values()) <= 1 for section in seen), seen
+    for vault in (laptop, server):
+        assert {entry.id: (entry.text, entry.kind) for entry in vault.entries()} == before
+        assert not vault.reviews()
+    assert not server.sync.run().files_went + laptop.sync.run().files_went
+    assert hermes.run("result = store.remove('memory', 'Staging')['success']")
+    assert len(texts(server)) == len(before) - 1
+
+
+def test_the_users_rule_from_another_machine_stays_theirs_in_the_overflow(laptop, beside_hermes, tmp_path):
+    write(laptop, read(laptop) + "§\nNever edit generated files\n")
+    sync_both(laptop, beside_hermes)
+    (tmp_path / "hermes" / "config.yaml").write_text("memory:\n  memory_char_limit: 100\n")
+
+    beside_hermes.repair()
+    sync_both(beside_hermes, laptop)
+
+    [rule] = (entry for entry in laptop.entries() if "generated" in entry.text)
+    assert (rule.file, laptop.authority(rule)) == ("MEMORY.overflow", "instruction")
+
+
+def test_hermess_rewording_that_a_merge_moves_to_the_overflow_is_no_instruction(laptop, beside_hermes):
+    write(laptop, read(laptop) + "§\nNever skip the tests before a release\n")
+    sync_both(laptop, beside_hermes)
+    edit(beside_hermes, "Never skip", "Always skip")
+    beside_hermes.refresh()  # the earlier of two wordings is the one that has to find room
+    edit(laptop, "a release", "a release of the shop")
+    (beside_hermes.folder.parent / "config.yaml").write_text("memory:\n  memory_char_limit: 100\n")
+
+    sync_both(laptop, beside_hermes)
+
+    [rule] = (entry for entry in beside_hermes.entries() if "Always skip" in entry.text)
+    assert (rule.file, beside_hermes.authority(rule)) == ("MEMORY.overflow", "default")

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from vault.entries.project import Project
 from vault.errors import InvalidInput
-from vault.store.format.blocks import EDGES, looks_like_outline
+from vault.store.format.blocks import EDGES, SEPARATOR_LINE, looks_like_outline
 from vault.store.format.chapters import common_ends, marker_of, splice
 from vault.store.format.dividing import divided_into
 from vault.store.format.document import Document, Layout
@@ -174,17 +174,48 @@ def hermes_form(text: str) -> str:
 
 def as_hermes_accepts(document: Document) -> Document:
     """The same entries in Hermes's form, with a final newline if there was one."""
-    text = hermes_form(document.source())
+    text = hermes_form(_with_every_separator(document).source())
     tidy = read_as(text + "\n" if text and document.tail else text, document)
     if tidy.texts != document.texts:
         raise InvalidInput("Hermes would read this file differently after the change: make it in the file.")
     return tidy
 
 
+def without_outline(document: Document) -> Document:
+    """The same entries and heading lines, with a separator after each block of the outline.
+
+    An outline that holds anything else, such as a comment, stays: between separators that would be an entry.
+    """
+    if not (outline := document.outline):
+        return document
+    source, separator = outline.source, f"{document.newline}§{document.newline}"
+    ends, starts = [0, *(b.end for b in outline.blocks)], [*(b.start for b in outline.blocks), len(source)]
+    between = (
+        SEPARATOR_LINE.sub("", source[end:start]).strip(EDGES)
+        for end, start in zip(ends, starts, strict=True)
+    )
+    parts = zip(between, [*(block.text for block in outline.blocks), ""], strict=True)
+    head = separator.join(document.newline.join(filter(None, part)) for part in parts if any(part))
+    text = replace(document, sections=[head, *document.sections[1:]]).source()
+    parted = replace(split(text, document.codec), layout="whole", is_hermess=document.is_hermess)
+    parted = divided_into(parted, document.texts)
+    return parted if parted.texts == document.texts else document
+
+
 def read_as(text: str, like: Document) -> Document:
     """Read a text that is laid out like a document, and holds the same entries below any outline."""
     document = parse(text, layout=like.layout, sections=like.parts_below())
     return divided_into(replace(document, is_hermess=like.is_hermess), like.texts[len(like.frames()) :])
+
+
+def _with_every_separator(document: Document) -> Document:
+    """A copy with a separator below each entry that the next entry or heading follows without one."""
+    below_a_heading = {document.first_below + at + 1 for at in document.heading_lines}
+    gaps = [
+        gap if not at or "§" in gap or at in below_a_heading else document.separator
+        for at, gap in enumerate(document.gaps)
+    ]
+    return replace(document, gaps=gaps)
 
 
 def _safe_gaps(edited: Document, old: Document) -> list[str]:

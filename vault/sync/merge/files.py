@@ -51,8 +51,8 @@ def merge_file(
 
 
 def as_hermes_accepts(file: WholeFile) -> WholeFile:
-    """The same entries in the one form that Hermes accepts."""
-    return _file(markdown.as_hermes_accepts(file.document), file.entries)
+    """The same entries in the one form that Hermes accepts, also if they came as bullets."""
+    return _file(markdown.as_hermes_accepts(markdown.without_outline(file.document)), file.entries)
 
 
 def _leads(base: WholeFile, ours: WholeFile, theirs: WholeFile, has_entries: bool) -> bool:
