@@ -4,6 +4,7 @@ import pytest
 
 from tests.learn.talk import DAY, NOTHING, add, asked, drain, holders, reasons, reply, turn
 from tests.support.files import retype, texts
+from tests.support.programs import memvault
 from vault import load_settings
 
 OPEN = "Refunds are half done. Still to do: refund.ts."
@@ -168,3 +169,37 @@ def test_with_approve_only_a_sessions_latest_waits(work, open_vault, clock, llm,
     assert (hand_offs(vault), asked(llm.requests[1])["this_session"]) == ([], OPEN)
     vault.accept(review.id)
     assert "Refunds are done." in vault.opener(workspace=tmp_path / "shop")
+
+
+@pytest.mark.parametrize("file", ["projects/shop", "MEMORY", "USER"])
+@pytest.mark.parametrize("is_in_the_turn", [True, False])
+def test_a_purge_reaches_another_projects_hand_off_only_for_an_entry_of_no_project(
+    file, is_in_the_turn, vault, work, tmp_path
+):
+    words = "Refunds are half done"
+    for name in ("shop", "blog"):
+        work(
+            OPEN, answer=OPEN if is_in_the_turn else "See refund.ts.", session=name, workspace=tmp_path / name
+        )
+    assert [words in entry.text for entry in hand_offs(vault)] == [True, True]
+
+    vault.forget(vault.add(words, file=file).id, purge=True)
+
+    assert [entry.file for entry in hand_offs(vault)] == (["work/blog"] if file == "projects/shop" else [])
+
+
+@pytest.mark.parametrize("way", ["purge", "forget the session"])
+def test_the_command_names_the_hand_off_that_it_erases_and_not_its_words(
+    way, vault, work, folder, monkeypatch
+):
+    monkeypatch.setenv("MEMVAULT_SESSION_DAYS", "3650")
+    work("Tidied the imports.", said="Tidy up", answer="Tidied.", session="other")
+    work(OPEN)
+    kept, erased = hand_offs(vault)
+    note = vault.add("Refunds are half done")
+
+    command = ("forget", "--purge", note.id) if way == "purge" else ("sessions", "--forget", "s1")
+    said = memvault("--dir", folder, *command).stdout
+
+    assert (f"hand-off {erased.id}" in said, kept.id in said, "Refunds" in said) == (True, False, False)
+    assert hand_offs(vault) == [kept]

@@ -1,6 +1,7 @@
 """The command that removes or erases entries."""
 
 import sys
+from contextlib import nullcontext
 from typing import TYPE_CHECKING, Any
 
 import click
@@ -16,6 +17,8 @@ from vault.cli.options import (
 from vault.cli.output import (
     dim,
     entry_line,
+    erased_hand_offs,
+    hand_off_lines,
     one_line,
     print_json,
     warn,
@@ -25,6 +28,7 @@ from vault.text.counts import counted
 
 if TYPE_CHECKING:
     from vault.core import Vault
+    from vault.entries.entry import Entry
 
 _MOST_SHOWN = 20
 
@@ -63,6 +67,7 @@ def forget(
     filters = {name: value for name, value in filters.items() if value}
     if [everything, bool(entry_ids), bool(filters)].count(True) != 1:
         raise click.UsageError("Give the ids to forget, or --all, or any of --file, --tag and --owner.")
+    hand_offs: list[Entry] = []
     if everything:
         total = counted(len(vault.entries(archived=True, hand_offs=True)), "entry", "entries")
         confirm(f"Erase {total} and all history, for good?" if purge else f"Forget {total}?", yes=yes)
@@ -77,12 +82,16 @@ def forget(
         is_asked = (purge or filters) and sys.stdin.isatty() and sys.stderr.isatty()
         if not yes and (is_asked or (purge and filters)):
             entry_ids = _agreed_to(vault, entry_ids, purge=purge)
-        gone = vault.forget_many(entry_ids, purge=purge)
+        with erased_hand_offs(vault) if purge else nullcontext(hand_offs) as hand_offs:
+            gone = vault.forget_many(entry_ids, purge=purge)
     if as_json:
         print_json([{"id": entry.id} for entry in gone] if purge else gone)
     if purge:
         erased = counted(len(gone), "entry", "entries")
         click.echo(f"Erased {erased} for good. Past turns that held the text went too.", err=as_json)
+        named = {entry.id for entry in gone}
+        for line in hand_off_lines(entry for entry in hand_offs if entry.id not in named):
+            click.echo(line, err=as_json)
         if note := vault.sync.purge_note():
             warn(note)
     elif not as_json:

@@ -177,3 +177,18 @@ def what_changed(before: "Entry", after: "Entry") -> str:
     )
     changed = (name for name in names if getattr(before, name) != getattr(after, name))
     return "; ".join(f"{name} {shown(before, name)} → {shown(after, name)}" for name in changed)
+
+
+@contextmanager
+def erased_hand_offs(vault: "Vault") -> Iterator[list["Entry"]]:
+    """A list that, once the block has ended, holds the hand-offs that went during it."""
+    before = [entry for entry in vault.entries(archived=True, hand_offs=True) if entry.kind == "hand-off"]
+    gone: list[Entry] = []
+    yield gone
+    left = {entry.id for entry in vault.entries(archived=True, hand_offs=True)}
+    gone += (entry for entry in before if entry.id not in left)
+
+
+def hand_off_lines(erased: Iterable["Entry"]) -> list[str]:
+    """A line for each erased hand-off, without its words, which were to go."""
+    return [printable(f"Also erased hand-off {e.id} of {when(e.updated)}, from {e.file}.md.") for e in erased]

@@ -8,7 +8,17 @@ from typing import TYPE_CHECKING
 import click
 
 from vault.cli.options import TEXT, TextCommand, confirm, json_option, with_vault, yes_option
-from vault.cli.output import dim, one_line, print_json, print_lines, printable, warn, when
+from vault.cli.output import (
+    dim,
+    erased_hand_offs,
+    hand_off_lines,
+    one_line,
+    print_json,
+    print_lines,
+    printable,
+    warn,
+    when,
+)
 from vault.errors import NotFound
 from vault.text.counts import counted
 
@@ -89,13 +99,15 @@ def _forget(vault: "Vault", name: str, *, yes: bool) -> _Result:
             f"Erase {counted(len(turns), 'turn')}, from “{one_line(turns[0].user, 60)}”, for good?", yes=yes
         )
     learned = [entry.id for entry in vault.learned_from(turns)]
-    count = vault.sessions.forget(name)
+    with erased_hand_offs(vault) as hand_offs:
+        count = vault.sessions.forget(name)
     hint = (
         [f"What was learned there stays, until `memvault forget --purge {' '.join(learned)}`."]
         if learned
         else []
     )
-    return {"erased": count, "learned": learned}, [f"Erased {counted(count, 'turn')}.", *hint]
+    result = {"erased": count, "learned": learned, "hand_offs": [entry.id for entry in hand_offs]}
+    return result, [f"Erased {counted(count, 'turn')}.", *hand_off_lines(hand_offs), *hint]
 
 
 def _show(vault: "Vault", part: str) -> _Result:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from functools import cache
 from typing import Any, NamedTuple
 
 from vault.entries.change import Author
@@ -78,17 +79,30 @@ def drop_expired(store: Store, author: Author, days: int) -> None:
 
 
 def erase_hand_offs(store: Store, turns: Iterable[Turn], purged: Purged | None) -> frozenset[str]:
-    """Erase for good each hand-off that was written from these turns, or may tell what was purged; their ids."""
+    """Erase for good each hand-off that was written from these turns, or may tell what was purged; their ids.
+
+    The words of a project's entry are another entry in another project, whose hand-offs therefore stay.
+    """
     since = dict.fromkeys(purged.sessions if purged else (), 0.0)
     for turn in turns:
         since[turn.session] = min(turn.time, since.get(turn.session, turn.time))
-    telling = Eraser(text.casefold() for text in (purged.telling().texts if purged else ()))
+
+    @cache
+    def telling_in(project_file: str) -> Eraser | None:
+        """The purged texts to look for in a project's hand-offs; `None` if the purge is not of that project."""
+        part = purged and purged.within(project_file)
+        return Eraser(text.casefold() for text in part.telling().texts) if part and part.ids else None
 
     def tells(entry: Entry) -> bool:
+        if entry.kind != "hand-off":
+            return False
+        telling = telling_in(entry.location.project_file)
+        if purged and not telling and entry.learned_in not in purged.sessions:
+            return False
         is_written_since = since.get(entry.learned_in, float("inf")) <= entry.updated
         # A person's own hand-off keeps its words, as any other entry does.
-        return entry.kind == "hand-off" and (
-            is_written_since or (entry.owner == "auto" and telling.finds(entry.text.casefold()))
+        return is_written_since or bool(
+            telling and entry.owner == "auto" and telling.finds(entry.text.casefold())
         )
 
     store.refresh()

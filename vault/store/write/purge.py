@@ -44,6 +44,17 @@ class Purged(Eraser):
             if session
         )
         self.turns = frozenset(turn for entry in entries for turn in entry.turns)
+        self._versions = versions
+
+    def within(self, project_file: str) -> "Purged":
+        """The part that concerns one project: the entries that were ever its own, or of no project."""
+        return Purged(
+            {
+                entry_id: listed
+                for entry_id, listed in self._versions.items()
+                if any(entry.location.project_file in ("", project_file) for entry in listed)
+            }
+        )
 
 
 def purge(recorder: Recorder, ids: Collection[str]) -> Purged:
