@@ -202,3 +202,53 @@ def test_changing_again_the_word_that_we_changed_asks_nothing(folder, vault):
     retype(folder / "MEMORY.md", "Tuesday", "Friday")
 
     assert vault.reviews() == []
+
+
+FILED = (
+    "## Rules\nNever push to main\n§\nUse pnpm\n§\n\n## Notes\nStaging is on 3080\n§\nMira reviews payments\n"
+)
+
+
+@pytest.fixture
+def filed(vault, folder):
+    with vault.change(Author("learn", "auto")) as draft:
+        for text in ("Never push to main", "Use pnpm"):
+            draft.add(text, rule=True)
+        for text in ("Staging is on 3080", "Mira reviews payments"):
+            draft.add(text)
+    return folder / "MEMORY.md"
+
+
+@pytest.mark.parametrize("text", ["Use pnpm", "Staging is on 3080"])
+@pytest.mark.parametrize("typed", ["", "§\nOwns a canoe\n"])
+def test_an_old_copy_that_takes_back_a_change_of_kind_is_reviewed(text, typed, filed, vault):
+    [entry] = (entry for entry in vault.entries() if entry.text == text)
+    moved = vault.update(entry.id, rule=not entry.rule)
+
+    filed.write_bytes((FILED + typed).encode())
+
+    [review] = vault.reviews()
+    assert (review.kind, vault.get(entry.id).kind) == ("restore", entry.kind)
+    vault.accept(review.id)
+    now = vault.get(entry.id)
+    assert (now.heading, now.kind, vault.authority(now)) == (
+        moved.heading,
+        moved.kind,
+        vault.authority(moved),
+    )
+    assert len(texts(vault)) == 4 + bool(typed)
+
+
+@pytest.mark.parametrize("moved_by", ["hand", "us, before what the save has"])
+def test_moving_a_line_back_in_a_fresh_copy_opens_no_review(moved_by, filed, vault):
+    entry, later = vault.entries()[1], ""
+    if moved_by == "hand":
+        filed.write_bytes((FILED.replace("§\nUse pnpm\n", "") + "§\nUse pnpm\n").encode())
+    else:
+        vault.update(entry.id, rule=False)
+        later = f"§\n{vault.add('Owns a canoe').text}\n"
+    assert vault.get(entry.id).kind == "note"
+
+    filed.write_bytes((FILED + later).encode())
+
+    assert (vault.get(entry.id).kind, vault.reviews()) == ("rule", [])

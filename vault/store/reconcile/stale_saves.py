@@ -8,7 +8,7 @@ that the editor held, and the changes since are offered for review.
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterable, Iterator, Sequence
 from enum import Enum, auto
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
@@ -31,6 +31,7 @@ _GIVE_UP_AT = 200
 _LIKELY_A_REWORDING = 78
 _SURELY_A_REWORDING = 96
 _COMPARED_CHARS = 12_000
+_SET_BY_A_HEADING = ("heading", "rule", "habit", "kind_by_hand", "guards", "guards_by_hand")
 
 
 class _Sign(Enum):
@@ -79,6 +80,8 @@ def taken_back(save: Sequence[Edit], state: State, history: HistoryTables) -> Ta
         if not _is_only_weeding(edits, repairs):
             found.repairs.extend(repairs)
             found.mistaken.update(_mistaken(saved, held))
+        repaired = {edit.entry.id for edit in repairs}
+        found.repairs.extend(_refilings(saved, [e for e in edits if e.entry.id not in repaired], history))
     return found
 
 
@@ -277,6 +280,33 @@ def _repairs(save: _Save, held: dict[str, _Held], cut_off: dict[str, Entry]) -> 
         elif sign in _IN_ITS_PLACE and saved.after:
             yield saved.inverse()
             yield Edit(None, _as_typed(saved.after, save.state))
+
+
+def _refilings(save: _Save, edits: Sequence[Edit], history: HistoryTables) -> Iterator[Edit]:
+    """The edits that give an entry its kind again, where a save took back our move to another heading."""
+    shown = None
+    for edit in edits:
+        before, after = edit.before, edit.after
+        if not (before and after and _is_refiling(edit) and before.kind != after.kind):
+            continue
+        shown = _newest_change_shown(save, history) if shown is None else shown
+        ours = takewhile(lambda change: change.source != EDITOR, history.changes(entry=after.id, after=shown))
+        moves = (past for change in ours for past in change.edits if _is_refiling(past))
+        if any(past.before and past.before.heading == after.heading for past in moves):
+            filed = replace(after, **{name: getattr(before, name) for name in _SET_BY_A_HEADING})
+            yield Edit(after, before if before.text == after.text else filed, edit.place)
+
+
+def _is_refiling(edit: Edit) -> bool:
+    return bool(edit.before and edit.action == "update" and edit.before.heading != edit.entry.heading)
+
+
+def _newest_change_shown(save: _Save, history: HistoryTables) -> int:
+    """The number of the last change to the file's texts that the editor plainly had, or 0."""
+    for number, source, _, edit in history.recent_edits(save.file):
+        if source == EDITOR or save.sign_of(edit) is _Sign.SEEN:
+            return number
+    return 0
 
 
 def _as_typed(taken: Entry, state: State) -> Entry:
