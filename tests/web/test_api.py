@@ -191,3 +191,18 @@ def test_looking_at_a_folder_that_is_not_there_does_not_create_it(open_vault, tm
             assert client.get(f"http://127.0.0.1:{panel.port}/api/{path}", headers=headers).is_success
 
     assert not (tmp_path / "later").exists()
+
+
+def test_a_hand_off_goes_to_the_project_that_is_named_and_never_to_the_servers(client, vault, tmp_path):
+    (tmp_path / "served").mkdir()
+    vault.workspace = str(tmp_path / "served")
+    vault.add("Uses Python", workspace=tmp_path / "shop")
+    entry, kind = vault.add("Refunds are half done"), {"kind": "hand-off"}
+
+    changed = client.patch(f"/api/entries/{entry.id}", json=kind)
+    added = client.post("/api/entries", json={"text": "Tax is half done", **kind})
+
+    assert [answer.status_code for answer in (changed, added)] == [400, 400]
+    assert vault.entries(hand_offs=True) == vault.entries()
+    client.patch(f"/api/entries/{entry.id}", json={"file": "projects/shop", **kind})
+    assert vault.get(entry.id).file == "work/shop"

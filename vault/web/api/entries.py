@@ -10,6 +10,7 @@ from vault.core import Vault
 from vault.entries.entry import Entry
 from vault.entries.location import WORK, locate
 from vault.entries.validation import tidy_guards
+from vault.errors import InvalidInput
 from vault.recall.inject.selection import Hit
 from vault.recall.inject.standing import kind_of
 from vault.text import guards
@@ -102,12 +103,15 @@ def one(vault: Vault, asked: arguments.Named) -> Json:
 
 def add(vault: Vault, asked: arguments.Addition) -> Json:
     """Store a memory."""
-    return _written(vault, lambda: vault.add(**asdict(asked)))
+    fields = asdict(asked)
+    _require_project_for_hand_off(fields, asked.file)
+    return _written(vault, lambda: vault.add(**fields))
 
 
 def update(vault: Vault, asked: arguments.Update) -> Json:
     """Change what is given. After a pin, `outlook` says whether sessions will start with the entry."""
     fields = asdict(asked)
+    _require_project_for_hand_off(fields, asked.file or vault.get(asked.id).file)
     answer = _written(vault, lambda: vault.update(fields.pop("id"), **fields))
     return answer | ({"outlook": pin_outlook(vault, vault.get(asked.id))} if fields["pinned"] else {})
 
@@ -208,3 +212,9 @@ def _written(vault: Vault, write: Callable[[], Entry]) -> Json:
     known = vault.newest_change()
     entry = write()
     return {"entry": entry_data(vault, entry), "change": own_change(vault, known, entry.id)}
+
+
+def _require_project_for_hand_off(fields: Json, file: str) -> None:
+    """The library would take the folder that the server was started in, which says nothing about a request."""
+    if fields["kind"] == "hand-off" and not (fields["workspace"] or locate(file).project_file):
+        raise InvalidInput("A hand-off belongs to a project: name its file or its workspace.")

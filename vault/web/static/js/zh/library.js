@@ -17,6 +17,7 @@ export const library = {
   "The guard {} is not one command: give a program and its words, such as “git push --force”.": "守卫 {0} 不是一条命令：请写出程序和它的参数，例如“git push --force”。",
   "A guard has at most {} characters: give only the words that matter.": "守卫最多 {0} 个字符：只写关键的词。",
   "{}.md takes no headings, as it is an archive, Hermes's or for hand-offs.": "{0}.md 不使用标题：它是归档、Hermes 的文件或交接文件。",
+  "A hand-off belongs to a project: name its file or its workspace.": "交接属于某个项目：请指定它的文件或工作区。",
   "A hand-off belongs to a project: name its folder with --workspace.": "交接属于某个项目：请用 --workspace 指定它的文件夹。",
   "Entry {} has that key already.": "记忆 {0} 已经用了这个键。",
   "An entry's title, tags and other details may take {} bytes.": "标题、标签和其他信息合计不能超过 {0} 字节。",
