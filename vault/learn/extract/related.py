@@ -34,7 +34,7 @@ from vault.text.dates import split_date
 
 _FOR_ANY_CALL, _FOR_EACH_TURN = 8, 2  # how many notes a model is shown
 _ABOUT_THE_USER = 4  # of those, whatever the turns say
-_NOTE_TOKENS, _WAY_TOKENS, _WISH_TOKENS, _HAND_OFF_TOKENS, _DECLINED_TOKENS = 500, 600, 320, 240, 100
+_NOTE_TOKENS, _WAY_TOKENS, _WISH_TOKENS, _HAND_OFF_TOKENS, _DECLINED_TOKENS = 700, 600, 400, 280, 100
 _HEADINGS = 24
 _LISTED_SKILLS = 12
 _SKILL_CHARS = 8_000
