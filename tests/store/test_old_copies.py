@@ -46,12 +46,6 @@ def test_accepting_the_review_gives_back_what_the_old_copy_took(seed, folder, op
     for number in range(10, 10 + chance.randint(1, 14)):
         act(vault, chance, number)
     typed = [wording("typed", 1)] * chance.randint(0, 1)
-    if (
-        not typed
-        and len(Counter(texts(vault, "MEMORY")) - Counter(buffer)) == 1
-        and set(buffer) <= set(texts(vault, "MEMORY"))
-    ):
-        typed = [wording("typed", 1)]  # or the save would be a person's deletion of one entry
     wanted = Counter([*texts(vault), *typed])
 
     save(folder / "MEMORY.md", *buffer, *typed)
@@ -109,11 +103,11 @@ def test_nor_is_one_that_an_old_copy_brought_back_and_half_a_save_then_lacked(fo
     assert texts(vault) == [first.text]
 
 
-@pytest.mark.parametrize(("author", "count"), [(Author("learn", "auto"), 3), (Author("cli"), 1)])
-def test_deleting_the_newest_junk_asks_nothing(author, count, folder, vault):
+@pytest.mark.parametrize("count", [1, 3])
+def test_deleting_the_newest_junk_asks_nothing(count, folder, vault):
     save(folder / "MEMORY.md", "mine")
     for number in range(count):
-        with vault.change(author) as draft:
+        with vault.change(Author("learn", "auto")) as draft:
             draft.add(f"Junk number {number}")
 
     save(folder / "MEMORY.md", "mine")
@@ -121,13 +115,14 @@ def test_deleting_the_newest_junk_asks_nothing(author, count, folder, vault):
     assert (vault.reviews(), len(vault.store.deletions())) == ([], count)
 
 
-def test_a_copy_that_lacks_several_of_a_persons_newest_entries_is_reviewed(folder, vault):
-    for text in ("mine", "Owns a canoe", "Keeps bees"):
+@pytest.mark.parametrize("lacked", [["Owns a canoe"], ["Owns a canoe", "Keeps bees"]])
+def test_a_copy_that_lacks_a_persons_newest_entries_is_reviewed(lacked, folder, vault):
+    for text in ("mine", *lacked):
         vault.add(text)
 
-    save(folder / "MEMORY.md", *texts(vault)[:1])
+    save(folder / "MEMORY.md", "mine")
 
-    assert [edit.entry.text for edit in vault.reviews()[0].edits] == ["Owns a canoe", "Keeps bees"]
+    assert [edit.entry.text for edit in vault.reviews()[0].edits] == lacked
 
 
 @pytest.mark.parametrize(

@@ -116,15 +116,13 @@ def _is_one_move(save: Sequence[Edit], history: HistoryTables) -> bool:
 
 
 def _is_only_weeding(save: Sequence[Edit], repairs: Sequence[Edit]) -> bool:
-    """Whether a save only deletes: one entry, or of the newest only such as were merely learned.
+    """Whether a save only deletes, and of the newest entries only such as were merely learned.
 
-    Nobody saves an old copy without having changed something in it, so this is no sign of one.
+    People weed those out as they appear. A lone entry of their own may be what a formatter's old copy lacked.
     """
-    if any(edit.after for edit in save):
-        return False
-    missing = [edit.entry for edit in repairs]
-    return len(save) == 1 or all(
-        e.owner == "auto" and not e.requested and e.source != HERMES for e in missing
+    missing = (edit.entry for edit in repairs)
+    return not any(edit.after for edit in save) and all(
+        entry.owner == "auto" and not entry.requested and entry.source != HERMES for entry in missing
     )
 
 
