@@ -58,7 +58,7 @@ def get(caller: Caller, given: arguments.MemoryGet) -> ToolResult:
     entry = caller.entry(given.id)
     length, end = len(safe_text(entry)), given.offset + _PAGE_CHARS
     linked = [other.id for other in map(caller.vault.lookup, entry.links) if other and caller.can_see(other)]
-    more = [f"updated {day_of(entry.updated)}", f"recalled {entry.hits} times"]
+    more = [f"updated {day_of(entry.updated, caller.situation.timezone)}", f"recalled {entry.hits} times"]
     more += [f"linked to {', '.join(linked)}" if linked else "", entry.context]
     page = caller.wording.part(entry, span=(given.offset, min(end, length)))
     part = detailed(page, entry, "; ".join(filter(None, more)))
@@ -119,7 +119,7 @@ def _narrowed(caller: Caller, target: str | UnsetType, tag: str) -> Scope:
 def _turn_text(turn: "Turn", query: str) -> str:
     user, assistant = (excerpt(as_data(t), query, PREVIEW_CHARS // 2) for t in (turn.user, turn.assistant))
     project = PurePath(turn.workspace).name
-    about = ", ".join(filter(None, (turn.session[:100], project, turn.agent, str(day_of(turn.time)))))
+    about = ", ".join(filter(None, (turn.session[:100], project, turn.agent, str(turn.situation.today))))
     return as_data(f"Session {about}\nUser: {user}\nAssistant: {assistant}")
 
 
