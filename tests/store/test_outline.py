@@ -268,3 +268,12 @@ def test_a_template_pasted_over_a_single_entry_is_read_block_by_block(folder, va
     (folder / "MEMORY.md").write_text(OUTLINE)
 
     assert "Production is in Dublin" in texts(vault)
+
+
+def test_a_new_bullet_follows_a_long_one_with_no_blank_line(folder, vault):
+    before = f"## Rules\n\n- Never use tabs\n- {'Keep each change small. ' * 20}Always.\n"
+    (folder / "MEMORY.md").write_bytes(before.encode())
+
+    vault.add("Never force-push", rule=True)
+
+    assert (folder / "MEMORY.md").read_bytes() == f"{before}- Never force-push\n".encode()

@@ -176,7 +176,9 @@ class Outline:
         done, written = 0, ""
         for number, piece in enumerate(pieces):
             kept = self.source[done : piece.start]
-            written = (written + kept)[-200:]
+            written += kept
+            # Only the end matters, but a long last line has its bullet further back.
+            written = written[written.rfind("\n", 0, max(len(written) - 200, 0)) + 1 :]
             done = max(done, piece.end)
             is_after_a_gap = not written.strip() or written.endswith(self.newline * 2)
             text = piece.text.lstrip("\r\n") if is_after_a_gap else piece.text
