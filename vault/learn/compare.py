@@ -185,11 +185,11 @@ def lost_in_rewriting(entry: Entry, text: str, said: str) -> list[str]:
         lost = kept.lacks(dict.fromkeys(details(entry.text)))
         if _count_things(lost, entry.text) > _count_things(old.lacks(dict.fromkeys(details(text))), text):
             return lost
+    if entry.kind == "note":
+        return []
     # A tool's name or a condition can be in lower case, and in a way of working each word may be one.
     lost = sorted(term for term in content_terms(entry.text) if not kept.has_a_form_of(term))
     gained = [term for term in content_terms(text) if not old.has_a_form_of(term)]
-    if entry.kind == "note":
-        return []
     # What the user asks to change may cost an uncommon word, such as a library's name, only for another.
     rare = set(telling_terms(entry.text)).intersection(lost)
     if said and len(rare) > len(set(telling_terms(text)).intersection(gained)):

@@ -247,13 +247,11 @@ class Receipts:
             "AND (turn = nullif(?4, '') OR time BETWEEN ?2 AND ?3 AND (?4 IS NULL OR turn = ''))"
         )
         values = (_storable(session), since, until, turn and _storable(turn))
-        if self._database.path.exists():
-            self._database.write(lambda database: database.execute(query, values), erasing=True)
+        self._wipe(lambda database: database.execute(query, values))
 
     def forget_all(self) -> None:
         """Erase every receipt."""
-        if self._database.path.exists():
-            self._database.write(lambda database: database.execute("DELETE FROM receipts"), erasing=True)
+        self._wipe(lambda database: database.execute("DELETE FROM receipts"))
 
     def erase(self, ids: Collection[str]) -> None:
         """Take purged entries out of every receipt. The id stays, so that a running session hears it is gone."""
@@ -272,8 +270,7 @@ class Receipts:
                     database.execute(statement, (to_json(kept), to_json(texts), number))
 
         self._by_digest.clear()
-        if self._database.path.exists():
-            self._database.write(blank, erasing=True)
+        self._wipe(blank)
 
     def close(self) -> None:
         """Release the file."""
@@ -283,6 +280,10 @@ class Receipts:
         if self._store.is_writable:
             self._database.keep_open()
             self._database.note(work)
+
+    def _wipe(self, work: Callable[[sqlite3.Connection], object]) -> None:
+        if self._database.path.exists():
+            self._database.write(work, erasing=True)
 
     def _text(self, part: Part) -> str:
         """What a part shows of its entry, masked as it was for the model."""

@@ -62,15 +62,15 @@ class HabitWriter:
             raise Unfounded("it is stored already" if stored else "it has come up in one session only")
         if is_new_occasion:
             fields["occasions"] = with_occasions(entry, [source.occasion])
-        if is_new_rule and entry.owner == "auto":
+        becomes_rule = is_new_rule and entry.owner == "auto"
+        if becomes_rule:
             fields |= {"rule": True, "habit": False, **source.fields()}
         if (entry.rule or is_new_rule) and operation.description.guards and not source.is_doubtful:
             fields["guards"] = operation.description.guards
         if entry.location.project and not self._scope(entry) and entry.file != here:  # a second project
             fields["file"] = USER
         if stored:
-            is_refiled = is_new_rule and entry.owner == "auto"
-            self._draft.update(entry.id, under=_heading_of(is_rule=True) if is_refiled else "", **fields)
+            self._draft.update(entry.id, under=_heading_of(is_rule=True) if becomes_rule else "", **fields)
         else:
             self._promote(entry, fields)
 

@@ -88,12 +88,13 @@ class Related:
         rankings = [self.search(text, limit, before=reply[-SHOWN_CHARS:]) for text, reply in queries]
         closest = list(dict.fromkeys(entry for rank in zip_longest(*rankings) for entry in rank if entry))
         notes = [entry for entry in closest if entry.kind == "note"]
+        entries = list(self.entries())
         # "I moved" shares no word with "Lives in Oslo", so what can be replaced is shown anyway.
-        others = heapq.nlargest(limit, filter(_may_be_overturned, self.entries()), key=_standing)
+        others = heapq.nlargest(limit, filter(_may_be_overturned, entries), key=_standing)
         chosen = _within_budget(chain(notes[: limit - _ABOUT_THE_USER], others, notes), _NOTE_TOKENS, limit)
         # People ask for the same thing in ever new words, so as many ways of working are shown as will fit.
         said = Passage("\n".join(turn["user"] for turn in turns))
-        ways = _by_overlap((entry for entry in self.entries() if entry.kind != "note"), said)
+        ways = _by_overlap((entry for entry in entries if entry.kind != "note"), said)
         found = (entry for entry in closest if entry.kind in ("rule", "habit"))
         declined = (entry for entry in _by_overlap(self._declined(), said) if said.touches_on(entry.text))
         return Shown(
@@ -104,7 +105,7 @@ class Related:
             *_skills_for("\n".join(text for text, _ in queries), skills),
             workspace=PurePath(self._situation.workspace).name,
             languages=writing_of(self._store, self._situation.person, self._situation.chat).languages,
-            headings=self._headings(),
+            headings=_headings(entries),
         )
 
     @cached_property
@@ -185,10 +186,6 @@ class Related:
         latest = heapq.nlargest(1, earlier, key=lambda entry: entry.updated)
         return _within_budget(chain(latest, filter(is_earlier, closest)), _HAND_OFF_TOKENS)
 
-    def _headings(self) -> list[str]:
-        own = dict.fromkeys(own_words(entry.heading) for entry in self.entries() if entry.heading)
-        return [heading for heading in own if heading][:_HEADINGS]
-
     def _declined(self) -> Iterator[Entry]:
         """The habits that were deleted, and what a person would not have added."""
         deleted = (gone.entry for gone in self._store.deletions() if gone.entry.habit and gone.by == "human")
@@ -198,6 +195,11 @@ class Related:
 
     def _may_use(self, entry: Entry) -> bool:
         return entry.chat == self._situation.chat and entry not in self._withheld
+
+
+def _headings(entries: Iterable[Entry]) -> list[str]:
+    own = dict.fromkeys(own_words(entry.heading) for entry in entries if entry.heading)
+    return [heading for heading in own if heading][:_HEADINGS]
 
 
 def _may_be_overturned(entry: Entry) -> bool:

@@ -20,7 +20,8 @@ def suggest_once(store: Store, draft: Draft, edit: Edit, reason: str) -> None:
     if edit.after and edit.after.rule and not (edit.before and edit.before.rule):
         # Whoever worded it, it is the user's rule once they accept it.
         edit = replace(edit, after=replace(edit.after, kind_by_hand=True))
-    disputes = edit.before and edit.entry.kind != "hand-off" and _texts(edit)[0] != _texts(edit)[1]
+    old_text, new_text = _texts(edit)
+    disputes = edit.before and edit.entry.kind != "hand-off" and old_text != new_text
     draft.suggest([edit], reason, "conflict" if disputes else "suggestion")
 
 

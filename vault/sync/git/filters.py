@@ -99,9 +99,8 @@ class GitFilters:
     def _encrypted(self, path: str, data: bytes) -> TreeItem:
         if self._attributes[path]["filter"] == self.name:
             made = self._filtered("hash-object", "-w", "--stdin", f"--path={self._prefix}{path}", stdin=data)
-            if (object_id := made.decode().strip()) != self._repository.id_of(
-                data, like=made.decode().strip()
-            ):
+            object_id = made.decode().strip()
+            if object_id != self._repository.id_of(data, like=object_id):
                 return TreeItem("100644", object_id)
         raise InvalidInput(
             f"Git passes this vault through the filter {self.name!r}, which would leave {path} in the clear, so "
